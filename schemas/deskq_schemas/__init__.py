@@ -1,0 +1,1 @@
+"""The shapes that every part of deskq agrees on. No I/O."""

@@ -1,0 +1,133 @@
+"""A job, as it is submitted and as it is returned."""
+
+import json
+import re
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import AfterValidator, BaseModel, Field
+
+from deskq_schemas import limits
+from deskq_schemas.base import NAME_PATTERN, Name, Prose, Record, RelativePath, Request, Timestamp
+from deskq_schemas.step import Retry
+from deskq_schemas.usage import Usage
+
+Status = Literal["queued", "running", "needs_input", "completed", "failed", "cancelled"]
+FinalStatus = Literal["completed", "failed", "cancelled"]
+STATUSES: tuple[Status, ...] = get_args(Status)
+
+ErrorCode = Literal[
+    "step_limit",
+    "timeout",
+    "expired",
+    "token_limit",
+    "stuck",
+    "gave_up",
+    "check_failed",
+    "context_length_exceeded",
+    "invalid_tool_call",
+    "model_error",
+    "desktop_error",
+    "emergency_stop",
+    "worker_lost",
+    "internal_error",
+]
+
+
+def is_web_address(text: str) -> bool:
+    return re.fullmatch(r"https?://[^\s/\x00-\x1f][^\s\x00-\x1f]*", text) is not None
+
+
+def _app_or_address(target: str) -> str:
+    if not (re.fullmatch(NAME_PATTERN, target) or is_web_address(target)):
+        raise ValueError("must be an app's name or an http(s) URL, never a command line")
+    return target
+
+
+def _small(value: dict[str, Any]) -> dict[str, Any]:
+    if len(json.dumps(value, ensure_ascii=False).encode()) > limits.METADATA_BYTES:
+        raise ValueError(f"is larger than {limits.METADATA_BYTES:,} bytes of JSON")
+    return value
+
+
+LaunchTarget = Annotated[str, Field(max_length=2_000), AfterValidator(_app_or_address)]
+SmallObject = Annotated[dict[str, Any], AfterValidator(_small)]
+
+
+class _Options(BaseModel):
+    """The fields that come back just as they were submitted."""
+
+    pool: Name = "default"
+    on_worker: Name | None = None
+    priority: int = Field(5, ge=0, le=9)
+    model: str | None = Field(None, min_length=1, max_length=200)
+    instructions: Prose | None = None
+    max_steps: int = Field(20, ge=1, le=limits.STEPS)
+    timeout_seconds: int = Field(900, ge=1, le=limits.JOB_SECONDS)
+    expires_in_seconds: int = Field(7 * 24 * 3600, ge=1, le=limits.QUEUE_SECONDS)
+    max_attempts: int = Field(1, ge=1, le=limits.ATTEMPTS)
+    launch: list[LaunchTarget] | None = Field(None, max_length=10)
+    collect: list[RelativePath] | None = Field(None, max_length=20)
+    metadata: SmallObject | None = None
+
+
+class JobOptions(_Options, Request):
+    """Everything about a job but its task."""
+
+
+class JobRequest(JobOptions):
+    task: Prose
+
+
+class JobError(Record):
+    code: ErrorCode
+    message: str
+
+
+class Artifact(Record):
+    """A file that `collect` brought back."""
+
+    name: str
+    size: int
+    problem: str | None = None
+    """Why the file matched but could not be brought back."""
+
+
+class Ending(Record):
+    """How an attempt ended, as its worker reports it."""
+
+    status: FinalStatus
+    answer: str | None = None
+    error: JobError | None = None
+    artifacts: list[Artifact] = []
+    retries: list[Retry] = []
+
+    @classmethod
+    def failure(cls, code: ErrorCode, message: str, answer: str | None = None) -> "Ending":
+        return cls(status="failed", error=JobError(code=code, message=message), answer=answer)
+
+
+class Job(_Options, Record):
+    id: str
+    task: str
+    status: Status
+    worker: str | None = None
+    attempt: int = 0
+    acted: bool = False
+    cancel_requested: bool = False
+    retry_of: str | None = None
+    retried_by: str | None = None
+    artifacts: list[Artifact] = []
+    step_count: int = 0
+    answer: str | None = None
+    error: JobError | None = None
+    retries: list[Retry] = []
+    """Those after the last step. Each step holds the ones that led to it."""
+    hint: str | None = None
+    usage: Usage = Usage()
+    created_at: Timestamp
+    started_at: Timestamp | None = None
+    finished_at: Timestamp | None = None
+
+    @property
+    def ended(self) -> bool:
+        return self.status in get_args(FinalStatus)

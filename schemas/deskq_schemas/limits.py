@@ -1,0 +1,23 @@
+"""Every bound on what a user may send. docs/api.md lists them."""
+
+KIB = 1024
+MIB = 1024 * KIB
+
+TASK_CHARACTERS = 20_000
+STEPS = 1_000
+ATTEMPTS = 10
+NESTING = 32
+METADATA_BYTES = 16 * KIB
+JOB_SECONDS = 24 * 3600
+QUEUE_SECONDS = 90 * 24 * 3600
+LONG_POLL_SECONDS = 60
+PAGE_ITEMS = 1_000
+
+BODY_BYTES = 1 * MIB
+FILE_BYTES = 50 * MIB
+FILES_PER_JOB = 100
+
+# The provider's bounds on one model request.
+IMAGE_BYTES = 10 * MIB
+IMAGE_BYTES_PER_REQUEST = 20 * MIB
+IMAGES_PER_REQUEST = 8

@@ -1,0 +1,40 @@
+"""A step: one thing that the model asked for, and what came of it."""
+
+from typing import Any, Literal
+
+from deskq_schemas.base import Record, Timestamp
+from deskq_schemas.usage import Usage
+
+Outcome = Literal["done", "failed", "refused", "skipped", "unknown"]
+
+
+class Retry(Record):
+    """A model request that had to be made again before this step."""
+
+    kind: str
+    message: str
+    waited_ms: int = 0
+
+
+class Timings(Record):
+    model_ms: float = 0
+    action_ms: float = 0
+    settle_ms: float = 0
+    capture_ms: float = 0
+
+
+class Step(Record):
+    number: int
+    attempt: int
+    tool: str
+    arguments: dict[str, Any]
+    points: list[tuple[float, float]] = []
+    """Where the action aims, as fractions of the screenshot's width and height."""
+    note: str | None = None
+    outcome: Outcome | None = None
+    """Null while the action is under way."""
+    result: str | None = None
+    retries: list[Retry] = []
+    timings: Timings = Timings()
+    usage: Usage = Usage()
+    created_at: Timestamp

@@ -1,0 +1,33 @@
+"""A worker, as the fleet sees it."""
+
+from typing import Literal
+
+from deskq_schemas.base import Record, Timestamp
+
+WorkerState = Literal["idle", "busy", "paused", "unhealthy", "offline"]
+
+
+class ScreenSize(Record):
+    width: int
+    height: int
+
+
+class WorkerProfile(Record):
+    """What a worker says of itself."""
+
+    name: str
+    host: str
+    pools: list[str]
+    model: str
+    dialect: str
+    virtual: bool
+    screen: ScreenSize | None = None
+
+
+class Worker(WorkerProfile):
+    state: WorkerState
+    paused: bool
+    """Also true of a busy worker that will take no further job."""
+    reason: str | None = None
+    job: str | None = None
+    last_seen_at: Timestamp
