@@ -1,0 +1,121 @@
+"""The connection to Redis, and the running of Lua transitions over it."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from importlib.resources import files
+from typing import Any
+from urllib.parse import urlsplit
+
+import redis
+from redis import exceptions
+from redis.asyncio import BlockingConnectionPool, Redis
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+from redis.commands.core import AsyncScript
+
+from deskq_schemas.errors import DeskqError
+from deskq_store.errors import REFUSALS, Unavailable
+from deskq_store.settings import FleetSettings
+from deskq_store.wakeups import WakeUps
+
+FORMAT = "1"
+_LIBRARY = ("common", "lifecycle")
+# A full Redis refuses new work, but work under way must still be able to end and be removed.
+_NEED_MEMORY = {"submit", "retry"}
+_REFUSAL = re.compile(r"REFUSED (\w+) <(.*)>")
+
+
+def key(*parts: str) -> str:
+    return ":".join(("deskq", *parts))
+
+
+@cache
+def _source(name: str) -> str:
+    return (files("deskq_store") / "lua" / f"{name}.lua").read_text(encoding="utf-8")
+
+
+def _script(name: str) -> str:
+    shebang = "#!lua" if name in _NEED_MEMORY else "#!lua flags=allow-oom"
+    body = f"local function transition()\n{_source(name)}\nend\nreturn reply(transition())"
+    return "\n".join([shebang, *map(_source, _LIBRARY), body])
+
+
+def is_answering(url: str) -> bool:
+    """False also while Redis is still loading its data."""
+    with suppress(exceptions.RedisError), redis.Redis.from_url(url, socket_timeout=1) as client:
+        return bool(client.ping())
+    return False
+
+
+class Database:
+    def __init__(self, settings: FleetSettings) -> None:
+        self.settings = settings
+        self.address = urlsplit(settings.redis_url).netloc.rpartition("@")[2]
+        # Short enough that a renewal stuck on a dead connection is tried again within its lease.
+        timeout = min(2, settings.lease_seconds / 3)
+        pool = BlockingConnectionPool.from_url(
+            settings.redis_url,
+            max_connections=6,
+            timeout=2,
+            socket_timeout=timeout,
+            socket_connect_timeout=timeout,
+            socket_keepalive=True,
+            decode_responses=True,
+            retry=Retry(NoBackoff(), 1, supported_errors=(exceptions.ConnectionError,)),
+        )
+        self.redis: Any = Redis.from_pool(pool)
+        self.wake_ups = WakeUps(settings.redis_url)
+        self._scripts: dict[str, AsyncScript] = {}
+
+    async def open(self) -> None:
+        """Check that Redis answers, and that its contents are in a format that we can read."""
+        with self.reaching():
+            version = (await self.redis.info("server"))["redis_version"]
+            if int(str(version).split(".")[0]) < 7:
+                raise DeskqError(f"deskq needs Redis 7 or later; {self.address} is {version}.")
+            found = await self.redis.get(key("format"))
+            if found is None:
+                await self.redis.set(key("format"), FORMAT, nx=True)
+            elif found != FORMAT:
+                raise DeskqError(
+                    f"Redis at {self.address} holds deskq's format {found}, and this release "
+                    f"reads format {FORMAT}. Upgrade deskq."
+                )
+
+    async def close(self) -> None:
+        await self.wake_ups.close()
+        await self.redis.aclose()
+
+    async def ping(self) -> None:
+        with self.reaching():
+            await self.redis.ping()
+
+    async def run(self, script: str, **arguments: Any) -> Any:
+        """Run one transition, then send the wake-ups that it found lacking."""
+        if script not in self._scripts:
+            self._scripts[script] = self.redis.register_script(_script(script))
+        given = {name: value for name, value in arguments.items() if value is not None}
+        given["lease_ms"] = round(self.settings.lease_seconds * 1000)
+        given["keep_ms"] = round(self.settings.keep_seconds * 1000)
+        with self.reaching():
+            reply = json.loads(await self._scripts[script](args=[json.dumps(given)]))
+        self.wake_ups.send(reply["wake"])
+        return reply.get("result")
+
+    @contextmanager
+    def reaching(self) -> Iterator[None]:
+        """Turn redis-py's exceptions into the store's."""
+        try:
+            yield
+        except exceptions.RedisError as error:
+            if refusal := _REFUSAL.search(str(error)):
+                raise REFUSALS[refusal[1]](refusal[2]) from None
+            if "user_script" in str(error):
+                raise  # a bug of ours, which waiting will not mend
+            raise Unavailable(
+                f"Redis at {self.address} is unavailable: {str(error).rstrip('.')}. "
+                "Check that it runs, and that DESKQ_REDIS_URL is right."
+            ) from error

@@ -1,0 +1,36 @@
+"""Why the store did not do what it was asked."""
+
+from deskq_schemas.errors import DeskqError
+
+
+class Unavailable(DeskqError):
+    """Redis is down, hung or full. The call may or may not have run, and is safe to repeat."""
+
+
+class NotFound(DeskqError):
+    pass
+
+
+class Conflict(DeskqError):
+    pass
+
+
+class QueueFull(DeskqError):
+    pass
+
+
+class LeaseLost(DeskqError):
+    """The attempt's token no longer holds the job."""
+
+
+class CancelRequested(DeskqError):
+    """The job is being cancelled, so no further step is recorded."""
+
+
+REFUSALS: dict[str, type[DeskqError]] = {
+    "not_found": NotFound,
+    "conflict": Conflict,
+    "queue_full": QueueFull,
+    "lease_lost": LeaseLost,
+    "cancel_requested": CancelRequested,
+}

@@ -1,0 +1,84 @@
+"""What a user can do with jobs."""
+
+import hmac
+from dataclasses import asdict, dataclass
+
+from deskq_schemas.base import Page
+from deskq_schemas.job import Job, JobRequest, Status
+from deskq_schemas.step import Step
+from deskq_store.database import Database, key
+from deskq_store.errors import NotFound
+from deskq_store.records import job_fields, new_id, read_job
+
+
+@dataclass(frozen=True)
+class Idempotency:
+    once: str | None = None
+    """A digest of the Idempotency-Key."""
+    fingerprint: str | None = None
+    """A digest of the body that came with it."""
+
+
+class Jobs:
+    def __init__(self, database: Database, max_queued: int) -> None:
+        self._database = database
+        self._max_queued = max_queued
+
+    async def submit(self, request: JobRequest, idempotency: Idempotency | None = None) -> Job:
+        fields = await self._database.run(
+            "submit",
+            job=job_fields(request),
+            max_queued=self._max_queued,
+            **asdict(idempotency or Idempotency()),
+        )
+        return read_job(fields)
+
+    async def get(self, job_id: str) -> Job:
+        with self._database.reaching():
+            fields = await self._database.redis.hgetall(key("job", job_id))
+        if not fields:
+            raise NotFound(f"There is no job with the id {job_id}.")
+        return read_job(fields)
+
+    async def page(
+        self, limit: int, cursor: str | None = None, status: Status | None = None
+    ) -> Page[Job]:
+        found = await self._database.run("list_jobs", status=status, cursor=cursor, limit=limit + 1)
+        records = list(found)
+        return Page(
+            items=[read_job(fields) for fields in records[:limit]],
+            next_cursor=records[limit - 1]["sequence"] if len(records) > limit else None,
+        )
+
+    async def cancel(self, job_id: str) -> Job:
+        return read_job(await self._database.run("cancel", id=job_id))
+
+    async def retry(self, job_id: str) -> Job:
+        fields = await self._database.run(
+            "retry", id=job_id, new_id=new_id("job"), max_queued=self._max_queued
+        )
+        return read_job(fields)
+
+    async def steps(self, job: Job, after: int = 0) -> list[Step]:
+        """The steps that `job` had when it was read, from number `after` + 1 on."""
+        if job.step_count <= after:
+            return []
+        with self._database.reaching():
+            stored = await self._database.redis.lrange(
+                key("steps", job.id), after, job.step_count - 1
+            )
+        steps = [Step.model_validate_json(text) for text in stored]
+        live_attempt = None if job.ended or job.status == "queued" else job.attempt
+        return [
+            step
+            if step.outcome or step.attempt == live_attempt
+            else step.model_copy(update={"outcome": "unknown"})
+            for step in steps
+        ]
+
+    async def accepts_token(self, job_id: str, token: str, attempt: int | None = None) -> bool:
+        """Whether `token` holds the job now, or, given an `attempt`, was that attempt's."""
+        field = "token" if attempt is None else f"upload_token:{attempt}"
+        with self._database.reaching():
+            known = await self._database.redis.hget(key("job", job_id), field)
+        return known is not None and hmac.compare_digest(known.encode(), token.encode())

@@ -1,0 +1,3 @@
+local job = find_job(args.id)
+cancel(job)
+return job

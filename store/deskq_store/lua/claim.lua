@@ -1,0 +1,48 @@
+-- Gives the worker the best ready job across its queues, if there is one.
+
+-- The wake-up that was just used may have been meant for another job.
+touched[args.woken_by] = true
+
+local worker = read(key('worker', args.worker))
+if not worker or worker.instance ~= args.instance then return nil end
+
+local in_hand = worker.job and load_job(worker.job)
+if in_hand and in_hand.token == args.token then
+  extend_lease(in_hand)
+  return in_hand
+end
+if worker.paused then return nil end
+
+local function best_ready()
+  local best_id, best_rank
+  for _, queue in ipairs(args.queues) do
+    local head = redis.call('ZRANGE', key('ready', queue), 0, 0, 'WITHSCORES')
+    if head[1] and (not best_id or tonumber(head[2]) < best_rank) then
+      best_id, best_rank = head[1], tonumber(head[2])
+    end
+  end
+  return best_id and load_job(best_id)
+end
+
+-- Bounded, so that a heap of expired jobs cannot hold Redis up. The sweep clears the rest.
+for _ = 1, 100 do
+  local job = best_ready()
+  if not job then return nil end
+  if job.created_at + job.expires_ms <= now then
+    expire(job)
+  else
+    local attempt = number(job.attempt) + 1
+    update(job, {
+      attempt = attempt,
+      worker = args.worker,
+      token = args.token,
+      ['upload_token:' .. attempt] = args.token,
+      actions_at_claim = number(job.actions),
+      started_at = job.started_at or now,
+    })
+    redis.call('HSET', key('worker', args.worker), 'job', job.id)
+    extend_lease(job)
+    move(job, 'running')
+    return job
+  end
+end

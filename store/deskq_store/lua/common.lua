@@ -1,0 +1,107 @@
+-- Key map, format 1. Every key starts with "deskq:". Times are milliseconds on Redis's clock.
+--
+--   format            string  the version of this layout
+--   sequence          string  the last job's place in the order of arrival
+--   job:<id>          hash    a job's record; `spec` and `ending` are JSON that Lua never opens
+--   steps:<id>        list    its steps, as JSON
+--   jobs              zset    every job, by sequence
+--   status:<status>   zset    the same, for one status
+--   ready:<queue>     zset    claimable jobs, by rank; a queue is pool.<name> or worker.<name>
+--   wake:<queue>      list    Celery's queue of wake-ups for that ready set
+--   queues            set     the queues that the sweep tops up
+--   expiries          zset    queued jobs, by when they expire
+--   leases            zset    claimed jobs, by when their lease runs out
+--   ended             zset    ended jobs, by when they ended
+--   once:<digest>     hash    an Idempotency-Key: the id that it made, and its body's fingerprint
+--   worker:<name>     hash    a worker's record
+--   workers           zset    every worker, by when it counts as offline
+--   sweep             hash    when the last sweep ran, and until when leases are spared
+--
+-- Channels: "changes" carries the id of whatever changed, and "signal:<worker>" tells a worker
+-- to renew now and so hear of a cancel or a pause.
+--
+-- Each script is one transition, safe to run twice. It is the body of a function that follows
+-- this file, and takes its arguments as `args`.
+
+local args = cjson.decode(ARGV[1])
+local clock = redis.call('TIME')
+local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
+
+local WAKE_UP_CAP = 32
+local RANKS_PER_PRIORITY = 1e12
+local FINAL = { completed = true, failed = true, cancelled = true }
+
+local function key(...) return 'deskq:' .. table.concat({ ... }, ':') end
+
+local function read(name)
+  local flat = redis.call('HGETALL', name)
+  if #flat == 0 then return nil end
+  local fields = {}
+  for i = 1, #flat, 2 do fields[flat[i]] = flat[i + 1] end
+  return fields
+end
+
+-- Writes to a hash and to the table that was read from it. `false` removes a field.
+local function write(name, record, fields)
+  local flat = {}
+  for field, value in pairs(fields) do
+    record[field] = value or nil
+    if value then
+      flat[#flat + 1] = field
+      flat[#flat + 1] = value
+    else
+      redis.call('HDEL', name, field)
+    end
+  end
+  if #flat > 0 then redis.call('HSET', name, unpack(flat)) end
+end
+
+local function number(value) return tonumber(value) or 0 end
+
+local function due(index, moment, most)
+  return redis.call('ZRANGEBYSCORE', key(index), '-inf', moment, 'LIMIT', 0, most)
+end
+
+local function announce(id) redis.call('PUBLISH', key('changes'), id) end
+
+local function signal(worker) redis.call('PUBLISH', key('signal', worker), '') end
+
+-- Redis does not roll back, so a script refuses before it writes.
+local function refuse(kind, message)
+  error({ err = 'REFUSED ' .. kind .. ' <' .. message .. '>' })
+end
+
+-- The queues whose ready sets this script changed. `reply` counts the wake-ups that they lack.
+local touched = {}
+
+local function reply(result)
+  local lacking = {}
+  for queue in pairs(touched) do
+    local wanted = math.min(redis.call('ZCARD', key('ready', queue)), WAKE_UP_CAP)
+    local waiting = redis.call('LLEN', key('wake', queue))
+    if wanted > waiting then lacking[queue] = wanted - waiting end
+    if wanted == 0 and waiting > 0 then redis.call('DEL', key('wake', queue)) end
+  end
+  return cjson.encode({ result = result, wake = lacking })
+end
+
+-- The id that this Idempotency-Key already made, if any.
+local function made_before()
+  local earlier = args.once and read(key('once', args.once))
+  if earlier and earlier.fingerprint ~= args.fingerprint then
+    refuse('conflict', 'This Idempotency-Key was used before with another body.')
+  end
+  return earlier and earlier.id
+end
+
+local function remember_made(id)
+  if args.once then
+    redis.call('HSET', key('once', args.once), 'id', id, 'fingerprint', args.fingerprint)
+  end
+end
+
+local function require_room(jobs)
+  if redis.call('ZCARD', key('status', 'queued')) + jobs > args.max_queued then
+    refuse('queue_full', 'The queue holds at most ' .. args.max_queued .. ' jobs. Try again later.')
+  end
+end

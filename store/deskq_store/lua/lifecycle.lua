@@ -1,0 +1,112 @@
+-- A job's changes of status. `move` is the one place that keeps the indexes true.
+
+local IDLE_LOSSES_ALLOWED = 3
+
+local function load_job(id) return read(key('job', id)) end
+
+local function find_job(id)
+  return load_job(id) or refuse('not_found', 'There is no job with the id ' .. id .. '.')
+end
+
+local function update(job, fields) write(key('job', job.id), job, fields) end
+
+-- The job, if the caller's token holds it.
+local function held_job()
+  local job = load_job(args.id)
+  if not job or job.token ~= args.token then
+    refuse('lease_lost', 'This attempt no longer holds the job.')
+  end
+  return job
+end
+
+local function extend_lease(job) redis.call('ZADD', key('leases'), now + args.lease_ms, job.id) end
+
+local function make_ready(queue, rank, id)
+  redis.call('ZADD', key('ready', queue), rank, id)
+  redis.call('SADD', key('queues'), queue)
+  touched[queue] = true
+end
+
+local function enter_queue(job)
+  redis.call('ZADD', key('expiries'), job.created_at + job.expires_ms, job.id)
+  make_ready(job.queue, job.rank, job.id)
+end
+
+local function leave_queue(job)
+  redis.call('ZREM', key('expiries'), job.id)
+  redis.call('ZREM', key('ready', job.queue), job.id)
+  touched[job.queue] = true
+end
+
+local function leave_worker(job)
+  redis.call('ZREM', key('leases'), job.id)
+  if redis.call('HGET', key('worker', job.worker), 'job') == job.id then
+    redis.call('HDEL', key('worker', job.worker), 'job')
+  end
+  update(job, { token = false })
+end
+
+local function move(job, status)
+  local was = job.status
+  if was then redis.call('ZREM', key('status', was), job.id) end
+  redis.call('ZADD', key('status', status), job.sequence, job.id)
+  update(job, { status = status })
+  if was == 'queued' then leave_queue(job) end
+  if job.token and (status == 'queued' or FINAL[status]) then leave_worker(job) end
+  if status == 'queued' then enter_queue(job) end
+  if FINAL[status] then
+    update(job, { finished_at = now })
+    redis.call('ZADD', key('ended'), now, job.id)
+  end
+  if was then announce(job.id) end
+end
+
+-- `fields` holds id, spec, queue, priority, expires_ms and max_attempts.
+local function create(fields, sequence, created_at)
+  local job = { id = fields.id }
+  fields.sequence, fields.created_at = sequence, created_at
+  fields.rank = (9 - fields.priority) * RANKS_PER_PRIORITY + sequence
+  update(job, fields)
+  redis.call('ZADD', key('jobs'), sequence, job.id)
+  move(job, 'queued')
+  return job
+end
+
+local function fail(job, code, message)
+  update(job, { ending = cjson.encode({ error = { code = code, message = message } }) })
+  move(job, 'failed')
+end
+
+local function expire(job)
+  fail(job, 'expired', 'No worker took the job within ' .. job.expires_ms / 1000 .. ' seconds.')
+end
+
+local function cancel(job)
+  if FINAL[job.status] then return end
+  update(job, { cancel_requested = 1 })
+  if job.status == 'queued' then
+    move(job, 'cancelled')
+  else
+    signal(job.worker)
+    announce(job.id)
+  end
+end
+
+-- Settles a job whose worker is gone. One that has acted runs again only by `max_attempts`.
+-- A `blameless` worker gave the job back, which says nothing against the job.
+local function take_back(job, why, blameless)
+  if job.cancel_requested then return move(job, 'cancelled') end
+  if number(job.actions) > number(job.actions_at_claim) then
+    update(job, { acted_losses = number(job.acted_losses) + 1 })
+    if job.acted_losses >= number(job.max_attempts) then
+      return fail(job, 'worker_lost', why .. ' The job had acted, so it was not run again.')
+    end
+  elseif not blameless then
+    update(job, { idle_losses = number(job.idle_losses) + 1 })
+    if job.idle_losses > IDLE_LOSSES_ALLOWED then
+      return fail(job, 'worker_lost', why .. ' The job has lost ' .. job.idle_losses .. ' workers.')
+    end
+  end
+  update(job, { worker = false })
+  move(job, 'queued')
+end

@@ -1,0 +1,2 @@
+-- The jobs that have been kept long enough.
+return due('ended', now - args.keep_ms, 200)

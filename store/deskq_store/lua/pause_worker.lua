@@ -1,0 +1,4 @@
+local name = key('worker', args.name)
+local worker = read(name) or refuse('not_found', 'There is no worker named ' .. args.name .. '.')
+write(name, worker, { paused = args.reason or false })
+signal(args.name)

@@ -1,0 +1,81 @@
+"""Many waiters on one Redis subscription."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import NoReturn, Self
+
+from deskq_store.database import Database, key
+from deskq_store.errors import Unavailable
+
+_PING_SECONDS = 2
+
+
+class Notices:
+    """A notice only says "read again". After a break, when some may be lost, everyone gets one."""
+
+    def __init__(self, database: Database, channel: str) -> None:
+        self._database = database
+        self._channel = channel
+        self._waiters: defaultdict[str, set[asyncio.Event]] = defaultdict(set)
+        self.is_closing = False
+
+    @classmethod
+    def of_changes(cls, database: Database) -> Self:
+        """Subjects are the ids of whatever changed."""
+        return cls(database, key("changes"))
+
+    @classmethod
+    def for_worker(cls, database: Database, name: str) -> Self:
+        """There is one subject, the empty one."""
+        return cls(database, key("signal", name))
+
+    @contextmanager
+    def about(self, subject: str = "") -> Iterator[asyncio.Event]:
+        event = asyncio.Event()
+        self._waiters[subject].add(event)
+        try:
+            yield event
+        finally:
+            self._waiters[subject].remove(event)
+            if not self._waiters[subject]:
+                del self._waiters[subject]
+
+    def release_waiters(self) -> None:
+        self.is_closing = True
+        self._notify(*self._waiters)
+
+    async def listen(self) -> NoReturn:
+        while True:
+            with suppress(Unavailable), self._database.reaching():
+                await self._listen_until_silent()
+            await asyncio.sleep(0.2)
+
+    async def _listen_until_silent(self) -> None:
+        async with self._database.redis.pubsub() as subscription:
+            await subscription.subscribe(self._channel)
+            while True:
+                message = await subscription.get_message(timeout=_PING_SECONDS)
+                if message is None:  # quiet, or a half-open connection?
+                    await subscription.ping()
+                    message = await subscription.get_message(timeout=_PING_SECONDS)
+                if message is None:
+                    return
+                if message["type"] == "subscribe":
+                    self._notify(*self._waiters)
+                elif message["type"] == "message":
+                    self._notify(message["data"])
+
+    def _notify(self, *subjects: str) -> None:
+        for subject in subjects:
+            for event in self._waiters.get(subject, ()):
+                event.set()
+
+
+async def noticed(event: asyncio.Event, seconds: float) -> None:
+    """Wait for the next notice, but no longer than `seconds`."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
+    event.clear()

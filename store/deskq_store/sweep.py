@@ -1,0 +1,48 @@
+"""The upkeep that every API process does. Any number can do it at once."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from typing import NoReturn
+
+from deskq_schemas.errors import DeskqError
+from deskq_store.database import Database
+
+log = logging.getLogger(__name__)
+
+RemoveBlobs = Callable[[str], Awaitable[None]]
+
+
+async def sweep(database: Database) -> None:
+    """Settle the jobs of lost workers, expire old ones and restore lost wake-ups."""
+    while (await database.run("sweep"))["more"]:
+        pass
+
+
+async def remove_old(database: Database, remove_blobs: RemoveBlobs) -> None:
+    """Remove what has been kept long enough. Blobs go first, so that a crash orphans none."""
+    while old := list(await database.run("list_old")):
+        for owner in old:
+            await remove_blobs(owner)
+        await database.run("remove", ids=old)
+
+
+async def keep_up(database: Database, remove_blobs: RemoveBlobs) -> None:
+    # Apart, so that a slow bucket cannot delay the reaping of leases.
+    await asyncio.gather(
+        _every(min(1, database.settings.lease_seconds / 10), lambda: sweep(database)),
+        _every(1, lambda: remove_old(database, remove_blobs)),
+    )
+
+
+async def _every(seconds: float, chore: Callable[[], Awaitable[None]]) -> NoReturn:
+    failing = False
+    while True:
+        try:
+            await chore()
+            failing = False
+        except Exception as error:
+            if not failing:
+                log.warning("Upkeep failed: %s", error, exc_info=not isinstance(error, DeskqError))
+            failing = True
+        await asyncio.sleep(seconds)
