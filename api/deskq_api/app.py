@@ -1,0 +1,30 @@
+"""The FastAPI application."""
+
+from importlib.metadata import version
+
+from fastapi import Depends, FastAPI
+from fastapi.security import HTTPBearer
+
+from deskq_api.errors import ErrorBody, handle_errors
+from deskq_api.gate import Gate
+from deskq_api.routes import attempts, health, jobs, workers
+from deskq_api.services import Services
+
+
+def create_app(services: Services) -> FastAPI:
+    app = FastAPI(
+        title="deskq",
+        version=version("deskq"),
+        redoc_url=None,
+        responses={"4XX": {"model": ErrorBody}, 503: {"model": ErrorBody}},
+    )
+    app.state.services = services
+    app.add_middleware(Gate, keys=services.settings.api_keys)
+    handle_errors(app)
+    # The gate checks the key. This only describes it in /docs.
+    described = [Depends(HTTPBearer(auto_error=False))]
+    for keyed in (jobs, workers):
+        app.include_router(keyed.router, dependencies=described)
+    for other in (attempts, health):
+        app.include_router(other.router)
+    return app

@@ -1,0 +1,65 @@
+"""Screenshots and files, in a folder or an S3-compatible bucket. Each lies under its owner's id."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+
+from obstore.exceptions import BaseError
+from obstore.store import LocalStore, ObjectStore, from_url
+
+from deskq_api.settings import ApiSettings
+from deskq_schemas.errors import DeskqError
+from deskq_store.errors import NotFound, Unavailable
+
+
+def screenshot_path(job_id: str, name: str | int) -> str:
+    return f"{job_id}/screenshots/{name}"
+
+
+def file_path(job_id: str, name: str) -> str:
+    # By digest, so that no name can mean something to a file system or a bucket.
+    return f"{job_id}/files/{hashlib.sha256(name.encode()).hexdigest()}"
+
+
+class Blobs:
+    def __init__(self, settings: ApiSettings) -> None:
+        url = settings.blob_url or (settings.data_dir / "blobs").as_uri()
+        self._store: ObjectStore
+        try:
+            if url.startswith("file:"):
+                self._store = LocalStore.from_url(url, mkdir=True, automatic_cleanup=True)
+            else:
+                brief = timedelta(seconds=3)  # callers try again themselves
+                self._store = from_url(url, retry_config={"retry_timeout": brief, "max_retries": 2})
+        except (BaseError, ValueError, OSError) as error:
+            raise DeskqError(f"DESKQ_BLOB_URL cannot be used: {_first_line(error)}") from None
+
+    async def put(self, path: str, content: bytes) -> None:
+        with _reaching():
+            await self._store.put_async(path, content)
+
+    async def get(self, path: str, if_missing: str) -> bytes:
+        with _reaching(), suppress(FileNotFoundError):
+            return bytes(await (await self._store.get_async(path)).bytes_async())
+        raise NotFound(if_missing)
+
+    async def remove_all_of(self, owner: str) -> None:
+        # Another API process may be removing the same ones.
+        with _reaching(), suppress(FileNotFoundError):
+            async for found in self._store.list(f"{owner}/"):
+                for blob in found:
+                    with suppress(FileNotFoundError):
+                        await self._store.delete_async(blob["path"])
+
+
+@contextmanager
+def _reaching() -> Iterator[None]:
+    try:
+        yield
+    except (BaseError, OSError) as error:
+        raise Unavailable(f"The blob store is unavailable: {_first_line(error)}") from error
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0]

@@ -1,0 +1,40 @@
+"""Says why a queued job is not being taken."""
+
+import time
+from collections.abc import Sequence
+
+from deskq_schemas.job import Job
+from deskq_schemas.worker import Worker
+from deskq_store.workers import Workers
+
+_FRESH_SECONDS = 0.25
+
+
+class Hints:
+    def __init__(self, workers: Workers) -> None:
+        self._workers = workers
+        self._fleet: Sequence[Worker] = ()
+        self._read_at = -_FRESH_SECONDS
+
+    async def added_to(self, job: Job) -> Job:
+        if job.status != "queued" or job.hint:
+            return job
+        if time.monotonic() - self._read_at >= _FRESH_SECONDS:
+            self._fleet, self._read_at = await self._workers.all(), time.monotonic()
+        return job.model_copy(update={"hint": _hint(job, self._fleet)})
+
+
+def _hint(job: Job, fleet: Sequence[Worker]) -> str | None:
+    if job.on_worker:
+        wanted = f"is named {job.on_worker}"
+        suitable = [worker for worker in fleet if worker.name == job.on_worker]
+    else:
+        wanted = f"serves the pool {job.pool}"
+        suitable = [worker for worker in fleet if job.pool in worker.pools]
+    live = [worker for worker in suitable if worker.state != "offline"]
+    if not live:
+        return f"No live worker {wanted}."
+    if any(worker.state in ("idle", "busy") and not worker.paused for worker in live):
+        return None
+    state = "paused" if live[0].paused else live[0].state
+    return f"No worker that {wanted} can take jobs. {live[0].name} is {state}: {live[0].reason}"

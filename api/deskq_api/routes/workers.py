@@ -1,0 +1,29 @@
+from fastapi import APIRouter
+
+from deskq_api.services import Services, Use
+from deskq_schemas.base import Page
+from deskq_schemas.worker import Worker
+
+router = APIRouter(prefix="/v1/workers", tags=["workers"])
+
+
+@router.get("")
+async def list_workers(use: Use) -> Page[Worker]:
+    return Page(items=await use.workers.all())
+
+
+@router.post("/{name}/pause")
+async def pause(name: str, use: Use) -> Worker:
+    """The worker finishes the job in hand and takes no other, also after a restart."""
+    await use.workers.pause(name, "Someone paused it.")
+    return await _named(name, use)
+
+
+@router.post("/{name}/resume")
+async def resume(name: str, use: Use) -> Worker:
+    await use.workers.resume(name)
+    return await _named(name, use)
+
+
+async def _named(name: str, use: Services) -> Worker:
+    return next(worker for worker in await use.workers.all() if worker.name == name)

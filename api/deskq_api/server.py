@@ -1,0 +1,60 @@
+"""Runs the API, with the sweep beside it."""
+
+import asyncio
+import logging
+import socket
+
+import uvicorn
+
+from deskq_api.app import create_app
+from deskq_api.services import Services
+from deskq_api.settings import ApiSettings
+from deskq_schemas.errors import DeskqError
+from deskq_store.sweep import keep_up
+
+log = logging.getLogger(__name__)
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, services: Services) -> None:
+        config = uvicorn.Config(
+            create_app(services), log_config=None, access_log=False, timeout_graceful_shutdown=5
+        )
+        super().__init__(config)
+        self._services = services
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._services.changes.release_waiters()  # or each long poll would hold us up
+        await super().shutdown(sockets)
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        cause = str(error.strerror).partition(" (")[0]
+        raise DeskqError(
+            f"Cannot listen on {host}:{port}: {cause}. Choose another --port."
+        ) from None
+    # Inherited by each connection. Without it, a reply's body waits 40 ms for its head's ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+async def serve(settings: ApiSettings, host: str, port: int) -> None:
+    if not settings.api_keys:
+        raise DeskqError("The API needs a key. Set DESKQ_API_KEY to a long random string.")
+    services = Services(settings)
+    chores: list[asyncio.Task[None]] = []
+    try:
+        await services.database.open()
+        listener = listen(host, port)
+        chores.append(asyncio.create_task(services.changes.listen()))
+        chores.append(asyncio.create_task(keep_up(services.database, services.blobs.remove_all_of)))
+        log.info("Listening on http://%s:%d", host, port)
+        await _Server(services).serve([listener])
+    finally:
+        for chore in chores:
+            chore.cancel()
+        await services.database.close()

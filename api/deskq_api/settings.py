@@ -1,0 +1,15 @@
+"""The API's settings. docs/settings.md explains each."""
+
+from pydantic import Field
+
+from deskq_store.settings import FleetSettings
+
+
+class ApiSettings(FleetSettings):
+    api_key: str = Field("", repr=False)
+    blob_url: str | None = None
+    max_queued: int = Field(1_000_000, ge=1)
+
+    @property
+    def api_keys(self) -> list[str]:
+        return [key.strip() for key in self.api_key.split(",") if key.strip()]
