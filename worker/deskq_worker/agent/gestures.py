@@ -1,0 +1,47 @@
+"""From the model's actions to the desktop's gestures."""
+
+from dataclasses import dataclass
+
+from deskq_schemas import actions
+from deskq_worker.desktop.protocol import Clicking, Dragging, Gesture, Point, Scrolling, Typing
+
+_DIRECTIONS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
+
+
+@dataclass(frozen=True)
+class Space:
+    """The coordinates in which the model speaks of the screenshot."""
+
+    width: int = actions.GRID
+    height: int = actions.GRID
+
+    def point(self, x: int, y: int) -> Point:
+        return min(max(x, 0), self.width) / self.width, min(max(y, 0), self.height) / self.height
+
+
+def points_of(action: actions.Action, space: Space) -> tuple[Point, ...]:
+    return tuple(space.point(x, y) for x, y in action.positions)
+
+
+def gesture_for(action: actions.Action, space: Space) -> Gesture | None:
+    """None for an action that sends no input."""
+    points = points_of(action, space)
+    match action:
+        case actions.Click(button=button):
+            return Clicking(points, button=button)
+        case actions.DoubleClick():
+            return Clicking(points, count=2)
+        case actions.ClickWith(button=button, modifiers=modifiers, count=count):
+            return Clicking(points, tuple(modifiers), button, count)
+        case actions.MoveMouse():
+            return Gesture(points)
+        case actions.TypeText(text=text):
+            return Typing(text=text)
+        case actions.PressKeys(keys=keys):
+            return Gesture(keys=tuple(keys))
+        case actions.Scroll(direction=direction, amount=amount):
+            right, down = _DIRECTIONS[direction]
+            return Scrolling(points, right=right * amount, down=down * amount)
+        case actions.Drag():
+            return Dragging(points)
+    return None

@@ -1,0 +1,121 @@
+"""Gets one usable reply from the model: fits the request, sends it, and recovers from faults."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from deskq_schemas.actions import Action
+from deskq_schemas.step import Retry
+from deskq_schemas.usage import Usage
+from deskq_worker.agent import prompts
+from deskq_worker.agent.budget import Budget
+from deskq_worker.agent.journal import Journal
+from deskq_worker.agent.model import Fault, Model, Prompt, Reply
+from deskq_worker.agent.recovery import ModelFailure, wait_before_retry
+from deskq_worker.agent.replies import vet
+from deskq_worker.agent.tools import Toolbox
+from deskq_worker.agent.transcript import Transcript
+from deskq_worker.desktop.protocol import Desktop
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Thought:
+    reply: Reply
+    actions: list[Action]
+    """One for each call. None at all means that the reply is the final answer."""
+    usage: Usage
+    model_ms: float
+
+
+async def persist(request: Callable[[Fault | None], Awaitable[Result]], journal: Journal) -> Result:
+    """Repeat `request`, which is given the last fault, as the recovery rules allow."""
+    retries: Counter[str] = Counter()
+    last_fault = None
+    while True:
+        try:
+            return await request(last_fault)
+        except Fault as fault:
+            last_fault = fault
+        seconds = wait_before_retry(last_fault, retries[last_fault.kind], journal.has_acted)
+        retries[last_fault.kind] += 1
+        journal.retries.append(
+            Retry(kind=last_fault.kind, message=str(last_fault), waited_ms=round(seconds * 1000))
+        )
+        await asyncio.sleep(seconds)
+
+
+class Thinker:
+    def __init__(
+        self,
+        model: Model,
+        desktop: Desktop,
+        journal: Journal,
+        toolbox: Toolbox,
+        budget: Budget,
+        frame: Prompt,
+    ) -> None:
+        """`frame` holds what every request shares: the model's name, system text and tools."""
+        self._model = model
+        self._desktop = desktop
+        self._journal = journal
+        self._toolbox = toolbox
+        self._budget = budget
+        self._frame = frame
+        self._used_ids: set[str] = set()
+        self._spent = Usage()
+
+    async def think(self, transcript: Transcript, *, may_call: bool = True) -> Thought:
+        started, self._spent = time.monotonic(), Usage()
+        prompt = self._frame
+
+        async def request(fault: Fault | None) -> tuple[Reply, list[Action]]:
+            nonlocal prompt
+            closing = None if may_call else prompts.OUT_OF_STEPS
+            if fault and fault.kind == "context_length_exceeded":
+                if not self._budget.back_off(prompt, len(transcript.entries)):
+                    raise ModelFailure(fault)
+            elif fault and fault.kind == "invalid_tool_call" and may_call:
+                closing = prompts.TRY_AGAIN.format(problem=prompts.shorten(str(fault), 400))
+            prompt = replace(await self._fit(transcript, closing), may_call=may_call)
+            reply = await self.ask(prompt)
+            return vet(reply, self._toolbox, self._used_ids) if may_call else (reply, [])
+
+        reply, actions = await self.watching(persist(request, self._journal))
+        return Thought(reply, actions, self._spent, (time.monotonic() - started) * 1000)
+
+    async def ask(self, prompt: Prompt) -> Reply:
+        self._spend(Usage(requests=1))
+        reply = await self._model.ask(prompt)
+        self._spend(reply.usage)
+        return reply
+
+    async def watching(self, work: Awaitable[Result]) -> Result:
+        """Keep an eye on the desktop meanwhile. An emergency stop or a dead display ends both."""
+        working, watch = asyncio.ensure_future(work), asyncio.create_task(self._desktop.watch())
+        try:
+            await asyncio.wait([working, watch], return_when=asyncio.FIRST_COMPLETED)
+            if watch.done():
+                watch.result()
+            return working.result()
+        finally:
+            working.cancel()
+            watch.cancel()
+
+    async def _fit(self, transcript: Transcript, closing: str | None) -> Prompt:
+        while True:
+            excerpt = self._budget.excerpt
+            if transcript.screen.width > excerpt.width:
+                transcript.show(await self._desktop.redraw(excerpt.width), excerpt.screenshots)
+            opening, turns = transcript.excerpt(excerpt, closing)
+            prompt = replace(self._frame, opening=opening, turns=turns)
+            if not self._budget.trim(prompt, len(transcript.entries)):
+                return prompt
+
+    def _spend(self, usage: Usage) -> None:
+        self._spent += usage
+        self._journal.usage += usage

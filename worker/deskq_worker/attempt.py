@@ -1,0 +1,174 @@
+"""One go at one job: runs the agent under a lease, and reports exactly one ending."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from deskq_schemas import limits
+from deskq_schemas.base import storable
+from deskq_schemas.job import Artifact, Ending
+from deskq_store.errors import CancelRequested, LeaseLost
+from deskq_store.lease import Lease
+from deskq_store.notices import Notices, noticed
+from deskq_worker.agent.assembly import Assignment, Equipment, assemble
+from deskq_worker.agent.journal import JobFailure
+from deskq_worker.agent.recovery import ModelFailure
+from deskq_worker.desktop.protocol import DesktopError, EmergencyStop
+from deskq_worker.desktop.remote import DesktopProcess
+from deskq_worker.desktop.station import Station
+from deskq_worker.folder import JobFolder, Unreadable
+from deskq_worker.health import ModelHealth
+from deskq_worker.journal import LeaseJournal
+from deskq_worker.patience import patiently
+from deskq_worker.settings import WorkerSettings
+from deskq_worker.uplink import ApiRefused, Spool, Uplink, credentials
+
+log = logging.getLogger(__name__)
+
+_CANCELLED = Ending(status="cancelled")
+
+
+@dataclass(frozen=True)
+class Workplace:
+    """What lasts from one attempt to the next."""
+
+    settings: WorkerSettings
+    equipment: Equipment
+    model_health: ModelHealth
+    station: Station
+    uplink: Uplink
+    spool: Spool
+    signals: Notices
+    pause: Callable[[str], Awaitable[None]]
+
+
+@dataclass(frozen=True)
+class GiveBack:
+    """The trouble is the worker's, so the store decides what becomes of the job."""
+
+    why: str
+
+
+class Attempt:
+    def __init__(self, lease: Lease, desktop: DesktopProcess, workplace: Workplace) -> None:
+        self._lease = lease
+        self._job = lease.job
+        self._desktop = desktop
+        self._place = workplace
+        self._journal = LeaseJournal(lease, workplace.spool, desktop.permit_input)
+        self._folder = JobFolder(workplace.settings.desktop_user)
+        self._log = logging.LoggerAdapter(log, {"job": lease.job.id})
+        self._stored_files: list[str] = []
+        self._interruption: asyncio.Future[Ending | GiveBack] = asyncio.Future()
+
+    def interrupt(self, outcome: Ending | GiveBack) -> None:
+        if not self._interruption.done():
+            self._interruption.set_result(outcome)
+
+    async def run(self) -> None:
+        self._log.info("Started attempt %d.", self._job.attempt)
+        holding = asyncio.create_task(self._hold_lease())
+        working = asyncio.create_task(self._work())
+        try:
+            await asyncio.wait([working, self._interruption], return_when="FIRST_COMPLETED")
+            # The desktop must be still before the job reads as over.
+            working.cancel()
+            await asyncio.wait([working])
+            outcome = await self._interruption if working.cancelled() else working.result()
+            await self._report(outcome)
+        except LeaseLost:
+            self._log.warning("The lease was lost, and the job is no longer ours.")
+        finally:
+            working.cancel()
+            holding.cancel()
+            self._desktop.permit_input(0)
+
+    def put_folder_away(self) -> None:
+        name = f"{self._job.id}.{self._job.attempt}"
+        self._folder.put_away(self._stored_files, self._place.settings.leftovers_dir / name)
+
+    async def _hold_lease(self) -> None:
+        with self._place.signals.about() as signal:
+            try:
+                while True:
+                    if (await self._journal.renew()).cancel_requested:
+                        self.interrupt(_CANCELLED)
+                    await noticed(signal, self._place.settings.lease_seconds / 5)
+            except LeaseLost:
+                self.interrupt(GiveBack("The lease was lost."))
+
+    async def _work(self) -> Ending | GiveBack:
+        try:
+            outcome = await self._run_agent()
+        except CancelRequested:
+            return _CANCELLED
+        except LeaseLost:
+            raise
+        except JobFailure as failure:
+            outcome = failure.ending
+        except EmergencyStop as stop:
+            outcome = Ending.failure("emergency_stop", str(stop))
+            await self._place.pause(str(stop))
+        except DesktopError as error:
+            outcome = Ending.failure("desktop_error", str(error))
+        except Exception as error:
+            self._log.exception("The attempt failed unexpectedly.")
+            outcome = Ending.failure("internal_error", storable(f"{type(error).__name__}: {error}"))
+        if isinstance(outcome, GiveBack):
+            return outcome
+        return outcome.model_copy(update={"artifacts": await self._collect()})
+
+    async def _run_agent(self) -> Ending | GiveBack:
+        job, desktop = self._job, self._desktop
+        try:
+            async with asyncio.timeout(job.timeout_seconds):
+                await desktop.begin_job()
+                earlier_steps = await patiently(self._lease.earlier_steps)
+                assignment = Assignment(job, self._folder.path, earlier_steps)
+                agent = await assemble(self._place.equipment, assignment, desktop, self._journal)
+                await self._place.station.launch(desktop, job.launch or (), self._folder.path)
+                return await agent.run()
+        except TimeoutError:
+            return Ending.failure("timeout", f"The job took over {job.timeout_seconds} seconds.")
+        except ModelFailure as failure:
+            if not failure.suspects_endpoint:
+                raise
+            trouble = await self._place.model_health.suspect()
+            return GiveBack(trouble) if trouble and not self._journal.has_acted else failure.ending
+
+    async def _collect(self) -> list[Artifact]:
+        names = await asyncio.to_thread(self._folder.matching, self._job.collect or ())
+        artifacts = []
+        for name in names[: limits.FILES_PER_JOB]:
+            try:
+                content = await asyncio.to_thread(self._folder.read, name)
+                await self._place.uplink.request(
+                    "PUT", credentials(self._lease), f"files/{name}", content
+                )
+            except (Unreadable, ApiRefused) as problem:
+                artifacts.append(Artifact(name=storable(name), size=0, problem=str(problem)))
+            else:
+                artifacts.append(Artifact(name=name, size=len(content)))
+                self._stored_files.append(name)
+        if more := names[limits.FILES_PER_JOB :]:
+            problem_text = f"it is the first of {len(more)} files past the limit"
+            artifacts.append(Artifact(name=storable(more[0]), size=0, problem=problem_text))
+        return artifacts
+
+    async def _report(self, outcome: Ending | GiveBack) -> None:
+        journal = self._journal
+        await journal.flush()
+        if isinstance(outcome, GiveBack):
+            self._log.warning("Giving the job back. %s", outcome.why)
+            await patiently(lambda: self._lease.give_back(outcome.why, journal.usage))
+            return
+        if journal.last_screen:
+            self._place.spool.add(self._lease, "last", journal.last_screen.data)
+        await self._place.spool.flush(0.3 if outcome.status == "cancelled" else 0.6)
+        ending = outcome.model_copy(update={"retries": journal.retries})
+        # A finish that got through but lost its reply finds the lease gone when it is repeated.
+        with suppress(LeaseLost):
+            await patiently(lambda: self._lease.finish(ending, journal.usage))
+            self._log.info("Ended as %s.", ending.error.code if ending.error else ending.status)

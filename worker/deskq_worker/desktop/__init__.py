@@ -1,0 +1,1 @@
+"""Capture, settling and input, behind the `Desktop` protocol."""

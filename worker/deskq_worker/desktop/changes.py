@@ -1,0 +1,82 @@
+"""Where two frames differ."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Frame = NDArray[np.uint32]
+"""Rows of BGRX pixels."""
+
+_GAP = 24  # changes that are further apart than this, in pixels, are separate things
+
+
+@dataclass(frozen=True)
+class Box:
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @property
+    def area(self) -> int:
+        return (self.right - self.left) * (self.bottom - self.top)
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        return slice(max(self.top, 0), self.bottom), slice(max(self.left, 0), self.right)
+
+    @property
+    def is_caret(self) -> bool:
+        return self.right - self.left <= 4 and 8 <= self.bottom - self.top <= 96
+
+    def padded(self, pixels: int) -> "Box":
+        return Box(self.left - pixels, self.top - pixels, self.right + pixels, self.bottom + pixels)
+
+    def overlaps(self, other: "Box") -> bool:
+        across = self.left < other.right and other.left < self.right
+        return across and self.top < other.bottom and other.top < self.bottom
+
+    def __or__(self, other: "Box") -> "Box":
+        return Box(
+            min(self.left, other.left),
+            min(self.top, other.top),
+            max(self.right, other.right),
+            max(self.bottom, other.bottom),
+        )
+
+
+def differences(old: Frame, new: Frame, ignoring: Iterable[Box] = ()) -> list[Box]:
+    if old.shape != new.shape:
+        return [Box(0, 0, new.shape[1], new.shape[0])]
+    different = old != new
+    for box in ignoring:
+        different[box.slices] = False
+    return list(_clusters(different, 0, 0))
+
+
+def is_faint(old: Frame, new: Frame, box: Box) -> bool:
+    """Whether a change is only a shade, such as the tail of a hover effect."""
+    before, after = (frame[box.slices].copy().view(np.uint8) for frame in (old, new))
+    return int((np.maximum(before, after) - np.minimum(before, after)).max()) < 16
+
+
+def _clusters(different: NDArray[np.bool_], left: int, top: int) -> Iterator[Box]:
+    """Cut along unchanged rows, then unchanged columns, until no cut is left."""
+    for first_row, end_row in _runs(different.any(axis=1)):
+        band = different[first_row:end_row]
+        columns = _runs(band.any(axis=0))
+        for first, end in columns:
+            if len(columns) == 1:
+                yield Box(left + first, top + first_row, left + end, top + end_row)
+            else:
+                yield from _clusters(band[:, first:end], left + first, top + first_row)
+
+
+def _runs(flags: NDArray[np.bool_] | np.bool_) -> list[tuple[int, int]]:
+    places = np.flatnonzero(flags)
+    if not places.size:
+        return []
+    runs = np.split(places, np.flatnonzero(np.diff(places) > _GAP) + 1)
+    return [(int(run[0]), int(run[-1]) + 1) for run in runs]

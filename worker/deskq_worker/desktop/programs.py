@@ -1,0 +1,59 @@
+"""Starting programs on a desktop, with none of the worker's credentials."""
+
+import asyncio
+import os
+import shutil
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from subprocess import DEVNULL
+from typing import Any
+
+from deskq_schemas.errors import DeskqError
+
+_DEBIAN_PACKAGES = {"Xvfb": "xvfb", "setpriv": "util-linux", "tesseract": "tesseract-ocr"}
+
+# What a program needs to find its way about a person's session. No prefix here covers a key.
+_SESSION_VARIABLES = (
+    *("PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "TZ", "TMPDIR"),
+    *("DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "DESKTOP_SESSION"),
+    *("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "TEMP", "TMP"),
+    *("USERNAME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "PROGRAMDATA", "PROGRAMFILES"),
+)
+
+
+def session_environment() -> dict[str, str]:
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if name in _SESSION_VARIABLES or name.startswith(("LC_", "XDG_"))
+    }
+
+
+def require_programs(programs: Iterable[str]) -> None:
+    missing = [program for program in programs if not shutil.which(program)]
+    if missing:
+        packages = " ".join(_DEBIAN_PACKAGES.get(program, program) for program in missing)
+        raise DeskqError(
+            f"Not installed: {', '.join(missing)}. On Debian or Ubuntu: sudo apt install {packages}"
+        )
+
+
+def tethered(command: Sequence[str], signal: str = "KILL", user: str | None = None) -> list[str]:
+    """`command`, made to get `signal` when we die, however we die. Linux only."""
+    as_user = []
+    if user and sys.platform != "win32":
+        import pwd
+
+        group = pwd.getpwnam(user).pw_gid
+        as_user = [f"--reuid={user}", f"--regid={group}", "--init-groups", "--no-new-privs"]
+    return ["setpriv", *as_user, f"--pdeathsig={signal}", "--", *command]
+
+
+async def spawn(
+    command: Sequence[str], environment: Mapping[str, str], **options: Any
+) -> asyncio.subprocess.Process:
+    """In a session of its own, so that Ctrl-C in the worker's terminal does not reach it."""
+    quiet: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), DEVNULL)
+    return await asyncio.create_subprocess_exec(
+        *command, env=environment, start_new_session=True, **(quiet | options)
+    )

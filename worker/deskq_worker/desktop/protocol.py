@@ -1,0 +1,112 @@
+"""What the agent can ask of a desktop."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NoReturn, Protocol
+
+from deskq_schemas.errors import DeskqError
+
+Point = tuple[float, float]
+"""Fractions of the screen's width and height, so that no caller needs to know its pixels."""
+
+MouseButton = Literal["left", "middle", "right", "back", "forward"]
+ImageFormat = Literal["png", "jpeg", "webp"]
+
+Scrutiny = Literal["anything", "surroundings", "target"]
+"""Which changes make the model's screenshot out of date.
+
+- anything: every change but an animation. For a final answer.
+- surroundings: the target, a large area, the windows or the focus. For an action.
+- target: the target alone. For a screen that will not hold still.
+"""
+
+
+@dataclass(frozen=True)
+class Gesture:
+    points: tuple[Point, ...] = ()
+    keys: tuple[str, ...] = ()
+    """Held throughout. With no points, the gesture is just that shortcut."""
+
+
+@dataclass(frozen=True)
+class Clicking(Gesture):
+    button: MouseButton = "left"
+    count: int = 1
+
+
+@dataclass(frozen=True)
+class Scrolling(Gesture):
+    right: int = 0
+    down: int = 0
+
+
+@dataclass(frozen=True)
+class Dragging(Gesture):
+    pass
+
+
+@dataclass(frozen=True)
+class Typing(Gesture):
+    text: str = field(default="", repr=False)
+
+
+@dataclass(frozen=True)
+class Screenshot:
+    data: bytes = field(repr=False)
+    media_type: str
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
+class Sight:
+    screenshot: Screenshot
+    changed: bool
+    """Whether the screen reacted to the last input."""
+    settle_ms: float
+    capture_ms: float
+
+
+class DesktopError(DeskqError):
+    """The desktop is unusable."""
+
+
+class EmergencyStop(DeskqError):
+    """A person threw the mouse into a corner."""
+
+
+class NotPerformed(DeskqError):
+    """No input was sent, because the screen had moved on or the lease had run out."""
+
+
+class Impossible(DeskqError):
+    """No input was sent, because the action cannot be done."""
+
+
+class PartlyPerformed(DeskqError):
+    """The action failed after some of its input was sent."""
+
+
+class Desktop(Protocol):
+    """Any method can raise `DesktopError` or `EmergencyStop`."""
+
+    async def look(self, width: int) -> Sight:
+        """Let the screen settle after the last input, and take what the model will see."""
+
+    async def redraw(self, width: int) -> Screenshot:
+        """The last look again, at another size."""
+
+    async def settle(self) -> None:
+        """Let the screen settle between actions that were planned on one screenshot."""
+
+    async def watch(self) -> NoReturn:
+        """Learn what is animating, and notice an emergency stop, until cancelled."""
+
+    async def moved_on(self, scrutiny: Scrutiny) -> str | None:
+        """How the screen has changed since the last look, if in a way that matters."""
+
+    async def perform(self, gesture: Gesture, scrutiny: Scrutiny) -> None:
+        """Send the input, unless the screen has moved on since the last look."""
+
+    async def zoom(self, corner: Point, opposite: Point, width: int) -> Screenshot: ...
+
+    async def read_clipboard(self) -> str: ...

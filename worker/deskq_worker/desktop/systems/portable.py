@@ -1,0 +1,93 @@
+"""Input through pyautogui. Each operating system overrides what pyautogui gets wrong there."""
+
+import importlib
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from deskq_worker.desktop.keys import MODIFIERS
+from deskq_worker.desktop.protocol import Impossible, MouseButton
+from deskq_worker.desktop.screen import Position
+
+
+def load_pyautogui() -> Any:
+    # mouseinfo is a window for people, and exits the process where tkinter is missing.
+    # pyscreeze takes screenshots, which mss does for us.
+    sys.modules.update(dict.fromkeys(("mouseinfo", "pymsgbox", "pyscreeze")))  # type: ignore[arg-type]
+    gui: Any = importlib.import_module("pyautogui")
+    gui.PAUSE = 0
+    gui.FAILSAFE = False  # it cannot tell the model's click in a corner from a person's
+    return gui
+
+
+class System(ABC):
+    command_key = "ctrl"
+
+    def __init__(self, gui: Any) -> None:
+        self.gui = gui
+
+    @abstractmethod
+    def type(self, text: str, may_go_on: Callable[[], None]) -> None:
+        """Type `text` exactly, calling `may_go_on` before each character."""
+
+    @abstractmethod
+    def windows(self) -> Hashable:
+        """A value that differs once a window opens or closes, or the focus moves."""
+
+    def layout(self) -> Hashable:
+        """A value that differs once the resolution changes."""
+        return tuple(self.gui.size())
+
+    def pointer(self) -> Position:
+        x, y = self.gui.position()
+        return x, y
+
+    def move(self, position: Position) -> None:
+        self.gui.moveTo(*position)
+
+    def click(self, button: MouseButton, count: int) -> None:
+        if button in ("back", "forward"):
+            raise Impossible(f"this system has no {button} button")
+        self.gui.click(button=button, clicks=count)
+
+    def scroll(self, right: int, down: int) -> None:
+        if down:
+            self.gui.scroll(-down)
+        if right:
+            self.gui.hscroll(right)
+
+    @contextmanager
+    def dragging(self) -> Iterator[None]:
+        self.gui.mouseDown()
+        try:
+            yield
+        finally:
+            self.gui.mouseUp()
+
+    @contextmanager
+    def holding(self, keys: Sequence[str]) -> Iterator[None]:
+        names = [self.key_name(key) for key in keys]
+        for name in names:
+            # pyautogui would ignore the key without a word.
+            if self.gui.platformModule.keyboardMapping.get(name) in (None, -1):
+                raise Impossible(f"this keyboard has no {name!r} key")
+        with ExitStack() as releases:
+            for name in names:
+                releases.callback(self.gui.keyUp, name)
+                self.gui.keyDown(name)
+            yield
+
+    def key_name(self, key: str) -> str:
+        return key
+
+    def release_everything(self) -> None:
+        """Let go of whatever a killed predecessor left held."""
+        for key in MODIFIERS:
+            self.gui.keyUp(self.key_name(key))
+        for button in self.held_buttons():
+            self.gui.mouseUp(button=button)
+
+    @abstractmethod
+    def held_buttons(self) -> list[str]: ...

@@ -1,0 +1,1 @@
+"""X11: pyautogui for the mouse, and XTEST over the live keymap for the keyboard."""

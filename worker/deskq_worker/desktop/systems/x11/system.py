@@ -1,0 +1,81 @@
+import os
+import socket
+import struct
+import tempfile
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+
+from Xlib import X, error, xauth
+from Xlib.display import Display
+from Xlib.ext.xtest import fake_input
+
+from deskq_worker.desktop.protocol import MouseButton
+from deskq_worker.desktop.systems.portable import System, load_pyautogui
+from deskq_worker.desktop.systems.x11.keyboard import Keyboard
+from deskq_worker.desktop.systems.x11.windows import Windows
+
+_BUTTONS = {"left": 1, "middle": 2, "right": 3, "back": 8, "forward": 9}
+_BUTTON_MASKS = {"left": X.Button1Mask, "middle": X.Button2Mask, "right": X.Button3Mask}
+_FAMILY_WILD = 0xFFFF
+
+
+class X11(System):
+    def __init__(self) -> None:
+        with _plain_authority():
+            super().__init__(load_pyautogui())
+            self._display = Display()
+        self._root = self._display.screen().root
+        self._windows = Windows(self._display)
+        self._keyboard = Keyboard(self._display, self._windows)
+
+    def type(self, text: str, may_go_on: Callable[[], None]) -> None:
+        self._keyboard.type(text, may_go_on)
+
+    def holding(self, keys: Sequence[str]) -> AbstractContextManager[None]:  # type: ignore[override]
+        return self._keyboard.holding(keys)
+
+    def click(self, button: MouseButton, count: int) -> None:
+        for event in (X.ButtonPress, X.ButtonRelease) * count:
+            fake_input(self._display, event, _BUTTONS[button])
+        self._display.sync()
+
+    def windows(self) -> Hashable:
+        return self._windows.arrangement()
+
+    def layout(self) -> Hashable:
+        geometry = self._root.get_geometry()
+        return geometry.width, geometry.height
+
+    def held_buttons(self) -> list[str]:
+        state = self._root.query_pointer().mask
+        return [button for button, mask in _BUTTON_MASKS.items() if state & mask]
+
+    def release_everything(self) -> None:
+        self._keyboard.release_everything()
+        for button in self.held_buttons():
+            self.gui.mouseUp(button=button)
+
+
+@contextmanager
+def _plain_authority() -> Iterator[None]:
+    """pyautogui's Xlib insists on an Xauthority file, and on an entry that names this very host
+    and display. Servers often have no file, and containers and GDM write wildcards."""
+    number = os.environ["DISPLAY"].rpartition(":")[2].partition(".")[0].encode()
+    entries = []
+    with suppress(error.XauthError):
+        entries = xauth.Xauthority().entries
+    with tempfile.NamedTemporaryFile(buffering=0) as file:
+        for family, address, display, name, cookie in entries:
+            if family == _FAMILY_WILD:
+                family, address = xauth.FamilyLocal, socket.gethostname().encode()
+            file.write(struct.pack(">H", family))
+            for part in (address, display or number, name, cookie):
+                file.write(struct.pack(">H", len(part)) + part)
+        own = os.environ.get("XAUTHORITY")
+        os.environ["XAUTHORITY"] = file.name
+        try:
+            yield
+        finally:
+            del os.environ["XAUTHORITY"]
+            if own is not None:
+                os.environ["XAUTHORITY"] = own

@@ -1,0 +1,34 @@
+"""The messages between a worker and its desktop process: a length, then a pickle."""
+
+import pickle
+import struct
+from dataclasses import dataclass
+from typing import Any
+
+HEADER = struct.Struct(">I")
+
+
+@dataclass(frozen=True)
+class Call:
+    method: str
+    arguments: tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class Permit:
+    """Input may be sent until this reading of the monotonic clock, which processes share."""
+
+    until: float
+
+
+class Abort:
+    """Stop the call under way."""
+
+
+class StillWorking:
+    """Tells a long call from one that is stuck on a frozen display."""
+
+
+def pack(message: object) -> bytes:
+    body = pickle.dumps(message)
+    return HEADER.pack(len(body)) + body

@@ -1,0 +1,81 @@
+"""A job's own folder on the worker. Nothing is read from outside it, by name or by link."""
+
+import logging
+import os
+import shutil
+import stat
+import sys
+import tempfile
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+from wcmatch.glob import FORCEUNIX, GLOBSTAR, globfilter
+
+from deskq_schemas import limits
+from deskq_schemas.base import RelativePath
+from deskq_schemas.errors import DeskqError
+
+log = logging.getLogger(__name__)
+
+_FILE_NAME: TypeAdapter[str] = TypeAdapter(RelativePath)
+
+
+class Unreadable(DeskqError):
+    pass
+
+
+class JobFolder:
+    def __init__(self, owner: str | None = None) -> None:
+        self.path = Path(tempfile.mkdtemp(prefix="deskq-job-")).resolve()
+        self._owner = owner
+        if owner:
+            shutil.chown(self.path, owner)
+
+    def matching(self, patterns: Iterable[str]) -> list[str]:
+        """`*` stays in one folder and `**` goes into any. Hidden files never match."""
+        names = []
+        for folder, folders, files in os.walk(self.path):  # which follows no link
+            folders[:] = [name for name in folders if not name.startswith(".")]
+            here = Path(folder).relative_to(self.path)
+            names += [(here / name).as_posix() for name in files if not name.startswith(".")]
+        return sorted(globfilter(names, list(patterns), flags=GLOBSTAR | FORCEUNIX))
+
+    def read(self, name: str) -> bytes:
+        flags = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+        try:
+            _FILE_NAME.validate_python(name)
+            with os.fdopen(os.open(self.path / name, flags), "rb") as file:
+                # Ask what was opened, as the name can be made to point elsewhere at any moment.
+                opened = f"/proc/self/fd/{file.fileno()}" if sys.platform == "linux" else name
+                facts = os.fstat(file.fileno())
+                if not (self.path / opened).resolve().is_relative_to(self.path):
+                    raise Unreadable("it is a link out of the job's folder")
+                if not stat.S_ISREG(facts.st_mode) or facts.st_nlink > 1:
+                    raise Unreadable("it is not a plain file")
+                if facts.st_size > limits.FILE_BYTES:
+                    raise Unreadable(f"it is larger than {limits.FILE_BYTES // limits.MIB} MiB")
+                return file.read(limits.FILE_BYTES)
+        except ValidationError:
+            raise Unreadable("its name cannot be stored") from None
+        except OSError as error:
+            raise Unreadable(str(error.strerror).lower()) from None
+
+    def put_away(self, stored: Iterable[str], leftovers: Path) -> None:
+        """Remove the folder, unless it holds work that is `stored` nowhere else."""
+        if set(self.matching(["**"])) - set(stored):
+            leftovers.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with suppress(OSError):
+                shutil.move(self.path, leftovers)
+                os.utime(leftovers)
+                log.info("Files that the job did not collect are in %s", leftovers)
+        shutil.rmtree(self.path, ignore_errors=True)
+
+
+def remove_old_leftovers(folder: Path, seconds: float) -> None:
+    for leftovers in folder.glob("*"):
+        with suppress(OSError):
+            if time.time() - leftovers.stat().st_mtime > seconds:
+                shutil.rmtree(leftovers)

@@ -1,0 +1,47 @@
+"""Whether the model endpoint can serve this worker, judged apart from any job."""
+
+import random
+import time
+
+from deskq_schemas.errors import DeskqError
+from deskq_worker.agent.model import Fault, Model
+
+_LONGEST_WAIT = 60
+
+
+class ModelHealth:
+    def __init__(self, model: Model, name: str) -> None:
+        self._model = model
+        self._name = name
+        self._wait = 1.0
+        self._next_probe = 0.0
+        self.trouble: str | None = None
+
+    async def check_at_start(self) -> None:
+        """A wrong key or name stops the worker. An endpoint that is only away does not."""
+        try:
+            await self._model.probe(self._name, thorough=False)
+        except Fault as fault:
+            if fault.kind not in ("unavailable", "rate_limited"):
+                advice = "Check DESKQ_MODEL and the endpoint's address and key."
+                raise DeskqError(f"{str(fault).rstrip('.')}. {advice}") from None
+            self.trouble = str(fault)
+
+    async def suspect(self) -> str | None:
+        """Probe now, and return the trouble if there is any."""
+        try:
+            await self._model.probe(self._name, thorough=True)
+        except Fault as fault:
+            self.trouble = str(fault)
+            self._next_probe = time.monotonic() + max(
+                fault.retry_after, random.uniform(self._wait / 2, self._wait)
+            )
+            self._wait = min(_LONGEST_WAIT, self._wait * 2)
+        else:
+            self.trouble, self._wait = None, 1.0
+        return self.trouble
+
+    async def current_trouble(self) -> str | None:
+        if self.trouble and time.monotonic() >= self._next_probe:
+            await self.suspect()
+        return self.trouble

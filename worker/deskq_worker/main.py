@@ -1,0 +1,126 @@
+"""Wires a worker together from its options and settings, and runs it until it is signalled."""
+
+import asyncio
+import logging
+import signal
+import socket
+from collections.abc import Sequence
+from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass
+
+from deskq_schemas.errors import DeskqError
+from deskq_schemas.worker import WorkerProfile
+from deskq_store.database import Database
+from deskq_store.errors import Unavailable
+from deskq_store.notices import Notices
+from deskq_store.workers import Workers
+from deskq_worker.agent.assembly import Equipment
+from deskq_worker.agent.tools import Toolbox
+from deskq_worker.agent.transcript import Excerpt
+from deskq_worker.attempt import Workplace
+from deskq_worker.desktop.displays import Display, RealDisplay
+from deskq_worker.desktop.station import Station
+from deskq_worker.desktop.virtual import VirtualDisplay
+from deskq_worker.health import ModelHealth
+from deskq_worker.models.dialects import open_model
+from deskq_worker.patience import patiently
+from deskq_worker.settings import WorkerSettings
+from deskq_worker.uplink import Spool, Uplink
+from deskq_worker.worker import Worker
+
+log = logging.getLogger(__name__)
+
+_LAST_WORD_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Options:
+    name: str
+    pools: Sequence[str] = ("default",)
+    virtual: tuple[int, int] | None = None
+    unattended: bool = False
+    monitor: int = 1
+
+
+def open_display(virtual: tuple[int, int] | None, settings: WorkerSettings) -> Display:
+    if virtual:
+        return VirtualDisplay(virtual, settings.keep_desktop, settings.desktop_user)
+    if settings.desktop_user:
+        raise DeskqError("DESKQ_DESKTOP_USER needs a virtual desktop: add --virtual 1280x800.")
+    return RealDisplay(settings.reset_command)
+
+
+async def run_worker(options: Options, settings: WorkerSettings) -> None:
+    async with AsyncExitStack() as stack:
+        database = Database(settings)
+        stack.push_async_callback(database.close)
+        workplace = await _furnish(options, settings, database, stack)
+        profile = WorkerProfile(
+            name=options.name,
+            host=socket.gethostname(),
+            pools=list(options.pools),
+            model=workplace.equipment.default_model,
+            dialect=settings.dialect,
+            virtual=bool(options.virtual),
+        )
+        worker = Worker(profile, database, workplace)
+        given_up = _stop_on_signals(worker)
+        await worker.enrol()
+        log.info("Ready, serving %s with %s.", ", ".join(options.pools), profile.model)
+        chores = (workplace.signals.listen(), workplace.spool.send_forever(), worker.stay_listed())
+        tasks = [asyncio.create_task(work) for work in (*chores, worker.serve(), given_up.wait())]
+        ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+        with suppress(Unavailable):
+            await worker.sign_off()
+        ended.pop().result()
+
+
+async def _furnish(
+    options: Options, settings: WorkerSettings, database: Database, stack: AsyncExitStack
+) -> Workplace:
+    """Everything that the worker works with. Each part is checked before a job depends on it."""
+    display = open_display(options.virtual, settings)
+    if not (options.virtual or options.unattended):
+        raise DeskqError(
+            "On a real desktop the agent acts without asking. Start the worker with "
+            "--unattended to allow that, or with --virtual 1280x800 for a desktop of its own."
+        )
+    model, model_name = open_model(settings)
+    stack.push_async_callback(model.close)
+    await database.open()
+    model_health = ModelHealth(model, model_name)
+    await model_health.check_at_start()
+    station = Station(display, settings.apps, options.monitor, settings.image_format)
+    stack.push_async_callback(station.close)
+    uplink = Uplink(settings.url)
+    stack.push_async_callback(uplink.close)
+    excerpt = Excerpt(settings.screenshots_kept, settings.image_width)
+    return Workplace(
+        settings,
+        Equipment(model, model_name, Toolbox(), excerpt),
+        model_health,
+        station,
+        uplink,
+        Spool(settings.data_dir / "spool" / options.name, uplink),
+        Notices.for_worker(database, options.name),
+        pause=lambda reason: patiently(lambda: Workers(database).pause(options.name, reason)),
+    )
+
+
+def _stop_on_signals(worker: Worker) -> asyncio.Event:
+    """The event is set when a second signal has not stopped the worker, as when Redis is away."""
+    loop, given_up, signals = asyncio.get_running_loop(), asyncio.Event(), 0
+
+    def on_signal() -> None:
+        nonlocal signals
+        signals += 1
+        worker.stop()
+        if signals > 1:
+            loop.call_later(_LAST_WORD_SECONDS, given_up.set)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(on_signal))
+    return given_up

@@ -1,0 +1,67 @@
+"""A model's limits, from the endpoint's list of models."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from deskq_worker.agent.model import Fault, Limits
+from deskq_worker.models.endpoint import Endpoint
+
+# Servers name and nest these as they like. The first name that is found anywhere wins.
+_NAMES = {
+    "context_window": (
+        "tool_context_window",
+        "n_ctx",
+        "max_model_len",
+        "context_length",
+        "max_input_tokens",
+        "context_window",
+    ),
+    "answer_reserve": ("max_output_tokens_with_tools",),
+    "images": ("max_images_per_request",),
+}
+
+
+class Catalog:
+    def __init__(self, endpoint: Endpoint, path: str, context_window: int | None) -> None:
+        self._endpoint = endpoint
+        self._path = path
+        self._context_window = context_window
+        self._entries: dict[str, Any] | None = None
+
+    async def refresh(self) -> list[str]:
+        """The names of the models. Empty if the server keeps no list."""
+        try:
+            listing = await self._endpoint.get(self._path)
+            self._entries = {entry["id"]: entry for entry in listing["data"]}
+        except (LookupError, TypeError):
+            self._entries = {}
+        except Fault as fault:
+            if fault.kind in ("unavailable", "rate_limited"):
+                raise
+            self._entries = {}  # a real request will tell whether the key is at fault
+        return list(self._entries)
+
+    async def limits(self, name: str) -> Limits:
+        if self._entries is None:
+            await self.refresh()
+        facts = _flatten((self._entries or {}).get(name, {}))
+        for ability, need in (("vision", "see screenshots"), ("tools", "call tools")):
+            if facts.get(ability) is False:
+                message = f"The model {name} cannot {need}, says its endpoint. Choose another."
+                raise Fault("rejected", message)
+        found = {}
+        for limit, names in _NAMES.items():
+            stated = [facts[name] for name in names if type(facts.get(name)) is int and facts[name]]
+            if stated:
+                found[limit] = stated[0]
+        if self._context_window:
+            found["context_window"] = self._context_window
+        return Limits(**found)
+
+
+def _flatten(entry: Mapping[str, Any]) -> dict[str, Any]:
+    flat = dict(entry)
+    for value in entry.values():
+        if isinstance(value, dict):
+            flat |= {name: inner for name, inner in _flatten(value).items() if inner is not None}
+    return flat

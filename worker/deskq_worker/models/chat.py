@@ -1,0 +1,88 @@
+"""Chat Completions. Tool messages hold only text, so each screenshot follows as a user message."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from deskq_schemas.usage import Usage
+from deskq_worker.agent.model import Call, Fault, Part, Prompt, Reply, Turn
+from deskq_worker.agent.tools import as_chat_tool
+from deskq_worker.models.remote import RemoteModel
+
+_MESSAGE_ECHOES = ("reasoning_content", "reasoning_details", "extra_content")
+
+
+class Chat(RemoteModel):
+    path = "/chat/completions"
+
+    def write(self, prompt: Prompt) -> dict[str, Any]:
+        messages = [{"role": "system", "content": prompt.system}, self._user(prompt.opening)]
+        for turn in prompt.turns:
+            messages += self._turn(turn)
+        request: dict[str, Any] = {"model": prompt.model, "messages": messages}
+        if prompt.tools:
+            request["tools"] = [as_chat_tool(tool) for tool in prompt.tools]
+            request["tool_choice"] = "auto" if prompt.may_call else "none"
+            request["parallel_tool_calls"] = False
+        return request
+
+    def _turn(self, turn: Turn) -> Iterator[dict[str, Any]]:
+        calls = [
+            {
+                "id": call.id,
+                "type": "function",
+                "function": {"name": call.tool, "arguments": call.arguments},
+                **call.echo,
+            }
+            for call in turn.reply.calls
+        ]
+        message = {"role": "assistant", "content": turn.reply.text or None, **turn.reply.echo}
+        yield message | ({"tool_calls": calls} if calls else {})
+        for call, result in turn.exchanges:
+            yield {"role": "tool", "tool_call_id": call.id, "content": result}
+        yield self._user(turn.view)
+
+    def _user(self, parts: Iterable[Part]) -> dict[str, Any]:
+        content = [
+            {"type": "text", "text": part}
+            if isinstance(part, str)
+            else {"type": "image_url", "image_url": {"url": part.url}}
+            for part in parts
+        ]
+        return {"role": "user", "content": content}
+
+    def read(self, reply: Any) -> Reply:
+        choice = reply["choices"][0]
+        finish = choice.get("finish_reason") or ""
+        if "MALFORMED_FUNCTION_CALL" in finish.upper():
+            raise Fault("invalid_tool_call", "The provider found the call malformed.")
+        if finish == "error":
+            raise ValueError(finish)
+        message = choice["message"]
+        if refusal := message.get("refusal") or (finish == "content_filter" and finish):
+            raise Fault("rejected", f"The provider refused to answer: {refusal}")
+        content = message.get("content") or ""
+        if isinstance(content, list):
+            content = "".join(part.get("text", "") for part in content)
+        usage = reply.get("usage") or {}
+        return Reply(
+            text=content.strip(),
+            calls=tuple(map(_call, message.get("tool_calls") or ())),
+            was_cut_off=finish == "length",
+            usage=Usage.of_tokens(
+                usage.get("prompt_tokens"),
+                (usage.get("prompt_tokens_details") or {}).get("cached_tokens"),
+                usage.get("completion_tokens"),
+            ),
+            echo={name: message[name] for name in _MESSAGE_ECHOES if message.get(name)},
+        )
+
+
+def _call(call: Any) -> Call:
+    arguments = call["function"].get("arguments") or ""
+    return Call(
+        id=str(call.get("id") or ""),
+        tool=str(call["function"].get("name")),
+        arguments=arguments if isinstance(arguments, str) else json.dumps(arguments),
+        echo={"extra_content": call["extra_content"]} if call.get("extra_content") else {},
+    )

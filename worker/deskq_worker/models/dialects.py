@@ -1,0 +1,21 @@
+"""Chooses the adapter that the settings ask for."""
+
+from deskq_schemas.errors import DeskqError
+from deskq_worker.agent.model import Model
+from deskq_worker.models.chat import Chat
+from deskq_worker.models.offline.model import Offline
+from deskq_worker.settings import WorkerSettings
+
+_REMOTE = {"chat": Chat}
+
+
+def open_model(settings: WorkerSettings) -> tuple[Model, str]:
+    """The adapter, and the name of the default model."""
+    if settings.dialect == "offline":
+        return Offline(), "offline"
+    if not settings.model:
+        raise DeskqError(
+            "No model is configured. Set DESKQ_MODEL, with OPENAI_BASE_URL and OPENAI_API_KEY, "
+            "or set DESKQ_DIALECT=offline to try deskq without one."
+        )
+    return _REMOTE[settings.dialect](settings), settings.model

@@ -1,0 +1,1 @@
+"""A stand-in for a model that needs no key. It is no AI: it follows literal steps by OCR."""
