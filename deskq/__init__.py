@@ -1,0 +1,20 @@
+"""deskq: a durable job queue for computer-use agents on real desktops."""
+
+from deskq.client.asynchronous import AsyncClient
+from deskq.client.blocking import Client
+from deskq.client.connection import ApiError, Unreachable
+from deskq_schemas.errors import DeskqError
+from deskq_schemas.job import Job
+from deskq_schemas.step import Step
+from deskq_schemas.worker import Worker
+
+__all__ = [
+    "ApiError",
+    "AsyncClient",
+    "Client",
+    "DeskqError",
+    "Job",
+    "Step",
+    "Unreachable",
+    "Worker",
+]

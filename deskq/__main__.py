@@ -1,0 +1,3 @@
+from deskq.cli import main
+
+main()

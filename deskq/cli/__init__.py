@@ -1,0 +1,48 @@
+"""The `deskq` command. The API and the worker are imported only by the commands that run them."""
+
+import sys
+from collections.abc import Callable
+
+import typer
+from pydantic import ValidationError
+from pydantic_settings import SettingsError
+
+from deskq.cli import fleet, jobs, services, submit
+from deskq.cli.output import complain
+from deskq_schemas.base import explain
+from deskq_schemas.errors import DeskqError
+
+app = typer.Typer(
+    help="A durable job queue for computer-use agents on real desktops.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+_PANELS: dict[str, list[Callable[..., None]]] = {
+    "Run": [services.up, services.api, services.worker, services.tools],
+    "Jobs": [submit.submit, jobs.status, jobs.jobs, jobs.cancel, jobs.retry],
+    "Fleet": [fleet.workers, fleet.pause, fleet.resume],
+}
+for panel, commands in _PANELS.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="deskq")
+    except (DeskqError, OSError) as error:
+        complain(str(error))
+    except SettingsError as error:
+        field = str(error).split('"')[1]
+        complain(f"DESKQ_{field.upper()} is not valid JSON: {error.__cause__}")
+    except ValidationError as error:
+        if not error.title.endswith("Settings"):
+            raise
+        complain(explain({**each, "loc": [_variable(each["loc"])]} for each in error.errors()))
+    sys.exit(1)
+
+
+def _variable(location: tuple[int | str, ...]) -> str:
+    name = str(location[0])
+    return name if name.isupper() else f"DESKQ_{name.upper()}"

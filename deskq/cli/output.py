@@ -1,0 +1,96 @@
+"""What the commands print. Text from users, models and screens is never markup."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from typing import Annotated
+
+import typer
+from pydantic import BaseModel
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from deskq_schemas.job import Job
+from deskq_schemas.step import Step
+
+out = Console(highlight=False)
+aside = Console(highlight=False, stderr=True)
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print the API's object and nothing else.")]
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_COLOURS = {
+    **dict.fromkeys(("completed", "done", "idle"), "green"),
+    **dict.fromkeys(("running", "busy"), "cyan"),
+    **dict.fromkeys(("failed", "unhealthy", "unknown"), "red"),
+    **dict.fromkeys(("needs_input", "paused", "skipped", "refused"), "yellow"),
+}
+
+
+def plain(text: object, style: str = "") -> Text:
+    """Without control characters, which could rewrite the terminal."""
+    return Text(_CONTROL.sub("\ufffd", str(text)), style)
+
+
+def coloured(state: str) -> Text:
+    return plain(state, _COLOURS.get(state, "dim"))
+
+
+def one_line(text: str, most: int = 60) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def complain(message: str) -> None:
+    aside.print(Text.assemble(("Error: ", "bold red"), plain(message)), soft_wrap=True)
+
+
+def print_json(record: BaseModel) -> None:
+    print(json.dumps(record.model_dump(mode="json"), indent=2))
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(*headings, box=None, pad_edge=False, header_style="dim")
+    table.columns[0].no_wrap = True  # an id is no use in part
+    for row in rows:
+        table.add_row(*(cell if isinstance(cell, Text) else plain(cell or "") for cell in row))
+    out.print(table)
+
+
+def print_fields(**fields: object) -> None:
+    for name, value in fields.items():
+        if value:
+            shown = (
+                value
+                if isinstance(value, Text)
+                else plain(str(value).replace("\n", "\n" + " " * 9))
+            )
+            out.print(Text.assemble((f"{name:9}", "dim"), shown), soft_wrap=True)
+
+
+def print_job(job: Job, as_json: bool) -> None:
+    if as_json:
+        print_json(job)
+        return
+    files = [f"{file.name} ({file.problem or f'{file.size:,} bytes'})" for file in job.artifacts]
+    print_fields(
+        job=job.id,
+        task=one_line(job.task, 200),
+        status=coloured(job.status) + (" (cancelling)" * (job.cancel_requested and not job.ended)),
+        hint=job.hint,
+        worker=job.worker,
+        steps=job.step_count,
+        error=job.error and f"{job.error.code}: {job.error.message}",
+        answer=None if job.error and job.error.code == "gave_up" else job.answer,
+        files=", ".join(files),
+    )
+
+
+def step_line(step: Step) -> Text:
+    arguments = json.dumps(step.arguments, ensure_ascii=False)
+    return Text.assemble(
+        (f"{step.number:3} ", "dim"),
+        coloured(step.outcome or "running"),
+        plain(f" {step.tool} {one_line(arguments, 70)}"),
+    )

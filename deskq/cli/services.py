@@ -1,0 +1,81 @@
+"""Commands that run a part of deskq."""
+
+import asyncio
+import re
+import socket
+from typing import Annotated
+
+from typer import Option
+
+from deskq.cli.logs import start_logging
+from deskq_schemas.base import NAME_PATTERN
+from deskq_schemas.errors import DeskqError
+
+Port = Annotated[int, Option(min=1, max=65535)]
+
+
+def up(
+    desktops: Annotated[int, Option(min=0, max=64, help="How many workers.")] = 1,
+    port: Port = 8000,
+    screen: Annotated[str, Option(metavar="WxH", help="Each desktop's size.")] = "1280x800",
+) -> None:
+    """Start a private Redis, the API and workers on virtual desktops."""
+    from deskq.up import run_fleet
+
+    parse_size(screen)
+    run_fleet(desktops, port, screen)
+
+
+def api(host: str = "127.0.0.1", port: Port = 8000) -> None:
+    """Serve the HTTP API."""
+    from deskq_api.server import serve
+    from deskq_api.settings import ApiSettings
+
+    start_logging()
+    asyncio.run(serve(ApiSettings(), host, port))
+
+
+def worker(
+    name: Annotated[str | None, Option(help="This machine's name unless given.")] = None,
+    pool: Annotated[list[str] | None, Option(help="A pool to serve; repeat for more.")] = None,
+    virtual: Annotated[
+        str | None, Option(metavar="WxH", help="Use a private virtual desktop of this size.")
+    ] = None,
+    unattended: Annotated[
+        bool, Option("--unattended", help="Act on a real desktop without asking.")
+    ] = False,
+    monitor: Annotated[int, Option(min=1, help="Which monitor to use.")] = 1,
+) -> None:
+    """Carry out jobs on this machine's desktop, or on a virtual one."""
+    from deskq_worker.main import Options, run_worker
+    from deskq_worker.settings import WorkerSettings
+
+    options = Options(
+        name=_checked_name("--name", name or socket.gethostname()[:64]),
+        pools=[_checked_name("--pool", each) for each in dict.fromkeys(pool or ["default"])],
+        virtual=parse_size(virtual) if virtual else None,
+        unattended=unattended,
+        monitor=monitor,
+    )
+    start_logging(worker=options.name)
+    asyncio.run(run_worker(options, WorkerSettings()))
+
+
+def tools() -> None:
+    """Print the tools that the model is offered, as a tools.json."""
+    from deskq_worker.agent.tools import Toolbox, tools_json
+
+    print(tools_json(Toolbox()))
+
+
+def parse_size(size: str) -> tuple[int, int]:
+    found = re.fullmatch(r"([1-9]\d{2,3})[xX×]([1-9]\d{2,3})", size)
+    if not found:
+        raise DeskqError(f"A screen size looks like 1280x800, not {size!r}.")
+    return int(found[1]), int(found[2])
+
+
+def _checked_name(option: str, name: str) -> str:
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise DeskqError(f"{option} takes up to 64 letters, digits, '.', '_' or '-', not {name!r}.")
+    return name

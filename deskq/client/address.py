@@ -1,0 +1,60 @@
+"""Where the API is, and its key: as given, from the settings, or as `deskq up` left them."""
+
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import BaseModel, Field
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from deskq_schemas.errors import DeskqError
+
+
+class LocalFleet(BaseModel):
+    """What `deskq up` keeps in the data folder, for itself and for clients on this machine."""
+
+    url: str
+    api_key: str = Field(repr=False)
+    secret_key: str = Field(repr=False)
+    redis_url: str = Field(repr=False)
+
+    @staticmethod
+    def path(data_dir: Path) -> Path:
+        return data_dir.expanduser() / "up.json"
+
+    @classmethod
+    def find(cls, data_dir: Path) -> "LocalFleet | None":
+        path = cls.path(data_dir)
+        return cls.model_validate_json(path.read_bytes()) if path.is_file() else None
+
+
+class ClientSettings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="DESKQ_",
+        env_file=".env",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        extra="ignore",
+    )
+
+    url: str | None = None
+    api_key: str | None = Field(None, repr=False)
+    data_dir: Path = Field(default_factory=lambda: user_data_path("deskq"))
+
+
+def resolve(url: str | None, api_key: str | None) -> tuple[str, str]:
+    settings = ClientSettings()
+    url, api_key = url or settings.url, api_key or settings.api_key
+    local = None if url and api_key else LocalFleet.find(settings.data_dir)
+    url = (url or (local.url if local else "http://127.0.0.1:8000")).rstrip("/")
+    if not url.startswith(("http://", "https://")):
+        raise DeskqError(f"The API's address must start with http:// or https://, unlike {url}.")
+    # The local key goes to the local API only.
+    if not api_key and local and url.replace("//localhost:", "//127.0.0.1:") == local.url:
+        api_key = local.api_key
+    if not api_key:
+        raise DeskqError("There is no API key. Run `deskq up` first, or set DESKQ_API_KEY.")
+    # A settings file that is shared with the API may list several.
+    api_key = api_key.split(",")[0].strip()
+    if not (api_key.isascii() and api_key.isprintable()):
+        raise DeskqError("The API key holds a character that cannot be sent in a header.")
+    return url, api_key

@@ -1,0 +1,89 @@
+import asyncio
+import os
+import threading
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from functools import cache, wraps
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+
+from deskq.client.asynchronous import AsyncClient
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+@cache
+def _loop_of(process: int) -> asyncio.AbstractEventLoop:
+    """In a thread of its own, so that a `Client` also works where a loop is running, as in a
+    notebook. One for each process, since a fork leaves the thread behind."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="deskq-client", daemon=True).start()
+    return loop
+
+
+def _run(work: Coroutine[Any, Any, Result]) -> Result:
+    future = asyncio.run_coroutine_threadsafe(work, _loop_of(os.getpid()))
+    try:
+        return future.result()
+    finally:
+        future.cancel()  # after Ctrl-C, the request must not go on being retried
+
+
+def _blocking(
+    method: Callable[Concatenate[AsyncClient, Arguments], Coroutine[Any, Any, Result]],
+) -> Callable[Concatenate["Client", Arguments], Result]:
+    @wraps(method)
+    def call(self: "Client", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        return _run(method(self._inner(), *args, **kwargs))
+
+    return call
+
+
+def _iterating(
+    method: Callable[Concatenate[AsyncClient, Arguments], AsyncIterator[Result]],
+) -> Callable[Concatenate["Client", Arguments], Iterator[Result]]:
+    @wraps(method)
+    def call(
+        self: "Client", /, *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Iterator[Result]:
+        items = method(self._inner(), *args, **kwargs)
+
+        async def next_item() -> Result | None:
+            return await anext(items, None)
+
+        while (item := _run(next_item())) is not None:
+            yield item
+
+    return call
+
+
+class Client:
+    """`AsyncClient` for code that is not async. One can be shared between threads."""
+
+    def __init__(
+        self, url: str | None = None, api_key: str | None = None, *, retry_seconds: float = 60
+    ) -> None:
+        self._inner_of = cache(lambda _: AsyncClient(url, api_key, retry_seconds=retry_seconds))
+        self._inner()  # so that a missing key is reported here
+
+    def _inner(self) -> AsyncClient:
+        return self._inner_of(os.getpid())
+
+    submit = _blocking(AsyncClient.submit)
+    get = _blocking(AsyncClient.get)
+    wait = _blocking(AsyncClient.wait)
+    cancel = _blocking(AsyncClient.cancel)
+    retry = _blocking(AsyncClient.retry)
+    jobs = _iterating(AsyncClient.jobs)
+    steps = _blocking(AsyncClient.steps)
+    screenshot = _blocking(AsyncClient.screenshot)
+    download = _blocking(AsyncClient.download)
+    workers = _blocking(AsyncClient.workers)
+    pause_worker = _blocking(AsyncClient.pause_worker)
+    resume_worker = _blocking(AsyncClient.resume_worker)
+    close = _blocking(AsyncClient.close)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

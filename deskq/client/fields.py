@@ -1,0 +1,18 @@
+"""A job's optional fields, for type checkers and editors. The API is what validates them."""
+
+from typing import Any, TypedDict
+
+
+class JobFields(TypedDict, total=False):
+    pool: str
+    on_worker: str | None
+    priority: int
+    model: str | None
+    instructions: str | None
+    max_steps: int
+    timeout_seconds: int
+    expires_in_seconds: int
+    max_attempts: int
+    launch: list[str] | None
+    collect: list[str] | None
+    metadata: dict[str, Any] | None

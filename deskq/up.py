@@ -1,0 +1,122 @@
+"""`deskq up`: a whole fleet on this machine."""
+
+import os
+import secrets
+import socket
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from filelock import FileLock, Timeout
+
+from deskq import Client, DeskqError
+from deskq.cli.output import aside, out, plain, print_fields
+from deskq.client.address import LocalFleet
+from deskq.supervisor import Supervisor
+from deskq_api.server import listen
+from deskq_api.settings import ApiSettings
+from deskq_store.database import is_answering
+from deskq_worker.desktop.programs import require_programs
+from deskq_worker.desktop.virtual import PROGRAMS
+from deskq_worker.models.offline.script import GRAMMAR
+from deskq_worker.settings import WorkerSettings
+
+# -P keeps the current folder, which may have an api.py or a redis.py, off the import path.
+_DESKQ = (sys.executable, "-P", "-m", "deskq")
+
+
+def run_fleet(desktops: int, port: int, screen: str) -> None:
+    if sys.platform != "linux":
+        raise DeskqError("`deskq up` needs Linux. Here, run Redis, `deskq api` and `deskq worker`.")
+    settings, dialect = ApiSettings(), _dialect()
+    desktop_programs = [*PROGRAMS, *(["tesseract"] if dialect == "offline" else [])]
+    require_programs(["redis-server", *(desktop_programs if desktops else ["setpriv"])])
+    folder = settings.data_dir
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / "up.lock").acquire(blocking=False)
+    except Timeout:
+        raise DeskqError(f"`deskq up` is already running on {folder}.") from None
+    with lock, Supervisor(folder / "logs") as supervisor:
+        listen("127.0.0.1", port).close()
+        fleet = _plan(settings, port)
+        shared = os.environ | {"DESKQ_REDIS_URL": fleet.redis_url, "DESKQ_URL": fleet.url}
+        keys = {"DESKQ_API_KEY": fleet.api_key, "DESKQ_SECRET_KEY": fleet.secret_key}
+        for_workers = {name: value for name, value in shared.items() if name not in keys}
+        client = Client(fleet.url, fleet.api_key, retry_seconds=0)
+        names, started_at = [f"desk-{n + 1}" for n in range(desktops)], datetime.now(UTC)
+
+        def listed() -> set[str] | None:
+            try:
+                return {each.name for each in client.workers() if each.last_seen_at >= started_at}
+            except DeskqError:
+                return None
+
+        redis = ["redis-server", str(_redis_config(folder, fleet.redis_url))]
+        supervisor.start({"redis": redis}, shared, lambda: is_answering(fleet.redis_url))
+        api = [*_DESKQ, "api", "--port", str(port)]
+        supervisor.start({"api": api}, shared | keys, lambda: listed() is not None)
+        supervisor.start(
+            {name: [*_DESKQ, "worker", "--name", name, "--virtual", screen] for name in names},
+            for_workers | {"DESKQ_DIALECT": dialect},
+            lambda: set(names) <= (listed() or set()),
+        )
+        _announce(fleet, folder, names, dialect)
+        supervisor.supervise()
+
+
+def _dialect() -> str:
+    settings = WorkerSettings()
+    is_configured = settings.model or "dialect" in settings.model_fields_set
+    return settings.dialect if is_configured else "offline"
+
+
+def _plan(settings: ApiSettings, port: int) -> LocalFleet:
+    """The keys stay the same from one start to the next."""
+    earlier = LocalFleet.find(settings.data_dir)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        redis_port = probe.getsockname()[1]
+    fleet = LocalFleet(
+        url=f"http://127.0.0.1:{port}",
+        api_key=settings.api_key or (earlier.api_key if earlier else secrets.token_urlsafe(32)),
+        secret_key=earlier.secret_key if earlier else secrets.token_urlsafe(32),
+        redis_url=f"redis://:{secrets.token_hex(24)}@127.0.0.1:{redis_port}/0",
+    )
+    _write_private(LocalFleet.path(settings.data_dir), fleet.model_dump_json(indent=2))
+    return fleet
+
+
+def _redis_config(folder: Path, url: str) -> Path:
+    data, address = folder / "redis", urlsplit(url)
+    data.mkdir(mode=0o700, exist_ok=True)
+    escaped = "".join(f"\\x{byte:02x}" for byte in bytes(data))
+    lines = [
+        *("bind 127.0.0.1", f"port {address.port}", f"requirepass {address.password}"),
+        *("appendonly yes", "appendfsync always", 'save ""', "maxmemory-policy noeviction"),
+        f'dir "{escaped}"',
+    ]
+    return _write_private(data / "redis.conf", "\n".join(lines))
+
+
+def _write_private(path: Path, text: str) -> Path:
+    draft = path.with_suffix(".new")
+    draft.touch(mode=0o600)
+    draft.write_text(text + "\n")
+    return draft.replace(path)
+
+
+def _announce(fleet: LocalFleet, folder: Path, names: list[str], dialect: str) -> None:
+    out.print("deskq is up. Ctrl-C stops it.", style="bold green")
+    print_fields(
+        API=f"{fleet.url} (reference at {fleet.url}/docs)",
+        key=f"in {LocalFleet.path(folder)}; `deskq` and Client() on this machine find it",
+        desktops=", ".join(names),
+        logs=folder / "logs",
+    )
+    if dialect == "offline":
+        notice = (
+            "\nThese workers use the offline dialect, since no DESKQ_MODEL is in use. "
+            f"It is no AI. It follows tasks written as literal steps: {GRAMMAR}."
+        )
+        aside.print(plain(notice, "yellow"))
