@@ -1,0 +1,38 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.fleet import Fleet
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    # The tests of one file share their workers, so they go to one process.
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(item.path.stem))
+
+
+@pytest.fixture(scope="module")
+def fleet(tmp_path_factory):
+    with Fleet(tmp_path_factory.mktemp("fleet")) as fleet:
+        yield fleet
+
+
+@pytest.fixture(scope="module")
+def _desk(fleet):
+    return fleet.desk(size="1920x1080")
+
+
+@pytest.fixture
+def desk(_desk):
+    """A worker on a 1920x1080 display with no window manager, showing a recording window."""
+    _desk.window.forget()
+    return _desk

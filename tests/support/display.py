@@ -1,0 +1,99 @@
+"""An X server that stands in for a person's desktop, and windows that say what they received."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import deskq_worker.desktop
+from tests.support.processes import Process, clean_environment, free_port, until
+
+SYSTEM_PYTHON = "/usr/bin/python3"  # the one that Debian's python3-tk is for
+RECORDER = Path(__file__).with_name("recorder.py")
+
+
+class XServer:
+    """With no Xauthority file, and no window manager unless asked."""
+
+    def __init__(self, folder, size="1280x800", manager=False):
+        folder.mkdir(exist_ok=True)
+        self.folder, self._manager, self._programs = folder, manager, []
+        # A number that no server picks for itself, so that it is still ours after a restart.
+        self.name = f":{free_port()}"
+        self.environment = clean_environment(
+            DISPLAY=self.name, HOME=folder, DBUS_SESSION_BUS_ADDRESS="disabled:", NO_AT_BRIDGE=1
+        )
+        command = ["Xvfb", self.name, "-screen", "0", f"{size}x24", "-noreset", "-nolisten", "tcp"]
+        self.server = Process(command, folder / "xvfb.log")
+        self._await_server()
+
+    def restart(self):
+        self.server.kill()
+        self.server.start()
+        self._await_server()
+
+    def _await_server(self):
+        until(lambda: self.run("xdotool", "getmouselocation", check=False))
+        if self._manager:
+            config = Path(deskq_worker.desktop.__file__).with_name("openbox.xml")
+            manager = self.start("openbox", "--config-file", config, "--startup", "echo ready")
+            until(lambda: "ready" in manager.log)
+
+    def run(self, *command, check=True):
+        return subprocess.run(
+            [str(part) for part in command],
+            env=self.environment,
+            capture_output=True,
+            text=True,
+            check=check,
+            timeout=30,
+        ).stdout.strip()
+
+    def start(self, *command, **options):
+        log = self.folder / f"program-{len(self._programs)}.log"
+        self._programs.append(Process(command, log, self.environment, **options))
+        return self._programs[-1]
+
+    def recorder(self, *scenes):
+        window = Window(self.folder / f"window-{len(self._programs)}.jsonl")
+        window.process = self.start(SYSTEM_PYTHON, RECORDER, window.path, *scenes)
+        until(lambda: window.events("ready"), what=lambda: window.process.log)
+        return window
+
+    def stop(self):
+        for process in [*reversed(self._programs), self.server]:
+            process.stop()
+        Path(f"/tmp/.X{self.name[1:]}-lock").unlink(missing_ok=True)
+
+
+class Window:
+    def __init__(self, path):
+        self.path, self._forgotten = path, 0
+
+    def _lines(self):
+        return self.path.read_text().split("\n")[:-1] if self.path.exists() else []
+
+    def events(self, *kinds):
+        events = map(json.loads, self._lines()[self._forgotten :])
+        return [event for event in events if event["kind"] in kinds]
+
+    def forget(self):
+        self._forgotten = len(self._lines())
+
+    @property
+    def clicks(self):
+        return [(event["x"], event["y"], event["button"]) for event in self.events("press")]
+
+    @property
+    def keys(self):
+        return [event["keysym"] for event in self.events("key")]
+
+    @property
+    def text(self):
+        return "".join(event["text"] for event in self.events("key")).replace("\r", "\n")
+
+    def paint(self, *box, colour="red"):
+        """Needs the scene `paint_on_request`."""
+        painted = len(self.events("painted"))
+        with Path(f"{self.path}.paint").open("a") as requests:
+            print(*box, colour, file=requests)
+        until(lambda: len(self.events("painted")) > painted)

@@ -1,0 +1,83 @@
+"""A request in terms that belong to no dialect, and the rules that hold in all of them."""
+
+import base64
+import io
+import json
+import time
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from PIL import Image
+
+
+class Broken(Exception):
+    pass
+
+
+def require(condition, rule):
+    if not condition:
+        raise Broken(rule)
+
+
+@dataclass
+class Seen:
+    body: dict
+    system: str = ""
+    texts: list[str] = field(default_factory=list)
+    """What the user said, the task first."""
+    notes: list[str] = field(default_factory=list)
+    calls: list[tuple[str, dict]] = field(default_factory=list)
+    results: list[str] = field(default_factory=list)
+    image_urls: list[str] = field(default_factory=list)
+    tools: dict[str, dict] = field(default_factory=dict)
+    may_call: bool = True
+    call_ids: set = field(default_factory=set)
+    received_at: float = field(default_factory=time.monotonic)
+    replied_at: float | None = None
+
+    @cached_property
+    def images(self):
+        return [Image.open(io.BytesIO(data)) for data in self._image_data]
+
+    @cached_property
+    def _image_data(self):
+        inline = [url for url in self.image_urls if url.startswith("data:")]
+        return [base64.b64decode(url.partition(";base64,")[2], validate=True) for url in inline]
+
+    @property
+    def screen(self):
+        return self.images[-1].convert("RGB")
+
+    @property
+    def words(self):
+        return "\n".join([self.system, *self.texts, *self.notes, *self.results])
+
+    @property
+    def tokens(self):
+        """By another formula than the worker's, as a real tokenizer would be."""
+        text = self.words + json.dumps([self.calls, self.tools])
+        pixels = sum(image.width * image.height for image in self.images)
+        return len(text) * 2 // 7 + 4 * len(self.texts + self.results) + pixels // 768
+
+    def add_call(self, call_id, tool, arguments):
+        require(call_id and call_id not in self.call_ids, "a call's id is empty or repeated")
+        self.call_ids.add(call_id)
+        try:
+            self.calls.append((tool, json.loads(arguments)))
+        except ValueError:
+            raise Broken("the history holds a call with broken arguments") from None
+
+    def add_tool(self, name, schema, strict):
+        self.tools[name] = schema
+        require(strict, f"{name} is not strict")
+        require(schema["additionalProperties"] is False, f"{name} allows further properties")
+        require(set(schema["required"]) == set(schema["properties"]), f"{name} has optional ones")
+
+    def check_images(self):
+        sizes = [len(data) for data in self._image_data]
+        require(len(self.image_urls) <= 8, "more than 8 images")
+        require(all(size <= 10 * 2**20 for size in sizes), "an image over 10 MiB")
+        require(sum(sizes) <= 20 * 2**20, "images over 20 MiB in all")
+        inline = [url for url in self.image_urls if not url.startswith("https://")]
+        for url, image in zip(inline, self.images, strict=True):
+            require(url.startswith(f"data:{image.get_format_mimetype()};"), "a wrong media type")

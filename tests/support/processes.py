@@ -1,0 +1,91 @@
+"""Starting, awaiting and ending the processes that a test owns."""
+
+import os
+import signal
+import socket
+import subprocess
+import time
+from contextlib import suppress
+
+from deskq_worker.desktop.programs import tethered
+
+
+def until(condition, seconds=30, what=None):
+    """Poll until `condition` gives something true, and return that."""
+    give_up_at = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < give_up_at, what() if what else f"not within {seconds} s"
+        time.sleep(0.02)
+    return result
+
+
+_handed_out = set()
+
+
+def free_port():
+    """From below the kernel's range for outgoing connections, and apart for each test process,
+    so that nothing takes the port while its server restarts."""
+    start = 10_000 + os.getpid() % 100 * 200
+    for port in range(start, 32_000):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            if port not in _handed_out:
+                _handed_out.add(port)
+                return port
+    raise AssertionError("no port is free")
+
+
+def is_listening(port, host="127.0.0.1"):
+    with suppress(OSError), socket.create_connection((host, port), timeout=1):
+        return True
+    return False
+
+
+def clean_environment(**settings):
+    """Nothing of the developer's own: no key, no endpoint and no display."""
+    foreign = ("DESKQ_", "OPENAI_", "ANTHROPIC_", "AWS_", "DISPLAY", "XAUTH", "WAYLAND", "XDG_")
+    foreign += ("PYTHONDONTWRITEBYTECODE",)  # it would triple the start of every process
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
+    given = {name: str(value) for name, value in settings.items() if value is not None}
+    return inherited | {"LANG": "C.UTF-8", "COLUMNS": "200"} | given
+
+
+class Process:
+    def __init__(self, command, log, environment=None, **options):
+        self.command, self.log_path = [str(part) for part in command], log
+        self.environment = environment or clean_environment()
+        self._options = {"cwd": log.parent, "stdin": subprocess.DEVNULL} | options
+        self.start()
+
+    def start(self):
+        with self.log_path.open("ab") as log:
+            self.popen = subprocess.Popen(
+                tethered(self.command),
+                env=self.environment,
+                start_new_session=True,
+                **{"stdout": log, "stderr": log} | self._options,
+            )
+
+    @property
+    def log(self):
+        return self.log_path.read_text(errors="replace")
+
+    @property
+    def is_running(self):
+        return self.popen.poll() is None
+
+    def send(self, number):
+        self.popen.send_signal(number)
+
+    def kill(self):
+        self.popen.kill()
+        self.popen.wait()
+
+    def stop(self):
+        """Politely, then firmly, then with its whole group."""
+        for number, seconds in ((signal.SIGCONT, 0), (signal.SIGTERM, 2), (signal.SIGTERM, 6)):
+            self.send(number)
+            with suppress(subprocess.TimeoutExpired):
+                self.popen.wait(seconds)
+        with suppress(ProcessLookupError):
+            os.killpg(self.popen.pid, signal.SIGKILL)
+        self.popen.wait()

@@ -1,0 +1,66 @@
+"""A mistake in the set-up gets one clear message, and no traceback."""
+
+import pytest
+
+from tests.support.processes import free_port
+
+VIRTUAL = ("worker", "--virtual", "800x600")
+REAL = ("worker", "--unattended")
+
+
+def refusal(fleet, *arguments, **settings):
+    result = fleet.cli(*arguments, **fleet.worker_settings() | settings)
+    assert result.returncode == 1
+    assert len(result.stderr.splitlines()) == 1, result.stderr
+    return result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "settings", "message"),
+    [
+        (REAL, {}, "There is no display."),
+        (REAL, {"WAYLAND_DISPLAY": "wayland-0"}, "cannot see or control a Wayland session"),
+        (VIRTUAL, {"OPENAI_API_KEY": "a-mistyped-key"}, "401: The key [key] is not valid."),
+        (VIRTUAL, {"DESKQ_MODEL": "scirpted"}, "no model named scirpted, only: scripted"),
+        (VIRTUAL, {"DESKQ_MODEL": "blind"}, "cannot see screenshots"),
+        (VIRTUAL, {"DESKQ_MODEL": None}, "No model is configured."),
+        (VIRTUAL, {"DESKQ_DIALECT": "morse"}, "DESKQ_DIALECT: Input should be 'chat'"),
+        (VIRTUAL, {"DESKQ_APPS": "{editor"}, "DESKQ_APPS is not valid JSON"),
+        (VIRTUAL, {"OPENAI_BASE_URL": "localhost"}, "OPENAI_BASE_URL: "),
+        ((*VIRTUAL, "--monitor", "2"), {}, "There is no monitor 2"),
+        (("worker", "--virtual", "big"), {}, "looks like 1280x800"),
+        (("api",), {"DESKQ_API_KEY": None}, "Set DESKQ_API_KEY"),
+        (("up",), {"PATH": "/nowhere"}, "sudo apt install redis-server xvfb openbox"),
+    ],
+)
+def test_a_bad_set_up_is_named(fleet, arguments, settings, message):
+    assert message in refusal(fleet, *arguments, **settings)
+
+
+@pytest.mark.parametrize("arguments", [VIRTUAL, ("api",)])
+def test_no_redis(fleet, arguments):
+    address = f"127.0.0.1:{free_port()}"
+
+    message = refusal(fleet, *arguments, DESKQ_REDIS_URL=f"redis://:hunter2@{address}")
+
+    assert f"Redis at {address} is unavailable" in message
+    assert "hunter2" not in message
+
+
+def test_a_display_that_does_not_answer(fleet):
+    assert "The display cannot be used" in refusal(fleet, *REAL, DISPLAY=f":{free_port()}")
+
+
+def test_a_real_desktop_needs_consent(fleet):
+    assert "--unattended" in refusal(fleet, "worker", DISPLAY=fleet.display().name)
+
+
+def test_no_api(fleet):
+    assert "Cannot reach the API" in refusal(
+        fleet, "jobs", DESKQ_URL=f"http://127.0.0.1:{free_port()}"
+    )
+
+
+@pytest.mark.parametrize("command", ["api", "up"])
+def test_a_port_in_use(fleet, command):
+    assert "Choose another --port" in refusal(fleet, command, "--port", fleet.port)

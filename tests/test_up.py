@@ -1,0 +1,104 @@
+"""`deskq up`, installed as a user would install it."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+import redis
+
+from tests.support.processes import Process, clean_environment, free_port, until
+
+ROOT = Path(__file__).parents[1]
+
+
+def sh(*command, **options):
+    result = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """The working tree as a repository, so that uncommitted changes are tested too."""
+    copy = tmp_path_factory.mktemp("repository")
+    ignored = shutil.ignore_patterns(".*", "__pycache__", "tests", "demo-output")
+    shutil.copytree(ROOT, copy, ignore=ignored, dirs_exist_ok=True)
+    git = ("git", "-C", copy, "-c", "user.name=test", "-c", "user.email=test@example.invalid")
+    for arguments in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Copy"]):
+        sh(*git, *arguments)
+    return copy
+
+
+def install(source, repository, folder):
+    requirement = f"git+file://{repository}"
+    if source == "wheel":
+        sh(sys.executable, "-m", "uv", "build", "--wheel", "-o", folder / "dist", repository)
+        (requirement,) = (folder / "dist").glob("*.whl")
+    venv, uv = folder / "venv", (sys.executable, "-m", "uv")
+    sh(*uv, "venv", "--python", sys.executable, venv)
+    sh(*uv, "pip", "install", "--python", venv, "-c", ROOT / "constraints.txt", requirement)
+    return venv / "bin" / "deskq"
+
+
+class Up(Process):
+    def __init__(self, deskq, folder, desktops):
+        self.deskq, self.data = deskq, folder / "my data"
+        command = [deskq, "up", "--port", free_port(), "--desktops", desktops]
+        environment = clean_environment(DESKQ_DATA_DIR=self.data)
+        super().__init__(command, folder / f"up-{desktops}.log", environment)
+        until(lambda: "deskq is up" in self.log or not self.is_running, 120)
+        assert self.is_running, self.log
+
+    def cli(self, *arguments):
+        options = {"env": self.environment, "cwd": self.log_path.parent}
+        return json.loads(sh(self.deskq, *arguments, "--json", **options))
+
+    def stop_cleanly(self):
+        family = psutil.Process(self.popen.pid).children(recursive=True)
+        self.popen.terminate()
+        assert self.popen.wait(60) == 0
+        until(lambda: not any(_is_alive(process) for process in family))
+
+
+def _is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+@pytest.mark.timeout(400)
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_copy_runs_a_job_beside_the_users_own_modules(source, repository, tmp_path):
+    deskq = install(source, repository, tmp_path)
+    for name in ("schemas", "api", "worker", "store", "numpy"):
+        (tmp_path / f"{name}.py").write_text("raise SystemExit('the wrong module')")
+    up = Up(deskq, tmp_path, desktops=1)
+
+    job = up.cli("submit", 'type "It works", read the screen', "--launch", "editor", "--wait")
+
+    assert "It works" in job["answer"]
+    assert "It is no AI" in up.log
+    up.stop_cleanly()
+
+
+def test_jobs_survive_a_restart_in_a_private_and_durable_redis(tmp_path):
+    deskq = Path(sys.executable).with_name("deskq")
+    first = Up(deskq, tmp_path, desktops=0)
+    job = first.cli("submit", "wait 1")
+    state = first.data / "up.json"
+    url = json.loads(state.read_text())["redis_url"]
+    config = redis.Redis.from_url(url, decode_responses=True).config_get("*")
+    first.stop_cleanly()
+
+    second = Up(deskq, tmp_path, desktops=1)
+
+    until(lambda: second.cli("status", job["id"])["status"] == "completed")
+    assert (config["bind"], config["appendfsync"]) == ("127.0.0.1", "always")
+    assert len(config["requirepass"]) >= 32
+    assert state.stat().st_mode & 0o077 == 0
+    second.stop_cleanly()
