@@ -10,7 +10,7 @@ import psutil
 import pytest
 import redis
 
-from tests.support.processes import Process, clean_environment, free_port, until
+from tests.support.processes import Process, clean_environment, free_port, is_alive, until
 
 ROOT = Path(__file__).parents[1]
 
@@ -61,14 +61,7 @@ class Up(Process):
         family = psutil.Process(self.popen.pid).children(recursive=True)
         self.popen.terminate()
         assert self.popen.wait(60) == 0
-        until(lambda: not any(_is_alive(process) for process in family))
-
-
-def _is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
+        until(lambda: not any(is_alive(process.pid) for process in family))
 
 
 @pytest.mark.timeout(400)

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 from pathlib import Path
 
 import deskq_worker.desktop
@@ -47,6 +48,15 @@ class XServer:
             check=check,
             timeout=30,
         ).stdout.strip()
+
+    def tap(self, keycode):
+        """As a person's finger would. xdotool would switch to the first layout for it."""
+        script = (
+            "from Xlib import display; from Xlib.ext.xtest import fake_input; d = display.Display()"
+            f"\nfor press_then_release in 2, 3: fake_input(d, press_then_release, {keycode})"
+            "\nd.sync()"
+        )
+        self.run("env", "XAUTHORITY=/dev/null", sys.executable, "-c", script)
 
     def start(self, *command, **options):
         log = self.folder / f"program-{len(self._programs)}.log"

@@ -7,6 +7,8 @@ import subprocess
 import time
 from contextlib import suppress
 
+import psutil
+
 from deskq_worker.desktop.programs import tethered
 
 
@@ -37,6 +39,12 @@ def free_port():
 def is_listening(port, host="127.0.0.1"):
     with suppress(OSError), socket.create_connection((host, port), timeout=1):
         return True
+    return False
+
+
+def is_alive(pid):
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     return False
 
 
