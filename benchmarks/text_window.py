@@ -5,10 +5,8 @@ import sys
 import tkinter as tk
 from pathlib import Path
 
-WORDS = (
-    "invoice total amount customer address payment balance number account report delivery "
-    "October pending approved warehouse quantity 10482 3957 7261 00420 reference shipping"
-).split()
+VOCABULARY = """invoice total amount customer address payment balance number account report
+delivery October pending approved warehouse quantity 10482 3957 7261 00420 reference shipping"""
 
 root = tk.Tk()
 width, height = root.winfo_screenwidth(), root.winfo_screenheight()
@@ -20,7 +18,7 @@ clicks = 0
 
 def draw():
     words = random.Random(clicks)
-    lines = [" ".join(words.choices(WORDS, k=28)) for _ in range((height - 60) // 20)]
+    lines = [" ".join(words.choices(VOCABULARY.split(), k=28)) for _ in range((height - 60) // 20)]
     canvas.delete("all")
     for row, line in enumerate(lines):
         canvas.create_text(8, 50 + row * 20, text=line, anchor="w", font=("DejaVu Sans", -13))
