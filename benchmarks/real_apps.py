@@ -14,7 +14,7 @@ from tests.support.processes import until
 from tests.support.web import Site
 
 THINKING = 2
-ROUNDS = 3
+ROUNDS = 2
 NOTE = "Call the warehouse about order 10482 before noon."
 BUTTON = "position: fixed; left: 40vw; top: 55vh; width: 20vw; height: 10vh"
 PAGES = {

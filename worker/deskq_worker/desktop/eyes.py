@@ -17,11 +17,13 @@ _REACTION_SECONDS = 0.6
 _LONGEST_SETTLING = 1.5
 _LARGE_SHARE = 0.01  # of the screen's area
 
-# How long the screen must be quiet. A large repaint is usually the whole reaction. A small one
-# is often just a button lighting up, and a new window is drawn in several goes.
+# How long the screen must be quiet. A large repaint is usually the whole reaction. A new window
+# is drawn in several goes. A button that lights up, or a flicker after Enter, only says that the
+# input has arrived, and waiting for the rest is far cheaper than one more model request.
 _QUIET_AFTER_LARGE = 0.05
-_QUIET_AFTER_SMALL = 0.25
+_QUIET_AFTER_SMALL = 0.2
 _QUIET_AFTER_WINDOW = 0.35
+_QUIET_AFTER_FEEDBACK = 0.55
 
 
 @dataclass(frozen=True)
@@ -50,8 +52,9 @@ class Eyes:
         changes = differences(earlier.frame, self.latest.frame)
         return self._motions.observe(changes, self.latest.time)
 
-    def note_input(self) -> None:
+    def note_input(self, clicked: Sequence[Point] = (), *, is_enter: bool = False) -> None:
         self._before_input = self.latest
+        self._clicked, self._was_enter = self._targets(clicked), is_enter
         self._motions.note_input()
 
     def look(self, width: int) -> Sight:
@@ -114,7 +117,12 @@ class Eyes:
         changes = [box for box in differences(before.frame, now.frame, animations) if box != caret]
         if not changes:
             return None
-        return _QUIET_AFTER_LARGE if self._share(changes) >= 0.1 else _QUIET_AFTER_SMALL
+        if self._share(changes) >= 0.1:
+            return _QUIET_AFTER_LARGE
+        is_feedback = self._was_enter or any(
+            box.overlaps(target) for box in changes for target in self._clicked
+        )
+        return _QUIET_AFTER_FEEDBACK if is_feedback else _QUIET_AFTER_SMALL
 
     def redraw(self, width: int) -> Screenshot:
         return picture(self._seen.frame, width, self._format)
@@ -126,8 +134,7 @@ class Eyes:
 
     def moved_on(self, points: Sequence[Point], scrutiny: Scrutiny) -> str | None:
         self.glance()
-        radius = max(32, self._seen.frame.shape[0] // 32)
-        targets = [self._around(point, radius) for point in points]
+        targets = self._targets(points)
         if self._has_come_to_rest(targets):
             return "what the action aims at has changed"
         give_up_at = self.latest.time + 2.5
@@ -183,6 +190,10 @@ class Eyes:
                     time.sleep(_POLL_SECONDS)
                     self.glance()
         return False
+
+    def _targets(self, points: Sequence[Point]) -> list[Box]:
+        radius = max(32, self.latest.frame.shape[0] // 32)
+        return [self._around(point, radius) for point in points]
 
     def _around(self, point: Point, radius: int) -> Box:
         height, width = self.latest.frame.shape

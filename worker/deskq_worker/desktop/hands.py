@@ -40,6 +40,11 @@ class Hands:
         if self._stopped:
             raise EmergencyStop("Someone moved the mouse into a corner of the screen.")
 
+    def ends_with_enter(self, gesture: Gesture) -> bool:
+        if isinstance(gesture, Typing):
+            return gesture.text.endswith(("\n", "\r"))
+        return "enter" in shortcut(gesture.keys, self._system.command_key)
+
     def perform(self, gesture: Gesture) -> None:
         if isinstance(gesture, Typing):
             self._system.type(_typeable(gesture.text), self._may_go_on)

@@ -11,6 +11,7 @@ import pyperclip
 from deskq_worker.desktop.eyes import Eyes, View
 from deskq_worker.desktop.hands import Hands
 from deskq_worker.desktop.protocol import (
+    Clicking,
     Gesture,
     ImageFormat,
     Impossible,
@@ -80,7 +81,8 @@ class LocalDesktop:
         # The last thing before input, so that a worker that was frozen cannot act late.
         if not self._is_permitted():
             raise NotPerformed("the worker had lost touch with the queue")
-        self.eyes.note_input()
+        clicked = gesture.points if isinstance(gesture, Clicking) else ()
+        self.eyes.note_input(clicked, is_enter=self._hands.ends_with_enter(gesture))
         self._hands.perform(gesture)
 
     def await_window(self, seconds: float) -> bool:
@@ -94,6 +96,13 @@ class LocalDesktop:
             self.eyes.glance()
         self.eyes.settle()
         return True
+
+    def pointer_obeys(self) -> bool:
+        home, middle = self.system.pointer(), self._screen.locate((0.5, 0.4))
+        self.system.move(middle)
+        obeys = self.system.pointer() == middle
+        self.system.move(home)
+        return obeys
 
     def read_clipboard(self) -> str:
         try:
