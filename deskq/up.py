@@ -27,8 +27,6 @@ _DESKQ = (sys.executable, "-P", "-m", "deskq")
 
 
 def run_fleet(desktops: int, port: int, screen: str) -> None:
-    if sys.platform != "linux":
-        raise DeskqError("`deskq up` needs Linux. Here, run Redis, `deskq api` and `deskq worker`.")
     settings, dialect = ApiSettings(), _dialect()
     desktop_programs = [*PROGRAMS, *(["tesseract"] if dialect == "offline" else [])]
     require_programs(["redis-server", *(desktop_programs if desktops else ["setpriv"])])

@@ -19,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 _PANELS: dict[str, list[Callable[..., None]]] = {
-    "Run": [services.up, services.api, services.worker, services.tools],
+    "Run": [services.up, services.api, services.worker, services.doctor, services.tools],
     "Jobs": [submit.submit, jobs.status, jobs.jobs, jobs.cancel, jobs.retry],
     "Fleet": [fleet.workers, fleet.pause, fleet.resume],
 }

@@ -21,10 +21,10 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print the API's object and
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _COLOURS = {
-    **dict.fromkeys(("completed", "done", "idle"), "green"),
+    **dict.fromkeys(("completed", "done", "idle", "ok"), "green"),
     **dict.fromkeys(("running", "busy"), "cyan"),
     **dict.fromkeys(("failed", "unhealthy", "unknown"), "red"),
-    **dict.fromkeys(("needs_input", "paused", "skipped", "refused"), "yellow"),
+    **dict.fromkeys(("needs_input", "paused", "skipped", "refused", "warning"), "yellow"),
 }
 
 

@@ -3,11 +3,13 @@
 import asyncio
 import re
 import socket
+import sys
 from typing import Annotated
 
 from typer import Option
 
 from deskq.cli.logs import start_logging
+from deskq.cli.output import coloured, out, plain
 from deskq_schemas.base import NAME_PATTERN
 from deskq_schemas.errors import DeskqError
 
@@ -20,6 +22,8 @@ def up(
     screen: Annotated[str, Option(metavar="WxH", help="Each desktop's size.")] = "1280x800",
 ) -> None:
     """Start a private Redis, the API and workers on virtual desktops."""
+    if sys.platform != "linux":
+        raise DeskqError("`deskq up` needs Linux. Here, run Redis, `deskq api` and `deskq worker`.")
     from deskq.up import run_fleet
 
     parse_size(screen)
@@ -59,6 +63,26 @@ def worker(
     )
     start_logging(worker=options.name)
     asyncio.run(run_worker(options, WorkerSettings()))
+
+
+def doctor(
+    virtual: Annotated[
+        str | None, Option(metavar="WxH", help="Check a virtual desktop, not this machine's.")
+    ] = None,
+) -> None:
+    """Check Redis, the API, the desktop and the model, and say how to mend each."""
+    from deskq.doctor import Doctor
+
+    async def examine() -> bool:
+        has_failed = False
+        async for subject, finding in Doctor(parse_size(virtual) if virtual else None).examine():
+            level = coloured(finding.level)
+            level.pad_right(8 - len(finding.level))
+            out.print(level + plain(f"{subject:8} {finding.text}"), soft_wrap=True)
+            has_failed |= finding.level == "failed"
+        return has_failed
+
+    sys.exit(asyncio.run(examine()))
 
 
 def tools() -> None:

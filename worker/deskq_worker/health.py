@@ -6,6 +6,7 @@ import time
 from deskq_schemas.errors import DeskqError
 from deskq_worker.agent.model import Fault, Model
 
+MODEL_ADVICE = "Check DESKQ_MODEL and the endpoint's address and key."
 _LONGEST_WAIT = 60
 
 
@@ -23,8 +24,7 @@ class ModelHealth:
             await self._model.probe(self._name, thorough=False)
         except Fault as fault:
             if fault.kind not in ("unavailable", "rate_limited"):
-                advice = "Check DESKQ_MODEL and the endpoint's address and key."
-                raise DeskqError(f"{str(fault).rstrip('.')}. {advice}") from None
+                raise DeskqError(f"{str(fault).rstrip('.')}. {MODEL_ADVICE}") from None
             self.trouble = str(fault)
 
     async def suspect(self) -> str | None:

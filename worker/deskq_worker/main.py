@@ -4,6 +4,7 @@ import asyncio
 import logging
 import signal
 import socket
+import sys
 from collections.abc import Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
@@ -20,7 +21,6 @@ from deskq_worker.agent.transcript import Excerpt
 from deskq_worker.attempt import Workplace
 from deskq_worker.desktop.displays import Display, RealDisplay
 from deskq_worker.desktop.station import Station
-from deskq_worker.desktop.virtual import VirtualDisplay
 from deskq_worker.health import ModelHealth
 from deskq_worker.models.dialects import open_model
 from deskq_worker.patience import patiently
@@ -44,6 +44,10 @@ class Options:
 
 def open_display(virtual: tuple[int, int] | None, settings: WorkerSettings) -> Display:
     if virtual:
+        if sys.platform != "linux":
+            raise DeskqError("Virtual desktops need Linux.")
+        from deskq_worker.desktop.virtual import VirtualDisplay
+
         return VirtualDisplay(virtual, settings.keep_desktop, settings.desktop_user)
     if settings.desktop_user:
         raise DeskqError("DESKQ_DESKTOP_USER needs a virtual desktop: add --virtual 1280x800.")

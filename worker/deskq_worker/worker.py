@@ -4,6 +4,7 @@ import asyncio
 import logging
 import secrets
 import time
+from contextlib import suppress
 from typing import NoReturn
 
 from deskq_schemas.worker import ScreenSize, WorkerProfile
@@ -120,3 +121,8 @@ class Worker:
         self._is_paused = await patiently(
             lambda: self._membership.heartbeat(self._profile, self._trouble)
         )
+        if not self._trouble:  # for a container's health check, which goes by the file's age
+            mark = self._place.settings.data_dir / "healthy" / self._profile.name
+            with suppress(OSError):
+                mark.parent.mkdir(exist_ok=True)
+                mark.touch()

@@ -19,6 +19,10 @@ from deskq_worker.desktop.protocol import DesktopError
 _RESET_SECONDS = 120
 
 
+class DesktopInUse(DeskqError):
+    pass
+
+
 class Display(Protocol):
     async def open(self) -> dict[str, str]:
         """Make it ready for a job, and return the environment that reaches it."""
@@ -43,7 +47,7 @@ class RealDisplay:
         try:
             self._lock.acquire(blocking=False)
         except (Timeout, PermissionError):
-            raise DeskqError(f"Another worker is already using the desktop {name}.") from None
+            raise DesktopInUse(f"Another worker is already using the desktop {name}.") from None
 
     async def open(self) -> dict[str, str]:
         if self._is_dirty:

@@ -68,6 +68,9 @@ class DesktopProcess:
     async def size(self) -> tuple[int, int]:
         return cast(tuple[int, int], await self._call("size"))
 
+    async def pointer_obeys(self) -> bool:
+        return bool(await self._call("pointer_obeys"))
+
     async def begin_job(self) -> None:
         await self._call("begin_job")
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import pwd
 import secrets
 import shutil
 import signal
@@ -15,6 +16,7 @@ from typing import Any
 
 import psutil
 
+from deskq_schemas.errors import DeskqError
 from deskq_worker.desktop.programs import require_programs, spawn, tethered
 from deskq_worker.desktop.protocol import DesktopError
 
@@ -25,6 +27,8 @@ _STARTING_SECONDS = 20
 class VirtualDisplay:
     def __init__(self, size: tuple[int, int], keep: bool = False, user: str | None = None) -> None:
         require_programs(PROGRAMS)
+        if user:
+            _require_power_over(user)
         self._size = size
         self._keep = keep
         self._user = user
@@ -66,9 +70,8 @@ class VirtualDisplay:
         width, height = self._size
         command = ["Xvfb", "-displayfd", "1", "-screen", "0", f"{width}x{height}x24"]
         command += ["-auth", str(authority), "-nolisten", "tcp", "-noreset", "-s", "0"]
-        # As the worker's own user: the server must share memory with the capture.
         self._server = await spawn(
-            tethered(command, "TERM"), {"PATH": self._environment["PATH"]}, stdout=PIPE
+            tethered(command, "TERM", self._user), {"PATH": self._environment["PATH"]}, stdout=PIPE
         )
         self._environment["DISPLAY"] = f":{await _first_line(self._server, 'Xvfb')}"
 
@@ -107,6 +110,15 @@ class VirtualDisplay:
         if self._folder:
             await asyncio.to_thread(shutil.rmtree, self._folder, ignore_errors=True)
         self._folder, self._server, self._programs = None, None, []
+
+
+def _require_power_over(user: str) -> None:
+    try:
+        pwd.getpwnam(user)
+    except KeyError:
+        raise DeskqError(f"DESKQ_DESKTOP_USER names {user}, who is no user here.") from None
+    if os.geteuid() != 0:
+        raise DeskqError("With DESKQ_DESKTOP_USER the worker must run as root.")
 
 
 async def _first_line(process: asyncio.subprocess.Process, name: str) -> str:

@@ -1,0 +1,133 @@
+"""`deskq doctor`: checks each thing that a worker on this machine depends on."""
+
+import getpass
+import os
+import sys
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import httpx2
+
+from deskq import AsyncClient
+from deskq.client.address import ClientSettings, LocalFleet
+from deskq_schemas.errors import DeskqError
+from deskq_store.database import Database
+from deskq_store.durability import durability_settings
+from deskq_worker.agent.model import Fault
+from deskq_worker.desktop.displays import DesktopInUse
+from deskq_worker.desktop.station import Station
+from deskq_worker.health import MODEL_ADVICE
+from deskq_worker.main import open_display
+from deskq_worker.models.dialects import open_model
+from deskq_worker.settings import WorkerSettings
+
+_DURABLE = {
+    "appendonly": ("yes", "a restart of Redis loses jobs"),
+    "appendfsync": ("always", "a crash can forget a recorded step, and its action be repeated"),
+    "maxmemory-policy": ("noeviction", "a full Redis drops jobs"),
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: Literal["ok", "warning", "failed"]
+    text: str
+
+
+class Doctor:
+    def __init__(self, virtual: tuple[int, int] | None) -> None:
+        settings = WorkerSettings()
+        if local := LocalFleet.find(settings.data_dir):
+            found = {"redis_url": local.redis_url, "url": local.url}
+            unset = {name: found[name] for name in found.keys() - settings.model_fields_set}
+            settings = settings.model_copy(update=unset)
+        self._settings = settings
+        self._is_local = local is not None and settings.url == local.url
+        has_no_display = sys.platform == "linux" and not os.environ.get("DISPLAY")
+        self._virtual = virtual or ((1280, 800) if has_no_display else None)
+
+    async def examine(self) -> AsyncIterator[tuple[str, Finding]]:
+        checks: dict[str, Callable[[], AsyncIterator[Finding]]] = {
+            "Redis": self._redis,
+            "API": self._api,
+            "desktop": self._desktop,
+            "model": self._model,
+        }
+        for subject, check in checks.items():
+            try:
+                async for finding in check():
+                    yield subject, finding
+            except DesktopInUse as error:
+                yield subject, Finding("warning", f"{error} Stop it to check capture and input.")
+            except DeskqError as error:
+                yield subject, Finding("failed", str(error))
+
+    async def _redis(self) -> AsyncIterator[Finding]:
+        database = Database(self._settings)
+        try:
+            await database.open()
+            found = await durability_settings(database)
+        finally:
+            await database.close()
+        yield Finding("ok", f"{database.address} answers.")
+        for name, (wanted, risk) in _DURABLE.items():
+            if found[name] != wanted:
+                yield Finding(
+                    "warning" if name == "appendfsync" else "failed",
+                    f"{name} is {found[name] or 'hidden'}, so {risk}. "
+                    f"Put `{name} {wanted}` in redis.conf.",
+                )
+
+    async def _api(self) -> AsyncIterator[Finding]:
+        url = self._settings.url
+        try:
+            async with httpx2.AsyncClient(base_url=url) as http:
+                status = (await http.get("/readyz")).status_code
+        except httpx2.TransportError as error:
+            advice = "Start `deskq api` or `deskq up`, or set DESKQ_URL."
+            raise DeskqError(f"Cannot reach {url} ({error}). {advice}") from None
+        if status != 200:
+            raise DeskqError(f"{url} answers {status}. See its log, and check its DESKQ_REDIS_URL.")
+        yield Finding("ok", f"{url} is ready.")
+        if ClientSettings().api_key or self._is_local:  # a worker's machine has no key
+            async with AsyncClient(url, retry_seconds=0) as client:
+                live = [worker for worker in await client.workers() if worker.state != "offline"]
+            yield Finding("ok", f"It accepts the key. Live workers: {len(live)}.")
+
+    async def _desktop(self) -> AsyncIterator[Finding]:
+        settings = self._settings
+        station = Station(open_display(self._virtual, settings), {})
+        try:
+            desktop = await station.ready()
+            await desktop.look(settings.image_width)
+            (width, height), obeys = await desktop.size(), await desktop.pointer_obeys()
+        finally:
+            await station.close()
+        kind = "a virtual desktop" if self._virtual else "this desktop"
+        yield Finding("ok", f"Captured {kind} of {width}x{height}.")
+        if not obeys:
+            raise DeskqError(
+                "The mouse does not move. On X11, enable the XTEST extension; on macOS, allow "
+                "Accessibility and Screen Recording; on Windows, unlock the session."
+            )
+        yield Finding("ok", "The mouse obeys.")
+        if settings.desktop_user in (None, getpass.getuser()):
+            yield Finding(
+                "warning",
+                "The desktop's programs run as the worker's own user, so they can read its keys. "
+                "On a virtual desktop, run the worker as root with DESKQ_DESKTOP_USER set.",
+            )
+
+    async def _model(self) -> AsyncIterator[Finding]:
+        if self._is_local and not self._settings.model:
+            yield Finding("warning", "None is set, so `deskq up` is offline. Set DESKQ_MODEL.")
+            return
+        model, name = open_model(self._settings)
+        try:
+            await model.probe(name, thorough=True)
+        except Fault as fault:
+            raise DeskqError(f"{str(fault).rstrip('.')}. {MODEL_ADVICE}") from None
+        finally:
+            await model.close()
+        yield Finding("ok", f"{name} answers in the {self._settings.dialect} dialect.")

@@ -1,0 +1,69 @@
+# docker compose up --build --scale worker=4. docs/deployment.md lists what goes in .env.
+services:
+  redis:
+    image: redis:7.4
+    command:
+      - redis-server
+      - --appendonly
+      - "yes"
+      - --appendfsync
+      - always
+      - --maxmemory-policy
+      - noeviction
+      - --requirepass
+      - ${REDIS_PASSWORD:?Set REDIS_PASSWORD to a long string of letters and digits}
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD}
+    volumes: [redis:/data]
+    healthcheck:
+      test: [CMD-SHELL, redis-cli ping | grep -q PONG]
+      interval: 5s
+    restart: unless-stopped
+
+  api:
+    build: { context: ., target: api }
+    command: [deskq, api, --host, 0.0.0.0, --port, "8000"]
+    environment:
+      DESKQ_REDIS_URL: redis://:${REDIS_PASSWORD}@redis:6379/0
+      DESKQ_API_KEY: ${DESKQ_API_KEY:?Set DESKQ_API_KEY to a long random string}
+      DESKQ_SECRET_KEY: ${DESKQ_SECRET_KEY:-}
+    ports: ["127.0.0.1:8000:8000"]
+    volumes: [blobs:/data]
+    depends_on:
+      redis: { condition: service_healthy }
+    healthcheck:
+      test:
+        - CMD
+        - python
+        - -c
+        - import urllib.request; urllib.request.urlopen("http://127.0.0.1:8000/readyz")
+      interval: 5s
+    restart: unless-stopped
+
+  worker:
+    build: { context: ., target: worker }
+    command: [deskq, worker, --virtual, 1280x800]
+    environment:
+      DESKQ_REDIS_URL: redis://:${REDIS_PASSWORD}@redis:6379/0
+      DESKQ_URL: http://api:8000
+      DESKQ_DESKTOP_USER: desktop
+      DESKQ_MODEL: ${DESKQ_MODEL:-}
+      DESKQ_DIALECT: ${DESKQ_DIALECT:-}
+      OPENAI_BASE_URL: ${OPENAI_BASE_URL:-}
+      OPENAI_API_KEY: ${OPENAI_API_KEY:-}
+      ANTHROPIC_BASE_URL: ${ANTHROPIC_BASE_URL:-}
+      ANTHROPIC_API_KEY: ${ANTHROPIC_API_KEY:-}
+    init: true
+    shm_size: 1gb # Chromium crashes in the default 64 MB
+    stop_grace_period: 15m # a job's default timeout, as SIGTERM finishes the job in hand
+    depends_on:
+      api: { condition: service_healthy }
+    healthcheck:
+      test: [CMD-SHELL, 'find "$$DESKQ_DATA_DIR/healthy" -type f -mmin -1 | grep -q .']
+      interval: 15s
+      start_period: 30s
+    restart: unless-stopped
+
+volumes:
+  redis:
+  blobs:
