@@ -101,7 +101,12 @@ class Database:
         given["lease_ms"] = round(self.settings.lease_seconds * 1000)
         given["keep_ms"] = round(self.settings.keep_seconds * 1000)
         with self.reaching():
-            reply = json.loads(await self._scripts[script](args=[json.dumps(given)]))
+            try:
+                reply = json.loads(await self._scripts[script](args=[json.dumps(given)]))
+            except exceptions.TimeoutError:
+                # Its idle neighbours are likely half-open too, and each would cost a timeout.
+                await self.redis.connection_pool.disconnect(inuse_connections=False)
+                raise
         self.wake_ups.send(reply["wake"])
         return reply.get("result")
 

@@ -107,6 +107,6 @@ local function take_back(job, why, blameless)
       return fail(job, 'worker_lost', why .. ' The job has lost ' .. job.idle_losses .. ' workers.')
     end
   end
-  update(job, { worker = false })
   move(job, 'queued')
+  update(job, { worker = false })
 end

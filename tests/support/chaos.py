@@ -1,0 +1,173 @@
+"""Jobs under a seeded series of faults, judged by what the desktops received.
+
+Every job makes two clicks, each at a point that no other click has.
+"""
+
+import json
+import random
+import shutil
+import signal
+import threading
+import time
+from collections import Counter
+from pathlib import Path
+
+import deskq_store
+from deskq_store.wakeups import celery_queue, pool_queue
+from tests.support.model.script import call, click, say
+from tests.support.processes import until
+from tests.support.proxy import Proxy
+
+LEASE = 3
+BACKLOG = 12
+WAKE_UPS = celery_queue(pool_queue("default"))
+FAULTS = (
+    "kill_worker",
+    "freeze_worker",
+    "freeze_worker_before_it_acts",
+    "restart_redis",
+    "kill_api",
+    "delete_wake_ups",
+    "duplicate_wake_ups",
+    "half_open_connection",
+    "kill_display",
+)
+
+
+def without_token_check(folder):
+    """Settings for a fleet whose store lets any attempt write."""
+    copy = folder / "mutant" / "deskq_store"
+    shutil.copytree(Path(deskq_store.__file__).parent, copy)
+    script, check = copy / "lua" / "lifecycle.lua", " or job.token ~= args.token"
+    assert check in script.read_text()
+    script.write_text(script.read_text().replace(check, ""))
+    return {"PYTHONPATH": copy.parent}
+
+
+def points_of(number):
+    row, column = divmod(number, 600)
+    return [(20 + column, 20 + row * 2 + nth) for nth in range(2)]
+
+
+class Chaos:
+    def __init__(self, fleet, workers, seed):
+        self.fleet, self.random = fleet, random.Random(seed)
+        self.jobs, self.windows, self.settling_seconds, self.workers = {}, [], [], []
+        self._hook = []
+        for _ in range(workers):
+            # One pixel for each step of the grid, so that a click names its job.
+            display, proxy = fleet.display(size="1000x1000"), fleet.own(Proxy(fleet.redis.port))
+            self.windows.append(display.recorder())
+            url = fleet.redis.url.replace(f":{fleet.redis.port}/", f":{proxy.port}/")
+            worker = fleet.worker(
+                "--unattended", "--pool", "default", display=display, DESKQ_REDIS_URL=url
+            )
+            worker.display, worker.proxy = display, proxy
+            self.workers.append(worker)
+
+    def run(self, faults, jobs=0):
+        """Inflict the faults in turn while at least `jobs` jobs run. Returns those jobs."""
+        earlier, faults_over = len(self.jobs), threading.Event()
+
+        def keep_the_queue_fed():
+            while not faults_over.is_set() or len(self.jobs) - earlier < jobs:
+                while sum(1 for _ in self.fleet.client.jobs(status="queued")) >= BACKLOG:
+                    time.sleep(0.2)
+                self._submit(len(self.jobs))
+
+        feeder = threading.Thread(target=keep_the_queue_fed, daemon=True)
+        feeder.start()
+        for done, fault in enumerate(faults):
+            until(lambda done=done: len(self.jobs) - earlier >= jobs * done / len(faults), 120)
+            time.sleep(self.random.uniform(0, 0.5))  # so that it strikes at any point of a job
+            getattr(self, fault)(self.random.choice(self.workers))
+        faults_over.set()
+        feeder.join()
+        return [self.fleet.client.wait(job, 120) for job in list(self.jobs.values())[earlier:]]
+
+    def violations(self):
+        clicks = Counter(click[:2] for window in self.windows for click in window.clicks)
+        found = [f"{point} was clicked {n} times" for point, n in clicks.items() if n > 1]
+        for number, job in self.jobs.items():
+            job, made = self.fleet.client.get(job), [clicks[point] for point in points_of(number)]
+            if not job.ended:
+                found.append(f"job {number} is still {job.status}")
+            elif job.status == "completed" and not all(made):
+                found.append(f"job {number} is completed without its clicks")
+            elif job.error and job.error.code not in ("worker_lost", "desktop_error"):
+                found.append(f"job {number} failed: {job.error}")
+            elif any(made) and not job.acted:
+                found.append(f"job {number} clicked, but reads as not having acted")
+        return found + self.fleet.model.broken_rules
+
+    def _submit(self, number):
+        def policy(request):
+            if request.screen.getpixel((900, 100)) != (255, 255, 255):
+                return call("wait", seconds=1)  # a restarted display has no window yet
+            clicked = sum(result.startswith("Done: click") for result in request.results)
+            if not request.results and self._hook:
+                self._hook.pop()(number)
+            return click(*points_of(number)[clicked]) if clicked < 2 else say("Done.")
+
+        self.jobs[number] = self.fleet.client.submit(self.fleet.model.script(policy))
+
+    def _await_job_taken_from(self, worker):
+        def holds_a_job():
+            running = self.fleet.client.jobs(status="running")
+            return any(job.worker == worker.name for job in running)
+
+        started = time.monotonic()
+        until(lambda: not holds_a_job() or time.sleep(0.1), 60)
+        self.settling_seconds.append(time.monotonic() - started)
+
+    def kill_worker(self, worker):
+        worker.kill()
+        self._await_job_taken_from(worker)
+        worker.start()
+        worker.await_ready()
+
+    def freeze_worker(self, worker):
+        worker.send(signal.SIGSTOP)
+        time.sleep(self.random.uniform(0.2, 1.6) * LEASE)
+        worker.send(signal.SIGCONT)
+
+    def freeze_worker_before_it_acts(self, _):
+        """It thaws with a click in hand, for a job that another worker has finished meanwhile."""
+        frozen = []
+
+        def freeze(number):
+            name = self.fleet.client.get(until(lambda: self.jobs.get(number))).worker
+            worker = next(worker for worker in self.workers if worker.name == name)
+            worker.send(signal.SIGSTOP)
+            frozen.append((worker, self.jobs[number]))
+
+        self._hook.append(freeze)
+        ((worker, job),) = until(lambda: frozen, 60)
+        self.fleet.client.wait(job, 90)
+        worker.send(signal.SIGCONT)
+
+    def restart_redis(self, _):
+        self.fleet.redis.kill()
+        time.sleep(self.random.uniform(0, 1.5) * LEASE)
+        self.fleet.redis.start()
+
+    def kill_api(self, _):
+        self.fleet.restart_api()
+
+    def delete_wake_ups(self, _):
+        for _ in range(20):
+            self.fleet.redis.client.delete(WAKE_UPS)
+            time.sleep(0.03)
+
+    def duplicate_wake_ups(self, _):
+        redis = self.fleet.redis.client
+        messages = until(lambda: redis.lrange(WAKE_UPS, 0, -1))
+        assert json.loads(messages[0])["headers"]["task"] == "deskq.wake"
+        redis.rpush(WAKE_UPS, *messages * 5)
+
+    def half_open_connection(self, worker):
+        worker.proxy.go_silent()
+
+    def kill_display(self, worker):
+        worker.display.restart()
+        self.windows.append(worker.display.recorder())

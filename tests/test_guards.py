@@ -1,0 +1,188 @@
+"""Limits, a Redis in trouble, and the removal of what is old."""
+
+import shutil
+import signal
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import schemathesis
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from obstore.store import S3Store
+
+from tests.support.fleet import API_KEY, Fleet
+from tests.support.model.script import click, say
+from tests.support.processes import (
+    Process,
+    clean_environment,
+    free_port,
+    is_listening,
+    require,
+    until,
+)
+
+JSON = {"Content-Type": "application/json"}
+LASTING_KEYS = ("deskq:format", "deskq:sequence", "deskq:sweep", "deskq:worker", "_kombu.binding")
+
+
+def nested(depth):
+    return b'{"task": "a", "metadata": ' + b'{"a": ' * depth + b"1" + b"}" * (depth + 1)
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "message"),
+    [
+        (b'{"task": "' + b"a" * 20_001 + b'"}', 422, "task: String should have at most 20000"),
+        (b'{"task": "a", "max_steps": 1001}', 422, "max_steps: Input should be less"),
+        (b'{"task": "a", "max_steps": ' + b"9" * 9000 + b"}", 422, "body: is not valid JSON"),
+        (nested(33), 422, "metadata: is nested more than 32 levels"),
+        (nested(50_000), 422, "body: is nested more than 32 levels"),
+        (b'{"task": "a", "metadata": {"a": "' + b"a" * 17_000 + b'"}}', 422, "metadata: is larger"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_input_past_a_limit_is_refused(fleet, body, status, message):
+    response = fleet.http.post("/v1/jobs", content=body, headers=JSON)
+
+    assert response.status_code == status
+    assert message in response.json()["error"]["message"]
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        b"Content-Length: 9000000000\r\n\r\n",
+        b"Transfer-Encoding: chunked\r\n\r\nFFFFFFF\r\n" + b" " * (20 * 2**20 + 1),
+    ],
+    ids=["declared", "chunked"],
+)
+def test_an_oversized_body_is_refused_before_it_has_been_sent(fleet, rest):
+    head = f"POST /v1/jobs HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer {API_KEY}\r\n".encode()
+    with socket.create_connection(("127.0.0.1", fleet.port), timeout=20) as connection:
+        connection.sendall(head + rest)
+
+        assert connection.recv(100).startswith(b"HTTP/1.1 413")
+
+
+def test_one_idempotency_key_makes_one_job_however_often_it_is_sent(fleet):
+    def submit(task):
+        return fleet.http.post("/v1/jobs", json={"task": task}, headers={"Idempotency-Key": "once"})
+
+    with ThreadPoolExecutor(16) as pool:
+        responses = list(pool.map(submit, ["Pay once"] * 48))
+
+    assert len({response.json()["id"] for response in responses}) == 1
+    assert sum(job.task == "Pay once" for job in fleet.client.jobs()) == 1
+    assert submit("Pay another").status_code == 409
+
+
+def test_a_full_queue_is_a_429(tmp_path):
+    with Fleet(tmp_path, DESKQ_MAX_QUEUED=2) as fleet:
+        responses = [fleet.http.post("/v1/jobs", json={"task": "a"}) for _ in range(3)]
+
+        assert [response.status_code for response in responses] == [202, 202, 429]
+
+
+@pytest.mark.parametrize("trouble", ["down", "hung", "full"])
+def test_a_redis_in_trouble_is_a_503_and_the_same_key_later_makes_one_job(fleet, trouble):
+    redis = fleet.redis
+    strike, mend = {
+        "down": (redis.kill, redis.start),
+        "hung": (lambda: redis.send(signal.SIGSTOP), lambda: redis.send(signal.SIGCONT)),
+        "full": [lambda size=size: redis.client.config_set("maxmemory", size) for size in (1, 0)],
+    }[trouble]
+
+    def submit(_=None):
+        key = {"Idempotency-Key": trouble}
+        return fleet.http.post("/v1/jobs", json={"task": trouble}, headers=key)
+
+    strike()
+    try:
+        with ThreadPoolExecutor(20) as pool:
+            refusals = list(pool.map(submit, range(20)))
+        assert fleet.http.get("/healthz").status_code == 200
+    finally:
+        mend()
+
+    assert {(each.status_code, each.json()["error"]["code"]) for each in refusals} == {
+        (503, "unavailable")
+    }
+    until(lambda: submit().status_code == 202)
+    assert sum(job.task == trouble for job in fleet.client.jobs()) == 1
+
+
+def test_an_upload_needs_that_attempts_token(fleet):
+    job = fleet.client.submit("Never claimed")
+
+    for path in ("screenshots/1", "files/a.txt"):
+        assert fleet.http.put(f"/v1/attempts/{job.id}/1/{path}", content=b"a").status_code == 401
+
+
+def test_no_generated_request_gets_a_5xx(fleet):
+    schema = schemathesis.openapi.from_url(f"{fleet.url}/openapi.json")
+    modes = list(schemathesis.GenerationMode)
+    operations = [result.ok() for result in schema.get_all_operations()]
+    assert len(operations) > 10
+    for operation in operations:
+
+        @settings(max_examples=25)
+        @given(st.one_of([operation.as_strategy(generation_mode=mode) for mode in modes]))
+        def is_answered(case):
+            response = case.call(headers={"Authorization": f"Bearer {API_KEY}"})
+            assert response.status_code < 500, response.text
+
+        is_answered()
+
+
+@pytest.fixture(params=["folder", "s3"])
+def blobs(request, tmp_path):
+    """Settings for a blob store, and a function that lists what is in it."""
+    if request.param == "folder":
+        yield {}, lambda: list(tmp_path.glob("api-data/blobs/**/*"))
+        return
+    require(shutil.which("weed"), "seaweedfs")
+    ports = {name: free_port() for name in ("master", "volume", "filer", "s3")}
+    command = ["weed", "server", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", f"-dir={tmp_path}", "-s3"]
+    command += ["-master.telemetry=false", "-master.volumeSizeLimitMB=16", "-master.raftHashicorp"]
+    command += ["-s3.port.iceberg=0", "-volume.minFreeSpace=0"]
+    for name, port in ports.items():
+        command += [f"-{name}.port={port}", f"-{name}.port.grpc={free_port()}"]
+    # With the keys given, no client looks for credentials anywhere else.
+    keys = {"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test", "AWS_REGION": "us-east-1"}
+    server = Process(command, tmp_path / "weed.log", clean_environment(**keys))
+    where = {"AWS_ENDPOINT": f"http://127.0.0.1:{ports['s3']}", "AWS_ALLOW_HTTP": "true"}
+    bucket = S3Store(
+        "deskq",
+        config={name.lower(): value for name, value in keys.items()},
+        endpoint=where["AWS_ENDPOINT"],
+        client_options={"allow_http": True},
+    )
+    until(lambda: is_listening(ports["s3"]), 90, lambda: server.log)
+    bucket.put("other/not-ours", b"a")  # the server makes the bucket on its first write
+    yield (
+        keys | where | {"DESKQ_BLOB_URL": "s3://deskq/fleet"},
+        lambda: bucket.list("fleet").collect(),
+    )
+    server.kill()
+
+
+def test_an_ended_job_is_kept_for_a_time_and_then_removed_whole(tmp_path, blobs):
+    settings, stored = blobs
+    with Fleet(tmp_path, **settings) as fleet:
+        job = fleet.desk().run(click(), say("Done."), idempotency_key="key").job
+        until(lambda: fleet.http.get(f"/v1/jobs/{job.id}/screenshot").is_success)
+        assert fleet.client.screenshot(job, 1).startswith(b"\x89PNG")
+        assert stored()
+
+        fleet.api.environment["DESKQ_KEEP_SECONDS"] = "1"
+        fleet.restart_api()
+
+        def leftover_keys():
+            return [
+                key for key in fleet.redis.client.scan_iter() if not key.startswith(LASTING_KEYS)
+            ]
+
+        until(lambda: not leftover_keys(), what=leftover_keys)
+        assert fleet.http.get(f"/v1/jobs/{job.id}").status_code == 404
+        assert not stored()
