@@ -16,7 +16,7 @@ from deskq_store.workers import Membership
 from tests.support.model.script import click, say
 
 STEP_SECONDS = 2
-JOBS_PER_DESKTOP = 3
+JOBS_PER_DESKTOP = 6
 SIMULATED_WORKERS, SIMULATED_STEPS = 200, 10
 
 
@@ -40,7 +40,9 @@ async def simulated_worker(database, number):
     member = Membership(database, name, ["simulated"])
     profile = WorkerProfile(name=name, host="", pools=[], model="", dialect="", virtual=True)
     await member.heartbeat(profile)
-    await Jobs(database, 10**6).submit(JobRequest(task="Simulated", pool="simulated"))
+    await Jobs(database, 10**6).submit(
+        JobRequest(task="Simulated", pool="simulated").model_dump(exclude_none=True)
+    )
     lease = await member.claim(secrets.token_hex(16), "pool.simulated")
 
     async def every(seconds, call):
@@ -48,10 +50,10 @@ async def simulated_worker(database, number):
             await asyncio.sleep(seconds)
             await call()
 
-    chores = asyncio.gather(
-        every(lease_seconds / 5, lease.renew),
-        every(lease_seconds / 4, lambda: member.heartbeat(profile)),
-    )
+    chores = [
+        asyncio.create_task(every(lease_seconds / 5, lease.renew)),
+        asyncio.create_task(every(lease_seconds / 4, lambda: member.heartbeat(profile))),
+    ]
     for n in range(1, SIMULATED_STEPS + 1):
         await asyncio.sleep(STEP_SECONDS)
         arguments = {"x": 1, "y": 2, "button": "left"}
@@ -62,8 +64,8 @@ async def simulated_worker(database, number):
             await lease.record(
                 step.model_copy(update={"outcome": outcome}), acts=True, usage=Usage()
             )
-    chores.cancel()
-    await asyncio.wait([chores])
+    for chore in chores:
+        chore.cancel()
     await lease.finish(Ending(status="completed"), Usage())
 
 

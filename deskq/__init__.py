@@ -5,6 +5,7 @@ from deskq.client.blocking import Client
 from deskq.client.connection import ApiError, Unreachable
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.job import Job
+from deskq_schemas.plugin import tool
 from deskq_schemas.step import Step
 from deskq_schemas.worker import Worker
 
@@ -17,4 +18,5 @@ __all__ = [
     "Step",
     "Unreachable",
     "Worker",
+    "tool",
 ]

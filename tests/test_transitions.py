@@ -86,7 +86,7 @@ class Transitions(RuleBasedStateMachine):
     )
     def submit(self, place, priority, max_attempts):
         request = JobRequest(task="a", priority=priority, max_attempts=max_attempts, **place)
-        job = self.run(self.jobs.submit(request))
+        job = self.run(self.jobs.submit(request.model_dump(exclude_none=True)))
         self.expected[job.id] = Expected(request)
         return job.id
 

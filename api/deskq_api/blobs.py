@@ -17,6 +17,10 @@ def screenshot_path(job_id: str, name: str | int) -> str:
     return f"{job_id}/screenshots/{name}"
 
 
+def input_path(file_id: str) -> str:
+    return f"{file_id}/content"
+
+
 def file_path(job_id: str, name: str) -> str:
     # By digest, so that no name can mean something to a file system or a bucket.
     return f"{job_id}/files/{hashlib.sha256(name.encode()).hexdigest()}"

@@ -4,6 +4,7 @@ import asyncio
 import re
 import socket
 import sys
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -14,6 +15,12 @@ from deskq_schemas.base import NAME_PATTERN
 from deskq_schemas.errors import DeskqError
 
 Port = Annotated[int, Option(min=1, max=65535)]
+ToolsFile = Annotated[
+    Path | None, Option(metavar="FILE", help="A tools.json to offer instead of the built-in list.")
+]
+Plugins = Annotated[
+    list[str] | None, Option(metavar="MODULE", help="A module or .py file with tools of your own.")
+]
 
 
 def up(
@@ -49,6 +56,8 @@ def worker(
         bool, Option("--unattended", help="Act on a real desktop without asking.")
     ] = False,
     monitor: Annotated[int, Option(min=1, help="Which monitor to use.")] = 1,
+    tools: ToolsFile = None,
+    plugin: Plugins = None,
 ) -> None:
     """Carry out jobs on this machine's desktop, or on a virtual one."""
     from deskq_worker.main import Options, run_worker
@@ -60,6 +69,8 @@ def worker(
         virtual=parse_size(virtual) if virtual else None,
         unattended=unattended,
         monitor=monitor,
+        plugins=plugin or (),
+        tools_file=tools,
     )
     start_logging(worker=options.name)
     asyncio.run(run_worker(options, WorkerSettings()))
@@ -85,11 +96,12 @@ def doctor(
     sys.exit(asyncio.run(examine()))
 
 
-def tools() -> None:
+def tools(tools: ToolsFile = None, plugin: Plugins = None) -> None:
     """Print the tools that the model is offered, as a tools.json."""
-    from deskq_worker.agent.tools import Toolbox, tools_json
+    from deskq_worker.agent.tools import tools_json
+    from deskq_worker.plugins import load_toolbox
 
-    print(tools_json(Toolbox()))
+    print(tools_json(load_toolbox(plugin or (), tools)))
 
 
 def parse_size(size: str) -> tuple[int, int]:

@@ -12,6 +12,9 @@ class JobFields(TypedDict, total=False):
     max_steps: int
     timeout_seconds: int
     expires_in_seconds: int
+    max_tokens_total: int | None
+    images: list[str] | None
+    tools: list[str] | None
     max_attempts: int
     launch: list[str] | None
     collect: list[str] | None

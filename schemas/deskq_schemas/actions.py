@@ -37,7 +37,7 @@ class Action(BaseModel):
         return []
 
 
-class _AtPoint(Action):
+class AtPoint(Action):
     x: Position
     y: Position
 
@@ -57,20 +57,20 @@ class _BetweenPoints(Action):
         return [(self.start_x, self.start_y), (self.end_x, self.end_y)]
 
 
-class Click(_AtPoint):
+class Click(AtPoint):
     """Click at a point."""
 
     tool = "click"
     button: Button
 
 
-class DoubleClick(_AtPoint):
+class DoubleClick(AtPoint):
     """Double-click at a point."""
 
     tool = "double_click"
 
 
-class MoveMouse(_AtPoint):
+class MoveMouse(AtPoint):
     """Hover over a point."""
 
     tool = "move_mouse"
@@ -95,7 +95,7 @@ class PressKeys(Action):
     )
 
 
-class Scroll(_AtPoint):
+class Scroll(AtPoint):
     """Turn the wheel at a point, by notches."""
 
     tool = "scroll"
@@ -116,7 +116,7 @@ class Wait(Action):
     seconds: OneToTen
 
 
-class ClickWith(_AtPoint):
+class ClickWith(AtPoint):
     """Click with keys held, or several times (3 selects a line)."""
 
     tool = "click_with"
@@ -144,7 +144,7 @@ class Done(Action):
 
     tool = "done"
     summary: str
-    success: bool
+    success: bool = True
 
 
 BUILT_IN: tuple[type[Action], ...] = (

@@ -49,6 +49,19 @@ def _small(value: dict[str, Any]) -> dict[str, Any]:
     return value
 
 
+def _usable_images(urls: list[str]) -> list[str]:
+    for url in urls:
+        is_link = url.startswith("https://") and is_web_address(url) and len(url) <= 2_000
+        if not (is_link or re.match(r"data:image/[\w+.-]+;base64,", url)):
+            raise ValueError("each must be a base64 data URL of an image, or an https URL")
+    if sum(map(len, urls)) * 3 // 4 > limits.IMAGE_BYTES_PER_JOB:
+        raise ValueError(f"are larger than {limits.IMAGE_BYTES_PER_JOB // limits.MIB} MiB in all")
+    return urls
+
+
+Images = Annotated[
+    list[str], Field(max_length=limits.IMAGES_PER_JOB), AfterValidator(_usable_images)
+]
 LaunchTarget = Annotated[str, Field(max_length=2_000), AfterValidator(_app_or_address)]
 SmallObject = Annotated[dict[str, Any], AfterValidator(_small)]
 
@@ -64,14 +77,18 @@ class _Options(BaseModel):
     max_steps: int = Field(20, ge=1, le=limits.STEPS)
     timeout_seconds: int = Field(900, ge=1, le=limits.JOB_SECONDS)
     expires_in_seconds: int = Field(7 * 24 * 3600, ge=1, le=limits.QUEUE_SECONDS)
+    max_tokens_total: int | None = Field(None, ge=1, le=10**12)
     max_attempts: int = Field(1, ge=1, le=limits.ATTEMPTS)
     launch: list[LaunchTarget] | None = Field(None, max_length=10)
+    tools: list[Name] | None = Field(None, max_length=128)
     collect: list[RelativePath] | None = Field(None, max_length=20)
     metadata: SmallObject | None = None
 
 
 class JobOptions(_Options, Request):
     """Everything about a job but its task."""
+
+    images: Images | None = None
 
 
 class JobRequest(JobOptions):
@@ -109,6 +126,8 @@ class Ending(Record):
 class Job(_Options, Record):
     id: str
     task: str
+    images: list[str] | None = None
+    """Links as they were given. A data URL has become the id of a file."""
     status: Status
     worker: str | None = None
     attempt: int = 0

@@ -24,7 +24,7 @@ from deskq_store.wakeups import WakeUps
 FORMAT = "1"
 _LIBRARY = ("common", "lifecycle")
 # A full Redis refuses new work, but work under way must still be able to end and be removed.
-_NEED_MEMORY = {"submit", "retry"}
+_NEED_MEMORY = {"submit", "retry", "register_file"}
 _REFUSAL = re.compile(r"REFUSED (\w+) <(.*)>")
 
 

@@ -15,6 +15,10 @@ class Conflict(DeskqError):
     pass
 
 
+class UnknownFile(DeskqError):
+    pass
+
+
 class QueueFull(DeskqError):
     pass
 
@@ -30,6 +34,7 @@ class CancelRequested(DeskqError):
 REFUSALS: dict[str, type[DeskqError]] = {
     "not_found": NotFound,
     "conflict": Conflict,
+    "unknown_file": UnknownFile,
     "queue_full": QueueFull,
     "lease_lost": LeaseLost,
     "cancel_requested": CancelRequested,

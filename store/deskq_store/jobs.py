@@ -4,11 +4,11 @@ import hmac
 from dataclasses import asdict, dataclass
 
 from deskq_schemas.base import Page
-from deskq_schemas.job import Job, JobRequest, Status
+from deskq_schemas.job import Job, Status
 from deskq_schemas.step import Step
 from deskq_store.database import Database, key
 from deskq_store.errors import NotFound
-from deskq_store.records import job_fields, new_id, read_job
+from deskq_store.records import Spec, job_fields, new_id, read_job
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,10 @@ class Jobs:
         self._database = database
         self._max_queued = max_queued
 
-    async def submit(self, request: JobRequest, idempotency: Idempotency | None = None) -> Job:
+    async def submit(self, spec: Spec, idempotency: Idempotency | None = None) -> Job:
         fields = await self._database.run(
             "submit",
-            job=job_fields(request),
+            job=job_fields(spec),
             max_queued=self._max_queued,
             **asdict(idempotency or Idempotency()),
         )

@@ -5,10 +5,14 @@ import secrets
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from deskq_schemas.job import Job, JobRequest
+from pydantic_core import to_json
+
+from deskq_schemas.job import Job
 from deskq_store.wakeups import pool_queue, worker_queue
 
 Fields = dict[str, Any]
+Spec = dict[str, Any]
+"""A validated request, as it is stored."""
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _COPIED = (
@@ -31,16 +35,24 @@ def moment(milliseconds: str | int) -> datetime:
     return _EPOCH + timedelta(milliseconds=int(milliseconds))
 
 
-def job_fields(request: JobRequest) -> Fields:
+def file_ids(spec: Spec) -> list[str]:
+    return [image for image in spec.get("images", ()) if not image.startswith("https://")]
+
+
+def job_fields(spec: Spec) -> Fields:
     """A new job's record: its spec, and beside it the few values that Lua decides by."""
-    return {
+    on_worker = spec.get("on_worker")
+    fields = {
         "id": new_id("job"),
-        "spec": request.model_dump_json(exclude_none=True),
-        "queue": worker_queue(request.on_worker) if request.on_worker else pool_queue(request.pool),
-        "priority": request.priority,
-        "expires_ms": request.expires_in_seconds * 1000,
-        "max_attempts": request.max_attempts,
+        "spec": to_json(spec).decode(),
+        "queue": worker_queue(on_worker) if on_worker else pool_queue(spec["pool"]),
+        "priority": spec["priority"],
+        "expires_ms": spec["expires_in_seconds"] * 1000,
+        "max_attempts": spec["max_attempts"],
     }
+    if files := file_ids(spec):
+        fields["files"] = " ".join(files)
+    return fields
 
 
 def read_job(fields: Fields) -> Job:

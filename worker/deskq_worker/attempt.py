@@ -14,12 +14,13 @@ from deskq_store.lease import Lease
 from deskq_store.notices import Notices, noticed
 from deskq_worker.agent.assembly import Assignment, Equipment, assemble
 from deskq_worker.agent.journal import JobFailure
-from deskq_worker.agent.recovery import ModelFailure
+from deskq_worker.agent.recovery import SUSPECT_KINDS, ModelFailure
 from deskq_worker.desktop.protocol import DesktopError, EmergencyStop
 from deskq_worker.desktop.remote import DesktopProcess
 from deskq_worker.desktop.station import Station
 from deskq_worker.folder import JobFolder, Unreadable
 from deskq_worker.health import ModelHealth
+from deskq_worker.inputs import Inputs
 from deskq_worker.journal import LeaseJournal
 from deskq_worker.patience import patiently
 from deskq_worker.settings import WorkerSettings
@@ -125,18 +126,35 @@ class Attempt:
         try:
             async with asyncio.timeout(job.timeout_seconds):
                 await desktop.begin_job()
-                earlier_steps = await patiently(self._lease.earlier_steps)
-                assignment = Assignment(job, self._folder.path, earlier_steps)
-                agent = await assemble(self._place.equipment, assignment, desktop, self._journal)
+                agent = await assemble(
+                    self._place.equipment, await self._assignment(), desktop, self._journal
+                )
                 await self._place.station.launch(desktop, job.launch or (), self._folder.path)
                 return await agent.run()
         except TimeoutError:
-            return Ending.failure("timeout", f"The job took over {job.timeout_seconds} seconds.")
+            ending = Ending.failure("timeout", f"The job took over {job.timeout_seconds} seconds.")
+            if any(retry.kind in SUSPECT_KINDS for retry in self._journal.retries[-1:]):
+                return await self._unless_endpoint_is_down(ending)
+            if self._journal.step_count == job.step_count:  # the endpoint may hang
+                self._place.model_health.doubt()
+            return ending
         except ModelFailure as failure:
-            if not failure.suspects_endpoint:
+            if failure.kind not in SUSPECT_KINDS:
                 raise
-            trouble = await self._place.model_health.suspect()
-            return GiveBack(trouble) if trouble and not self._journal.has_acted else failure.ending
+            return await self._unless_endpoint_is_down(failure.ending)
+
+    async def _unless_endpoint_is_down(self, ending: Ending) -> Ending | GiveBack:
+        """The job pays only for trouble that is its own, unless it has acted."""
+        if self._journal.has_acted:
+            self._place.model_health.doubt()
+            return ending
+        trouble = await self._place.model_health.suspect()
+        return GiveBack(trouble) if trouble else ending
+
+    async def _assignment(self) -> Assignment:
+        inputs = Inputs(self._lease, self._place.uplink)
+        earlier_steps = await patiently(self._lease.earlier_steps)
+        return Assignment(self._job, self._folder.path, earlier_steps, await inputs.images())
 
     async def _collect(self) -> list[Artifact]:
         names = await asyncio.to_thread(self._folder.matching, self._job.collect or ())

@@ -16,6 +16,7 @@ class ModelHealth:
         self._name = name
         self._wait = 1.0
         self._next_probe = 0.0
+        self._is_doubted = False
         self.trouble: str | None = None
 
     async def check_at_start(self) -> None:
@@ -29,6 +30,7 @@ class ModelHealth:
 
     async def suspect(self) -> str | None:
         """Probe now, and return the trouble if there is any."""
+        self._is_doubted = False
         try:
             await self._model.probe(self._name, thorough=True)
         except Fault as fault:
@@ -41,7 +43,11 @@ class ModelHealth:
             self.trouble, self._wait = None, 1.0
         return self.trouble
 
+    def doubt(self) -> None:
+        """Probe before the next job."""
+        self._next_probe, self._is_doubted = 0, True
+
     async def current_trouble(self) -> str | None:
-        if self.trouble and time.monotonic() >= self._next_probe:
+        if (self.trouble or self._is_doubted) and time.monotonic() >= self._next_probe:
             await self.suspect()
         return self.trouble

@@ -7,7 +7,8 @@ import socket
 import sys
 from collections.abc import Sequence
 from contextlib import AsyncExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.worker import WorkerProfile
@@ -16,7 +17,6 @@ from deskq_store.errors import Unavailable
 from deskq_store.notices import Notices
 from deskq_store.workers import Workers
 from deskq_worker.agent.assembly import Equipment
-from deskq_worker.agent.tools import Toolbox
 from deskq_worker.agent.transcript import Excerpt
 from deskq_worker.attempt import Workplace
 from deskq_worker.desktop.displays import Display, RealDisplay
@@ -24,6 +24,7 @@ from deskq_worker.desktop.station import Station
 from deskq_worker.health import ModelHealth
 from deskq_worker.models.dialects import open_model
 from deskq_worker.patience import patiently
+from deskq_worker.plugins import load_toolbox
 from deskq_worker.settings import WorkerSettings
 from deskq_worker.uplink import Spool, Uplink
 from deskq_worker.worker import Worker
@@ -40,6 +41,8 @@ class Options:
     virtual: tuple[int, int] | None = None
     unattended: bool = False
     monitor: int = 1
+    plugins: Sequence[str] = ()
+    tools_file: Path | None = None
 
 
 def open_display(virtual: tuple[int, int] | None, settings: WorkerSettings) -> Display:
@@ -92,6 +95,11 @@ async def _furnish(
             "On a real desktop the agent acts without asking. Start the worker with "
             "--unattended to allow that, or with --virtual 1280x800 for a desktop of its own."
         )
+    toolbox = load_toolbox(options.plugins, options.tools_file)
+    toolbox = replace(toolbox, has_computer=settings.dialect == "computer")
+    in_pixels = toolbox.has_computer or (
+        settings.coordinates == "pixels" and settings.dialect != "offline"
+    )
     model, model_name = open_model(settings)
     stack.push_async_callback(model.close)
     await database.open()
@@ -104,7 +112,7 @@ async def _furnish(
     excerpt = Excerpt(settings.screenshots_kept, settings.image_width)
     return Workplace(
         settings,
-        Equipment(model, model_name, Toolbox(), excerpt),
+        Equipment(model, model_name, toolbox, excerpt, in_pixels),
         model_health,
         station,
         uplink,

@@ -1,29 +1,51 @@
 """A worker's settings. docs/settings.md explains each."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from deskq_schemas import limits
+from deskq_schemas.usage import Usage
 from deskq_store.settings import FleetSettings
 from deskq_worker.desktop.protocol import ImageFormat
 
 _WEB_ADDRESS = r"^https?://[^\s/]+\S*$"
 
 
+class Price(BaseModel, extra="forbid"):
+    """Of a million tokens, in any one currency."""
+
+    input: float
+    output: float
+    cached: float | None = None
+
+    def of(self, usage: Usage) -> float:
+        cached = self.input if self.cached is None else self.cached
+        fresh_cost = (usage.input_tokens - usage.cached_tokens) * self.input
+        return (fresh_cost + usage.cached_tokens * cached + usage.output_tokens * self.output) / 1e6
+
+
 class WorkerSettings(FleetSettings):
     url: str = Field("http://127.0.0.1:8000", pattern=_WEB_ADDRESS)
 
-    dialect: Literal["chat", "offline"] = "chat"
+    dialect: Literal["chat", "responses", "computer", "messages", "offline"] = "chat"
     model: str | None = None
     openai_base_url: str | None = Field(None, alias="OPENAI_BASE_URL", pattern=_WEB_ADDRESS)
     openai_api_key: str | None = Field(None, alias="OPENAI_API_KEY", repr=False)
+    anthropic_base_url: str | None = Field(None, alias="ANTHROPIC_BASE_URL", pattern=_WEB_ADDRESS)
+    anthropic_api_key: str | None = Field(None, alias="ANTHROPIC_API_KEY", repr=False)
     request_seconds: float = Field(120, gt=0)
     context_window: int | None = Field(None, ge=1024)
+    coordinates: Literal["grid", "pixels"] = "grid"
+    store: bool = False
+    truncation: Literal["auto", "disabled"] | None = None
+    extra_body: dict[str, Any] = Field(default_factory=dict)
+    prices: dict[str, Price] = Field(default_factory=dict)
 
     image_format: ImageFormat = "png"
     image_width: int = Field(1280, ge=320, le=8192)
+    image_detail: Literal["auto", "low", "high", "original"] | None = None
     screenshots_kept: int = Field(2, ge=1, le=limits.IMAGES_PER_REQUEST)
 
     apps: dict[str, str] = Field(default_factory=dict)

@@ -2,11 +2,13 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, HTTPException, Path, Request
+from fastapi import APIRouter, Depends, HTTPException, Path, Request, Response
 
-from deskq_api.blobs import file_path, screenshot_path
+from deskq_api.blobs import file_path, input_path, screenshot_path
 from deskq_api.gate import bearer_token
 from deskq_api.services import Use
+from deskq_store.errors import NotFound
+from deskq_store.records import file_ids
 
 router = APIRouter(prefix="/v1/attempts/{job_id}/{attempt}", include_in_schema=False)
 
@@ -32,3 +34,11 @@ async def put_screenshot(
 @router.put("/files/{name:path}", status_code=204, dependencies=[Depends(_holds_the_job)])
 async def put_file(job_id: str, name: str, request: Request, use: Use) -> None:
     await use.blobs.put(file_path(job_id, name), await request.body())
+
+
+@router.get("/inputs/{file_id}", dependencies=[Depends(_holds_the_job)])
+async def get_input(job_id: str, file_id: str, use: Use) -> Response:
+    missing = f"The job has no input file {file_id}."
+    if file_id not in file_ids((await use.jobs.get(job_id)).model_dump(exclude_none=True)):
+        raise NotFound(missing)
+    return Response(await use.blobs.get(input_path(file_id), missing))

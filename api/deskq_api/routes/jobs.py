@@ -5,6 +5,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, Query, Response
 
 from deskq_api.blobs import file_path, screenshot_path
+from deskq_api.intake import Intake
 from deskq_api.services import IdempotencyKey, Use, idempotency
 from deskq_schemas import limits
 from deskq_schemas.base import Page
@@ -28,7 +29,8 @@ _INERT = {"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "sandb
 
 @router.post("", status_code=202)
 async def submit(request: JobRequest, use: Use, idempotency_key: IdempotencyKey = None) -> Job:
-    job = await use.jobs.submit(request, idempotency(idempotency_key, request))
+    spec = await Intake(use).spec(request)
+    job = await use.jobs.submit(spec, idempotency(idempotency_key, request))
     return await use.hints.added_to(job)
 
 

@@ -11,7 +11,8 @@
 --   queues            set     the queues that the sweep tops up
 --   expiries          zset    queued jobs, by when they expire
 --   leases            zset    claimed jobs, by when their lease runs out
---   ended             zset    ended jobs, by when they ended
+--   ended             zset    ended jobs and unused files, by when their keeping began
+--   file:<id>         hash    an input file: when it came, and how many records use it
 --   once:<digest>     hash    an Idempotency-Key: the id that it made, and its body's fingerprint
 --   worker:<name>     hash    a worker's record
 --   workers           zset    every worker, by when it counts as offline
@@ -103,5 +104,25 @@ end
 local function require_room(jobs)
   if redis.call('ZCARD', key('status', 'queued')) + jobs > args.max_queued then
     refuse('queue_full', 'The queue holds at most ' .. args.max_queued .. ' jobs. Try again later.')
+  end
+end
+
+-- `ids` are separated by spaces.
+local function require_files(ids)
+  for id in (ids or ''):gmatch('%S+') do
+    if redis.call('EXISTS', key('file', id)) == 0 then
+      refuse('unknown_file', 'files: there is no file with the id ' .. id .. '.')
+    end
+  end
+end
+
+-- A file stays for as long as any record uses it.
+local function use_files(ids, change)
+  for id in (ids or ''):gmatch('%S+') do
+    if redis.call('HINCRBY', key('file', id), 'users', change) > 0 then
+      redis.call('ZREM', key('ended'), id)
+    else
+      redis.call('ZADD', key('ended'), redis.call('HGET', key('file', id), 'created_at'), id)
+    end
   end
 end

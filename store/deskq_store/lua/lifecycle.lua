@@ -61,13 +61,14 @@ local function move(job, status)
   if was then announce(job.id) end
 end
 
--- `fields` holds id, spec, queue, priority, expires_ms and max_attempts.
+-- `fields` holds id, spec, queue, priority, expires_ms, max_attempts and perhaps files.
 local function create(fields, sequence, created_at)
   local job = { id = fields.id }
   fields.sequence, fields.created_at = sequence, created_at
   fields.rank = (9 - fields.priority) * RANKS_PER_PRIORITY + sequence
   update(job, fields)
   redis.call('ZADD', key('jobs'), sequence, job.id)
+  use_files(job.files, 1)
   move(job, 'queued')
   return job
 end

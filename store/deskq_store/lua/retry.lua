@@ -8,6 +8,7 @@ local job = create({
   id = args.new_id,
   retry_of = old.id,
   spec = old.spec,
+  files = old.files,
   queue = old.queue,
   priority = old.priority,
   expires_ms = old.expires_ms,

@@ -1,6 +1,7 @@
 local earlier = load_job(made_before() or args.job.id)
 if earlier then return earlier end
 require_room(1)
+require_files(args.job.files)
 args.job.once = args.once
 local job = create(args.job, redis.call('INCR', key('sequence')), now)
 remember_made(job.id)

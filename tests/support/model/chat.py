@@ -27,6 +27,7 @@ def read(body):
         if role == "assistant":
             require(message["content"] or message.get("tool_calls"), "an empty assistant message")
             seen.notes += filter(None, [message["content"]])
+            seen.reasoning += filter(None, [message.get("reasoning_content")])
             for call in message.get("tool_calls", ()):
                 seen.add_call(call["id"], call["function"]["name"], call["function"]["arguments"])
                 unanswered.append(call["id"])

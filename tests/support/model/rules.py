@@ -30,6 +30,7 @@ class Seen:
     results: list[str] = field(default_factory=list)
     image_urls: list[str] = field(default_factory=list)
     tools: dict[str, dict] = field(default_factory=dict)
+    reasoning: list[str] = field(default_factory=list)
     may_call: bool = True
     call_ids: set = field(default_factory=set)
     received_at: float = field(default_factory=time.monotonic)

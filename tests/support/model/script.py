@@ -18,6 +18,7 @@ class Message:
     cut_off: bool = False
     reasoning: str | None = None
     delay: float = 0
+    safety_check: str | None = None
 
 
 @dataclass
@@ -35,12 +36,17 @@ HANG = object()
 """No reply comes until the client gives up."""
 
 
-def call(tool, note=None, delay=0, **arguments):
+def call(tool, /, note=None, delay=0, **arguments):
     return Message(note, [ToolCall(tool, json.dumps(arguments))], delay=delay)
 
 
 def click(x=500, y=500, **more):
     return call("click", x=x, y=y, **{"button": "left"} | more)
+
+
+def computer(*actions, **more):
+    """A call of the computer tool, as it is."""
+    return Message(calls=[ToolCall("computer", json.dumps(actions))], **more)
 
 
 def say(text, **more):

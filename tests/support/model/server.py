@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.support.model import chat
+from tests.support.model import chat, messages, responses
 from tests.support.model.rules import Broken, require
 from tests.support.model.script import DROP, HANG, Raw, error, say
 
@@ -34,7 +34,7 @@ MODELS = {
     "blind": ({"capabilities": {"vision": False, "tools": True}}, 24_576),
     "handless": ({"capabilities": {"vision": True, "tools": False}}, 24_576),
 }
-DIALECTS = {"/v1/chat/completions": chat}
+DIALECTS = {"/v1/chat/completions": chat, "/v1/responses": responses, "/v1/messages": messages}
 
 
 class ModelServer(ThreadingHTTPServer):
@@ -48,6 +48,7 @@ class ModelServer(ThreadingHTTPServer):
         """By task."""
         self.broken_rules = []
         self.overflows = 0
+        self.stored = {}
         self.outage = None
         """If set, the reply to every request."""
         self.default = say("OK")
@@ -75,7 +76,10 @@ class ModelServer(ThreadingHTTPServer):
             return error(404, "model_not_found", f"The model {body['model']} does not exist."), None
         dialect = DIALECTS[path]
         try:
-            seen = dialect.read(body)
+            if (whole := self._with_stored_history(body)) is None:
+                return error(400, "previous_response_not_found"), None
+            seen = dialect.read(whole)
+            seen.body = body
             seen.check_images()
             require(seen.image_urls or not seen.tools, "there is no screenshot")
         except (Broken, LookupError, TypeError, ValueError) as broken:
@@ -96,7 +100,17 @@ class ModelServer(ThreadingHTTPServer):
             call if call.id is not None else replace(call, id=f"call_{next(self._numbers)}")
             for call in reply.calls
         ]
-        return Raw(200, dialect.write(replace(reply, calls=calls), seen)), seen
+        written = dialect.write(replace(reply, calls=calls), seen)
+        written["id"] = f"reply_{next(self._numbers)}"
+        if body.get("store"):
+            self.stored[written["id"]] = whole["input"] + written["output"]
+        return Raw(200, written), seen
+
+    def _with_stored_history(self, body):
+        if "previous_response_id" not in body:
+            return body
+        earlier = self.stored.get(body["previous_response_id"])
+        return earlier and body | {"input": earlier + body["input"]}
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -52,8 +52,8 @@ class Budget:
     def back_off(self, refused: Prompt, turns: int) -> bool:
         """After the server refused a request as too large. False if nothing is left to give."""
         self._learnt_tokens = min(self._learnt_tokens, estimate_tokens(refused) * 9 // 10)
-        if len(refused.images) == 1:  # keeping fewer would send the same request again
-            self.excerpt = replace(self.excerpt, screenshots=1)
+        # Early in a job there are fewer to give up than we were willing to keep.
+        self._take(screenshots=min(self.excerpt.screenshots, len(refused.turns) + 1))
         return self._descend(refused, turns)
 
     def _descend(self, prompt: Prompt, turns: int) -> bool:

@@ -4,20 +4,24 @@ import asyncio
 from contextlib import suppress
 from dataclasses import dataclass
 
-from deskq_schemas import actions
+from deskq_schemas import actions, computer
+from deskq_schemas.base import storable
 from deskq_schemas.job import Ending
+from deskq_schemas.plugin import PluginCall
 from deskq_schemas.step import Outcome
 from deskq_worker.agent.gestures import Space, gesture_for, points_of
-from deskq_worker.agent.progress import Progress
+from deskq_worker.agent.plugin_calls import call_plugin
+from deskq_worker.agent.tools import Toolbox
 from deskq_worker.desktop.protocol import (
     Desktop,
     Impossible,
     NotPerformed,
     PartlyPerformed,
     Screenshot,
+    Scrutiny,
 )
 
-_CLIPBOARD_CHARACTERS = 4_000
+_RESULT_CHARACTERS = 4_000
 
 
 @dataclass(frozen=True)
@@ -33,18 +37,29 @@ class Effect:
         return f"{self.outcome.title()}: {self.detail}"
 
 
+@dataclass(frozen=True)
+class Context:
+    space: Space
+    width: int
+    """Of the screenshots."""
+    scrutiny: Scrutiny
+
+
+def acts(action: actions.Action) -> bool:
+    """Whether doing this twice could matter."""
+    return isinstance(action, PluginCall) or gesture_for(action, Space()) is not None
+
+
 class Performer:
-    def __init__(self, desktop: Desktop, progress: Progress) -> None:
+    def __init__(self, desktop: Desktop, toolbox: Toolbox) -> None:
         self._desktop = desktop
-        self._progress = progress
+        self._toolbox = toolbox
 
-    def acts(self, action: actions.Action) -> bool:
-        """Whether doing this twice could matter."""
-        return gesture_for(action, Space()) is not None
-
-    async def perform(self, action: actions.Action, space: Space, width: int) -> Effect:
+    async def perform(self, action: actions.Action, context: Context) -> Effect:
+        if not self._toolbox.allows(action):
+            return Effect("refused", f"this job does not allow {action.tool}.")
         try:
-            return await self._perform(action, space, width)
+            return await self._perform(action, context)
         except NotPerformed as reason:
             return Effect("skipped", f"{reason}. Nothing was performed; look again.")
         except Impossible as reason:
@@ -52,28 +67,51 @@ class Performer:
         except PartlyPerformed as reason:
             return Effect("failed", f"{reason}. Part of it was performed.", acted=True)
 
-    async def _perform(self, action: actions.Action, space: Space, width: int) -> Effect:
-        if gesture := gesture_for(action, space):
-            await self._desktop.perform(gesture, self._progress.scrutiny("surroundings"))
+    async def _perform(self, action: actions.Action, context: Context) -> Effect:
+        if gesture := gesture_for(action, context.space):
+            await self._desktop.perform(gesture, context.scrutiny)
             return Effect("done", f"{action.tool}.", acted=True)
         match action:
             case actions.Wait(seconds=seconds):
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._desktop.watch(), seconds)
                 return Effect("done", f"waited {seconds} s.")
+            case computer.Screenshot():
+                return Effect("done", "screenshot.")
             case actions.Zoom():
-                corner, opposite = points_of(action, space)
-                close_up = await self._desktop.zoom(corner, opposite, width)
+                corner, opposite = points_of(action, context.space)
+                close_up = await self._desktop.zoom(corner, opposite, context.width)
                 return Effect("done", "zoom.", close_up=close_up)
             case actions.ReadClipboard():
-                return Effect("done", _quote_clipboard(await self._desktop.read_clipboard()))
+                text = await self._desktop.read_clipboard()
+                return Effect(
+                    "done", f"the clipboard holds:\n{_excerpt(text)}" if text else "no text."
+                )
+            case PluginCall():
+                await self._require_current(context.scrutiny)
+                return await self._call_plugin(action)
             case actions.Done():
+                await self._require_current(
+                    "target" if context.scrutiny == "target" else "anything"
+                )
                 return await self._conclude(action)
         raise AssertionError(f"{action.tool} has no handler")
 
+    async def _require_current(self, scrutiny: Scrutiny) -> None:
+        if reason := await self._desktop.moved_on(scrutiny):
+            raise NotPerformed(f"{reason} since the screenshot")
+
+    async def _call_plugin(self, call: PluginCall) -> Effect:
+        try:
+            async with asyncio.timeout(call.timeout_seconds) as deadline:
+                return Effect("done", _excerpt(await call_plugin(call)), acted=True)
+        except Exception as error:
+            problem = f"{type(error).__name__}: {error}"
+            if deadline.expired():
+                problem = f"it took over {call.timeout_seconds:g} s, and may still take effect."
+            return Effect("failed", _excerpt(problem), acted=True)
+
     async def _conclude(self, done: actions.Done) -> Effect:
-        if reason := await self._desktop.moved_on(self._progress.scrutiny("anything")):
-            return Effect("skipped", f"{reason} since the screenshot. Look again, then answer.")
         if not done.success:
             ending = Ending.failure("gave_up", f"The model gave up: {done.summary}", done.summary)
         else:
@@ -81,10 +119,7 @@ class Performer:
         return Effect("done", "the job is over.", ending=ending)
 
 
-def _quote_clipboard(text: str) -> str:
-    if not text:
-        return "the clipboard holds no text."
-    if len(text) > _CLIPBOARD_CHARACTERS:
-        shown = f"the first {_CLIPBOARD_CHARACTERS} of the clipboard's {len(text)} characters"
-        return f"{shown}:\n{text[:_CLIPBOARD_CHARACTERS]}"
-    return f"the clipboard holds:\n{text}"
+def _excerpt(text: str) -> str:
+    left_out = len(text) - _RESULT_CHARACTERS
+    ending = f"\n({left_out} more characters are left out)" if left_out > 0 else ""
+    return storable(text[:_RESULT_CHARACTERS]) + ending

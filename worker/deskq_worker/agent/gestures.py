@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
-from deskq_schemas import actions
+from deskq_schemas import actions, computer
 from deskq_worker.desktop.protocol import Clicking, Dragging, Gesture, Point, Scrolling, Typing
 
+_PIXELS_PER_NOTCH = 100
+_MOST_NOTCHES = 50
 _DIRECTIONS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
 
 
@@ -44,4 +46,19 @@ def gesture_for(action: actions.Action, space: Space) -> Gesture | None:
             return Scrolling(points, right=right * amount, down=down * amount)
         case actions.Drag():
             return Dragging(points)
+        case computer.Click(button=pressed, keys=held):
+            return Clicking(points, tuple(held or ()), "middle" if pressed == "wheel" else pressed)
+        case computer.DoubleClick(keys=held):
+            return Clicking(points, tuple(held or ()), count=2)
+        case computer.Move(keys=held):
+            return Gesture(points, tuple(held or ()))
+        case computer.Scroll(scroll_x=x, scroll_y=y, keys=held):
+            return Scrolling(points, tuple(held or ()), _notches(x), _notches(y))
+        case computer.Drag(keys=held):
+            return Dragging(points, tuple(held or ()))
     return None
+
+
+def _notches(pixels: int) -> int:
+    notches = min(max(round(abs(pixels) / _PIXELS_PER_NOTCH), 1), _MOST_NOTCHES) if pixels else 0
+    return notches if pixels > 0 else -notches

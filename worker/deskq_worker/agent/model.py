@@ -35,6 +35,8 @@ class Call:
     """JSON as the model wrote it, which may be broken."""
     echo: Mapping[str, Any] = field(default_factory=dict)
     """Whatever the provider wants back with the call."""
+    safety_checks: tuple[str, ...] = ()
+    """The provider's warnings, which a person must accept before the call is performed."""
 
 
 @dataclass(frozen=True)

@@ -20,9 +20,10 @@ class Progress:
         self._futile: Action | None = None
         self._repeats = 0
 
-    def scrutiny(self, usual: Scrutiny) -> Scrutiny:
+    @property
+    def scrutiny(self) -> Scrutiny:
         """On a screen that never holds still, only the target is judged."""
-        return usual if self._skips < _SKIPS_TO_NARROW else "target"
+        return "surroundings" if self._skips < _SKIPS_TO_NARROW else "target"
 
     def count(self, outcome: Outcome) -> None:
         self._skips = self._skips + 1 if outcome == "skipped" else 0

@@ -31,12 +31,13 @@ RULES: dict[FaultKind, Rule] = {
     "no_access": Rule("model_error", suspects_endpoint=True),
     "rejected": Rule("model_error"),
 }
+SUSPECT_KINDS = {kind for kind, rule in RULES.items() if rule.suspects_endpoint}
 
 
 class ModelFailure(JobFailure):
     def __init__(self, fault: Fault) -> None:
         super().__init__(RULES[fault.kind].fails_as, str(fault))
-        self.suspects_endpoint = RULES[fault.kind].suspects_endpoint
+        self.kind = fault.kind
 
 
 def wait_before_retry(fault: Fault, earlier_retries: int, has_acted: bool) -> float:

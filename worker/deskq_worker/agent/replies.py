@@ -2,8 +2,8 @@
 
 import re
 import secrets
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 from deskq_schemas.actions import Action
 from deskq_worker.agent.model import Call, Fault, Reply
@@ -17,20 +17,29 @@ _CALL_AS_TEXT = re.compile(
 )
 
 
-def vet(reply: Reply, toolbox: Toolbox, used_ids: set[str]) -> tuple[Reply, list[Action]]:
-    """The reply as the history will hold it, and the action of each of its calls."""
+@dataclass(frozen=True)
+class Intent:
+    reply: Reply
+    """As the history will hold it."""
+    actions: Sequence[Action] = ()
+    """Those of the first call. None at all means that the reply is the final answer."""
+    extra: Sequence[Action] = ()
+    """One for each further call."""
+
+
+def vet(reply: Reply, toolbox: Toolbox, used_ids: set[str]) -> Intent:
+    if reply.was_cut_off:  # even arguments that parse may have lost their end
+        raise Fault("invalid_tool_call", "The reply was cut off at the length limit.")
     if not reply.calls:
         _require_an_answer(reply)
-        return reply, []
-    first, *extra = reply.calls
-    parsed = [(first, toolbox.parse(first)), *_valid(extra[:_MOST_EXTRA_CALLS], toolbox)]
-    calls = tuple(_tidy(call, used_ids) for call, _ in parsed)
-    return replace(reply, calls=calls), [action for _, action in parsed]
+        return Intent(reply)
+    first, *others = reply.calls
+    actions, extra = toolbox.parse(first), list(_valid(others[:_MOST_EXTRA_CALLS], toolbox))
+    calls = tuple(_tidy(call, used_ids) for call in [first, *(call for call, _ in extra)])
+    return Intent(replace(reply, calls=calls), actions, [action for _, action in extra])
 
 
 def _require_an_answer(reply: Reply) -> None:
-    if reply.was_cut_off:
-        raise Fault("invalid_tool_call", "The reply was cut off at the length limit.")
     if not reply.text.strip():
         raise Fault("invalid_tool_call", "The reply was empty.")
     if _CALL_AS_TEXT.search(reply.text):
@@ -41,7 +50,7 @@ def _valid(calls: Iterable[Call], toolbox: Toolbox) -> Iterable[tuple[Call, Acti
     # Some servers refuse every later request while a broken call stays in the history.
     for call in calls:
         try:
-            yield call, toolbox.parse(call)
+            yield call, toolbox.parse(call)[0]
         except Fault:
             continue
 

@@ -1,21 +1,21 @@
 """Gets one usable reply from the model: fits the request, sends it, and recovers from faults."""
 
 import asyncio
+import math
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from deskq_schemas.actions import Action
 from deskq_schemas.step import Retry
 from deskq_schemas.usage import Usage
 from deskq_worker.agent import prompts
-from deskq_worker.agent.budget import Budget
-from deskq_worker.agent.journal import Journal
+from deskq_worker.agent.budget import Budget, estimate_tokens
+from deskq_worker.agent.journal import JobFailure, Journal
 from deskq_worker.agent.model import Fault, Model, Prompt, Reply
 from deskq_worker.agent.recovery import ModelFailure, wait_before_retry
-from deskq_worker.agent.replies import vet
+from deskq_worker.agent.replies import Intent, vet
 from deskq_worker.agent.tools import Toolbox
 from deskq_worker.agent.transcript import Transcript
 from deskq_worker.desktop.protocol import Desktop
@@ -25,9 +25,7 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class Thought:
-    reply: Reply
-    actions: list[Action]
-    """One for each call. None at all means that the reply is the final answer."""
+    intent: Intent
     usage: Usage
     model_ms: float
 
@@ -58,6 +56,7 @@ class Thinker:
         toolbox: Toolbox,
         budget: Budget,
         frame: Prompt,
+        most_tokens: int | None,
     ) -> None:
         """`frame` holds what every request shares: the model's name, system text and tools."""
         self._model = model
@@ -68,12 +67,13 @@ class Thinker:
         self._frame = frame
         self._used_ids: set[str] = set()
         self._spent = Usage()
+        self._tokens_left = (most_tokens or math.inf) - journal.usage.total_tokens
 
     async def think(self, transcript: Transcript, *, may_call: bool = True) -> Thought:
         started, self._spent = time.monotonic(), Usage()
         prompt = self._frame
 
-        async def request(fault: Fault | None) -> tuple[Reply, list[Action]]:
+        async def request(fault: Fault | None) -> Intent:
             nonlocal prompt
             closing = None if may_call else prompts.OUT_OF_STEPS
             if fault and fault.kind == "context_length_exceeded":
@@ -83,15 +83,19 @@ class Thinker:
                 closing = prompts.TRY_AGAIN.format(problem=prompts.shorten(str(fault), 400))
             prompt = replace(await self._fit(transcript, closing), may_call=may_call)
             reply = await self.ask(prompt)
-            return vet(reply, self._toolbox, self._used_ids) if may_call else (reply, [])
+            return vet(reply, self._toolbox, self._used_ids) if may_call else Intent(reply)
 
-        reply, actions = await self.watching(persist(request, self._journal))
-        return Thought(reply, actions, self._spent, (time.monotonic() - started) * 1000)
+        intent = await self.watching(persist(request, self._journal))
+        return Thought(intent, self._spent, (time.monotonic() - started) * 1000)
 
     async def ask(self, prompt: Prompt) -> Reply:
+        if self._tokens_left <= 0:
+            raise JobFailure("token_limit", "The job has used up its max_tokens_total.")
         self._spend(Usage(requests=1))
         reply = await self._model.ask(prompt)
         self._spend(reply.usage)
+        # The limit must also hold on a server that reports no usage.
+        self._tokens_left -= reply.usage.total_tokens or estimate_tokens(prompt)
         return reply
 
     async def watching(self, work: Awaitable[Result]) -> Result:

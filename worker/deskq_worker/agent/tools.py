@@ -1,13 +1,14 @@
 """The tools that a job offers, and the check that turns a call into an action."""
 
 import json
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from deskq_schemas.actions import BUILT_IN, Action
+from deskq_schemas import computer
+from deskq_schemas.actions import GRID_WORDS, Action, Done
 from deskq_schemas.base import explain
 from deskq_worker.agent.model import Call, Fault, ToolSpec
 
@@ -46,22 +47,48 @@ def as_chat_tool(spec: ToolSpec) -> dict[str, Any]:
     return {"type": "function", "function": dict(vars(spec))}
 
 
+@dataclass(frozen=True)
 class Toolbox:
-    def __init__(self, tools: Iterable[Tool] | None = None) -> None:
-        offered = map(Tool.of, BUILT_IN) if tools is None else tools
-        self.tools = {tool.spec.name: tool for tool in offered}
+    tools: Mapping[str, Tool]
+    has_computer: bool = False
+    """Whether the provider's computer tool stands in for the mouse and keyboard tools."""
+
+    @classmethod
+    def of(cls, tools: Iterable[Tool]) -> "Toolbox":
+        return cls({tool.spec.name: tool for tool in tools})
 
     @property
     def specs(self) -> list[ToolSpec]:
-        return [tool.spec for tool in self.tools.values()]
+        specs = [tool.spec for tool in self.tools.values()]
+        if not self.has_computer:
+            return specs
+        functions = [spec for spec in specs if spec.name not in computer.STANDS_IN_FOR]
+        return [ToolSpec(computer.TOOL, "", {}), *functions]
 
-    def parse(self, call: Call) -> Action:
-        """The action, if there is no doubt about what the model meant."""
-        if call.tool not in self.tools:
-            known = ", ".join(self.tools)
-            raise Fault("invalid_tool_call", f"There is no tool {call.tool!r}, only: {known}.")
+    def only(self, names: Collection[str]) -> "Toolbox":
+        return replace(self, tools={name: self.tools[name] for name in self.tools if name in names})
+
+    def in_pixels(self) -> "Toolbox":
+        def reworded(spec: ToolSpec) -> ToolSpec:
+            return ToolSpec(**json.loads(json.dumps(vars(spec)).replace(GRID_WORDS, "pixel grid")))
+
+        tools = {name: replace(tool, spec=reworded(tool.spec)) for name, tool in self.tools.items()}
+        return replace(self, tools=tools)
+
+    def allows(self, action: Action) -> bool:
+        """The computer tool cannot be narrowed in the request, so its actions are checked here."""
+        return action.tool in self.tools or isinstance(action, computer.Screenshot | Done)
+
+    def parse(self, call: Call) -> list[Action]:
+        """The call's actions, if there is no doubt about what the model meant."""
+        offered = [spec.name for spec in self.specs]
+        if call.tool not in offered:
+            problem = f"There is no tool {call.tool!r}, only: {', '.join(offered)}."
+            raise Fault("invalid_tool_call", problem)
         try:
-            return self.tools[call.tool].action.model_validate_json(call.arguments or "{}")
+            if call.tool == computer.TOOL:
+                return [*computer.BATCH.validate_json(call.arguments)]
+            return [self.tools[call.tool].action.model_validate_json(call.arguments or "{}")]
         except ValidationError as error:
             problem = f"The arguments of {call.tool} are wrong: {explain(error.errors())}."
             raise Fault("invalid_tool_call", problem) from None

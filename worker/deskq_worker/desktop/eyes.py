@@ -72,9 +72,8 @@ class Eyes:
         self._seen, changed = self.settle(meanwhile=prepare)
         settled = time.monotonic()
         screenshot = prepare(self._seen).result()
-        return Sight(
-            screenshot, changed, (settled - started) * 1000, (time.monotonic() - settled) * 1000
-        )
+        capture_seconds = time.monotonic() - settled
+        return Sight(changed, (settled - started) * 1000, capture_seconds * 1000, screenshot)
 
     def settle(self, meanwhile: Callable[[View], object] = lambda view: None) -> tuple[View, bool]:
         """Wait for a reaction to the last input and then for quiet. Says if there was one.

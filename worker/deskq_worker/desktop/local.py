@@ -17,6 +17,7 @@ from deskq_worker.desktop.protocol import (
     Impossible,
     NotPerformed,
     PartlyPerformed,
+    Reaction,
     Scrutiny,
 )
 from deskq_worker.desktop.screen import Screen
@@ -71,8 +72,10 @@ class LocalDesktop:
     def glance(self) -> None:
         self.eyes.glance()
 
-    def settle(self) -> None:
-        self.eyes.settle()
+    def settle(self) -> Reaction:
+        started = time.monotonic()
+        _, changed = self.eyes.settle()
+        return Reaction(changed, (time.monotonic() - started) * 1000, capture_ms=0)
 
     def perform(self, gesture: Gesture, scrutiny: Scrutiny) -> None:
         targets = gesture.points[:1] + gesture.points[1:][-1:]

@@ -58,12 +58,16 @@ class Screenshot:
 
 
 @dataclass(frozen=True)
-class Sight:
-    screenshot: Screenshot
+class Reaction:
     changed: bool
     """Whether the screen reacted to the last input."""
     settle_ms: float
     capture_ms: float
+
+
+@dataclass(frozen=True)
+class Sight(Reaction):
+    screenshot: Screenshot
 
 
 class DesktopError(DeskqError):
@@ -95,7 +99,7 @@ class Desktop(Protocol):
     async def redraw(self, width: int) -> Screenshot:
         """The last look again, at another size."""
 
-    async def settle(self) -> None:
+    async def settle(self) -> Reaction:
         """Let the screen settle between actions that were planned on one screenshot."""
 
     async def watch(self) -> NoReturn:

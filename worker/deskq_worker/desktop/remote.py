@@ -15,6 +15,7 @@ from deskq_worker.desktop.protocol import (
     Gesture,
     ImageFormat,
     Point,
+    Reaction,
     Screenshot,
     Scrutiny,
     Sight,
@@ -83,8 +84,8 @@ class DesktopProcess:
     async def redraw(self, width: int) -> Screenshot:
         return cast(Screenshot, await self._call("eyes.redraw", width))
 
-    async def settle(self) -> None:
-        await self._call("settle")
+    async def settle(self) -> Reaction:
+        return cast(Reaction, await self._call("settle"))
 
     async def watch(self) -> NoReturn:
         while True:

@@ -44,7 +44,7 @@ class Catalog:
     async def limits(self, name: str) -> Limits:
         if self._entries is None:
             await self.refresh()
-        facts = _flatten((self._entries or {}).get(name, {}))
+        facts = self._facts(name)
         for ability, need in (("vision", "see screenshots"), ("tools", "call tools")):
             if facts.get(ability) is False:
                 message = f"The model {name} cannot {need}, says its endpoint. Choose another."
@@ -57,6 +57,12 @@ class Catalog:
         if self._context_window:
             found["context_window"] = self._context_window
         return Limits(**found)
+
+    def output_tokens(self, name: str) -> int | None:
+        return self._facts(name).get("max_output_tokens_with_tools")
+
+    def _facts(self, name: str) -> dict[str, Any]:
+        return _flatten((self._entries or {}).get(name, {}))
 
 
 def _flatten(entry: Mapping[str, Any]) -> dict[str, Any]:

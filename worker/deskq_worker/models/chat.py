@@ -43,10 +43,11 @@ class Chat(RemoteModel):
         yield self._user(turn.view)
 
     def _user(self, parts: Iterable[Part]) -> dict[str, Any]:
+        detail = {"detail": self.settings.image_detail} if self.settings.image_detail else {}
         content = [
             {"type": "text", "text": part}
             if isinstance(part, str)
-            else {"type": "image_url", "image_url": {"url": part.url}}
+            else {"type": "image_url", "image_url": {"url": part.url, **detail}}
             for part in parts
         ]
         return {"role": "user", "content": content}

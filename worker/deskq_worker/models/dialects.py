@@ -1,12 +1,22 @@
 """Chooses the adapter that the settings ask for."""
 
+from collections.abc import Callable
+
 from deskq_schemas.errors import DeskqError
 from deskq_worker.agent.model import Model
 from deskq_worker.models.chat import Chat
+from deskq_worker.models.computer import Computer
+from deskq_worker.models.messages import Messages
 from deskq_worker.models.offline.model import Offline
+from deskq_worker.models.responses import Responses
 from deskq_worker.settings import WorkerSettings
 
-_REMOTE = {"chat": Chat}
+_REMOTE: dict[str, Callable[[WorkerSettings], Model]] = {
+    "chat": Chat,
+    "responses": Responses,
+    "computer": Computer,
+    "messages": Messages,
+}
 
 
 def open_model(settings: WorkerSettings) -> tuple[Model, str]:

@@ -1,12 +1,17 @@
 """What the dialects that speak to a server have in common."""
 
+import asyncio
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import Any
 
+from deskq_schemas.usage import Usage
 from deskq_worker.agent.model import Fault, Limits, Prompt, Reply
 from deskq_worker.models.catalog import Catalog
 from deskq_worker.models.endpoint import Endpoint
 from deskq_worker.settings import WorkerSettings
+
+_PROBE_SECONDS = 60
 
 
 class RemoteModel(ABC):
@@ -18,7 +23,7 @@ class RemoteModel(ABC):
     def __init__(self, settings: WorkerSettings) -> None:
         self.settings = settings
         self.endpoint = self.connect()
-        self._catalog = Catalog(self.endpoint, self.models_path, settings.context_window)
+        self.catalog = Catalog(self.endpoint, self.models_path, settings.context_window)
 
     def connect(self) -> Endpoint:
         import openai  # slow to import, and the offline dialect does without it
@@ -38,19 +43,30 @@ class RemoteModel(ABC):
         """Any lookup or type error in here means a bad reply, and is classified as one."""
 
     async def ask(self, prompt: Prompt) -> Reply:
-        return await self.endpoint.post(self.path, self.write(prompt), self.read)
+        return await self.send(self.write(prompt))
+
+    async def send(self, request: dict[str, Any]) -> Reply:
+        reply = await self.endpoint.post(self.path, request | self.settings.extra_body, self.read)
+        if price := self.settings.prices.get(request["model"]):
+            return replace(reply, usage=reply.usage + Usage(cost=price.of(reply.usage)))
+        return reply
 
     async def limits(self, name: str) -> Limits:
-        return await self._catalog.limits(name)
+        return await self.catalog.limits(name)
 
     async def probe(self, name: str, *, thorough: bool) -> None:
-        listed = await self._catalog.refresh()
+        listed = await self.catalog.refresh()
         await self.limits(name)
         if name in listed and not thorough:
             return
         # An unlisted name may still be an alias, and a listing does not show a lack of credit.
         try:
-            await self.ask(Prompt(name, "This is a health check.", ("Answer with one word.",)))
+            async with asyncio.timeout(_PROBE_SECONDS):
+                await self.ask(Prompt(name, "This is a health check.", ("Answer with one word.",)))
+        except TimeoutError:
+            raise Fault(
+                "unavailable", "The model endpoint did not answer a health check."
+            ) from None
         except Fault as fault:
             if listed and name not in listed:
                 offered = f"It has no model named {name}, only: {', '.join(listed[:10])}."

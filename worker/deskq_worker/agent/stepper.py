@@ -1,0 +1,117 @@
+"""Takes one step: records it, performs it, sees what it did, and records that."""
+
+import time
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+
+from deskq_schemas.actions import Action, Done
+from deskq_schemas.job import Job
+from deskq_schemas.step import Step, Timings
+from deskq_worker.agent.budget import Budget
+from deskq_worker.agent.effects import Context, Effect, Performer, acts
+from deskq_worker.agent.gestures import Space, gesture_for, points_of
+from deskq_worker.agent.journal import Journal
+from deskq_worker.agent.progress import Progress
+from deskq_worker.agent.thinking import Thought
+from deskq_worker.agent.transcript import Transcript
+from deskq_worker.desktop.protocol import Desktop, Reaction, Sight
+
+_NOT_STARTED = Effect("skipped", "the job ended before it was performed.")
+_INTERRUPTED = Effect("failed", "the job ended meanwhile. Part of it may have been performed.")
+
+
+@dataclass
+class Stepper:
+    job: Job
+    desktop: Desktop
+    journal: Journal
+    performer: Performer
+    transcript: Transcript
+    budget: Budget
+    in_pixels: bool
+    progress: Progress = field(default_factory=Progress)
+    _unshown: Sight | None = None
+
+    async def show_screen(self) -> None:
+        """Put the screen into the transcript, as the last step left it."""
+        sight, self._unshown = self._unshown or await self._look(), None
+        self.transcript.show(sight.screenshot, self.budget.excerpt.screenshots)
+
+    async def take(self, action: Action, thought: Thought | None, *, is_last: bool) -> Effect:
+        """With no `thought`, the action is a later one of a batch, planned on the same screen."""
+        step, effect, timings = self._new_step(action, thought), _NOT_STARTED, {}
+        try:
+            await self.journal.record(step, self.transcript.screen, acts=acts(action))
+            effect, started = replace(_INTERRUPTED, acted=acts(action)), time.monotonic()
+            effect = await self._perform(action, follows_own_input=thought is None)
+            timings["action_ms"] = round((time.monotonic() - started) * 1000, 1)
+            if not effect.ending:
+                reaction = await self._react(is_last)
+                timings["settle_ms"] = round(reaction.settle_ms, 1)
+                timings["capture_ms"] = round(reaction.capture_ms, 1)
+                if effect.outcome == "done" and gesture_for(action, self._space):
+                    remark = self.progress.remark_on(action, reaction.changed)
+                    effect = replace(effect, detail=effect.detail + remark)
+            return effect
+        finally:
+            step = step.model_copy(update={"timings": step.timings.model_copy(update=timings)})
+            self.journal.amend(_settled(step, effect), acts=effect.acted)
+
+    async def answer(self, done: Done, thought: Thought) -> Effect:
+        """Plain text ends the job as `done` does. It becomes a step only if it is turned down."""
+        effect = await self._perform(done, follows_own_input=False)
+        return effect if effect.ending else await self.pass_over(done, effect, thought)
+
+    async def pass_over(
+        self, action: Action, effect: Effect, thought: Thought | None = None
+    ) -> Effect:
+        """Record an action that is not performed."""
+        step = _settled(self._new_step(action, thought), effect)
+        await self.journal.record(step, self.transcript.screen, acts=False)
+        return effect
+
+    async def _perform(self, action: Action, follows_own_input: bool) -> Effect:
+        scrutiny = "target" if follows_own_input else self.progress.scrutiny
+        context = Context(self._space, self.budget.excerpt.width, scrutiny)
+        effect = await self.performer.perform(action, context)
+        self.progress.count(effect.outcome)
+        return effect
+
+    async def _react(self, is_last: bool) -> Reaction:
+        if not is_last:
+            return await self.desktop.settle()
+        self._unshown = await self._look()
+        return self._unshown
+
+    async def _look(self) -> Sight:
+        sight = await self.desktop.look(self.budget.excerpt.width)
+        self.journal.last_screen = sight.screenshot
+        return sight
+
+    @property
+    def _space(self) -> Space:
+        screen = self.transcript.screen
+        return Space(screen.width, screen.height) if self.in_pixels else Space()
+
+    def _new_step(self, action: Action, thought: Thought | None) -> Step:
+        retries, self.journal.retries = self.journal.retries, []
+        step = Step(
+            number=self.journal.step_count + 1,
+            attempt=self.job.attempt,
+            tool=action.tool,
+            arguments=action.model_dump(mode="json", exclude_none=True),
+            points=list(points_of(action, self._space)),
+            retries=retries,
+            created_at=datetime.now(UTC),
+        )
+        if thought is None:
+            return step
+        note = thought.intent.reply.text if thought.intent.actions else None
+        timings = Timings(model_ms=round(thought.model_ms, 1))
+        return step.model_copy(
+            update={"note": note or None, "usage": thought.usage, "timings": timings}
+        )
+
+
+def _settled(step: Step, effect: Effect) -> Step:
+    return step.model_copy(update={"outcome": effect.outcome, "result": effect.result})

@@ -1,0 +1,32 @@
+"""Fetches from the API what a job brings with it."""
+
+import io
+
+import PIL.Image
+
+from deskq_store.lease import Lease
+from deskq_worker.agent.model import Image
+from deskq_worker.agent.transcript import as_image
+from deskq_worker.desktop.protocol import Screenshot
+from deskq_worker.uplink import Uplink, credentials
+
+_ASSUMED_SIZE = 1280, 720  # of an image that only the provider fetches
+
+
+class Inputs:
+    def __init__(self, lease: Lease, uplink: Uplink) -> None:
+        self._lease = lease
+        self._uplink = uplink
+
+    async def images(self) -> list[Image]:
+        return [await self._image(reference) for reference in self._lease.job.images or ()]
+
+    async def _image(self, reference: str) -> Image:
+        if reference.startswith("https://"):
+            return Image(reference, *_ASSUMED_SIZE)
+        data = await self._fetch(f"inputs/{reference}")
+        image = PIL.Image.open(io.BytesIO(data))
+        return as_image(Screenshot(data, str(image.get_format_mimetype()), *image.size))
+
+    async def _fetch(self, path: str) -> bytes:
+        return (await self._uplink.request("GET", credentials(self._lease), path)).content
