@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.model.script import call, click, computer, say
+from tests.support.model.script import call, click, computer, error, say
 
 LEFT = {"type": "click", "button": "left"}
 
@@ -97,6 +97,22 @@ def test_stored_responses_send_only_what_is_new_until_the_id_is_gone(fleet, dial
     assert chained[5:].count(False) == 1  # before the stored history holds a ninth image
     assert len(run.requests[1].body["input"]) == 1
     assert run.requests[1].body["truncation"] == "auto"
+    desk.stop()
+
+
+def test_a_server_whose_outputs_are_text_gets_the_screenshot_in_a_message(fleet):
+    desk = fleet.desk(DESKQ_DIALECT="responses")
+    refusal = error(400, "400", "Output of tool call should be 'Input text'")
+
+    run = desk.run(click(), refusal, click(), say("Done."))
+
+    last_items = [request.body["input"][-1] for request in run.requests[1:]]
+    assert [item.get("type") or item["role"] for item in last_items] == [
+        "function_call_output",
+        "user",
+        "user",
+    ]
+    assert (run.ending, run.job.usage.requests, len(desk.window.clicks)) == ("completed", 4, 2)
     desk.stop()
 
 

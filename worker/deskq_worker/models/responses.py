@@ -10,11 +10,25 @@ from deskq_worker.models.remote import RemoteModel
 
 Item = dict[str, Any]
 
+_OUTPUTS_ARE_TEXT = "Output of tool call should be 'Input text'"  # llama.cpp's words
+
 
 class Responses(RemoteModel):
     path = "/responses"
+    _outputs_hold_images = True
 
     async def ask(self, prompt: Prompt) -> Reply:
+        """Where an output cannot hold an image, screenshots follow in a user message."""
+        try:
+            return await self._continue_or_restart(prompt)
+        except Fault as fault:
+            if not (self._outputs_hold_images and _OUTPUTS_ARE_TEXT in str(fault)):
+                raise
+        self._outputs_hold_images = False
+        reply = await self._continue_or_restart(prompt)
+        return replace(reply, usage=reply.usage + Usage(requests=1))
+
+    async def _continue_or_restart(self, prompt: Prompt) -> Reply:
         """With `store`, send only what is new for as long as the server can go on from there."""
         held = await self._images_held_after(prompt)
         wasted = Usage()
@@ -77,14 +91,15 @@ class Responses(RemoteModel):
         yield from outputs
 
     def outputs(self, turn: Turn) -> Iterator[Item]:
+        carrier = turn.reply.calls[-1] if turn.exchanges and self._outputs_hold_images else None
         for call, result in turn.exchanges:
-            view = turn.view if call is turn.reply.calls[-1] else ()
+            view = turn.view if call is carrier else ()
             has_image = any(isinstance(part, Image) for part in view)
             output = (
                 self.parts([result, *view]) if has_image else "\n".join(map(str, [result, *view]))
             )
             yield {"type": "function_call_output", "call_id": call.id, "output": output}
-        if not turn.exchanges:
+        if carrier is None:
             yield self.user(turn.view)
 
     def user(self, parts: Iterable[Part]) -> Item:
