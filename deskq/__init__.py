@@ -1,8 +1,9 @@
 """deskq: a durable job queue for computer-use agents on real desktops."""
 
-from deskq.client.asynchronous import AsyncClient
+from deskq.client.asynchronous import AsyncClient, BatchPaused
 from deskq.client.blocking import Client
 from deskq.client.connection import ApiError, Unreachable
+from deskq_schemas.batch import Batch
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.job import Job
 from deskq_schemas.plugin import tool
@@ -12,6 +13,8 @@ from deskq_schemas.worker import Worker
 __all__ = [
     "ApiError",
     "AsyncClient",
+    "Batch",
+    "BatchPaused",
     "Client",
     "DeskqError",
     "Job",

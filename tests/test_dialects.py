@@ -246,7 +246,7 @@ def test_instructions_and_reference_images_stay_in_every_request(fleet, desk):
         assert request.image_urls[:2] == [inline, link]
         assert request.system.endswith("Be brief.")
     assert run.job.images[0].startswith("file_")
-    assert "base64" not in str(fleet.redis.client.hgetall(f"deskq:job:{run.job.id}"))
+    assert "base64" not in fleet.redis.client.get(f"deskq:spec:{run.job.id}")
 
 
 def test_a_jobs_tools_narrow_what_is_offered_and_what_is_performed(desk, dialect):

@@ -170,7 +170,12 @@ def blobs(request, tmp_path):
 def test_an_ended_job_is_kept_for_a_time_and_then_removed_whole(tmp_path, blobs):
     settings, stored = blobs
     with Fleet(tmp_path, **settings) as fleet:
-        job = fleet.desk().run(click(), say("Done."), idempotency_key="key").job
+        desk, files = fleet.desk(), {"a.txt": fleet.client.upload(b"a")}
+        job = desk.run(click(), say("Done."), idempotency_key="key", files=files, collect=["*"]).job
+        fleet.client.upload(b"never used")
+        batch = fleet.client.submit_batch(["a"] * 300, files=files, idempotency_key="batch")
+        fleet.client.cancel_batch(batch)
+        fleet.client.cancel(fleet.client.retry(next(fleet.client.jobs(batch=batch))))
         until(lambda: fleet.http.get(f"/v1/jobs/{job.id}/screenshot").is_success)
         assert fleet.client.screenshot(job, 1).startswith(b"\x89PNG")
         assert stored()

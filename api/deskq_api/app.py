@@ -7,7 +7,7 @@ from fastapi.security import HTTPBearer
 
 from deskq_api.errors import ErrorBody, handle_errors
 from deskq_api.gate import Gate
-from deskq_api.routes import attempts, health, jobs, workers
+from deskq_api.routes import attempts, batches, events, files, health, jobs, workers
 from deskq_api.services import Services
 
 
@@ -23,7 +23,7 @@ def create_app(services: Services) -> FastAPI:
     handle_errors(app)
     # The gate checks the key. This only describes it in /docs.
     described = [Depends(HTTPBearer(auto_error=False))]
-    for keyed in (jobs, workers):
+    for keyed in (jobs, events, batches, files, workers):
         app.include_router(keyed.router, dependencies=described)
     for other in (attempts, health):
         app.include_router(other.router)

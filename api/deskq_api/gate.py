@@ -11,7 +11,11 @@ from deskq_api.errors import error_response
 from deskq_schemas import limits
 
 _CHECK_THEIR_OWN_TOKEN = ("/v1/attempts/",)
-_BODY_LIMITS = {"/v1/attempts/": limits.FILE_BYTES}
+_BODY_LIMITS = {
+    "/v1/attempts/": limits.FILE_BYTES,
+    "/v1/files": limits.FILE_BYTES,
+    "/v1/batches": limits.BATCH_BODY_BYTES,
+}
 
 
 def bearer_token(request: HTTPConnection) -> str:

@@ -5,23 +5,34 @@ from collections.abc import Sequence
 
 from deskq_schemas.job import Job
 from deskq_schemas.worker import Worker
+from deskq_store.batches import Batches
 from deskq_store.workers import Workers
 
 _FRESH_SECONDS = 0.25
 
 
 class Hints:
-    def __init__(self, workers: Workers) -> None:
+    def __init__(self, workers: Workers, batches: Batches) -> None:
         self._workers = workers
+        self._batches = batches
+        self._pauses: dict[str, str | None] = {}
         self._fleet: Sequence[Worker] = ()
         self._read_at = -_FRESH_SECONDS
 
     async def added_to(self, job: Job) -> Job:
-        if job.status != "queued" or job.hint:
+        if job.status != "queued":
             return job
         if time.monotonic() - self._read_at >= _FRESH_SECONDS:
             self._fleet, self._read_at = await self._workers.all(), time.monotonic()
-        return job.model_copy(update={"hint": _hint(job, self._fleet)})
+            self._pauses = {}
+        hint = await self._pause_of(job.batch) if job.batch else None
+        return job.model_copy(update={"hint": hint or _hint(job, self._fleet)})
+
+    async def _pause_of(self, batch_id: str) -> str | None:
+        pauses = self._pauses
+        if batch_id not in pauses:
+            pauses[batch_id] = (await self._batches.get(batch_id)).pause_reason
+        return pauses[batch_id] and f"Its batch is paused. {pauses[batch_id]}"
 
 
 def _hint(job: Job, fleet: Sequence[Worker]) -> str | None:

@@ -1,45 +1,60 @@
-"""Takes out of a request what must not lie in Redis as it came."""
+"""From a request to a job's record, without what must not lie in Redis as it came."""
 
 import base64
 import io
-from typing import Any
+from functools import cache
 
 from PIL import Image
+from pydantic_core import from_json, to_json
 
 from deskq_api.blobs import input_path
 from deskq_api.errors import Invalid
+from deskq_api.output_schemas import check_output_schema
 from deskq_api.services import Services
 from deskq_schemas import limits
 from deskq_schemas.job import JobOptions
 from deskq_store.files import register_file
+from deskq_store.records import Spec, new_id
 
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP")
 
 
-async def store_file(use: Services, content: bytes) -> str:
-    file_id = await register_file(use.database)
+async def store_file(use: Services, file_id: str, content: bytes) -> None:
+    await register_file(use.database, file_id)
     await use.blobs.put(input_path(file_id), content)
-    return file_id
 
 
 class Intake:
-    """One for each request, so that an image which its jobs share is stored once."""
+    """One for each request, so that what its jobs share is checked and stored once."""
 
     def __init__(self, use: Services) -> None:
         self._use = use
-        self._stored: dict[str, str] = {}
+        self._images: dict[str, tuple[str, bytes]] = {}
+        self._check_schema = cache(lambda text: check_output_schema(from_json(text)))
 
-    async def spec(self, request: JobOptions) -> dict[str, Any]:
+    def spec(self, request: JobOptions) -> Spec:
         """The fields as they are stored. Defaults are written out, as releases may change them."""
-        spec = request.model_dump(mode="json", exclude_none=True)
+        spec = request.model_dump(mode="json", exclude_none=True, exclude={"images", "secrets"})
         if request.images:
-            spec["images"] = [await self._reference(url) for url in request.images]
+            spec["images"] = [self._reference(url) for url in request.images]
+        if request.secrets:
+            spec["secrets"] = list(request.secrets)
+            spec["sealed"] = self._use.vault.seal(request.secrets)
+        if request.output_schema is not None:
+            self._check_schema(to_json(request.output_schema))
         return spec
 
-    async def _reference(self, url: str) -> str:
-        if url.startswith("data:") and url not in self._stored:
-            self._stored[url] = await store_file(self._use, _image_bytes(url))
-        return self._stored.get(url, url)
+    async def store_images(self) -> None:
+        """Once the whole request has passed."""
+        for file_id, content in self._images.values():
+            await store_file(self._use, file_id, content)
+
+    def _reference(self, url: str) -> str:
+        if not url.startswith("data:"):
+            return url
+        if url not in self._images:
+            self._images[url] = new_id("file_"), _image_bytes(url)
+        return self._images[url][0]
 
 
 def _image_bytes(url: str) -> bytes:

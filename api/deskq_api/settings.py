@@ -7,6 +7,7 @@ from deskq_store.settings import FleetSettings
 
 class ApiSettings(FleetSettings):
     api_key: str = Field("", repr=False)
+    secret_key: str | None = Field(None, repr=False)
     blob_url: str | None = None
     max_queued: int = Field(1_000_000, ge=1)
 

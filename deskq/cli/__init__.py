@@ -7,7 +7,7 @@ import typer
 from pydantic import ValidationError
 from pydantic_settings import SettingsError
 
-from deskq.cli import fleet, jobs, services, submit
+from deskq.cli import batches, fleet, jobs, services, submit
 from deskq.cli.output import complain
 from deskq_schemas.base import explain
 from deskq_schemas.errors import DeskqError
@@ -21,6 +21,7 @@ app = typer.Typer(
 _PANELS: dict[str, list[Callable[..., None]]] = {
     "Run": [services.up, services.api, services.worker, services.doctor, services.tools],
     "Jobs": [submit.submit, jobs.status, jobs.jobs, jobs.cancel, jobs.retry],
+    "Batches": [batches.batches, batches.results],
     "Fleet": [fleet.workers, fleet.pause, fleet.resume],
 }
 for panel, commands in _PANELS.items():

@@ -1,15 +1,17 @@
 """Commands about workers."""
 
+import re
 from typing import Annotated
 
 import typer
 
-from deskq import Worker
+from deskq import Batch, Worker
 from deskq.cli.connect import connect
-from deskq.cli.output import AsJson, coloured, print_json, print_table
+from deskq.cli.output import AsJson, coloured, print_batch, print_json, print_table
 from deskq_schemas.base import Page
+from deskq_schemas.batch import ID_PREFIX
 
-Subject = Annotated[str, typer.Argument(metavar="ID", help="A worker's name.")]
+Subject = Annotated[str, typer.Argument(metavar="ID", help="A worker's name or a batch's id.")]
 
 
 def workers(as_json: AsJson = False) -> None:
@@ -22,20 +24,28 @@ def workers(as_json: AsJson = False) -> None:
 
 
 def pause(subject: Subject, as_json: AsJson = False) -> None:
-    """Let a worker finish its job and take no other."""
-    _print_worker(connect().pause_worker(subject), as_json)
+    """Let a worker or a batch finish the jobs in hand, and start no other."""
+    client = connect()
+    _print((client.pause_batch if _is_batch(subject) else client.pause_worker)(subject), as_json)
 
 
 def resume(subject: Subject, as_json: AsJson = False) -> None:
     """Undo a pause or an emergency stop."""
-    _print_worker(connect().resume_worker(subject), as_json)
+    client = connect()
+    _print((client.resume_batch if _is_batch(subject) else client.resume_worker)(subject), as_json)
 
 
-def _print_worker(worker: Worker, as_json: bool) -> None:
-    if as_json:
-        print_json(worker)
+def _is_batch(subject: str) -> bool:
+    return re.fullmatch(rf"{ID_PREFIX}[0-9a-f]{{20}}", subject) is not None  # not "batch_runner"
+
+
+def _print(subject: Worker | Batch, as_json: bool) -> None:
+    if isinstance(subject, Batch):
+        print_batch(subject, as_json)
+    elif as_json:
+        print_json(subject)
     else:
-        _print_workers([worker])
+        _print_workers([subject])
 
 
 def _print_workers(found: list[Worker]) -> None:

@@ -1,6 +1,8 @@
-"""Shows a job's progress on standard error until it ends."""
+"""Shows a job's or a batch's progress on standard error until it ends."""
 
-from deskq import Client, Job
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+from deskq import Batch, Client, Job
 from deskq.cli.output import aside, plain, step_line
 
 
@@ -14,6 +16,31 @@ def follow(client: Client, job: Job) -> Job:
         if job.ended:
             return job
         job = client.get(job, wait=0.5)
-        if job.hint and job.hint != hint:
-            aside.print(plain(f"Queued. {job.hint}", "yellow"))
-        hint = job.hint
+        hint = _tell_new_hint(job, hint)
+
+
+def follow_batch(client: Client, batch: Batch) -> Batch:
+    """Until it ends, or is at a pause."""
+    columns = BarColumn(), MofNCompleteColumn(), "{task.description}", TimeRemainingColumn()
+    with Progress(*columns, console=aside, speed_estimate_period=1800) as progress:
+        bar, hint = progress.add_task("", total=batch.total), None
+        while True:
+            counts = batch.counts
+            ended = counts["completed"] + counts["failed"] + counts["cancelled"]
+            state = f"{counts['running']} running, [red]{counts['failed']} failed[/]"
+            if counts["needs_input"]:
+                state += f", [yellow]{counts['needs_input']} waiting for a person[/]"
+            progress.update(bar, completed=ended, description=state)
+            if batch.is_at_rest:
+                return batch
+            if not counts["running"]:
+                waiting = next(client.jobs(status="queued", batch=batch), None)
+                hint = _tell_new_hint(waiting, hint)
+            batch = client.get_batch(batch, wait=1)
+
+
+def _tell_new_hint(job: Job | None, earlier: str | None) -> str | None:
+    hint = job.hint if job else None
+    if hint and hint != earlier:
+        aside.print(plain(f"Queued. {hint}", "yellow"))
+    return hint

@@ -12,20 +12,25 @@ from deskq.cli.output import (
     coloured,
     one_line,
     out,
+    print_batch,
     print_job,
     print_json,
     print_table,
     step_line,
 )
 from deskq_schemas.base import Page
+from deskq_schemas.batch import ID_PREFIX
 from deskq_schemas.job import Status
 
-Id = Annotated[str, typer.Argument(metavar="ID")]
+Id = Annotated[str, typer.Argument(metavar="ID", help="A job's or a batch's.")]
 
 
 def status(job_id: Id, as_json: AsJson = False) -> None:
-    """Show a job and its steps."""
+    """Show a job and its steps, or a batch."""
     client = connect()
+    if job_id.startswith(ID_PREFIX):
+        print_batch(client.get_batch(job_id), as_json)
+        return
     job = client.get(job_id)
     print_job(job, as_json)
     for step in () if as_json else client.steps(job):
@@ -34,11 +39,12 @@ def status(job_id: Id, as_json: AsJson = False) -> None:
 
 def jobs(
     status: Annotated[Status | None, typer.Option(help="Only jobs with this status.")] = None,
+    batch: Annotated[str | None, typer.Option(help="Only this batch's, by row.")] = None,
     limit: Annotated[int, typer.Option(min=1)] = 20,
     as_json: AsJson = False,
 ) -> None:
     """List the latest jobs."""
-    found = list(islice(connect().jobs(status=status), limit))
+    found = list(islice(connect().jobs(status=status, batch=batch), limit))
     if as_json:
         print_json(Page[Job](items=found))
         return
@@ -47,11 +53,23 @@ def jobs(
 
 
 def cancel(job_id: Id, as_json: AsJson = False) -> None:
-    """Stop a job."""
+    """Stop a job or a batch."""
     client = connect()
-    print_job(client.get(client.cancel(job_id), wait=2), as_json)
+    if job_id.startswith(ID_PREFIX):
+        print_batch(client.get_batch(client.cancel_batch(job_id), wait=2), as_json)
+    else:
+        print_job(client.get(client.cancel(job_id), wait=2), as_json)
 
 
-def retry(job_id: Id, as_json: AsJson = False) -> None:
-    """Run an ended job again, as a new job."""
-    print_job(connect().retry(job_id), as_json)
+def retry(
+    job_id: Id,
+    include_acted: Annotated[
+        bool, typer.Option("--include-acted", help="In a batch, also failed jobs that have acted.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Run an ended job again, or a batch's failed jobs."""
+    if job_id.startswith(ID_PREFIX):
+        print_batch(connect().retry_batch(job_id, include_acted=include_acted), as_json)
+    else:
+        print_job(connect().retry(job_id), as_json)

@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from deskq_schemas.batch import Batch
 from deskq_schemas.job import Job
 from deskq_schemas.step import Step
 
@@ -83,7 +84,27 @@ def print_job(job: Job, as_json: bool) -> None:
         steps=job.step_count,
         error=job.error and f"{job.error.code}: {job.error.message}",
         answer=None if job.error and job.error.code == "gave_up" else job.answer,
+        output=job.output is not None and json.dumps(job.output, ensure_ascii=False),
+        verified=job.verified and "yes",
         files=", ".join(files),
+    )
+
+
+def describe_counts(batch: Batch) -> Text:
+    counts = [coloured(status) + f" {n:,}" for status, n in batch.counts.items() if n]
+    return Text(", ").join([*counts, *[coloured("paused")] * batch.paused])
+
+
+def print_batch(batch: Batch, as_json: bool) -> None:
+    if as_json:
+        print_json(batch)
+        return
+    print_fields(
+        batch=batch.id,
+        task=one_line(batch.title, 200),
+        jobs=describe_counts(batch),
+        errors=", ".join(f"{code} {n:,}" for code, n in batch.errors.items()),
+        paused=batch.paused and f"{batch.pause_reason} `deskq resume {batch.id}` goes on.",
     )
 
 

@@ -1,26 +1,46 @@
 """`deskq submit`."""
 
 import json
+import os
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer import Option
 
-from deskq import Client, DeskqError, Job
+from deskq import ApiError, Batch, Client, DeskqError, Job
 from deskq.cli.connect import connect
-from deskq.cli.following import follow
-from deskq.cli.output import AsJson, aside, plain, print_job
+from deskq.cli.following import follow, follow_batch
+from deskq.cli.output import AsJson, aside, plain, print_batch, print_job
+from deskq.files.tasks import TaskFile, read_tasks
+
+
+def _batch_option(text: str) -> Any:
+    return Option(help=text, rich_help_panel="A batch")
 
 
 def submit(
-    task: Annotated[str, typer.Argument(help="What to do, in plain language.")],
+    task: Annotated[str | None, typer.Argument(help="What to do, in plain language.")] = None,
+    file: Annotated[
+        Path | None, _batch_option("CSV, TSV, xlsx, JSON Lines, or one task a line.")
+    ] = None,
+    template: Annotated[str | None, _batch_option("The task of each row: Enter {{name}}")] = None,
+    encoding: Annotated[str, _batch_option("Of the file, such as cp1252.")] = "utf-8",
+    sheet: Annotated[str | None, _batch_option("Of a workbook.")] = None,
+    max_concurrent: Annotated[int | None, _batch_option("Jobs at a time.")] = None,
+    pause_after_failures: Annotated[int, _batch_option("In a row; 0 for never.")] = 5,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only print the tasks.")] = False,
     wait: Annotated[bool, Option("--wait", help="Show progress until the end.")] = False,
     launch: Annotated[
         list[str] | None, Option(help="An app (editor, browser) or a URL to open first.")
     ] = None,
     collect: Annotated[
         list[str] | None, Option(help="A pattern of files to bring back, such as '*.txt'.")
+    ] = None,
+    attach: Annotated[list[Path] | None, Option(help="A file for the job's folder.")] = None,
+    secret: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A secret, from this environment variable.")
     ] = None,
     save_to: Annotated[
         Path | None, Option(help="Wait, then save the collected files in this folder.")
@@ -37,7 +57,9 @@ def submit(
     idempotency_key: Annotated[str | None, Option(help="Makes running this again safe.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Queue a task."""
+    """Queue a task, or a batch of them from a file."""
+    if (task is None) == (file is None) or (template and not file):
+        raise DeskqError("Give either a task, or a --file with or without a --template.")
     named = {
         "launch": launch,
         "collect": collect,
@@ -50,18 +72,89 @@ def submit(
     }
     fields: dict[str, Any] = {name: value for name, value in named.items() if value is not None}
     fields |= dict(map(_parse_field, field or ()))
-    client = connect()
-    job = client.submit(task, idempotency_key=idempotency_key, **fields)
-    if wait or save_to:
+    if secret:
+        fields["secrets"] = {name: _from_environment(name) for name in secret}
+    tasks = file and read_tasks(file, template, _expected_texts(fields), encoding, sheet)
+    if dry_run:
+        _print_tasks(tasks.tasks if tasks else [task or ""], as_json)
+        return
+    client, wait = connect(), wait or save_to is not None
+    if attach:
+        fields["files"] = _uploaded(client, attach)
+    fields["idempotency_key"] = idempotency_key
+    if tasks:
+        brakes = {"max_concurrent": max_concurrent, "pause_after_failures": pause_after_failures}
+        _see_batch_through(
+            client, _submit_file(client, tasks, fields | brakes), wait, save_to, as_json
+        )
+    else:
+        _see_job_through(client, client.submit(task or "", **fields), wait, save_to, as_json)
+
+
+def _see_job_through(
+    client: Client, job: Job, wait: bool, save_to: Path | None, as_json: bool
+) -> None:
+    if wait:
         aside.print(plain(f"Submitted {job.id}. Ctrl-C stops watching, not the job.", "dim"))
         job = follow(client, job)
     if save_to:
-        save_files(client, job, save_to)
+        _save_files(client, job, save_to)
     print_job(job, as_json)
-    raise typer.Exit(job.ended and job.status != "completed")
+    raise typer.Exit(wait and job.status != "completed")
 
 
-def save_files(client: Client, job: Job, folder: Path) -> None:
+def _see_batch_through(
+    client: Client, batch: Batch, wait: bool, save_to: Path | None, as_json: bool
+) -> None:
+    if wait:
+        aside.print(plain(f"Submitted {batch.id}. Ctrl-C stops watching, not the batch.", "dim"))
+        batch = follow_batch(client, batch)
+    if save_to:
+        for job in client.jobs(batch=batch):
+            _save_files(client, job, save_to / str(job.position))
+    print_batch(batch, as_json)
+    raise typer.Exit(wait and batch.counts["completed"] < batch.total)
+
+
+def _submit_file(client: Client, tasks: TaskFile, fields: dict[str, Any]) -> Batch:
+    try:
+        if tasks.template is None:
+            return client.submit_batch(tasks.items, **fields)
+        return client.submit_batch(template=tasks.template, rows=tasks.items, **fields)
+    except ApiError as refusal:
+        # The API counts jobs, but the user counts the file's rows.
+        place = re.compile(r"^(?:row|job) (\d+)")
+        raise DeskqError(place.sub(lambda n: tasks.places[int(n[1]) - 1], str(refusal))) from None
+
+
+def _print_tasks(tasks: list[str], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(tasks, indent=2))
+    else:
+        print("\n".join(plain(task.replace("\n", "\n    ")).plain for task in tasks))
+
+
+def _expected_texts(fields: dict[str, Any]) -> list[str]:
+    """They take row values too, so their columns are needed like the template's."""
+    expect = fields.get("expect")
+    listed = [each for each in expect if isinstance(each, dict)] if isinstance(expect, list) else []
+    return [text for each in listed for text in each.values() if isinstance(text, str)]
+
+
+def _from_environment(name: str) -> str:
+    # Not from the command line, which other users and the shell's history can read.
+    if not os.environ.get(name):
+        raise DeskqError("--secret takes the name of an environment variable that is set.")
+    return os.environ[name]
+
+
+def _uploaded(client: Client, paths: list[Path]) -> dict[str, str]:
+    if len({path.name for path in paths}) < len(paths):
+        raise DeskqError("Two of the files to attach have the same name.")
+    return {path.name: client.upload(path) for path in paths}
+
+
+def _save_files(client: Client, job: Job, folder: Path) -> None:
     for artifact in job.artifacts:
         path = folder / artifact.name
         # The name comes from a worker, whose desktop is the least trusted place.

@@ -1,19 +1,28 @@
+import json
 import math
+import os
 import time
 import uuid
-from collections.abc import AsyncIterator
-from typing import Self, Unpack
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self, TypeVar, Unpack
 from urllib.parse import quote
 
 from deskq.client.address import resolve
 from deskq.client.connection import Connection
 from deskq.client.fields import JobFields
 from deskq_schemas import limits
-from deskq_schemas.base import Page
+from deskq_schemas.base import Item, Page
+from deskq_schemas.batch import Batch
+from deskq_schemas.errors import DeskqError
 from deskq_schemas.job import Job, Status
 from deskq_schemas.step import Step
 from deskq_schemas.worker import Worker
 
+Subject = TypeVar("Subject", Job, Batch)
+
+_PAGE_ITEMS = 200
 _POLL_SECONDS = 25  # under the idle timeout of common proxies
 
 
@@ -22,12 +31,28 @@ def _segment(name: str) -> str:
     return quote(name, safe="", errors="replace").replace(".", "%2E") or "%20"
 
 
+def _id(subject: Job | Batch | str) -> str:
+    return subject if isinstance(subject, str) else subject.id
+
+
 def _job_path(job: Job | str) -> str:
-    return f"/v1/jobs/{_segment(job if isinstance(job, str) else job.id)}"
+    return f"/v1/jobs/{_segment(_id(job))}"
+
+
+def _batch_path(batch: Batch | str) -> str:
+    return f"/v1/batches/{_segment(_id(batch))}"
+
+
+class BatchPaused(DeskqError):
+    """The batch will not go on until it is resumed."""
+
+    def __init__(self, batch: Batch) -> None:
+        super().__init__(f"{batch.id} is paused. {batch.pause_reason} Resume or cancel it.")
+        self.batch = batch
 
 
 class AsyncClient:
-    """deskq's API. Wherever a method takes a job, the job's id will do.
+    """deskq's API. Wherever a method takes a job or a batch, its id will do.
 
     `url` and `api_key` default to DESKQ_URL and DESKQ_API_KEY, and then to the `deskq up` of this
     machine. While the API is away, each request is repeated for up to `retry_seconds`.
@@ -54,14 +79,7 @@ class AsyncClient:
 
     async def wait(self, job: Job | str, timeout: float | None = None) -> Job:
         """The job once it has ended or needs a person. `TimeoutError` leaves it running."""
-        give_up_at = time.monotonic() + (math.inf if timeout is None else timeout)
-        while True:
-            left = max(0, give_up_at - time.monotonic())
-            job = await self.get(job, wait=min(left, _POLL_SECONDS))
-            if job.ended or job.status == "needs_input":
-                return job
-            if time.monotonic() >= give_up_at:
-                raise TimeoutError(f"{job.id} is still {job.status}. {job.hint or ''}".strip())
+        return await _at_rest(lambda wait: self.get(job, wait=wait), timeout)
 
     async def cancel(self, job: Job | str) -> Job:
         return Job.model_validate_json(await self._request("POST", f"{_job_path(job)}/cancel"))
@@ -70,19 +88,87 @@ class AsyncClient:
         """Run an ended job again, as a new job."""
         return Job.model_validate_json(await self._request("POST", f"{_job_path(job)}/retry"))
 
-    async def jobs(self, *, status: Status | None = None) -> AsyncIterator[Job]:
-        """Every job, newest first, fetched as you go."""
-        cursor = None
+    async def jobs(
+        self, *, status: Status | None = None, batch: Batch | str | None = None
+    ) -> AsyncIterator[Job]:
+        """Every job, newest first, or a batch's in the order of its rows. Fetched as you go."""
+        query = {"status": status, "batch": batch and _id(batch)}
+        async for job in self._pages(Page[Job], "/v1/jobs", query):
+            yield job
+
+    async def submit_batch(
+        self,
+        jobs: Iterable[str | Mapping[str, Any]] | None = None,
+        *,
+        template: str | None = None,
+        rows: Iterable[Mapping[str, Any]] | None = None,
+        max_concurrent: int | None = None,
+        pause_after_failures: int | None = 5,
+        idempotency_key: str | None = None,
+        **defaults: Unpack[JobFields],
+    ) -> Batch:
+        """Queue `jobs` (tasks, or their fields), or one job for each of a template's `rows`."""
+        if isinstance(jobs, str | Mapping):
+            raise TypeError("jobs must be an iterable of tasks, not a single one")
+        body = {
+            "jobs": None if jobs is None else _listed(jobs),
+            "template": template,
+            "rows": None if rows is None else _listed(rows),
+            "defaults": defaults,
+            "max_concurrent": max_concurrent,
+            "pause_after_failures": pause_after_failures,
+        }
+        key = idempotency_key or str(uuid.uuid4())
+        return Batch.model_validate_json(await self._request("POST", "/v1/batches", body, key))
+
+    async def get_batch(self, batch: Batch | str, *, wait: float | None = None) -> Batch:
+        return Batch.model_validate_json(await self._request("GET", _batch_path(batch), wait=wait))
+
+    async def wait_batch(self, batch: Batch | str, timeout: float | None = None) -> Batch:
+        """The batch once it has ended. Raises `BatchPaused` rather than hang on a pause."""
+        batch = await _at_rest(lambda wait: self.get_batch(batch, wait=wait), timeout)
+        if not batch.ended:
+            raise BatchPaused(batch)
+        return batch
+
+    async def results(self, batch: Batch | str) -> AsyncIterator[Job]:
+        """Each job as it ends, from the first on. At a pause it raises `BatchPaused`."""
+        path, seen = f"{_batch_path(batch)}/results", set[str]()
         while True:
-            page = Page[Job].model_validate_json(
-                await self._request(
-                    "GET", "/v1/jobs", status=status, cursor=cursor, limit=limits.PAGE_ITEMS // 5
-                )
-            )
-            for job in page.items:
-                yield job
-            if not (cursor := page.next_cursor):
+            async for job in self._pages(Page[Job], path, {"wait": _POLL_SECONDS}):
+                if job.id not in seen:
+                    seen.add(job.id)
+                    yield job
+            batch = await self.get_batch(batch)
+            if batch.is_at_rest and not batch.ended:
+                raise BatchPaused(batch)
+            if batch.ended and len(seen) >= batch.total:  # or else it was resumed just now
                 return
+
+    async def batches(self) -> AsyncIterator[Batch]:
+        """Every batch, newest first."""
+        async for batch in self._pages(Page[Batch], "/v1/batches", {}):
+            yield batch
+
+    async def pause_batch(self, batch: Batch | str) -> Batch:
+        return await self._steer(batch, "pause")
+
+    async def resume_batch(self, batch: Batch | str) -> Batch:
+        return await self._steer(batch, "resume")
+
+    async def cancel_batch(self, batch: Batch | str) -> Batch:
+        return await self._steer(batch, "cancel")
+
+    async def retry_batch(self, batch: Batch | str, *, include_acted: bool = False) -> Batch:
+        """Run again the failed jobs that never acted, or all of the failed ones."""
+        return await self._steer(batch, "retry", {"include_acted": include_acted})
+
+    async def upload(self, content: bytes | os.PathLike[str]) -> str:
+        """Store an input file, and return the id for a job's `files`."""
+        data = content if isinstance(content, bytes) else Path(content).read_bytes()
+        if len(data) > limits.FILE_BYTES:
+            raise DeskqError(f"A file can hold at most {limits.FILE_BYTES // limits.MIB} MiB.")
+        return str(json.loads(await self._request("POST", "/v1/files", data))["id"])
 
     async def steps(self, job: Job | str, *, after: int = 0) -> list[Step]:
         reply = await self._request("GET", f"{_job_path(job)}/steps", cursor=after)
@@ -116,3 +202,43 @@ class AsyncClient:
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
+
+    async def _steer(
+        self, batch: Batch | str, order: str, body: Mapping[str, Any] | None = None
+    ) -> Batch:
+        reply = await self._request(
+            "POST", f"{_batch_path(batch)}/{order}", body, str(uuid.uuid4())
+        )
+        return Batch.model_validate_json(reply)
+
+    async def _pages(
+        self, kind: type[Page[Item]], path: str, query: Mapping[str, Any]
+    ) -> AsyncIterator[Item]:
+        cursor = None
+        while True:
+            reply = await self._request("GET", path, cursor=cursor, limit=_PAGE_ITEMS, **query)
+            page = kind.model_validate_json(reply)
+            for item in page.items:
+                yield item
+            if not (cursor := page.next_cursor):
+                return
+
+
+def _listed(items: Iterable[str | Mapping[str, Any]]) -> list[dict[str, Any]]:
+    taken = list(islice(items, limits.BATCH_JOBS + 1))  # the iterable may have no end
+    if len(taken) > limits.BATCH_JOBS:
+        raise DeskqError(f"A batch holds at most {limits.BATCH_JOBS:,} jobs.")
+    return [{"task": item} if isinstance(item, str) else dict(item) for item in taken]
+
+
+async def _at_rest(poll: Callable[[float], Awaitable[Subject]], timeout: float | None) -> Subject:
+    give_up_at = time.monotonic() + (math.inf if timeout is None else timeout)
+    while True:
+        subject = await poll(min(max(0, give_up_at - time.monotonic()), _POLL_SECONDS))
+        if subject.is_at_rest:
+            return subject
+        if time.monotonic() >= give_up_at:
+            state = (
+                f"{subject.status}. {subject.hint or ''}" if isinstance(subject, Job) else "open."
+            )
+            raise TimeoutError(f"{subject.id} is still {state}".strip())

@@ -1,11 +1,23 @@
 import asyncio
 import os
 import threading
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from collections.abc import (
+    AsyncIterator,
+    Callable,
+    Coroutine,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sequence,
+)
 from functools import cache, wraps
+from itertools import islice
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
+from pydantic import BaseModel
+
 from deskq.client.asynchronous import AsyncClient
+from deskq_schemas import limits
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -28,12 +40,20 @@ def _run(work: Coroutine[Any, Any, Result]) -> Result:
         future.cancel()  # after Ctrl-C, the request must not go on being retried
 
 
+def _drawn(value: object) -> object:
+    """A lazy iterable is read here: a database cursor may work only in its caller's thread."""
+    if isinstance(value, Iterable) and not isinstance(value, Sequence | Mapping | BaseModel):
+        return list(islice(value, limits.BATCH_JOBS + 1))
+    return value
+
+
 def _blocking(
     method: Callable[Concatenate[AsyncClient, Arguments], Coroutine[Any, Any, Result]],
 ) -> Callable[Concatenate["Client", Arguments], Result]:
     @wraps(method)
     def call(self: "Client", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        return _run(method(self._inner(), *args, **kwargs))
+        given: Any = list(map(_drawn, args)), {name: _drawn(kwargs[name]) for name in kwargs}
+        return _run(method(self._inner(), *given[0], **given[1]))
 
     return call
 
@@ -74,6 +94,16 @@ class Client:
     cancel = _blocking(AsyncClient.cancel)
     retry = _blocking(AsyncClient.retry)
     jobs = _iterating(AsyncClient.jobs)
+    submit_batch = _blocking(AsyncClient.submit_batch)
+    get_batch = _blocking(AsyncClient.get_batch)
+    wait_batch = _blocking(AsyncClient.wait_batch)
+    pause_batch = _blocking(AsyncClient.pause_batch)
+    resume_batch = _blocking(AsyncClient.resume_batch)
+    cancel_batch = _blocking(AsyncClient.cancel_batch)
+    retry_batch = _blocking(AsyncClient.retry_batch)
+    upload = _blocking(AsyncClient.upload)
+    results = _iterating(AsyncClient.results)
+    batches = _iterating(AsyncClient.batches)
     steps = _blocking(AsyncClient.steps)
     screenshot = _blocking(AsyncClient.screenshot)
     download = _blocking(AsyncClient.download)

@@ -48,7 +48,7 @@ class Connection:
         headers = {"Idempotency-Key": idempotency_key} if idempotency_key else {}
         if isinstance(body, Mapping):
             # Escaped to ASCII, so that even broken Unicode reaches the API, which names the field.
-            body = json.dumps(body).encode()
+            body = json.dumps(body, default=str).encode()  # str: dates and decimals
             headers["Content-Type"] = "application/json"
         given = {name: value for name, value in query.items() if value is not None}
         away_since, pause = None, 0.05

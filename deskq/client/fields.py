@@ -17,5 +17,9 @@ class JobFields(TypedDict, total=False):
     tools: list[str] | None
     max_attempts: int
     launch: list[str] | None
+    output_schema: dict[str, Any] | None
+    expect: list[dict[str, str]] | None
+    secrets: dict[str, str] | None
+    files: dict[str, str] | None
     collect: list[str] | None
     metadata: dict[str, Any] | None

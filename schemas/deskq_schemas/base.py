@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -12,6 +12,7 @@ from pydantic import (
     ConfigDict,
     Field,
     PlainSerializer,
+    ValidationInfo,
     field_validator,
 )
 
@@ -31,10 +32,14 @@ class Request(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True)
 
+    checks_one_by_one: ClassVar[tuple[str, ...]] = ()
+    """Lists whose items are checked later, so that an error can name the item."""
+
     @field_validator("*", mode="before")
     @classmethod
-    def _storable(cls, value: Any) -> Any:
-        require_storable(value)
+    def _storable(cls, value: Any, info: ValidationInfo) -> Any:
+        if info.field_name not in cls.checks_one_by_one:
+            require_storable(value)
         return value
 
 

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from deskq_schemas import limits
 from deskq_schemas.base import NAME_PATTERN, Name, Prose, Record, RelativePath, Request, Timestamp
+from deskq_schemas.expectation import Check, ExpectationRequest
 from deskq_schemas.step import Retry
 from deskq_schemas.usage import Usage
 
@@ -44,8 +45,8 @@ def _app_or_address(target: str) -> str:
 
 
 def _small(value: dict[str, Any]) -> dict[str, Any]:
-    if len(json.dumps(value, ensure_ascii=False).encode()) > limits.METADATA_BYTES:
-        raise ValueError(f"is larger than {limits.METADATA_BYTES:,} bytes of JSON")
+    if len(json.dumps(value, ensure_ascii=False).encode()) > limits.OBJECT_BYTES:
+        raise ValueError(f"is larger than {limits.OBJECT_BYTES:,} bytes of JSON")
     return value
 
 
@@ -59,6 +60,18 @@ def _usable_images(urls: list[str]) -> list[str]:
     return urls
 
 
+def _placeable(files: dict[str, str]) -> dict[str, str]:
+    for name in files:
+        if any(other.startswith(f"{name}/") for other in files):
+            raise ValueError(f"{name} cannot be both a file and a folder")
+    return files
+
+
+FileId = Annotated[str, Field(pattern=r"^file_[0-9a-f]{20}$")]
+Files = Annotated[
+    dict[RelativePath, FileId], Field(max_length=limits.FILES_PER_JOB), AfterValidator(_placeable)
+]
+SecretValue = Annotated[str, Field(min_length=1, max_length=4_096)]
 Images = Annotated[
     list[str], Field(max_length=limits.IMAGES_PER_JOB), AfterValidator(_usable_images)
 ]
@@ -81,6 +94,8 @@ class _Options(BaseModel):
     max_attempts: int = Field(1, ge=1, le=limits.ATTEMPTS)
     launch: list[LaunchTarget] | None = Field(None, max_length=10)
     tools: list[Name] | None = Field(None, max_length=128)
+    output_schema: SmallObject | None = None
+    files: Files | None = None
     collect: list[RelativePath] | None = Field(None, max_length=20)
     metadata: SmallObject | None = None
 
@@ -89,6 +104,8 @@ class JobOptions(_Options, Request):
     """Everything about a job but its task."""
 
     images: Images | None = None
+    expect: list[ExpectationRequest] | None = Field(None, max_length=20)
+    secrets: dict[Name, SecretValue] | None = Field(None, max_length=32, repr=False)
 
 
 class JobRequest(JobOptions):
@@ -114,7 +131,9 @@ class Ending(Record):
 
     status: FinalStatus
     answer: str | None = None
+    output: Any = None
     error: JobError | None = None
+    checks: list[Check] = []
     artifacts: list[Artifact] = []
     retries: list[Retry] = []
 
@@ -128,7 +147,15 @@ class Job(_Options, Record):
     task: str
     images: list[str] | None = None
     """Links as they were given. A data URL has become the id of a file."""
+    expect: list[dict[str, str]] | None = None
+    secrets: list[str] | None = None
+    """Their names only."""
     status: Status
+    batch: str | None = None
+    row: dict[str, Any] | None = None
+    """The values that were put into the batch's template."""
+    position: int | None = None
+    """In its batch, from 1."""
     worker: str | None = None
     attempt: int = 0
     acted: bool = False
@@ -138,6 +165,10 @@ class Job(_Options, Record):
     artifacts: list[Artifact] = []
     step_count: int = 0
     answer: str | None = None
+    output: Any = None
+    verified: bool | None = None
+    """Whether every `expect` check passed. Null if none has been made."""
+    checks: list[Check] = []
     error: JobError | None = None
     retries: list[Retry] = []
     """Those after the last step. Each step holds the ones that led to it."""
@@ -150,3 +181,8 @@ class Job(_Options, Record):
     @property
     def ended(self) -> bool:
         return self.status in get_args(FinalStatus)
+
+    @property
+    def is_at_rest(self) -> bool:
+        """Whether nothing more will happen without a person."""
+        return self.ended or self.status == "needs_input"

@@ -22,9 +22,11 @@ from deskq_store.settings import FleetSettings
 from deskq_store.wakeups import WakeUps
 
 FORMAT = "1"
-_LIBRARY = ("common", "lifecycle")
+_LIBRARY = ("common", "batches", "lifecycle")
 # A full Redis refuses new work, but work under way must still be able to end and be removed.
-_NEED_MEMORY = {"submit", "retry", "register_file"}
+_NEED_MEMORY = {"submit", "retry", "register_file", "stage_batch", "commit_batch"}
+# These write nothing, so they are answered even while Redis refuses writes.
+_READ_ONLY = {"get_job", "list_jobs", "list_batches", "list_results", "list_workers"}
 _REFUSAL = re.compile(r"REFUSED (\w+) <(.*)>")
 
 
@@ -38,9 +40,11 @@ def _source(name: str) -> str:
 
 
 def _script(name: str) -> str:
-    shebang = "#!lua" if name in _NEED_MEMORY else "#!lua flags=allow-oom"
-    body = f"local function transition()\n{_source(name)}\nend\nreturn reply(transition())"
-    return "\n".join([shebang, *map(_source, _LIBRARY), body])
+    flag = "no-writes" if name in _READ_ONLY else "allow-oom"
+    shebang = "#!lua" if name in _NEED_MEMORY else f"#!lua flags={flag}"
+    body = f"local function transition()\n{_source(name)}\nend"
+    ending = "local result = transition()\nsettle_batches()\nreturn reply(result)"
+    return "\n".join([shebang, *map(_source, _LIBRARY), body, ending])
 
 
 def is_answering(url: str) -> bool:

@@ -33,6 +33,7 @@ class CancelRequested(DeskqError):
 
 REFUSALS: dict[str, type[DeskqError]] = {
     "not_found": NotFound,
+    "unavailable": Unavailable,
     "conflict": Conflict,
     "unknown_file": UnknownFile,
     "queue_full": QueueFull,

@@ -7,8 +7,7 @@ from deskq_schemas.base import Page
 from deskq_schemas.job import Job, Status
 from deskq_schemas.step import Step
 from deskq_store.database import Database, key
-from deskq_store.errors import NotFound
-from deskq_store.records import Spec, job_fields, new_id, read_job
+from deskq_store.records import Spec, job_fields, new_id, page_of, read_job
 
 
 @dataclass(frozen=True)
@@ -27,35 +26,33 @@ class Jobs:
     async def submit(self, spec: Spec, idempotency: Idempotency | None = None) -> Job:
         fields = await self._database.run(
             "submit",
-            job=job_fields(spec),
+            job={"id": new_id("job_"), **job_fields(spec)},
             max_queued=self._max_queued,
             **asdict(idempotency or Idempotency()),
         )
         return read_job(fields)
 
     async def get(self, job_id: str) -> Job:
-        with self._database.reaching():
-            fields = await self._database.redis.hgetall(key("job", job_id))
-        if not fields:
-            raise NotFound(f"There is no job with the id {job_id}.")
-        return read_job(fields)
+        return read_job(await self._database.run("get_job", id=job_id))
 
     async def page(
-        self, limit: int, cursor: str | None = None, status: Status | None = None
+        self,
+        limit: int,
+        cursor: str | None = None,
+        status: Status | None = None,
+        batch: str | None = None,
     ) -> Page[Job]:
-        found = await self._database.run("list_jobs", status=status, cursor=cursor, limit=limit + 1)
-        records = list(found)
-        return Page(
-            items=[read_job(fields) for fields in records[:limit]],
-            next_cursor=records[limit - 1]["sequence"] if len(records) > limit else None,
+        found = await self._database.run(
+            "list_jobs", status=status, batch=batch, cursor=cursor, limit=limit + 1
         )
+        return page_of(found, limit, read_job, "sequence" if batch is None else "position")
 
     async def cancel(self, job_id: str) -> Job:
         return read_job(await self._database.run("cancel", id=job_id))
 
     async def retry(self, job_id: str) -> Job:
         fields = await self._database.run(
-            "retry", id=job_id, new_id=new_id("job"), max_queued=self._max_queued
+            "retry", id=job_id, new_id=new_id("job_"), max_queued=self._max_queued
         )
         return read_job(fields)
 
@@ -75,6 +72,10 @@ class Jobs:
             else step.model_copy(update={"outcome": "unknown"})
             for step in steps
         ]
+
+    async def sealed_secrets(self, job_id: str) -> str:
+        with self._database.reaching():
+            return str(await self._database.redis.hget(key("job", job_id), "sealed") or "")
 
     async def accepts_token(self, job_id: str, token: str, attempt: int | None = None) -> bool:
         """Whether `token` holds the job now, or, given an `attempt`, was that attempt's."""

@@ -38,6 +38,7 @@ class Lease:
         await self._run(
             "finish",
             status=ending.status,
+            error_code=ending.error and ending.error.code,
             ending=ending.model_dump_json(exclude={"status"}, exclude_defaults=True),
             usage=usage.model_dump_json(),
         )

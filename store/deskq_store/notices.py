@@ -1,13 +1,16 @@
 """Many waiters on one Redis subscription."""
 
 import asyncio
+import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import NoReturn, Self
+from typing import NoReturn, Self, TypeVar
 
 from deskq_store.database import Database, key
 from deskq_store.errors import Unavailable
+
+Value = TypeVar("Value")
 
 _PING_SECONDS = 2
 
@@ -41,6 +44,22 @@ class Notices:
             self._waiters[subject].remove(event)
             if not self._waiters[subject]:
                 del self._waiters[subject]
+
+    async def until(
+        self,
+        subject: str,
+        seconds: float,
+        read: Callable[[], Awaitable[Value]],
+        is_enough: Callable[[Value], bool],
+    ) -> Value:
+        """Read again at each notice, until the value is enough or the time is up."""
+        give_up_at = time.monotonic() + seconds
+        with self.about(subject) as notice:
+            while True:
+                value, left = await read(), give_up_at - time.monotonic()
+                if is_enough(value) or left <= 0 or self.is_closing:
+                    return value
+                await noticed(notice, left)
 
     def release_waiters(self) -> None:
         self.is_closing = True

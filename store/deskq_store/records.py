@@ -2,17 +2,19 @@
 
 import json
 import secrets
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from pydantic_core import to_json
 
+from deskq_schemas.base import Item, Page
 from deskq_schemas.job import Job
 from deskq_store.wakeups import pool_queue, worker_queue
 
 Fields = dict[str, Any]
 Spec = dict[str, Any]
-"""A validated request, as it is stored."""
+"""A validated request, as it is stored. Its secrets are encrypted, under "sealed"."""
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _COPIED = (
@@ -24,11 +26,13 @@ _COPIED = (
     "retry_of",
     "retried_by",
     "step_count",
+    "batch",
+    "position",
 )
 
 
-def new_id(kind: str) -> str:
-    return f"{kind}_{secrets.token_hex(10)}"
+def new_id(prefix: str) -> str:
+    return f"{prefix}{secrets.token_hex(10)}"
 
 
 def moment(milliseconds: str | int) -> datetime:
@@ -36,20 +40,22 @@ def moment(milliseconds: str | int) -> datetime:
 
 
 def file_ids(spec: Spec) -> list[str]:
-    return [image for image in spec.get("images", ()) if not image.startswith("https://")]
+    images = [image for image in spec.get("images", ()) if not image.startswith("https://")]
+    return [*images, *spec.get("files", {}).values()]
 
 
 def job_fields(spec: Spec) -> Fields:
     """A new job's record: its spec, and beside it the few values that Lua decides by."""
     on_worker = spec.get("on_worker")
     fields = {
-        "id": new_id("job"),
-        "spec": to_json(spec).decode(),
+        "spec": to_json({name: spec[name] for name in spec if name != "sealed"}).decode(),
         "queue": worker_queue(on_worker) if on_worker else pool_queue(spec["pool"]),
         "priority": spec["priority"],
         "expires_ms": spec["expires_in_seconds"] * 1000,
         "max_attempts": spec["max_attempts"],
     }
+    if "sealed" in spec:
+        fields["sealed"] = spec["sealed"]
     if files := file_ids(spec):
         fields["files"] = " ".join(files)
     return fields
@@ -57,13 +63,27 @@ def job_fields(spec: Spec) -> Fields:
 
 def read_job(fields: Fields) -> Job:
     times = ("created_at", "started_at", "finished_at")
+    ending = json.loads(fields.get("ending", "{}"))
+    checks = ending.get("checks")
     return Job.model_validate(
         {
             **json.loads(fields["spec"]),
-            **json.loads(fields.get("ending", "{}")),
+            **ending,
+            "verified": all(check["passed"] for check in checks) if checks else None,
             **{name: fields[name] for name in _COPIED if name in fields},
             **{name: moment(fields[name]) for name in times if name in fields},
             "acted": int(fields.get("actions", 0)) > 0,
             "usage": json.loads(fields.get("usage", "{}")),
         }
+    )
+
+
+def page_of(
+    found: Iterable[Fields], limit: int, read: Callable[[Fields], Item], cursor_field: str
+) -> Page[Item]:
+    """`found` holds one record past the limit if there is a next page."""
+    records = list(found)
+    return Page(
+        items=[read(fields) for fields in records[:limit]],
+        next_cursor=records[limit - 1][cursor_field] if len(records) > limit else None,
     )

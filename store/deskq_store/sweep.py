@@ -6,7 +6,8 @@ from collections.abc import Awaitable, Callable
 from typing import NoReturn
 
 from deskq_schemas.errors import DeskqError
-from deskq_store.database import Database
+from deskq_store.batches import advance
+from deskq_store.database import Database, key
 
 log = logging.getLogger(__name__)
 
@@ -17,6 +18,14 @@ async def sweep(database: Database) -> None:
     """Settle the jobs of lost workers, expire old ones and restore lost wake-ups."""
     while (await database.run("sweep"))["more"]:
         pass
+
+
+async def finish_batch_work(database: Database) -> None:
+    """Take over from an API process that died while unpacking, cancelling or retrying a batch."""
+    with database.reaching():
+        busy = await database.redis.smembers(key("busy_batches"))
+    for batch_id in busy:
+        await advance(database, batch_id)
 
 
 async def remove_old(database: Database, remove_blobs: RemoveBlobs) -> None:
@@ -31,6 +40,7 @@ async def keep_up(database: Database, remove_blobs: RemoveBlobs) -> None:
     # Apart, so that a slow bucket cannot delay the reaping of leases.
     await asyncio.gather(
         _every(min(1, database.settings.lease_seconds / 10), lambda: sweep(database)),
+        _every(1, lambda: finish_batch_work(database)),
         _every(1, lambda: remove_old(database, remove_blobs)),
     )
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from deskq_schemas import limits
 from deskq_schemas.base import storable
+from deskq_schemas.errors import DeskqError
 from deskq_schemas.job import Artifact, Ending
 from deskq_store.errors import CancelRequested, LeaseLost
 from deskq_store.lease import Lease
@@ -61,7 +62,6 @@ class Attempt:
         self._journal = LeaseJournal(lease, workplace.spool, desktop.permit_input)
         self._folder = JobFolder(workplace.settings.desktop_user)
         self._log = logging.LoggerAdapter(log, {"job": lease.job.id})
-        self._stored_files: list[str] = []
         self._interruption: asyncio.Future[Ending | GiveBack] = asyncio.Future()
 
     def interrupt(self, outcome: Ending | GiveBack) -> None:
@@ -78,6 +78,9 @@ class Attempt:
             working.cancel()
             await asyncio.wait([working])
             outcome = await self._interruption if working.cancelled() else working.result()
+            if self._job.secrets:
+                with suppress(DeskqError):
+                    await self._desktop.clear_clipboard()
             await self._report(outcome)
         except LeaseLost:
             self._log.warning("The lease was lost, and the job is no longer ours.")
@@ -88,7 +91,7 @@ class Attempt:
 
     def put_folder_away(self) -> None:
         name = f"{self._job.id}.{self._job.attempt}"
-        self._folder.put_away(self._stored_files, self._place.settings.leftovers_dir / name)
+        self._folder.put_away(self._place.settings.leftovers_dir / name)
 
     async def _hold_lease(self) -> None:
         with self._place.signals.about() as signal:
@@ -114,6 +117,8 @@ class Attempt:
             await self._place.pause(str(stop))
         except DesktopError as error:
             outcome = Ending.failure("desktop_error", str(error))
+        except ApiRefused as refusal:
+            outcome = Ending.failure("internal_error", str(refusal))
         except Exception as error:
             self._log.exception("The attempt failed unexpectedly.")
             outcome = Ending.failure("internal_error", storable(f"{type(error).__name__}: {error}"))
@@ -154,7 +159,10 @@ class Attempt:
     async def _assignment(self) -> Assignment:
         inputs = Inputs(self._lease, self._place.uplink)
         earlier_steps = await patiently(self._lease.earlier_steps)
-        return Assignment(self._job, self._folder.path, earlier_steps, await inputs.images())
+        await inputs.place_files(self._folder)
+        images, secrets = await inputs.images(), await inputs.secrets()
+        folder = self._folder
+        return Assignment(self._job, folder.path, folder.read, earlier_steps, images, secrets)
 
     async def _collect(self) -> list[Artifact]:
         names = await asyncio.to_thread(self._folder.matching, self._job.collect or ())
@@ -169,7 +177,7 @@ class Attempt:
                 artifacts.append(Artifact(name=storable(name), size=0, problem=str(problem)))
             else:
                 artifacts.append(Artifact(name=name, size=len(content)))
-                self._stored_files.append(name)
+                self._folder.note_stored(name)
         if more := names[limits.FILES_PER_JOB :]:
             problem_text = f"it is the first of {len(more)} files past the limit"
             artifacts.append(Artifact(name=storable(more[0]), size=0, problem=problem_text))
@@ -185,7 +193,7 @@ class Attempt:
         if journal.last_screen:
             self._place.spool.add(self._lease, "last", journal.last_screen.data)
         await self._place.spool.flush(0.3 if outcome.status == "cancelled" else 0.6)
-        ending = outcome.model_copy(update={"retries": journal.retries})
+        ending = outcome.model_copy(update={"retries": journal.retries, "checks": journal.checks})
         # A finish that got through but lost its reply finds the lease gone when it is repeated.
         with suppress(LeaseLost):
             await patiently(lambda: self._lease.finish(ending, journal.usage))

@@ -31,8 +31,29 @@ class JobFolder:
     def __init__(self, owner: str | None = None) -> None:
         self.path = Path(tempfile.mkdtemp(prefix="deskq-job-")).resolve()
         self._owner = owner
-        if owner:
-            shutil.chown(self.path, owner)
+        self._stored: dict[str, int] = {}
+        """The files that the API has too, with the time of change that they had then."""
+
+    def place(self, name: str, content: bytes) -> None:
+        path = self.path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("xb") as file:  # which follows no link
+            file.write(content)
+        self.note_stored(name)
+
+    def hand_over(self) -> None:
+        """To the desktop's user, and only now, so that no program can meddle with the placing."""
+        if self._owner:
+            for path in (*self.path.rglob("*"), self.path):
+                shutil.chown(path, self._owner)
+
+    def note_stored(self, name: str) -> None:
+        self._stored[name] = self._changed_at(name)
+
+    def _changed_at(self, name: str) -> int:
+        with suppress(OSError):
+            return (self.path / name).lstat().st_mtime_ns
+        return 0
 
     def matching(self, patterns: Iterable[str]) -> list[str]:
         """`*` stays in one folder and `**` goes into any. Hidden files never match."""
@@ -63,9 +84,9 @@ class JobFolder:
         except OSError as error:
             raise Unreadable(str(error.strerror).lower()) from None
 
-    def put_away(self, stored: Iterable[str], leftovers: Path) -> None:
-        """Remove the folder, unless it holds work that is `stored` nowhere else."""
-        if set(self.matching(["**"])) - set(stored):
+    def put_away(self, leftovers: Path) -> None:
+        """Remove the folder, unless it holds work that is stored nowhere else."""
+        if any(self._stored.get(name) != self._changed_at(name) for name in self.matching(["**"])):
             leftovers.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with suppress(OSError):
                 shutil.move(self.path, leftovers)

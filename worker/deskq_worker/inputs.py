@@ -1,13 +1,17 @@
 """Fetches from the API what a job brings with it."""
 
+import asyncio
 import io
+import json
 
 import PIL.Image
 
 from deskq_store.lease import Lease
 from deskq_worker.agent.model import Image
+from deskq_worker.agent.secrets import Secrets
 from deskq_worker.agent.transcript import as_image
 from deskq_worker.desktop.protocol import Screenshot
+from deskq_worker.folder import JobFolder
 from deskq_worker.uplink import Uplink, credentials
 
 _ASSUMED_SIZE = 1280, 720  # of an image that only the provider fetches
@@ -17,6 +21,14 @@ class Inputs:
     def __init__(self, lease: Lease, uplink: Uplink) -> None:
         self._lease = lease
         self._uplink = uplink
+
+    async def secrets(self) -> Secrets:
+        return Secrets(json.loads(await self._fetch("secrets")) if self._lease.job.secrets else {})
+
+    async def place_files(self, folder: JobFolder) -> None:
+        for name, file_id in (self._lease.job.files or {}).items():
+            await asyncio.to_thread(folder.place, name, await self._fetch(f"inputs/{file_id}"))
+        folder.hand_over()
 
     async def images(self) -> list[Image]:
         return [await self._image(reference) for reference in self._lease.job.images or ()]

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TypeVar
 
+from deskq_schemas.expectation import Check
 from deskq_schemas.step import Retry, Step
 from deskq_store.errors import CancelRequested, LeaseLost
 from deskq_store.lease import Lease, Renewal
@@ -27,6 +28,7 @@ class LeaseJournal:
         self._amending: asyncio.Task[None] | None = None
         self.usage = lease.job.usage
         self.retries: list[Retry] = []
+        self.checks: list[Check] = []
         self.last_screen: Screenshot | None = None
         self.step_count = lease.job.step_count
         self.has_acted = False

@@ -42,3 +42,9 @@ async def get_input(job_id: str, file_id: str, use: Use) -> Response:
     if file_id not in file_ids((await use.jobs.get(job_id)).model_dump(exclude_none=True)):
         raise NotFound(missing)
     return Response(await use.blobs.get(input_path(file_id), missing))
+
+
+@router.get("/secrets", dependencies=[Depends(_holds_the_job)])
+async def get_secrets(job_id: str, use: Use) -> Response:
+    secrets = use.vault.open(await use.jobs.sealed_secrets(job_id))
+    return Response(secrets, media_type="application/json", headers={"Cache-Control": "no-store"})

@@ -1,27 +1,17 @@
-import time
-from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Response
 
 from deskq_api.blobs import file_path, screenshot_path
 from deskq_api.intake import Intake
-from deskq_api.services import IdempotencyKey, Use, idempotency
-from deskq_schemas import limits
+from deskq_api.parameters import Cursor, IdempotencyKey, Limit, Wait, idempotency
+from deskq_api.services import Use
 from deskq_schemas.base import Page
 from deskq_schemas.job import Job, JobRequest, Status
 from deskq_schemas.step import Step
 from deskq_store.errors import NotFound
-from deskq_store.notices import noticed
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
-
-Limit = Annotated[int, Query(ge=1, le=limits.PAGE_ITEMS)]
-Cursor = Annotated[str | None, Query(pattern=r"^[0-9]{1,15}$")]
-Wait = Annotated[
-    float,
-    Query(ge=0, description=f"Seconds to hold the reply; cut to {limits.LONG_POLL_SECONDS}."),
-]
 
 _SIGNATURES = {b"\xff\xd8": "image/jpeg", b"RI": "image/webp"}
 _INERT = {"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "sandbox"}
@@ -29,31 +19,33 @@ _INERT = {"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "sandb
 
 @router.post("", status_code=202)
 async def submit(request: JobRequest, use: Use, idempotency_key: IdempotencyKey = None) -> Job:
-    spec = await Intake(use).spec(request)
-    job = await use.jobs.submit(spec, idempotency(idempotency_key, request))
+    intake = Intake(use)
+    spec = intake.spec(request)
+    await intake.store_images()
+    job = await use.jobs.submit(spec, idempotency(idempotency_key, request, use.vault))
     return await use.hints.added_to(job)
 
 
 @router.get("")
 async def list_jobs(
-    use: Use, status: Status | None = None, limit: Limit = 100, cursor: Cursor = None
+    use: Use,
+    status: Status | None = None,
+    batch: str | None = None,
+    limit: Limit = 100,
+    cursor: Cursor = None,
 ) -> Page[Job]:
-    """Newest first."""
-    page = await use.jobs.page(limit, cursor, status)
+    """Newest first, or a batch's in the order of its rows."""
+    page = await use.jobs.page(limit, cursor, status, batch)
     return page.model_copy(update={"items": [await use.hints.added_to(job) for job in page.items]})
 
 
 @router.get("/{job_id}")
 async def get_job(job_id: str, use: Use, wait: Wait = 0) -> Job:
     """With `wait`, the reply is held until the job ends or needs a person."""
-    give_up_at = time.monotonic() + min(wait, limits.LONG_POLL_SECONDS)
-    with use.changes.about(job_id) as change:
-        while True:
-            job = await use.jobs.get(job_id)
-            left = give_up_at - time.monotonic()
-            if job.ended or job.status == "needs_input" or left <= 0 or use.changes.is_closing:
-                return await use.hints.added_to(job)
-            await noticed(change, left)
+    job = await use.changes.until(
+        job_id, wait, lambda: use.jobs.get(job_id), lambda job: job.is_at_rest
+    )
+    return await use.hints.added_to(job)
 
 
 @router.post("/{job_id}/cancel")

@@ -2,7 +2,8 @@
 --
 --   format            string  the version of this layout
 --   sequence          string  the last job's place in the order of arrival
---   job:<id>          hash    a job's record; `spec` and `ending` are JSON that Lua never opens
+--   job:<id>          hash    a job's record; `ending` is JSON that Lua never opens
+--   spec:<id>         string  what was submitted, as JSON; apart, so that the hash stays compact
 --   steps:<id>        list    its steps, as JSON
 --   jobs              zset    every job, by sequence
 --   status:<status>   zset    the same, for one status
@@ -13,6 +14,17 @@
 --   leases            zset    claimed jobs, by when their lease runs out
 --   ended             zset    ended jobs and unused files, by when their keeping began
 --   file:<id>         hash    an input file: when it came, and how many records use it
+--   batch:<id>        hash    a batch's record. Below it:
+--     :staged           list    jobs that are not unpacked yet; it expires until the commit
+--     :<status>         zset    its jobs, by position, without those that were retried
+--     :backlog:<queue>  zset    its queued jobs, by rank
+--     :queues           set     the queues that have such a backlog
+--     :offered          hash    which of its jobs are in a ready set
+--     :results          list    its jobs, in the order in which they ended
+--     :tallies          hash    its usage, and its failures by code
+--   batches           zset    every batch, by sequence
+--   busy_batches      set     those with unpacking, cancelling or retrying left to do
+--   ended_batches     zset    ended batches, by when they ended
 --   once:<digest>     hash    an Idempotency-Key: the id that it made, and its body's fingerprint
 --   worker:<name>     hash    a worker's record
 --   workers           zset    every worker, by when it counts as offline
@@ -22,7 +34,7 @@
 -- to renew now and so hear of a cancel or a pause.
 --
 -- Each script is one transition, safe to run twice. It is the body of a function that follows
--- this file, and takes its arguments as `args`.
+-- this file, batches.lua and lifecycle.lua, and takes its arguments as `args`.
 
 local args = cjson.decode(ARGV[1])
 local clock = redis.call('TIME')
@@ -30,6 +42,7 @@ local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 
 local WAKE_UP_CAP = 32
 local RANKS_PER_PRIORITY = 1e12
+local STATUSES = { 'queued', 'running', 'needs_input', 'completed', 'failed', 'cancelled' }
 local FINAL = { completed = true, failed = true, cancelled = true }
 
 local function key(...) return 'deskq:' .. table.concat({ ... }, ':') end
@@ -63,13 +76,19 @@ local function due(index, moment, most)
   return redis.call('ZRANGEBYSCORE', key(index), '-inf', moment, 'LIMIT', 0, most)
 end
 
+local function newest(index)
+  local before = args.cursor and '(' .. args.cursor or '+inf'
+  return redis.call('ZREVRANGEBYSCORE', index, before, '-inf', 'LIMIT', 0, args.limit)
+end
+
 local function announce(id) redis.call('PUBLISH', key('changes'), id) end
 
 local function signal(worker) redis.call('PUBLISH', key('signal', worker), '') end
 
--- Redis does not roll back, so a script refuses before it writes.
+-- Redis does not roll back, so a script refuses before it writes. The message may quote a user,
+-- and an error reply cannot carry control characters.
 local function refuse(kind, message)
-  error({ err = 'REFUSED ' .. kind .. ' <' .. message .. '>' })
+  error({ err = 'REFUSED ' .. kind .. ' <' .. message:gsub('%c', '?') .. '>' })
 end
 
 -- The queues whose ready sets this script changed. `reply` counts the wake-ups that they lack.

@@ -2,7 +2,11 @@
 
 local IDLE_LOSSES_ALLOWED = 3
 
-local function load_job(id) return read(key('job', id)) end
+local function load_job(id)
+  local job = read(key('job', id))
+  if job then job.spec = redis.call('GET', key('spec', id)) end
+  return job
+end
 
 local function find_job(id)
   return load_job(id) or refuse('not_found', 'There is no job with the id ' .. id .. '.')
@@ -12,7 +16,7 @@ local function update(job, fields) write(key('job', job.id), job, fields) end
 
 -- The job, if the caller's token holds it.
 local function held_job()
-  local job = load_job(args.id)
+  local job = read(key('job', args.id))
   if not job or job.token ~= args.token then
     refuse('lease_lost', 'This attempt no longer holds the job.')
   end
@@ -21,15 +25,9 @@ end
 
 local function extend_lease(job) redis.call('ZADD', key('leases'), now + args.lease_ms, job.id) end
 
-local function make_ready(queue, rank, id)
-  redis.call('ZADD', key('ready', queue), rank, id)
-  redis.call('SADD', key('queues'), queue)
-  touched[queue] = true
-end
-
 local function enter_queue(job)
   redis.call('ZADD', key('expiries'), job.created_at + job.expires_ms, job.id)
-  make_ready(job.queue, job.rank, job.id)
+  if not job.batch then make_ready(job.queue, job.rank, job.id) end
 end
 
 local function leave_queue(job)
@@ -54,17 +52,21 @@ local function move(job, status)
   if was == 'queued' then leave_queue(job) end
   if job.token and (status == 'queued' or FINAL[status]) then leave_worker(job) end
   if status == 'queued' then enter_queue(job) end
-  if FINAL[status] then
-    update(job, { finished_at = now })
+  if FINAL[status] then update(job, { finished_at = now }) end
+  if job.batch then
+    move_in_batch(job, was)
+  elseif FINAL[status] then
     redis.call('ZADD', key('ended'), now, job.id)
   end
   if was then announce(job.id) end
 end
 
--- `fields` holds id, spec, queue, priority, expires_ms, max_attempts and perhaps files.
+-- `fields` holds id, spec, queue, priority, expires_ms, max_attempts and perhaps sealed, files,
+-- batch and position.
 local function create(fields, sequence, created_at)
-  local job = { id = fields.id }
-  fields.sequence, fields.created_at = sequence, created_at
+  local job = { id = fields.id, spec = fields.spec }
+  redis.call('SET', key('spec', job.id), job.spec)
+  fields.spec, fields.sequence, fields.created_at = nil, sequence, created_at
   fields.rank = (9 - fields.priority) * RANKS_PER_PRIORITY + sequence
   update(job, fields)
   redis.call('ZADD', key('jobs'), sequence, job.id)
@@ -73,8 +75,23 @@ local function create(fields, sequence, created_at)
   return job
 end
 
+-- In a batch, the new job takes the old one's row.
+local function run_again(old, id)
+  local fields = { id = id, retry_of = old.id }
+  for name in ('spec sealed files queue priority expires_ms max_attempts batch position'):gmatch('%S+') do
+    fields[name] = old[name]
+  end
+  update(old, { retried_by = id })
+  if old.batch then
+    redis.call('ZREM', key('batch', old.batch, old.status), old.id)
+    if old.error_code then tally(old.batch, 'error:' .. old.error_code, -1) end
+  end
+  return create(fields, redis.call('INCR', key('sequence')), now)
+end
+
 local function fail(job, code, message)
-  update(job, { ending = cjson.encode({ error = { code = code, message = message } }) })
+  local ending = cjson.encode({ error = { code = code, message = message } })
+  update(job, { ending = ending, error_code = code })
   move(job, 'failed')
 end
 

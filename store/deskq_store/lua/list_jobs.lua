@@ -1,8 +1,24 @@
--- A page of jobs, newest first.
-local index = args.status and key('status', args.status) or key('jobs')
-local before = args.cursor and '(' .. args.cursor or '+inf'
+-- A page of jobs: the newest first, or a batch's in the order of its rows.
 local jobs = {}
-for i, id in ipairs(redis.call('ZREVRANGEBYSCORE', index, before, '-inf', 'LIMIT', 0, args.limit)) do
-  jobs[i] = load_job(id)
+if not args.batch then
+  for i, id in ipairs(newest(args.status and key('status', args.status) or key('jobs'))) do
+    jobs[i] = load_job(id)
+  end
+  return jobs
+end
+
+local batch, after = find_batch(args.batch), number(args.cursor)
+if args.status then
+  local index = key('batch', batch.id, args.status)
+  for i, id in ipairs(redis.call('ZRANGEBYSCORE', index, after + 1, '+inf', 'LIMIT', 0, args.limit)) do
+    jobs[i] = load_job(id)
+  end
+  return jobs
+end
+
+for position = after + 1, math.min(after + args.limit, number(batch.unpacked)) do
+  local job = load_job(first_job_id(batch, position))
+  while job.retried_by do job = load_job(job.retried_by) end
+  jobs[#jobs + 1] = job
 end
 return jobs

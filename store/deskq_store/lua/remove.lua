@@ -2,7 +2,7 @@ for _, id in ipairs(args.ids) do
   redis.call('ZREM', key('ended'), id)
   local job = load_job(id)
   if job then
-    redis.call('DEL', key('job', id), key('steps', id))
+    redis.call('DEL', key('job', id), key('spec', id), key('steps', id))
     redis.call('ZREM', key('jobs'), id)
     redis.call('ZREM', key('status', job.status), id)
     if job.once then redis.call('DEL', key('once', job.once)) end

@@ -1,6 +1,7 @@
 """Puts an agent together for one job."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,10 +10,12 @@ from deskq_schemas.job import Job
 from deskq_schemas.step import Step
 from deskq_worker.agent import prompts
 from deskq_worker.agent.budget import Budget
+from deskq_worker.agent.checks import Checker
 from deskq_worker.agent.effects import Performer
 from deskq_worker.agent.journal import JobFailure, Journal
 from deskq_worker.agent.loop import Agent
 from deskq_worker.agent.model import Image, Model, Part, Prompt
+from deskq_worker.agent.secrets import Secrets
 from deskq_worker.agent.stepper import Stepper
 from deskq_worker.agent.thinking import Thinker, persist
 from deskq_worker.agent.tools import Toolbox
@@ -35,14 +38,16 @@ class Equipment:
 class Assignment:
     job: Job
     folder: Path
+    read_file: Callable[[str], bytes]
     earlier_steps: Sequence[Step]
     images: Sequence[Image]
+    secrets: Secrets
 
 
 async def assemble(
     equipment: Equipment, assignment: Assignment, desktop: Desktop, journal: Journal
 ) -> Agent:
-    job = assignment.job
+    job, secrets = assignment.job, assignment.secrets
     name = job.model or equipment.default_model
     limits = await persist(lambda _: equipment.model.limits(name), journal)
     spare_images = limits.images - len(assignment.images) - 1
@@ -53,12 +58,12 @@ async def assemble(
     budget = Budget(limits, equipment.excerpt)
     frame = Prompt(name, _system_text(job, toolbox, equipment.in_pixels), (), tools=toolbox.specs)
     thinker = Thinker(
-        equipment.model, desktop, journal, toolbox, budget, frame, job.max_tokens_total
+        equipment.model, desktop, journal, toolbox, budget, frame, job.max_tokens_total, secrets
     )
-    transcript = Transcript(_briefing(assignment))
-    stepper = Stepper(
-        job, desktop, journal, Performer(desktop, toolbox), transcript, budget, equipment.in_pixels
-    )
+    checker = Checker(job.expect or (), assignment.read_file, desktop, journal, thinker, name)
+    performer = Performer(desktop, toolbox, checker, secrets)
+    transcript = Transcript(_briefing(assignment, toolbox))
+    stepper = Stepper(job, desktop, journal, performer, transcript, budget, equipment.in_pixels)
     return Agent(job, thinker, stepper, transcript)
 
 
@@ -68,6 +73,8 @@ def _toolbox(equipment: Equipment, job: Job, can_zoom: bool) -> Toolbox:
     if unknown := names - {*toolbox.tools, Done.tool}:
         problem = f"The job lists tools that this worker lacks: {', '.join(sorted(unknown))}."
         raise JobFailure("invalid_tool_call", problem)
+    if job.output_schema is not None:
+        toolbox = toolbox.requiring_output(job.output_schema)
     return toolbox.only((names | {Done.tool}) - (set() if can_zoom else {Zoom.tool}))
 
 
@@ -79,9 +86,19 @@ def _system_text(job: Job, toolbox: Toolbox, in_pixels: bool) -> str:
     return f"{text}\n\n{job.instructions}" if job.instructions else text
 
 
-def _briefing(assignment: Assignment) -> tuple[Part, ...]:
-    parts: list[Part] = [assignment.job.task, prompts.FOLDER.format(folder=assignment.folder)]
-    if assignment.job.acted:
+def _briefing(assignment: Assignment, toolbox: Toolbox) -> tuple[Part, ...]:
+    job = assignment.job
+    parts: list[Part] = [job.task, prompts.FOLDER.format(folder=assignment.folder)]
+    if job.files:
+        parts.append(prompts.FILES.format(names=", ".join(job.files)))
+    if job.secrets:
+        placeholders = ", ".join(f"{{{{secret.{name}}}}}" for name in job.secrets)
+        parts.append(prompts.SECRETS.format(names=placeholders))
+    if job.output_schema is not None:
+        where = prompts.OUTPUT_IN_DONE if Done.tool in toolbox.tools else prompts.OUTPUT_IN_TEXT
+        schema = json.dumps(job.output_schema, ensure_ascii=False)
+        parts.append(prompts.OUTPUT.format(where=where, schema=schema))
+    if job.acted:
         parts.append(prompts.earlier_attempt(assignment.earlier_steps))
     if assignment.images:
         parts += [prompts.REFERENCE_IMAGES, *assignment.images]

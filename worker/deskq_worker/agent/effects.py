@@ -2,15 +2,18 @@
 
 import asyncio
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from deskq_schemas import actions, computer
 from deskq_schemas.base import storable
 from deskq_schemas.job import Ending
 from deskq_schemas.plugin import PluginCall
 from deskq_schemas.step import Outcome
+from deskq_worker.agent.checks import Checker
 from deskq_worker.agent.gestures import Space, gesture_for, points_of
+from deskq_worker.agent.output import DoneWithOutput
 from deskq_worker.agent.plugin_calls import call_plugin
+from deskq_worker.agent.secrets import Secrets
 from deskq_worker.agent.tools import Toolbox
 from deskq_worker.desktop.protocol import (
     Desktop,
@@ -19,6 +22,7 @@ from deskq_worker.desktop.protocol import (
     PartlyPerformed,
     Screenshot,
     Scrutiny,
+    Typing,
 )
 
 _RESULT_CHARACTERS = 4_000
@@ -51,9 +55,15 @@ def acts(action: actions.Action) -> bool:
 
 
 class Performer:
-    def __init__(self, desktop: Desktop, toolbox: Toolbox) -> None:
+    def __init__(
+        self, desktop: Desktop, toolbox: Toolbox, checker: Checker, secrets: Secrets
+    ) -> None:
         self._desktop = desktop
         self._toolbox = toolbox
+        self._checker = checker
+        self._secrets = secrets
+        self.unverified: Ending | None = None
+        """How the job ends if it runs out of steps after a check has failed."""
 
     async def perform(self, action: actions.Action, context: Context) -> Effect:
         if not self._toolbox.allows(action):
@@ -69,6 +79,8 @@ class Performer:
 
     async def _perform(self, action: actions.Action, context: Context) -> Effect:
         if gesture := gesture_for(action, context.space):
+            if isinstance(gesture, Typing):
+                gesture = replace(gesture, text=self._secrets.fill_in(gesture.text))
             await self._desktop.perform(gesture, context.scrutiny)
             return Effect("done", f"{action.tool}.", acted=True)
         match action:
@@ -83,10 +95,10 @@ class Performer:
                 close_up = await self._desktop.zoom(corner, opposite, context.width)
                 return Effect("done", "zoom.", close_up=close_up)
             case actions.ReadClipboard():
-                text = await self._desktop.read_clipboard()
-                return Effect(
-                    "done", f"the clipboard holds:\n{_excerpt(text)}" if text else "no text."
+                text = self._secrets.hide_pieces(
+                    _excerpt(self._secrets.hide(await self._desktop.read_clipboard()))
                 )
+                return Effect("done", f"the clipboard holds:\n{text}" if text else "no text.")
             case PluginCall():
                 await self._require_current(context.scrutiny)
                 return await self._call_plugin(action)
@@ -94,7 +106,7 @@ class Performer:
                 await self._require_current(
                     "target" if context.scrutiny == "target" else "anything"
                 )
-                return await self._conclude(action)
+                return await self._conclude(action, context.width)
         raise AssertionError(f"{action.tool} has no handler")
 
     async def _require_current(self, scrutiny: Scrutiny) -> None:
@@ -104,18 +116,24 @@ class Performer:
     async def _call_plugin(self, call: PluginCall) -> Effect:
         try:
             async with asyncio.timeout(call.timeout_seconds) as deadline:
-                return Effect("done", _excerpt(await call_plugin(call)), acted=True)
+                return Effect(
+                    "done", _excerpt(self._secrets.hide(await call_plugin(call))), acted=True
+                )
         except Exception as error:
             problem = f"{type(error).__name__}: {error}"
             if deadline.expired():
                 problem = f"it took over {call.timeout_seconds:g} s, and may still take effect."
-            return Effect("failed", _excerpt(problem), acted=True)
+            return Effect("failed", _excerpt(self._secrets.hide(problem)), acted=True)
 
-    async def _conclude(self, done: actions.Done) -> Effect:
+    async def _conclude(self, done: actions.Done, width: int) -> Effect:
         if not done.success:
             ending = Ending.failure("gave_up", f"The model gave up: {done.summary}", done.summary)
+        elif failures := " ".join(await self._checker.failures(width)):
+            self.unverified = Ending.failure("check_failed", failures, done.summary)
+            return Effect("failed", f"the task is not finished. {failures}")
         else:
-            ending = Ending(status="completed", answer=done.summary)
+            output = done.output if isinstance(done, DoneWithOutput) else None
+            ending = Ending(status="completed", answer=done.summary, output=output)
         return Effect("done", "the job is over.", ending=ending)
 
 

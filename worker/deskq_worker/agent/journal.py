@@ -2,6 +2,7 @@
 
 from typing import Protocol
 
+from deskq_schemas.expectation import Check
 from deskq_schemas.job import Ending, ErrorCode
 from deskq_schemas.step import Retry, Step
 from deskq_schemas.usage import Usage
@@ -19,6 +20,8 @@ class Journal(Protocol):
     """The job's total. The agent adds to it."""
     retries: list[Retry]
     """Those that no step holds yet. The agent adds to it."""
+    checks: list[Check]
+    """How the job's `expect` last came out."""
     last_screen: Screenshot | None
     step_count: int
     has_acted: bool

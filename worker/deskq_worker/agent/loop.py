@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from deskq_schemas.actions import Done
 from deskq_schemas.job import Ending, Job
 from deskq_worker.agent.effects import Effect
 from deskq_worker.agent.journal import JobFailure
@@ -42,8 +41,8 @@ class Agent:
     async def _carry_out(self, thought: Thought) -> list[Effect]:
         """The effect of each action of the first call. Most calls have just one."""
         intent = thought.intent
-        if not intent.actions:
-            return [await self.stepper.answer(Done(summary=intent.reply.text), thought)]
+        if intent.answer:
+            return [await self.stepper.answer(intent.answer, thought)]
         if checks := intent.reply.calls[0].safety_checks:
             raise JobFailure("model_error", f"A person must approve this: {' '.join(checks)}")
         first, *rest = intent.actions
@@ -60,6 +59,8 @@ class Agent:
         return effects
 
     async def _sum_up(self) -> Ending:
+        if unverified := self.stepper.performer.unverified:
+            return unverified
         message = f"The task was not finished within {self.job.max_steps} steps."
         try:
             thought = await self.thinker.think(self.transcript, may_call=False)

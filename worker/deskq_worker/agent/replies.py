@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from deskq_schemas.actions import Action
+from deskq_schemas.actions import Action, Done
 from deskq_worker.agent.model import Call, Fault, Reply
 from deskq_worker.agent.tools import Toolbox
 
@@ -22,9 +22,11 @@ class Intent:
     reply: Reply
     """As the history will hold it."""
     actions: Sequence[Action] = ()
-    """Those of the first call. None at all means that the reply is the final answer."""
+    """Those of the first call."""
     extra: Sequence[Action] = ()
     """One for each further call."""
+    answer: Done | None = None
+    """In place of any call."""
 
 
 def vet(reply: Reply, toolbox: Toolbox, used_ids: set[str]) -> Intent:
@@ -32,7 +34,7 @@ def vet(reply: Reply, toolbox: Toolbox, used_ids: set[str]) -> Intent:
         raise Fault("invalid_tool_call", "The reply was cut off at the length limit.")
     if not reply.calls:
         _require_an_answer(reply)
-        return Intent(reply)
+        return Intent(reply, answer=toolbox.parse_answer(reply.text))
     first, *others = reply.calls
     actions, extra = toolbox.parse(first), list(_valid(others[:_MOST_EXTRA_CALLS], toolbox))
     calls = tuple(_tidy(call, used_ids) for call in [first, *(call for call, _ in extra)])

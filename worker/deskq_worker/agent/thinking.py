@@ -16,6 +16,7 @@ from deskq_worker.agent.journal import JobFailure, Journal
 from deskq_worker.agent.model import Fault, Model, Prompt, Reply
 from deskq_worker.agent.recovery import ModelFailure, wait_before_retry
 from deskq_worker.agent.replies import Intent, vet
+from deskq_worker.agent.secrets import Secrets
 from deskq_worker.agent.tools import Toolbox
 from deskq_worker.agent.transcript import Transcript
 from deskq_worker.desktop.protocol import Desktop
@@ -57,6 +58,7 @@ class Thinker:
         budget: Budget,
         frame: Prompt,
         most_tokens: int | None,
+        secrets: Secrets,
     ) -> None:
         """`frame` holds what every request shares: the model's name, system text and tools."""
         self._model = model
@@ -65,6 +67,7 @@ class Thinker:
         self._toolbox = toolbox
         self._budget = budget
         self._frame = frame
+        self._secrets = secrets
         self._used_ids: set[str] = set()
         self._spent = Usage()
         self._tokens_left = (most_tokens or math.inf) - journal.usage.total_tokens
@@ -92,7 +95,10 @@ class Thinker:
         if self._tokens_left <= 0:
             raise JobFailure("token_limit", "The job has used up its max_tokens_total.")
         self._spend(Usage(requests=1))
-        reply = await self._model.ask(prompt)
+        try:
+            reply = self._secrets.hide_in_reply(await self._model.ask(prompt))
+        except Fault as fault:  # a provider may quote the reply that it could not parse
+            raise Fault(fault.kind, self._secrets.hide(str(fault)), fault.retry_after) from None
         self._spend(reply.usage)
         # The limit must also hold on a server that reports no usage.
         self._tokens_left -= reply.usage.total_tokens or estimate_tokens(prompt)

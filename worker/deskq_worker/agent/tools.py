@@ -11,6 +11,7 @@ from deskq_schemas import computer
 from deskq_schemas.actions import GRID_WORDS, Action, Done
 from deskq_schemas.base import explain
 from deskq_worker.agent.model import Call, Fault, ToolSpec
+from deskq_worker.agent.output import DoneWithOutput, done_for
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class Toolbox:
     tools: Mapping[str, Tool]
     has_computer: bool = False
     """Whether the provider's computer tool stands in for the mouse and keyboard tools."""
+    done_with_output: type[DoneWithOutput] | None = None
 
     @classmethod
     def of(cls, tools: Iterable[Tool]) -> "Toolbox":
@@ -74,6 +76,22 @@ class Toolbox:
 
         tools = {name: replace(tool, spec=reworded(tool.spec)) for name, tool in self.tools.items()}
         return replace(self, tools=tools)
+
+    def requiring_output(self, schema: dict[str, Any]) -> "Toolbox":
+        done = done_for(schema)
+        tools = {
+            name: Tool.of(done) if name == done.tool else self.tools[name] for name in self.tools
+        }
+        return replace(self, tools=tools, done_with_output=done)
+
+    def parse_answer(self, text: str) -> Done:
+        """A reply in plain text means `done`."""
+        try:
+            return (
+                self.done_with_output.in_text(text) if self.done_with_output else Done(summary=text)
+            )
+        except ValidationError as error:
+            raise Fault("invalid_tool_call", f"In the answer, {explain(error.errors())}.") from None
 
     def allows(self, action: Action) -> bool:
         """The computer tool cannot be narrowed in the request, so its actions are checked here."""

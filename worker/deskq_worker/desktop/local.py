@@ -5,6 +5,7 @@ import importlib
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 import pyperclip
 
@@ -114,6 +115,12 @@ class LocalDesktop:
             raise Impossible("the clipboard cannot be read; on Linux, install xclip") from None
         except UnicodeError:
             raise Impossible("the clipboard holds something other than text") from None
+
+    def clear_clipboard(self) -> None:
+        with suppress(pyperclip.PyperclipException):
+            pyperclip.copy("")
+            if sys.platform == "linux":  # where whatever was last selected can be pasted too
+                pyperclip.copy("", primary=True)
 
     def _view(self) -> View:
         self._checkpoint()

@@ -107,6 +107,9 @@ class DesktopProcess:
     async def read_clipboard(self) -> str:
         return str(await self._call("read_clipboard"))
 
+    async def clear_clipboard(self) -> None:
+        await self._call("clear_clipboard")
+
     async def _call(self, method: str, *arguments: Any, patience: int = _SILENT_SECONDS) -> Any:
         async with self._turn:
             if self._failure:

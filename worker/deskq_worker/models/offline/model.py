@@ -1,6 +1,7 @@
 """Plays the model's part: one call a turn, from the task's steps and the real screenshot."""
 
 import json
+import re
 import sys
 from dataclasses import dataclass, replace
 
@@ -41,6 +42,8 @@ class Offline:
         pass
 
     async def ask(self, prompt: Prompt) -> Reply:
+        if not prompt.tools:
+            return Reply(await _judge(str(prompt.opening[0]), prompt.images[-1]))
         place = Place()
         try:
             steps = parse(str(prompt.opening[0]))
@@ -52,6 +55,15 @@ class Offline:
             action, note = actions.Done(summary=str(problem), success=False), ""
         call = Call("", action.tool, json.dumps(action.model_dump(), ensure_ascii=False))
         return Reply(note, (call,), echo={"place": place})
+
+
+async def _judge(statement: str, screen: Image) -> str:
+    """All that it can tell of a statement is whether the words that it quotes are there."""
+    labels = await ocr.read_labels(screen)
+    for words in re.findall(r'["“](.+?)["”]', statement) or [statement]:
+        if not ocr.find(words, labels):
+            return f'NO. The offline dialect looks only for quoted words, and found no "{words}".'
+    return "YES. The words are there."
 
 
 def _place(prompt: Prompt) -> Place:

@@ -1,0 +1,33 @@
+"""Parameters that several routes take."""
+
+import hashlib
+import json
+from typing import Annotated
+
+from fastapi import Header, Query
+from pydantic import AfterValidator, BaseModel
+
+from deskq_api.vault import Vault
+from deskq_schemas import limits
+from deskq_store.jobs import Idempotency
+
+Limit = Annotated[int, Query(ge=1, le=limits.PAGE_ITEMS)]
+Cursor = Annotated[str | None, Query(pattern=r"^[0-9]{1,13}$")]
+Wait = Annotated[
+    float,
+    Query(ge=0, description=f"Seconds to hold the reply; cut to {limits.LONG_POLL_SECONDS}."),
+    AfterValidator(lambda seconds: min(seconds, limits.LONG_POLL_SECONDS)),
+]
+IdempotencyKey = Annotated[str | None, Header(min_length=1, max_length=255)]
+
+
+def digest(key: str | None) -> str | None:
+    return key and hashlib.sha256(key.encode()).hexdigest()[:32]
+
+
+def idempotency(key: str | None, body: BaseModel, vault: Vault) -> Idempotency:
+    if key is None:
+        return Idempotency()
+    # The same for two bodies that mean the same, whatever their spacing or order.
+    canonical = json.dumps(body.model_dump(exclude_defaults=True), sort_keys=True)
+    return Idempotency(digest(key), vault.fingerprint(canonical.encode()))

@@ -1,0 +1,108 @@
+import asyncio
+from typing import Annotated
+
+from fastapi import APIRouter, Body
+from pydantic import SkipValidation, ValidationError
+
+from deskq_api.errors import Invalid
+from deskq_api.expansion import expand
+from deskq_api.intake import Intake
+from deskq_api.parameters import Cursor, IdempotencyKey, Limit, Wait, digest, idempotency
+from deskq_api.services import Use
+from deskq_schemas.base import Page, explain
+from deskq_schemas.batch import Batch, BatchRequest, BatchRetry
+from deskq_schemas.job import Job
+
+router = APIRouter(prefix="/v1/batches", tags=["batches"])
+
+_TITLE_CHARACTERS = 200
+
+
+@router.post("", status_code=202)
+async def submit_batch(
+    body: Annotated[SkipValidation[BatchRequest], Body()],
+    use: Use,
+    idempotency_key: IdempotencyKey = None,
+) -> Batch:
+    """Accepted whole or refused whole."""
+    # All that takes time by the row is done in a thread, so that other requests go on.
+    request, intake = await asyncio.to_thread(_validated, body), Intake(use)
+    packed = await asyncio.to_thread(expand, request, intake)
+    once = await asyncio.to_thread(idempotency, idempotency_key, request, use.vault)
+    await intake.store_images()
+    title = request.jobs[0]["task"] if request.jobs else request.template or ""
+    return await use.batches.submit(request, title[:_TITLE_CHARACTERS], packed, once)
+
+
+def _validated(body: object) -> BatchRequest:
+    if isinstance(body, bytes):
+        raise Invalid("body: must be sent as Content-Type: application/json")
+    try:
+        return BatchRequest.model_validate(body)
+    except ValidationError as error:
+        raise Invalid(explain(error.errors())) from None
+
+
+@router.get("")
+async def list_batches(use: Use, limit: Limit = 100, cursor: Cursor = None) -> Page[Batch]:
+    """Newest first."""
+    return await use.batches.page(limit, cursor)
+
+
+@router.get("/{batch_id}")
+async def get_batch(batch_id: str, use: Use, wait: Wait = 0) -> Batch:
+    """With `wait`, the reply is held until the batch ends, or is paused with no job running."""
+    return await use.changes.until(
+        batch_id, wait, lambda: use.batches.get(batch_id), lambda batch: batch.is_at_rest
+    )
+
+
+@router.get("/{batch_id}/results")
+async def list_results(
+    batch_id: str, use: Use, limit: Limit = 100, cursor: Cursor = None, wait: Wait = 0
+) -> Page[Job]:
+    """Its jobs in the order in which they end, without those that have been retried.
+
+    `next_cursor` is null once there are no more, and the batch has ended or is at a pause.
+    """
+    start = int(cursor or 0)
+    batch, jobs = await use.changes.until(
+        batch_id,
+        wait,
+        lambda: use.batches.results(batch_id, start, limit),
+        lambda found: bool(found[1]) or found[0].is_at_rest,
+    )
+    is_last = batch.is_at_rest and len(jobs) < limit
+    return Page(
+        items=[job for job in jobs if not job.retried_by],
+        next_cursor=None if is_last else str(start + len(jobs)),
+    )
+
+
+@router.post("/{batch_id}/pause")
+async def pause_batch(batch_id: str, use: Use) -> Batch:
+    """Jobs that are running go on; no other starts."""
+    return await use.batches.steer(batch_id, "pause")
+
+
+@router.post("/{batch_id}/resume")
+async def resume_batch(batch_id: str, use: Use) -> Batch:
+    return await use.batches.steer(batch_id, "resume")
+
+
+@router.post("/{batch_id}/cancel")
+async def cancel_batch(batch_id: str, use: Use) -> Batch:
+    return await use.batches.steer(batch_id, "cancel")
+
+
+@router.post("/{batch_id}/retry", status_code=202)
+async def retry_batch(
+    batch_id: str,
+    use: Use,
+    request: BatchRetry | None = None,
+    include_acted: bool = False,
+    idempotency_key: IdempotencyKey = None,
+) -> Batch:
+    """A new job takes the row of each failed one that never acted, or of every failed one."""
+    include_acted = include_acted or bool(request and request.include_acted)
+    return await use.batches.retry(batch_id, include_acted, digest(idempotency_key))

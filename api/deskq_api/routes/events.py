@@ -1,0 +1,48 @@
+"""A job as server-sent events: its history first, and then live."""
+
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Annotated
+
+from fastapi import APIRouter, Header, Response
+from sse_starlette import EventSourceResponse, ServerSentEvent
+
+from deskq_api.services import Services, Use
+from deskq_schemas.errors import DeskqError
+from deskq_store.notices import noticed
+
+router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
+
+_END = "end"
+
+
+@router.get("/{job_id}/events", response_class=Response)
+async def events(
+    job_id: str,
+    use: Use,
+    last_event_id: Annotated[str, Header(pattern=r"^([0-9]{1,9}|end)$")] = "0",
+) -> Response:
+    """A `step` event for each step once it has an outcome, and a `job` event for each status."""
+    await use.jobs.get(job_id)
+    if last_event_id == _END:
+        return Response(status_code=204)  # which tells a browser not to reconnect again
+    return EventSourceResponse(_stream(job_id, int(last_event_id), use))
+
+
+async def _stream(job_id: str, sent: int, use: Services) -> AsyncIterator[ServerSentEvent]:
+    state = None
+    # If Redis goes away the stream just ends, and the client resumes it.
+    with suppress(DeskqError), use.changes.about(job_id) as change:
+        while not use.changes.is_closing:
+            job = await use.jobs.get(job_id)
+            for step in await use.jobs.steps(job, after=sent):
+                if step.outcome is None:
+                    break
+                sent = step.number
+                yield ServerSentEvent(step.model_dump_json(), event="step", id=str(sent))
+            if state != (state := (job.status, job.attempt)):
+                event_id = _END if job.ended else str(sent)
+                yield ServerSentEvent(job.model_dump_json(), event="job", id=event_id)
+            if job.ended:
+                return
+            await noticed(change, 60)

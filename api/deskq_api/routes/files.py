@@ -1,0 +1,26 @@
+from fastapi import APIRouter, Request
+
+from deskq_api.errors import Invalid
+from deskq_api.intake import store_file
+from deskq_api.services import Use
+from deskq_schemas.base import Record
+from deskq_store.records import new_id
+
+router = APIRouter(prefix="/v1/files", tags=["files"])
+
+_RAW_BODY = {"content": {"application/octet-stream": {"schema": {"type": "string"}}}}
+
+
+class File(Record):
+    id: str
+    size: int
+
+
+@router.post("", status_code=201, openapi_extra={"requestBody": _RAW_BODY})
+async def upload(request: Request, use: Use) -> File:
+    """An input file, as the request's whole body. A job's `files` gives it a name by this id."""
+    if request.headers.get("content-type", "").startswith("multipart/"):
+        raise Invalid("body: send the file's bytes as they are (curl --data-binary), not as a form")
+    file_id, content = new_id("file_"), await request.body()
+    await store_file(use, file_id, content)
+    return File(id=file_id, size=len(content))

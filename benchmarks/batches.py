@@ -1,0 +1,132 @@
+"""Many jobs: how fast they are accepted, what they cost to keep, and many people waiting."""
+
+import asyncio
+import resource
+import secrets
+import threading
+import time
+from statistics import median
+
+from benchmarks.common import finish, new_fleet, report
+from deskq_schemas.worker import WorkerProfile
+from deskq_store.database import Database
+from deskq_store.settings import FleetSettings
+from deskq_store.workers import Membership
+from tests.support.fleet import API_KEY
+
+TEMPLATE = "Open the customer form, enter {{name}} of {{town}} with account {{account}}, and save."
+
+
+def submit_rows(fleet, count):
+    rows = [
+        {"name": f"Customer {n}", "town": "Besançon", "account": f"{n:06}"} for n in range(count)
+    ]
+    started = time.monotonic()
+    batch = fleet.client.submit_batch(template=TEMPLATE, rows=rows)
+    return batch, count / (time.monotonic() - started)
+
+
+def milliseconds(call, times):
+    def once():
+        started = time.perf_counter()
+        call()
+        return (time.perf_counter() - started) * 1000
+
+    return median(once() for _ in range(times))
+
+
+def costs(fleet, batch):
+    job = next(fleet.client.jobs(batch=batch))
+    with asyncio.Runner() as runner:
+        database, name = Database(FleetSettings(redis_url=fleet.redis.url)), fleet.unique("claimer")
+        member = Membership(database, name, ["default"])
+        facts = {"host": "", "pools": [], "model": "", "dialect": "", "virtual": True}
+        runner.run(member.heartbeat(WorkerProfile(name=name, **facts)))
+
+        def claim():
+            assert runner.run(member.claim(secrets.token_hex(8), "pool.default"))
+
+        calls = {
+            "get": lambda: fleet.http.get(f"/v1/jobs/{job.id}").raise_for_status(),
+            "list": lambda: fleet.http.get("/v1/jobs?status=queued&limit=50").raise_for_status(),
+            "batch counts": lambda: fleet.http.get(f"/v1/batches/{batch.id}").raise_for_status(),
+            "claim": claim,
+        }
+        figures = {name: milliseconds(call, 200) for name, call in calls.items()}
+        runner.run(database.close())
+    return figures
+
+
+def slowest_request_during(fleet, work):
+    delays, is_over = [], threading.Event()
+
+    def keep_asking():
+        while not is_over.wait(0.02):
+            delays.append(fleet.http.get("/readyz").elapsed.total_seconds() * 1000)
+
+    asker = threading.Thread(target=keep_asking)
+    asker.start()
+    result = work()
+    is_over.set()
+    asker.join()
+    return result, median(delays), max(delays)
+
+
+async def long_polls(fleet, count):
+    """Over bare sockets, so that the clock shows the API and not an HTTP client."""
+
+    async def ask(line):
+        reader, writer = await asyncio.open_connection("127.0.0.1", fleet.port)
+        writer.write(
+            f"{line} HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer {API_KEY}\r\n\r\n".encode()
+        )
+        await reader.readuntil(b'"status":"cancelled"')
+        writer.close()
+        return time.monotonic()
+
+    jobs = list(fleet.client.jobs(batch=submit_rows(fleet, count)[0]))
+    polls = [asyncio.create_task(ask(f"GET /v1/jobs/{job.id}?wait=60")) for job in jobs]
+    await asyncio.sleep(4)
+    connections, delays = fleet.redis.client.info("clients")["connected_clients"] - 1, []
+    for job, poll in zip(jobs, polls, strict=True):
+        started = time.monotonic()
+        await ask(f"POST /v1/jobs/{job.id}/cancel")
+        delays.append((await poll - started) * 1000)
+    return connections, median(delays)
+
+
+def main():
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    with new_fleet(DESKQ_LEASE_SECONDS=600) as fleet:
+        single = 1000 / milliseconds(lambda: fleet.client.submit(TEMPLATE, pool="single"), 300)
+        memory = fleet.redis.client.info("memory")["used_memory"]
+        batch, rate = submit_rows(fleet, 10_000)
+        report("a batch of 10,000", f"{rate:,.0f} jobs/s", "5,000", rate >= 5_000)
+        figure = f"{rate / single:.0f} times {single:,.0f} jobs/s"
+        report("  against one request each", figure, "10", rate / single >= 10)
+        size = (fleet.redis.client.info("memory")["used_memory"] - memory) / 10_000
+        report("a queued job in Redis", f"{size:,.0f} bytes", "under 2,000", size < 2_000)
+
+        few = costs(fleet, batch)
+        (batch, rate), usual, worst = slowest_request_during(
+            fleet, lambda: submit_rows(fleet, 100_000)
+        )
+        report("a batch of 100,000", f"{rate:,.0f} jobs/s")
+        report(
+            "  other requests meanwhile", f"{usual:.0f} ms at the median, {worst:.0f} ms at worst"
+        )
+        while fleet.redis.client.info("persistence")["aof_rewrite_in_progress"]:
+            time.sleep(0.5)
+        for name, many in costs(fleet, batch).items():
+            figure = f"{few[name]:.2f} ms to {many:.2f} ms, {many / few[name]:.2f}"
+            report(f"{name}, from 10,000 to 110,000 jobs", figure, "1.5", many / few[name] <= 1.5)
+
+        connections, delay = asyncio.run(long_polls(fleet, 1_000))
+        report("1,000 long polls: Redis connections", connections, "a handful", connections <= 10)
+        report("  from the cancel to the reply, p50", f"{delay:.1f} ms", "100 ms", delay < 100)
+    finish()
+
+
+if __name__ == "__main__":
+    main()

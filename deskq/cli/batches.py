@@ -1,0 +1,51 @@
+"""Commands about batches."""
+
+import io
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Literal, TextIO
+
+import typer
+
+from deskq import Batch
+from deskq.cli.connect import connect
+from deskq.cli.output import AsJson, describe_counts, one_line, print_json, print_table
+from deskq.files.results import write_csv, write_jsonl
+from deskq_schemas.base import Page
+
+
+def batches(limit: Annotated[int, typer.Option(min=1)] = 20, as_json: AsJson = False) -> None:
+    """List the latest batches."""
+    found = list(islice(connect().batches(), limit))
+    if as_json:
+        print_json(Page[Batch](items=found))
+        return
+    rows = [(batch.id, describe_counts(batch), one_line(batch.title)) for batch in found]
+    print_table(("batch", "jobs", "task"), rows)
+
+
+def results(
+    batch_id: Annotated[str, typer.Argument(metavar="BATCH")],
+    file_format: Annotated[Literal["csv", "jsonl"], typer.Option("--format")] = "csv",
+    output: Annotated[
+        Path | None, typer.Option(help="Write to this file, marked as UTF-8 for Excel if CSV.")
+    ] = None,
+) -> None:
+    """Print a batch's results in the order of its rows."""
+    jobs = list(connect().jobs(batch=batch_id))
+    with _opened(output, "utf-8-sig" if file_format == "csv" else "utf-8") as file:
+        (write_csv if file_format == "csv" else write_jsonl)(jobs, file)
+
+
+@contextmanager
+def _opened(path: Path | None, encoding: str) -> Iterator[TextIO]:
+    if path:
+        with path.open("w", encoding=encoding, newline="") as file:
+            yield file
+    else:  # UTF-8 whatever the console's code page, and with the line endings left alone
+        stream = io.TextIOWrapper(sys.stdout.buffer, "utf-8", newline="")
+        yield stream
+        stream.detach()

@@ -1,0 +1,61 @@
+"""Writes a batch's results, one line for each of its rows."""
+
+import csv
+import json
+import re
+from collections.abc import Iterable
+from typing import Any, TextIO
+
+from deskq_schemas.job import Job
+
+_NUMBER = re.compile(r"-\d+([.,]\d+)?")
+_FORMULA_START = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+
+
+def write_jsonl(jobs: Iterable[Job], file: TextIO) -> None:
+    fields = {"position", "id", "row", "task", "status", "answer", "output", "error", "usage"}
+    for job in jobs:
+        print(job.model_dump_json(include=fields | {"acted", "verified"}), file=file)
+
+
+def write_csv(jobs: Iterable[Job], file: TextIO) -> None:
+    lines = [_sections(job) for job in jobs]
+    # Section by section, so that a column which only a late row has still stands with its kind.
+    columns = [
+        list(dict.fromkeys(name for section in sections for name in section))
+        for sections in zip(*lines, strict=True)
+    ]
+    ours = {name for section in columns[1:] for name in section}
+    headings = [f"row.{name}" if name in ours else name for name in columns[0]] if lines else []
+    writer = csv.writer(file)
+    writer.writerow(map(_cell, [*headings, *(name for names in columns[1:] for name in names)]))
+    for line in lines:
+        pairs = zip(line, columns, strict=True)
+        writer.writerow(_cell(section.get(name)) for section, names in pairs for name in names)
+
+
+def _sections(job: Job) -> list[dict[str, Any]]:
+    output = {} if job.output is None else {"output": job.output}
+    if isinstance(job.output, dict):
+        output = {f"output.{name}": value for name, value in job.output.items()}
+    return [
+        job.row or {},
+        {"task": job.task, "status": job.status, "answer": job.answer},
+        output,
+        {
+            "error_code": job.error and job.error.code,
+            "error": job.error and job.error.message,
+            "acted": job.acted,
+            "verified": job.verified,
+            **dict(job.usage),
+            "job": job.id,
+        },
+    ]
+
+
+def _cell(value: Any) -> str:
+    """An apostrophe makes a spreadsheet show as text what it would otherwise run."""
+    if value is None:
+        return ""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return f"'{text}" if _FORMULA_START.match(text) and not _NUMBER.fullmatch(text) else text

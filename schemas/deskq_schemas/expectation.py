@@ -1,0 +1,28 @@
+"""What must be true for a job to count as done. The model's word is no proof."""
+
+from typing import Self
+
+from pydantic import BaseModel, model_validator
+
+from deskq_schemas.base import Prose, Record, RelativePath, Request
+
+
+class _Expectation(BaseModel):
+    file: RelativePath | None = None
+    contains: Prose | None = None
+    screen: Prose | None = None
+
+
+class ExpectationRequest(_Expectation, Request):
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        if bool(self.file) == bool(self.screen) or (self.contains and not self.file):
+            raise ValueError("needs either file (with contains, if you like) or screen")
+        return self
+
+
+class Check(_Expectation, Record):
+    """An expectation, with how it last came out."""
+
+    passed: bool
+    detail: str

@@ -1,0 +1,128 @@
+"""What a user can do with batches."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Literal
+
+from deskq_schemas.base import Page
+from deskq_schemas.batch import ID_PREFIX, Batch, BatchRequest
+from deskq_schemas.job import Job
+from deskq_schemas.usage import Usage
+from deskq_store.database import Database
+from deskq_store.jobs import Idempotency
+from deskq_store.records import Fields, moment, new_id, page_of, read_job
+
+_CHUNK_JOBS = 1_000
+_CHUNK_BYTES = 1_000_000
+
+
+@dataclass
+class Packed:
+    """A batch's jobs, made ready for Redis."""
+
+    jobs: list[str] = field(default_factory=list)
+    queues: set[str] = field(default_factory=set)
+    files: set[str] = field(default_factory=set)
+    size: int = 0
+
+    def add(self, fields: Fields) -> None:
+        self.jobs.append(json.dumps(fields, ensure_ascii=False))
+        self.queues.add(fields["queue"])
+        self.files.update(fields.get("files", "").split())
+        self.size += len(self.jobs[-1])
+
+
+class Batches:
+    def __init__(self, database: Database, max_queued: int) -> None:
+        self._database = database
+        self._max_queued = max_queued
+
+    async def submit(
+        self, request: BatchRequest, title: str, packed: Packed, idempotency: Idempotency
+    ) -> Batch:
+        """Whole or not at all: the jobs are hidden until one small write commits them."""
+        batch_id, offset = new_id(ID_PREFIX), 0
+        for chunk in _chunks(packed.jobs):
+            await self._database.run("stage_batch", id=batch_id, offset=offset, jobs=chunk)
+            offset += len(chunk)
+        record = {
+            "id": batch_id,
+            "title": title,
+            "total": len(packed.jobs),
+            "files": " ".join(packed.files),
+            "max_concurrent": request.max_concurrent,
+            "pause_after_failures": request.pause_after_failures,
+        }
+        batch_id = await self._database.run(
+            "commit_batch",
+            batch={name: value for name, value in record.items() if value},
+            queues=list(packed.queues),
+            max_queued=self._max_queued,
+            **asdict(idempotency),
+        )
+        await advance(self._database, batch_id)
+        return await self.get(batch_id)
+
+    async def get(self, batch_id: str) -> Batch:
+        (fields,) = await self._database.run("list_batches", id=batch_id)
+        return _read_batch(fields)
+
+    async def page(self, limit: int, cursor: str | None = None) -> Page[Batch]:
+        found = await self._database.run("list_batches", cursor=cursor, limit=limit + 1)
+        return page_of(found, limit, _read_batch, cursor_field="sequence")
+
+    async def results(self, batch_id: str, cursor: int, limit: int) -> tuple[Batch, list[Job]]:
+        found = await self._database.run("list_results", id=batch_id, cursor=cursor, limit=limit)
+        return _read_batch(found["batch"]), [read_job(fields) for fields in found["jobs"]]
+
+    async def steer(self, batch_id: str, order: Literal["pause", "resume", "cancel"]) -> Batch:
+        return await self._steer(batch_id, order=order)
+
+    async def retry(self, batch_id: str, include_acted: bool, once: str | None) -> Batch:
+        """Each failed job is replaced, in its row, by a new one."""
+        once = once or new_id("")
+        return await self._steer(batch_id, order="retry", include_acted=include_acted, once=once)
+
+    async def _steer(self, batch_id: str, **arguments: object) -> Batch:
+        await self._database.run("steer_batch", id=batch_id, **arguments)
+        await advance(self._database, batch_id)
+        return await self.get(batch_id)
+
+
+async def advance(database: Database, batch_id: str) -> None:
+    while await database.run("advance_batch", id=batch_id):
+        pass
+
+
+def _chunks(jobs: Sequence[str]) -> Iterable[list[str]]:
+    chunk: list[str] = []
+    size = 0
+    for job in jobs:
+        if len(chunk) == _CHUNK_JOBS or size > _CHUNK_BYTES:
+            yield chunk
+            chunk, size = [], 0
+        chunk.append(job)
+        size += len(job)
+    yield chunk
+
+
+def _read_batch(fields: Fields) -> Batch:
+    tallies: dict[str, dict[str, float]] = {"error": {}, "usage": {}}
+    for name, amount in fields.get("tallies", {}).items():
+        kind, _, what = name.partition(":")
+        tallies[kind][what] = float(amount)
+    return Batch(
+        id=fields["id"],
+        title=fields["title"],
+        total=fields["total"],
+        counts=fields["counts"],
+        errors={code: int(jobs) for code, jobs in tallies["error"].items() if jobs},
+        usage=Usage.model_validate(tallies["usage"]),
+        paused="paused" in fields,
+        pause_reason=fields.get("paused"),
+        max_concurrent=fields.get("max_concurrent"),
+        pause_after_failures=fields.get("pause_after_failures"),
+        created_at=moment(fields["created_at"]),
+        finished_at=moment(fields["finished_at"]) if "finished_at" in fields else None,
+    )

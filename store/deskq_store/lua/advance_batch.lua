@@ -1,0 +1,46 @@
+-- Does a chunk of a batch's bulk work, so that Redis is never held for long. Says if more is left.
+-- Whoever asked for the work calls this until it is done. If they die, the sweep does.
+local CHUNK = 250
+local batch = load_batch(args.id)
+
+local function unpack_jobs()
+  local jobs = redis.call('LPOP', key('batch', batch.id, 'staged'), CHUNK)
+  if not jobs then return false end
+  local position = number(batch.unpacked)
+  for _, packed in ipairs(jobs) do
+    position = position + 1
+    local fields = cjson.decode(packed)
+    fields.id, fields.batch, fields.position = first_job_id(batch, position), batch.id, position
+    create(fields, batch.sequence + position, batch.created_at)
+  end
+  update_batch(batch, { unpacked = position })
+  return true
+end
+
+local function cancel_jobs()
+  if not batch.cancelling then return false end
+  local ids = redis.call('ZRANGE', key('batch', batch.id, 'queued'), 0, CHUNK - 1)
+  for _, id in ipairs(ids) do cancel(load_job(id)) end
+  if #ids == 0 then update_batch(batch, { cancelling = false }) end
+  return #ids > 0
+end
+
+local function retry_jobs()
+  if not batch.retry_after then return false end
+  local failed = key('batch', batch.id, 'failed')
+  local ids = redis.call('ZRANGEBYSCORE', failed, '(' .. batch.retry_after, '+inf', 'LIMIT', 0, CHUNK)
+  local last = false
+  for _, id in ipairs(ids) do
+    local job = load_job(id)
+    last = job.position
+    if batch.retry_acted or number(job.actions) == 0 then
+      run_again(job, first_job_id(batch, job.position) .. '_' .. batch.retries)
+    end
+  end
+  update_batch(batch, { retry_after = last })
+  return #ids > 0
+end
+
+if batch and (unpack_jobs() or cancel_jobs() or retry_jobs()) then return true end
+redis.call('SREM', key('busy_batches'), args.id)
+return false

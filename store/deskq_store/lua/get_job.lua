@@ -1,0 +1,1 @@
+return find_job(args.id)

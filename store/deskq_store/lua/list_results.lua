@@ -1,0 +1,8 @@
+-- A batch's jobs in the order in which they ended.
+local batch = describe(find_batch(args.id))
+local results = key('batch', batch.id, 'results')
+local jobs = {}
+for i, id in ipairs(redis.call('LRANGE', results, args.cursor, args.cursor + args.limit - 1)) do
+  jobs[i] = load_job(id)
+end
+return { batch = batch, jobs = jobs }

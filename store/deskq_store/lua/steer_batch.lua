@@ -1,0 +1,27 @@
+local batch = find_batch(args.id)
+if args.order == 'pause' then
+  if not batch.finished_at then update_batch(batch, { paused = 'Someone paused it.' }) end
+elseif args.order == 'resume' then
+  update_batch(batch, { paused = false, failures_in_a_row = 0 })
+elseif args.order == 'cancel' then
+  update_batch(batch, { cancelling = 1, retry_after = false })
+  for _, status in ipairs({ 'running', 'needs_input' }) do
+    for _, id in ipairs(redis.call('ZRANGE', key('batch', batch.id, status), 0, -1)) do
+      cancel(load_job(id))
+    end
+  end
+  redis.call('SADD', key('busy_batches'), batch.id)
+elseif not batch['retry:' .. args.once] then
+  -- Remembered, or a repeated request would run again the retries that have failed meanwhile.
+  if batch.retry_after or batch.cancelling then
+    refuse('conflict', 'The batch is still being retried or cancelled.')
+  end
+  update_batch(batch, {
+    ['retry:' .. args.once] = 1,
+    retries = number(batch.retries) + 1,
+    retry_after = 0,
+    retry_acted = args.include_acted and 1,
+  })
+  redis.call('SADD', key('busy_batches'), batch.id)
+end
+changed_batches[batch.id] = true

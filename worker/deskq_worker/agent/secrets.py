@@ -1,0 +1,83 @@
+"""A job's secrets. The model knows their names; only the keyboard gets their values."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from deskq_schemas.template import SECRET
+from deskq_worker.agent.model import Reply
+from deskq_worker.desktop.protocol import Impossible
+
+_TELLING_LENGTH = 4  # a piece of a secret that is this long gives too much away
+_PROSE_FIELDS = ("text", "thinking", "reasoning_content", "summary")
+
+
+class Secrets:
+    def __init__(self, values: Mapping[str, str]) -> None:
+        self._values = values
+        self._names = {value: name for name, value in values.items()}
+        # Placeholders are matched too, so that no value is found inside one.
+        longest_first = map(re.escape, sorted(self._names, key=len, reverse=True))
+        self._pattern = re.compile("|".join([SECRET.pattern, *longest_first]))
+
+    def fill_in(self, text: str) -> str:
+        for name in SECRET.findall(text):
+            if name not in self._values:
+                raise Impossible(f"this job has no secret named {name}")
+        return SECRET.sub(lambda found: self._values[found[1]], text)
+
+    def hide(self, text: str) -> str:
+        def placeholder(found: re.Match[str]) -> str:
+            return (
+                f"{{{{secret.{self._names[found[0]]}}}}}" if found[0] in self._names else found[0]
+            )
+
+        return self._pattern.sub(placeholder, text)
+
+    def hide_pieces(self, text: str) -> str:
+        """For the clipboard, into which the model can copy a secret bit by bit."""
+        text, hidden = self.hide(text), set[int]()
+        safe = {n for found in SECRET.finditer(text) for n in range(*found.span())}
+        for start in range(len(text) - _TELLING_LENGTH + 1):
+            if any(text[start : start + _TELLING_LENGTH] in value for value in self._names):
+                hidden.update(range(start, start + _TELLING_LENGTH))
+        hidden -= safe
+        return "".join("•" if n in hidden else letter for n, letter in enumerate(text))
+
+    def hide_in_reply(self, reply: Reply) -> Reply:
+        """A model can read a secret off the screen and repeat it."""
+        if not self._values:
+            return reply
+        calls = tuple(
+            replace(call, arguments=self._in_json(call.arguments), echo=self._in_echo(call.echo))
+            for call in reply.calls
+        )
+        echo = self._in_echo(reply.echo)
+        return replace(reply, text=self.hide(reply.text), calls=calls, echo=echo)
+
+    def _in_json(self, text: str) -> str:
+        try:
+            given = json.loads(text)
+        except ValueError:
+            return self.hide(text)
+        hidden = self._in_strings(given)
+        return text if hidden == given else json.dumps(hidden, ensure_ascii=False)
+
+    def _in_strings(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: self._in_strings(inner) for name, inner in value.items()}
+        if isinstance(value, list):
+            return [self._in_strings(inner) for inner in value]
+        return self.hide(value) if isinstance(value, str) else value
+
+    def _in_echo(self, value: Any, name: str = "") -> Any:
+        """Only in prose: an id or a signature that holds a short PIN by chance must stay whole."""
+        if isinstance(value, Mapping):
+            return {name: self._in_echo(inner, name) for name, inner in value.items()}
+        if isinstance(value, list):
+            return [self._in_echo(inner, name) for inner in value]
+        if isinstance(value, str) and name == "arguments":
+            return self._in_json(value)
+        return self.hide(value) if isinstance(value, str) and name in _PROSE_FIELDS else value
