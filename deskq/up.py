@@ -60,7 +60,7 @@ def run_fleet(desktops: int, port: int, screen: str) -> None:
             for_workers | {"DESKQ_DIALECT": dialect},
             lambda: set(names) <= (listed() or set()),
         )
-        _announce(fleet, folder, names, dialect)
+        _announce(fleet, client.dashboard_link(), folder, names, dialect)
         supervisor.supervise()
 
 
@@ -104,9 +104,10 @@ def _write_private(path: Path, text: str) -> Path:
     return draft.replace(path)
 
 
-def _announce(fleet: LocalFleet, folder: Path, names: list[str], dialect: str) -> None:
+def _announce(fleet: LocalFleet, link: str, folder: Path, names: list[str], dialect: str) -> None:
     out.print("deskq is up. Ctrl-C stops it.", style="bold green")
     print_fields(
+        open=f"{link} (works once; `deskq dashboard` prints another)",
         API=f"{fleet.url} (reference at {fleet.url}/docs)",
         key=f"in {LocalFleet.path(folder)}; `deskq` and Client() on this machine find it",
         desktops=", ".join(names),

@@ -51,10 +51,6 @@ def test_a_display_that_does_not_answer(fleet):
     assert "The display cannot be used" in refusal(fleet, *REAL, DISPLAY=f":{free_port()}")
 
 
-def test_a_real_desktop_needs_consent(fleet):
-    assert "--unattended" in refusal(fleet, "worker", DISPLAY=fleet.display().name)
-
-
 def test_no_api(fleet):
     assert "Cannot reach the API" in refusal(
         fleet, "jobs", DESKQ_URL=f"http://127.0.0.1:{free_port()}"

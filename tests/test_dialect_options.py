@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.fleet import Run
 from tests.support.model.script import call, click, computer, error, say
 
 LEFT = {"type": "click", "button": "left"}
@@ -75,10 +76,18 @@ def test_old_screenshots_leave_with_their_calls(desk):
     assert '"x": 128, "y": 72' in run.requests[-1].words
 
 
-def test_a_safety_check_is_never_acknowledged_by_itself(desk):
-    run = desk.run(computer(LEFT | {"x": 9, "y": 9}, safety_check="The page gives orders."))
+@pytest.mark.parametrize("decision", ["approve", "refuse"])
+def test_a_safety_check_is_acknowledged_only_with_a_persons_approval(fleet, desk, decision):
+    flagged = computer(LEFT | {"x": 9, "y": 9}, safety_check="The page gives orders.")
+    job = desk.waiting(flagged, say("Done."))
+    assert (job.pending.kind, job.pending.message) == ("safety_check", "The page gives orders.")
+    assert desk.window.clicks == []
 
-    assert (run.ending, desk.window.clicks) == ("model_error", [])
+    fleet.client.decide(job, 1, decision)
+
+    run, is_approved = Run(fleet, job), decision == "approve"
+    assert (run.ending, len(desk.window.clicks)) == ("completed", is_approved)
+    assert ("acknowledged_safety_checks" in str(run.requests[1].body)) == is_approved
 
 
 @pytest.mark.parametrize("dialect", ["responses", "computer"])

@@ -23,7 +23,10 @@ from tests.support.processes import (
 )
 
 JSON = {"Content-Type": "application/json"}
-LASTING_KEYS = ("deskq:format", "deskq:sequence", "deskq:sweep", "deskq:worker", "_kombu.binding")
+LASTING_KEYS = (
+    *(f"deskq:{name}" for name in ("format", "sequence", "sweep", "totals", "worker")),
+    "_kombu.binding",
+)
 
 
 def nested(depth):
@@ -173,6 +176,7 @@ def test_an_ended_job_is_kept_for_a_time_and_then_removed_whole(tmp_path, blobs)
         desk, files = fleet.desk(), {"a.txt": fleet.client.upload(b"a")}
         job = desk.run(click(), say("Done."), idempotency_key="key", files=files, collect=["*"]).job
         fleet.client.upload(b"never used")
+        fleet.client.wait_batch(fleet.client.submit_batch(["Fails"], expires_in_seconds=1))
         batch = fleet.client.submit_batch(["a"] * 300, files=files, idempotency_key="batch")
         fleet.client.cancel_batch(batch)
         fleet.client.cancel(fleet.client.retry(next(fleet.client.jobs(batch=batch))))

@@ -17,12 +17,13 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from deskq_schemas.decision import Decision
 from deskq_schemas.job import STATUSES, Ending, JobRequest
 from deskq_schemas.step import Step
 from deskq_schemas.usage import Usage
 from deskq_schemas.worker import WorkerProfile
 from deskq_store.database import Database
-from deskq_store.errors import CancelRequested, LeaseLost
+from deskq_store.errors import CancelRequested, Conflict, LeaseLost
 from deskq_store.jobs import Jobs
 from deskq_store.settings import FleetSettings
 from deskq_store.sweep import remove_old, sweep
@@ -30,7 +31,7 @@ from deskq_store.workers import Membership, Workers
 from tests.support.redis_server import RedisServer
 
 POOLS = {"one": ["a"], "two": ["a", "b"]}
-OPEN = ("queued", "running")
+OPEN = ("queued", "running", "needs_input")
 
 
 @dataclass
@@ -44,6 +45,11 @@ class Expected:
     acted_losses: int = 0
     idle_losses: int = 0
     cancel_requested: bool = False
+    asked: tuple | None = None
+
+    def next_step(self):
+        now = datetime.now(UTC)
+        return Step(number=self.steps + 1, attempt=1, tool="t", arguments={}, created_at=now)
 
     def lose_worker(self, blameless):
         self.token = None
@@ -111,9 +117,9 @@ class Transitions(RuleBasedStateMachine):
     @rule(lease=leases, acts=st.booleans())
     def record_and_settle(self, lease, acts):
         job = self.expected[lease.job.id]
-        step = Step(
-            number=job.steps + 1, attempt=1, tool="t", arguments={}, created_at=datetime.now(UTC)
-        )
+        if job.status == "needs_input":
+            return
+        step = job.next_step()
         is_recorded = self.twice(lambda: lease.record(step, acts=True, usage=Usage()))
         assert is_recorded == (job.token == lease.token and not job.cancel_requested)
         if is_recorded:
@@ -121,6 +127,32 @@ class Transitions(RuleBasedStateMachine):
             job.steps += 1
             job.acted |= acts
             job.acted_in_attempt |= acts
+
+    @rule(lease=leases)
+    def ask(self, lease):
+        job = self.expected[lease.job.id]
+        if job.status == "needs_input":
+            return
+        step = job.next_step()
+        is_recorded = self.twice(lambda: lease.ask(step, "approval", None, Usage()))
+        assert is_recorded == (job.token == lease.token and not job.cancel_requested)
+        if is_recorded:
+            job.status, job.steps, job.asked = "needs_input", step.number, (lease, step)
+
+    @rule(job_id=ids, is_for_the_latest_step=st.booleans())
+    def approve(self, job_id, is_for_the_latest_step):
+        job = self.expected[job_id]
+        decision = Decision(step=job.steps + (not is_for_the_latest_step) or 1, decision="approve")
+        if not (job.status == "needs_input" and is_for_the_latest_step) or job.cancel_requested:
+            with pytest.raises(Conflict):
+                self.run(self.jobs.decide(job_id, decision))
+            return
+        self.twice(lambda: self.jobs.decide(job_id, decision, once=f"step {job.steps}"))
+        lease, step = job.asked
+        assert self.run(lease.renew()).decision == decision
+        self.run(lease.record(step, acts=True, usage=Usage()))
+        self.run(lease.ask(step, "approval", None, Usage()))  # a delayed copy
+        job.status, job.acted, job.acted_in_attempt = "running", True, True
 
     @rule(lease=leases, finishes=st.booleans())
     def finish_or_give_back(self, lease, finishes):
@@ -175,7 +207,7 @@ class Transitions(RuleBasedStateMachine):
         for worker in self.run(Workers(self.database).all()):
             if worker.job:
                 job = self.run(self.jobs.get(worker.job))
-                assert (job.status, job.worker) == ("running", worker.name)
+                assert job.status in ("running", "needs_input") and job.worker == worker.name
 
     def teardown(self):
         for job_id in self.expected:
@@ -187,7 +219,17 @@ class Transitions(RuleBasedStateMachine):
             self.redis.hset("deskq:sweep", mapping={"ran_at": 2**50, "spare_until": 0})
             self.run(sweep(self.database))
             self.run(remove_old(self.database, lambda owner: asyncio.sleep(0)))
-        of_jobs = ("job", "steps", "status", "ready", "leases", "expiries", "ended")
+        of_jobs = (
+            "job",
+            "spec",
+            "steps",
+            "status",
+            "error",
+            "ready",
+            "leases",
+            "expiries",
+            "ended",
+        )
         assert not [key for key in self.redis.scan_iter() if key[6:].startswith(of_jobs)]
 
 

@@ -7,7 +7,20 @@ from fastapi.security import HTTPBearer
 
 from deskq_api.errors import ErrorBody, handle_errors
 from deskq_api.gate import Gate
-from deskq_api.routes import attempts, batches, events, files, health, jobs, workers
+from deskq_api.routes import (
+    attempts,
+    batches,
+    dashboard,
+    events,
+    files,
+    health,
+    jobs,
+    metrics,
+    screenshots,
+    session,
+    summary,
+    workers,
+)
 from deskq_api.services import Services
 
 
@@ -19,12 +32,12 @@ def create_app(services: Services) -> FastAPI:
         responses={"4XX": {"model": ErrorBody}, 503: {"model": ErrorBody}},
     )
     app.state.services = services
-    app.add_middleware(Gate, keys=services.settings.api_keys)
+    app.add_middleware(Gate, sessions=services.sessions)
     handle_errors(app)
     # The gate checks the key. This only describes it in /docs.
     described = [Depends(HTTPBearer(auto_error=False))]
-    for keyed in (jobs, events, batches, files, workers):
+    for keyed in (jobs, screenshots, events, batches, files, workers, summary):
         app.include_router(keyed.router, dependencies=described)
-    for other in (attempts, health):
+    for other in (attempts, health, metrics, session, dashboard):
         app.include_router(other.router)
     return app

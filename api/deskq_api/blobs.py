@@ -12,6 +12,14 @@ from deskq_api.settings import ApiSettings
 from deskq_schemas.errors import DeskqError
 from deskq_store.errors import NotFound, Unavailable
 
+# For serving a blob, which came from a desktop: no page may run it, embed it or leave it on disk.
+INERT = {
+    "X-Content-Type-Options": "nosniff",
+    "Content-Security-Policy": "sandbox",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
 
 def screenshot_path(job_id: str, name: str | int) -> str:
     return f"{job_id}/screenshots/{name}"

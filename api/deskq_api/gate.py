@@ -1,14 +1,19 @@
-"""Turns away a request without the key, or with too large a body, before the body is read."""
-
-import hmac
-from collections.abc import Sequence
+"""Turns away a request that is not let in, or is too large, before its body is read."""
 
 from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from deskq_api.errors import error_response
+from deskq_api.sessions import Sessions, bearer_token, is_from_our_page
 from deskq_schemas import limits
+from deskq_store.errors import Unavailable
+
+WRONG_KEY = "The API key is missing or wrong. Send it as Authorization: Bearer KEY."
+WRONG_ORIGIN = (
+    "With the dashboard's cookie, a write must come from the dashboard itself. "
+    "If a proxy stands in front of the API, it must pass the Host header on."
+)
 
 _CHECK_THEIR_OWN_TOKEN = ("/v1/attempts/",)
 _BODY_LIMITS = {
@@ -18,20 +23,10 @@ _BODY_LIMITS = {
 }
 
 
-def bearer_token(request: HTTPConnection) -> str:
-    scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    return token.strip() if scheme.lower() == "bearer" else ""
-
-
-def is_known_key(offered: str, keys: Sequence[str]) -> bool:
-    # Every key is compared, in constant time, so that timing tells nothing about any.
-    return sum(hmac.compare_digest(offered.encode(), key.encode()) for key in keys) > 0
-
-
 class Gate:
-    def __init__(self, app: ASGIApp, keys: Sequence[str]) -> None:
+    def __init__(self, app: ASGIApp, sessions: Sessions) -> None:
         self._app = app
-        self._keys = keys
+        self._sessions = sessions
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -52,16 +47,22 @@ class Gate:
                 raise HTTPException(413, too_large)
             return message
 
-        app = self._app
-        if not self._admits(request):
-            message = "The API key is missing or wrong. Send it as Authorization: Bearer KEY."
-            app = error_response(401, message, {"WWW-Authenticate": "Bearer"})
-        elif int(request.headers.get("content-length", 0)) > most:
-            app = error_response(413, too_large)
-        return await app(scope, counted, send)
+        refusal = await self._refusal(request)
+        if not refusal and int(request.headers.get("content-length", 0)) > most:
+            refusal = error_response(413, too_large)
+        return await (refusal or self._app)(scope, counted, send)
 
-    def _admits(self, request: HTTPConnection) -> bool:
+    async def _refusal(self, request: HTTPConnection) -> ASGIApp | None:
         path = request.scope["path"]
         if not path.startswith("/v1/") or path.startswith(_CHECK_THEIR_OWN_TOKEN):
-            return True
-        return is_known_key(bearer_token(request), self._keys)
+            return None
+        if self._sessions.is_key(bearer_token(request)):
+            return None
+        try:
+            if not await self._sessions.is_signed_in(request):
+                return error_response(401, WRONG_KEY, {"WWW-Authenticate": "Bearer"})
+        except Unavailable as error:
+            return error_response(503, str(error))
+        if request.scope["method"] in ("GET", "HEAD") or is_from_our_page(request):
+            return None
+        return error_response(403, WRONG_ORIGIN)

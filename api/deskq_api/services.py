@@ -6,12 +6,14 @@ from fastapi import Depends, Request
 
 from deskq_api.blobs import Blobs
 from deskq_api.hints import Hints
+from deskq_api.sessions import Sessions
 from deskq_api.settings import ApiSettings
 from deskq_api.vault import Vault
 from deskq_store.batches import Batches
 from deskq_store.database import Database
 from deskq_store.jobs import Jobs
 from deskq_store.notices import Notices
+from deskq_store.tickets import Tickets
 from deskq_store.workers import Workers
 
 
@@ -22,6 +24,7 @@ class Services:
         self.blobs = Blobs(settings)
         self.jobs = Jobs(self.database, settings.max_queued)
         self.batches = Batches(self.database, settings.max_queued)
+        self.sessions = Sessions(Tickets(self.database), settings.api_keys)
         self.vault = Vault(settings.secret_key)
         self.workers = Workers(self.database)
         self.changes = Notices.of_changes(self.database)

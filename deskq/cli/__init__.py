@@ -1,5 +1,6 @@
 """The `deskq` command. The API and the worker are imported only by the commands that run them."""
 
+import io
 import sys
 from collections.abc import Callable
 
@@ -20,9 +21,9 @@ app = typer.Typer(
 )
 _PANELS: dict[str, list[Callable[..., None]]] = {
     "Run": [services.up, services.api, services.worker, services.doctor, services.tools],
-    "Jobs": [submit.submit, jobs.status, jobs.jobs, jobs.cancel, jobs.retry],
+    "Jobs": [submit.submit, jobs.status, jobs.watch, jobs.jobs, jobs.cancel, jobs.retry],
     "Batches": [batches.batches, batches.results],
-    "Fleet": [fleet.workers, fleet.pause, fleet.resume],
+    "Fleet": [fleet.dashboard, fleet.workers, fleet.pause, fleet.resume],
 }
 for panel, commands in _PANELS.items():
     for command in commands:
@@ -30,6 +31,8 @@ for panel, commands in _PANELS.items():
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack some of a task's characters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="deskq")
     except (DeskqError, OSError) as error:

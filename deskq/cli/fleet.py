@@ -1,4 +1,4 @@
-"""Commands about workers."""
+"""Commands about the fleet."""
 
 import re
 from typing import Annotated
@@ -21,6 +21,11 @@ def workers(as_json: AsJson = False) -> None:
         print_json(Page[Worker](items=found))
     else:
         _print_workers(found)
+
+
+def dashboard() -> None:
+    """Print a link that signs one browser in to the dashboard."""
+    print(connect().dashboard_link())
 
 
 def pause(subject: Subject, as_json: AsJson = False) -> None:

@@ -1,13 +1,18 @@
 """Shows a job's or a batch's progress on standard error until it ends."""
 
+import time
+
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
 from deskq import Batch, Client, Job
+from deskq.cli.deciding import ask_for_decision, show_pending
 from deskq.cli.output import aside, plain, step_line
+from deskq_schemas.decision import Pending
 
 
-def follow(client: Client, job: Job) -> Job:
-    shown, hint = 0, None
+def follow(client: Client, job: Job, *, may_ask: bool) -> Job:
+    """Unless it `may_ask`, decisions are left to someone else."""
+    shown, announced, hint = 0, 0, None
     while True:
         for step in client.steps(job, after=shown) if job.step_count > shown else ():
             if step.outcome:
@@ -15,8 +20,25 @@ def follow(client: Client, job: Job) -> Job:
                 shown = step.number
         if job.ended:
             return job
+        if job.pending and job.pending.step > announced:
+            announced = job.pending.step
+            show_pending(job, job.pending)
+            may_ask = may_ask and _has_asked(client, job, job.pending)
+            if not may_ask:
+                aside.print(f"Decide there, or with `deskq watch {job.id}`.", soft_wrap=True)
+        elif job.pending:
+            time.sleep(0.5)  # a long poll would return at once
         job = client.get(job, wait=0.5)
         hint = _tell_new_hint(job, hint)
+
+
+def _has_asked(client: Client, job: Job, pending: Pending) -> bool:
+    try:
+        ask_for_decision(client, job, pending)
+    except EOFError:
+        aside.print()
+        return False
+    return True
 
 
 def follow_batch(client: Client, batch: Batch) -> Batch:

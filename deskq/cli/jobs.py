@@ -7,6 +7,7 @@ import typer
 
 from deskq import Job
 from deskq.cli.connect import connect
+from deskq.cli.following import follow, follow_batch
 from deskq.cli.output import (
     AsJson,
     coloured,
@@ -35,6 +36,18 @@ def status(job_id: Id, as_json: AsJson = False) -> None:
     print_job(job, as_json)
     for step in () if as_json else client.steps(job):
         out.print(step_line(step), soft_wrap=True)
+
+
+def watch(job_id: Id, as_json: AsJson = False) -> None:
+    """Follow a job's steps and make its decisions, or follow a batch's progress."""
+    client = connect()
+    if job_id.startswith(ID_PREFIX):
+        batch = follow_batch(client, client.get_batch(job_id))
+        print_batch(batch, as_json)
+        raise typer.Exit(batch.counts["completed"] < batch.total)
+    job = follow(client, client.get(job_id), may_ask=True)
+    print_job(job, as_json)
+    raise typer.Exit(job.status != "completed")
 
 
 def jobs(

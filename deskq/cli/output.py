@@ -80,6 +80,7 @@ def print_job(job: Job, as_json: bool) -> None:
         task=one_line(job.task, 200),
         status=coloured(job.status) + (" (cancelling)" * (job.cancel_requested and not job.ended)),
         hint=job.hint,
+        waiting=job.pending and f"step {job.pending.step}; decide with `deskq watch {job.id}`",
         worker=job.worker,
         steps=job.step_count,
         error=job.error and f"{job.error.code}: {job.error.message}",

@@ -3,8 +3,9 @@
 import json
 import os
 import re
+import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Option
@@ -49,6 +50,9 @@ def submit(
     on_worker: Annotated[str | None, Option(help="The one worker that may run it.")] = None,
     priority: Annotated[int | None, Option(help="0 to 9, higher first.")] = None,
     model: Annotated[str | None, Option(help="In place of the worker's model.")] = None,
+    approval: Annotated[
+        Literal["none", "each"] | None, Option(help="Whether each action waits for a person.")
+    ] = None,
     max_steps: Annotated[int | None, Option(help="20 unless given.")] = None,
     timeout_seconds: Annotated[int | None, Option(help="900 unless given.")] = None,
     field: Annotated[
@@ -67,6 +71,7 @@ def submit(
         "on_worker": on_worker,
         "priority": priority,
         "model": model,
+        "approval": approval,
         "max_steps": max_steps,
         "timeout_seconds": timeout_seconds,
     }
@@ -96,7 +101,7 @@ def _see_job_through(
 ) -> None:
     if wait:
         aside.print(plain(f"Submitted {job.id}. Ctrl-C stops watching, not the job.", "dim"))
-        job = follow(client, job)
+        job = follow(client, job, may_ask=sys.stdin.isatty())
     if save_to:
         _save_files(client, job, save_to)
     print_job(job, as_json)

@@ -15,8 +15,9 @@ from deskq.client.fields import JobFields
 from deskq_schemas import limits
 from deskq_schemas.base import Item, Page
 from deskq_schemas.batch import Batch
+from deskq_schemas.decision import Verdict
 from deskq_schemas.errors import DeskqError
-from deskq_schemas.job import Job, Status
+from deskq_schemas.job import ErrorCode, Job, Status
 from deskq_schemas.step import Step
 from deskq_schemas.worker import Worker
 
@@ -84,15 +85,27 @@ class AsyncClient:
     async def cancel(self, job: Job | str) -> Job:
         return Job.model_validate_json(await self._request("POST", f"{_job_path(job)}/cancel"))
 
+    async def decide(
+        self, job: Job | str, step: int, decision: Verdict, message: str | None = None
+    ) -> Job:
+        """Settle the step that the job's `pending` shows. The model is told `message`."""
+        body = {"step": step, "decision": decision, "message": message}
+        reply = await self._request("POST", f"{_job_path(job)}/decision", body, str(uuid.uuid4()))
+        return Job.model_validate_json(reply)
+
     async def retry(self, job: Job | str) -> Job:
         """Run an ended job again, as a new job."""
         return Job.model_validate_json(await self._request("POST", f"{_job_path(job)}/retry"))
 
     async def jobs(
-        self, *, status: Status | None = None, batch: Batch | str | None = None
+        self,
+        *,
+        status: Status | None = None,
+        batch: Batch | str | None = None,
+        error: ErrorCode | None = None,
     ) -> AsyncIterator[Job]:
         """Every job, newest first, or a batch's in the order of its rows. Fetched as you go."""
-        query = {"status": status, "batch": batch and _id(batch)}
+        query = {"status": status, "batch": batch and _id(batch), "error": error}
         async for job in self._pages(Page[Job], "/v1/jobs", query):
             yield job
 
@@ -193,6 +206,11 @@ class AsyncClient:
     async def resume_worker(self, name: str) -> Worker:
         reply = await self._request("POST", f"/v1/workers/{_segment(name)}/resume")
         return Worker.model_validate_json(reply)
+
+    async def dashboard_link(self) -> str:
+        """An address that signs one browser in to the dashboard, within the hour."""
+        link = json.loads(await self._request("POST", "/session/links"))
+        return f"{self._connection.url}{link['path']}"
 
     async def close(self) -> None:
         await self._connection.close()

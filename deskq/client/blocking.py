@@ -92,6 +92,7 @@ class Client:
     get = _blocking(AsyncClient.get)
     wait = _blocking(AsyncClient.wait)
     cancel = _blocking(AsyncClient.cancel)
+    decide = _blocking(AsyncClient.decide)
     retry = _blocking(AsyncClient.retry)
     jobs = _iterating(AsyncClient.jobs)
     submit_batch = _blocking(AsyncClient.submit_batch)
@@ -110,6 +111,7 @@ class Client:
     workers = _blocking(AsyncClient.workers)
     pause_worker = _blocking(AsyncClient.pause_worker)
     resume_worker = _blocking(AsyncClient.resume_worker)
+    dashboard_link = _blocking(AsyncClient.dashboard_link)
     close = _blocking(AsyncClient.close)
 
     def __enter__(self) -> Self:

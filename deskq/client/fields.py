@@ -1,6 +1,6 @@
 """A job's optional fields, for type checkers and editors. The API is what validates them."""
 
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
 
 class JobFields(TypedDict, total=False):
@@ -15,6 +15,8 @@ class JobFields(TypedDict, total=False):
     max_tokens_total: int | None
     images: list[str] | None
     tools: list[str] | None
+    approval: Literal["none", "each"]
+    decision_timeout_seconds: int
     max_attempts: int
     launch: list[str] | None
     output_schema: dict[str, Any] | None

@@ -26,7 +26,7 @@ def read_sheets(path: Path) -> dict[str, list[list[str]]]:
                 sheet.reset_dimensions()  # some programs write a wrong size, which would cut rows
             return {sheet.title: [list(map(_text, row)) for row in sheet.rows] for sheet in sheets}
     except (BadZipFile, KeyError, ValueError, SyntaxError) as error:
-        raise DeskqError(f"{path} is not a readable xlsx workbook ({error}).") from None
+        raise DeskqError(f"it is not a readable xlsx workbook ({error}).") from None
 
 
 def _text(cell: Any) -> str:

@@ -139,6 +139,13 @@ class ReadClipboard(Action):
     tool = "read_clipboard"
 
 
+class AskUser(Action):
+    """Ask the user something that only they can know or decide, and wait for the answer."""
+
+    tool = "ask_user"
+    question: str = Field(min_length=1)
+
+
 class Done(Action):
     """End the task. The summary is the user's answer. success is false if you gave up."""
 
@@ -147,6 +154,7 @@ class Done(Action):
     success: bool = True
 
 
+# Without AskUser, which only a job that lists it is offered.
 BUILT_IN: tuple[type[Action], ...] = (
     Click,
     DoubleClick,

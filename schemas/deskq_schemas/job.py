@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from deskq_schemas import limits
 from deskq_schemas.base import NAME_PATTERN, Name, Prose, Record, RelativePath, Request, Timestamp
+from deskq_schemas.decision import Pending
 from deskq_schemas.expectation import Check, ExpectationRequest
 from deskq_schemas.step import Retry
 from deskq_schemas.usage import Usage
@@ -32,6 +33,7 @@ ErrorCode = Literal[
     "worker_lost",
     "internal_error",
 ]
+ERROR_CODES: tuple[ErrorCode, ...] = get_args(ErrorCode)
 
 
 def is_web_address(text: str) -> bool:
@@ -76,6 +78,7 @@ Images = Annotated[
     list[str], Field(max_length=limits.IMAGES_PER_JOB), AfterValidator(_usable_images)
 ]
 LaunchTarget = Annotated[str, Field(max_length=2_000), AfterValidator(_app_or_address)]
+ToolName = Annotated[str, Field(pattern=rf"^\*$|{NAME_PATTERN}")]
 SmallObject = Annotated[dict[str, Any], AfterValidator(_small)]
 
 
@@ -93,7 +96,9 @@ class _Options(BaseModel):
     max_tokens_total: int | None = Field(None, ge=1, le=10**12)
     max_attempts: int = Field(1, ge=1, le=limits.ATTEMPTS)
     launch: list[LaunchTarget] | None = Field(None, max_length=10)
-    tools: list[Name] | None = Field(None, max_length=128)
+    tools: list[ToolName] | None = Field(None, max_length=128)
+    approval: Literal["none", "each"] = "none"
+    decision_timeout_seconds: int = Field(900, ge=1, le=limits.JOB_SECONDS)
     output_schema: SmallObject | None = None
     files: Files | None = None
     collect: list[RelativePath] | None = Field(None, max_length=20)
@@ -172,6 +177,7 @@ class Job(_Options, Record):
     error: JobError | None = None
     retries: list[Retry] = []
     """Those after the last step. Each step holds the ones that led to it."""
+    pending: Pending | None = None
     hint: str | None = None
     usage: Usage = Usage()
     created_at: Timestamp
@@ -185,4 +191,4 @@ class Job(_Options, Record):
     @property
     def is_at_rest(self) -> bool:
         """Whether nothing more will happen without a person."""
-        return self.ended or self.status == "needs_input"
+        return self.ended or (self.status == "needs_input" and not self.cancel_requested)

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from deskq_schemas.base import Record, Timestamp
+from deskq_schemas.decision import Verdict
 from deskq_schemas.usage import Usage
 
 Outcome = Literal["done", "failed", "refused", "skipped", "unknown"]
@@ -18,6 +19,7 @@ class Retry(Record):
 
 class Timings(Record):
     model_ms: float = 0
+    person_ms: float = 0
     action_ms: float = 0
     settle_ms: float = 0
     capture_ms: float = 0
@@ -31,8 +33,10 @@ class Step(Record):
     points: list[tuple[float, float]] = []
     """Where the action aims, as fractions of the screenshot's width and height."""
     note: str | None = None
+    decision: Verdict | Literal["waiting"] | None = None
+    """A person's, if one was asked."""
     outcome: Outcome | None = None
-    """Null while the action is under way."""
+    """Null while the action waits or is under way."""
     result: str | None = None
     retries: list[Retry] = []
     timings: Timings = Timings()

@@ -21,6 +21,8 @@ class WorkerProfile(Record):
     model: str
     dialect: str
     virtual: bool
+    unattended: bool = True
+    """If not, each action of each job needs approval."""
     screen: ScreenSize | None = None
 
 
@@ -30,4 +32,6 @@ class Worker(WorkerProfile):
     """Also true of a busy worker that will take no further job."""
     reason: str | None = None
     job: str | None = None
+    last_job: str | None = None
+    """The one in hand, or else the one before."""
     last_seen_at: Timestamp

@@ -12,6 +12,7 @@ from deskq_schemas.usage import Usage
 from deskq_store.database import Database
 from deskq_store.jobs import Idempotency
 from deskq_store.records import Fields, moment, new_id, page_of, read_job
+from deskq_store.statistics import read_totals
 
 _CHUNK_JOBS = 1_000
 _CHUNK_BYTES = 1_000_000
@@ -108,10 +109,7 @@ def _chunks(jobs: Sequence[str]) -> Iterable[list[str]]:
 
 
 def _read_batch(fields: Fields) -> Batch:
-    tallies: dict[str, dict[str, float]] = {"error": {}, "usage": {}}
-    for name, amount in fields.get("tallies", {}).items():
-        kind, _, what = name.partition(":")
-        tallies[kind][what] = float(amount)
+    tallies = read_totals(fields.get("tallies", {}))
     return Batch(
         id=fields["id"],
         title=fields["title"],

@@ -4,7 +4,8 @@ import hmac
 from dataclasses import asdict, dataclass
 
 from deskq_schemas.base import Page
-from deskq_schemas.job import Job, Status
+from deskq_schemas.decision import Decision
+from deskq_schemas.job import ErrorCode, Job, Status
 from deskq_schemas.step import Step
 from deskq_store.database import Database, key
 from deskq_store.records import Spec, job_fields, new_id, page_of, read_job
@@ -41,14 +42,29 @@ class Jobs:
         cursor: str | None = None,
         status: Status | None = None,
         batch: str | None = None,
+        error: ErrorCode | None = None,
     ) -> Page[Job]:
+        if error and status not in (None, "failed"):
+            return Page(items=[])
+        only = f"error:{error}" if error else status and f"status:{status}"
         found = await self._database.run(
-            "list_jobs", status=status, batch=batch, cursor=cursor, limit=limit + 1
+            "list_jobs", only=only, batch=batch, cursor=cursor, limit=limit + 1
         )
         return page_of(found, limit, read_job, "sequence" if batch is None else "position")
 
     async def cancel(self, job_id: str) -> Job:
         return read_job(await self._database.run("cancel", id=job_id))
+
+    async def decide(self, job_id: str, decision: Decision, once: str | None = None) -> Job:
+        """`Conflict` unless its step is waiting, or it repeats a call with the same `once`."""
+        fields = await self._database.run(
+            "decide",
+            id=job_id,
+            step=decision.step,
+            decision=decision.model_dump_json(),
+            once=once or new_id(""),
+        )
+        return read_job(fields)
 
     async def retry(self, job_id: str) -> Job:
         fields = await self._database.run(
@@ -67,9 +83,7 @@ class Jobs:
         steps = [Step.model_validate_json(text) for text in stored]
         live_attempt = None if job.ended or job.status == "queued" else job.attempt
         return [
-            step
-            if step.outcome or step.attempt == live_attempt
-            else step.model_copy(update={"outcome": "unknown"})
+            step if step.outcome or step.attempt == live_attempt else _abandoned(step)
             for step in steps
         ]
 
@@ -83,3 +97,11 @@ class Jobs:
         with self._database.reaching():
             known = await self._database.redis.hget(key("job", job_id), field)
         return known is not None and hmac.compare_digest(known.encode(), token.encode())
+
+
+def _abandoned(step: Step) -> Step:
+    """A step whose worker was lost before it had an outcome."""
+    if step.decision != "waiting":
+        return step.model_copy(update={"outcome": "unknown"})
+    result = "Skipped: the worker was lost before it was performed."
+    return step.model_copy(update={"decision": None, "outcome": "skipped", "result": result})

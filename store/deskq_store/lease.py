@@ -1,18 +1,28 @@
 """One attempt's hold on a job. Every write checks the token, or raises `LeaseLost`."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from pydantic import Json
+
+from deskq_schemas.base import Record
+from deskq_schemas.decision import Decision, PendingKind
 from deskq_schemas.job import Ending, Job
-from deskq_schemas.step import Step
+from deskq_schemas.step import Retry, Step
 from deskq_schemas.usage import Usage
 from deskq_store.database import Database
 from deskq_store.jobs import Jobs
+from deskq_store.statistics import measures_of_retries, measures_of_step
 
 
-@dataclass(frozen=True)
-class Renewal:
+class Renewal(Record):
     cancel_requested: bool
+    decision: Json[Decision] | None = None
+    """On the step that last waited."""
+    seconds_to_decide: float | None = None
+    """What is left of them, while a step waits."""
 
 
 @dataclass(frozen=True)
@@ -26,12 +36,17 @@ class Lease:
 
     async def record(self, step: Step, *, acts: bool, usage: Usage) -> None:
         """Write a new step, or rewrite the latest one. `usage` is the job's total so far."""
-        await self._run(
-            "record_step",
-            number=step.number,
-            step=step.model_dump_json(),
-            acts=acts,
-            usage=usage.model_dump_json(),
+        measures = measures_of_step(step) if step.outcome else None
+        await self._record(step, usage, acts=acts, measures=measures)
+
+    async def ask(self, step: Step, kind: PendingKind, message: str | None, usage: Usage) -> None:
+        """Write a new step that waits for a person. A renewal brings the decision."""
+        proposal = step.model_dump(include={"tool", "arguments", "points", "note"})
+        await self._record(
+            step.model_copy(update={"decision": "waiting"}),
+            usage,
+            pending=json.dumps({"kind": kind, "message": message, **proposal}),
+            patience_ms=self.job.decision_timeout_seconds * 1000,
         )
 
     async def finish(self, ending: Ending, usage: Usage) -> None:
@@ -41,14 +56,20 @@ class Lease:
             error_code=ending.error and ending.error.code,
             ending=ending.model_dump_json(exclude={"status"}, exclude_defaults=True),
             usage=usage.model_dump_json(),
+            measures=measures_of_retries(ending.retries),
         )
 
-    async def give_back(self, why: str, usage: Usage) -> None:
+    async def give_back(self, why: str, usage: Usage, retries: Sequence[Retry] = ()) -> None:
         """Leave the job unfinished. It is queued again unless that would repeat an action."""
-        await self._run("give_back", why=why, usage=usage.model_dump_json())
+        measures = measures_of_retries(retries)
+        await self._run("give_back", why=why, usage=usage.model_dump_json(), measures=measures)
 
     async def earlier_steps(self) -> list[Step]:
         return await Jobs(self.database, max_queued=0).steps(self.job)
+
+    async def _record(self, step: Step, usage: Usage, **arguments: Any) -> None:
+        texts = {"step": step.model_dump_json(), "usage": usage.model_dump_json()}
+        await self._run("record_step", number=step.number, **texts, **arguments)
 
     async def _run(self, script: str, **arguments: Any) -> Any:
         return await self.database.run(script, id=self.job.id, token=self.token, **arguments)

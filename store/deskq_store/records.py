@@ -72,10 +72,21 @@ def read_job(fields: Fields) -> Job:
             "verified": all(check["passed"] for check in checks) if checks else None,
             **{name: fields[name] for name in _COPIED if name in fields},
             **{name: moment(fields[name]) for name in times if name in fields},
+            "pending": _read_pending(fields) if "pending" in fields else None,
             "acted": int(fields.get("actions", 0)) > 0,
             "usage": json.loads(fields.get("usage", "{}")),
         }
     )
+
+
+def _read_pending(fields: Fields) -> Fields:
+    step = fields["step_count"]
+    return {
+        **json.loads(fields["pending"]),
+        "step": step,
+        "screenshot": f"/v1/jobs/{fields['id']}/steps/{step}/screenshot",
+        "expires_at": moment(fields["decide_by"]),
+    }
 
 
 def page_of(

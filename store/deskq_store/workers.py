@@ -78,5 +78,6 @@ def _read_worker(fields: Fields) -> Worker:
         paused="paused" in fields,
         reason=fields.get("paused") or fields.get("trouble"),
         job=fields.get("job"),
+        last_job=fields.get("last_job"),
         last_seen_at=moment(fields["last_seen_at"]),
     )

@@ -138,6 +138,11 @@ class Worker(Process):
     def submit(self, *replies, **fields):
         return self.fleet.client.submit(self.fleet.model.script(*replies), pool=self.name, **fields)
 
+    def waiting(self, *replies, **fields):
+        job = self.fleet.client.wait(self.submit(*replies, **fields), timeout=60)
+        assert job.status == "needs_input", job
+        return job
+
     def run(self, *replies, **fields):
         return Run(self.fleet, self.submit(*replies, **fields))
 

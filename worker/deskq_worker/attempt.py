@@ -24,6 +24,7 @@ from deskq_worker.health import ModelHealth
 from deskq_worker.inputs import Inputs
 from deskq_worker.journal import LeaseJournal
 from deskq_worker.patience import patiently
+from deskq_worker.person import RemotePerson
 from deskq_worker.settings import WorkerSettings
 from deskq_worker.uplink import ApiRefused, Spool, Uplink, credentials
 
@@ -129,10 +130,11 @@ class Attempt:
     async def _run_agent(self) -> Ending | GiveBack:
         job, desktop = self._job, self._desktop
         try:
-            async with asyncio.timeout(job.timeout_seconds):
+            async with asyncio.timeout(job.timeout_seconds) as timeout:
                 await desktop.begin_job()
+                person = RemotePerson(self._journal, self._place.signals, desktop, timeout)
                 agent = await assemble(
-                    self._place.equipment, await self._assignment(), desktop, self._journal
+                    self._place.equipment, await self._assignment(), desktop, self._journal, person
                 )
                 await self._place.station.launch(desktop, job.launch or (), self._folder.path)
                 return await agent.run()
@@ -188,7 +190,9 @@ class Attempt:
         await journal.flush()
         if isinstance(outcome, GiveBack):
             self._log.warning("Giving the job back. %s", outcome.why)
-            await patiently(lambda: self._lease.give_back(outcome.why, journal.usage))
+            await patiently(
+                lambda: self._lease.give_back(outcome.why, journal.usage, journal.retries)
+            )
             return
         if journal.last_screen:
             self._place.spool.add(self._lease, "last", journal.last_screen.data)

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TypeVar
 
+from deskq_schemas.decision import PendingKind
 from deskq_schemas.expectation import Check
 from deskq_schemas.step import Retry, Step
 from deskq_store.errors import CancelRequested, LeaseLost
@@ -36,8 +37,20 @@ class LeaseJournal:
     async def record(self, step: Step, seen: Screenshot, *, acts: bool) -> None:
         await self.flush()
         await self._extending(lambda: self._lease.record(step, acts=acts, usage=self.usage))
-        self.step_count = step.number
+        if step.number > self.step_count:
+            self.step_count = step.number
+            self._spool.add(self._lease, str(step.number), seen.data)
+
+    async def ask(
+        self, step: Step, seen: Screenshot, kind: PendingKind, message: str | None
+    ) -> None:
+        """The screenshot goes first, so that whoever hears of the wait can see it."""
+        await self.flush()
         self._spool.add(self._lease, str(step.number), seen.data)
+        await self._spool.flush(1)
+        await self._extending(lambda: self._lease.ask(step, kind, message, self.usage))
+        self.step_count = step.number
+        log.info("Step %d waits for a person.", step.number, extra={"job": self._lease.job.id})
 
     def amend(self, step: Step, *, acts: bool) -> None:
         earlier = self._amending

@@ -32,6 +32,11 @@ from deskq_worker.worker import Worker
 log = logging.getLogger(__name__)
 
 _LAST_WORD_SECONDS = 3
+_ACTS_FREELY = "This is a real desktop, and with --unattended the agent acts on it without asking."
+_ASKS_FIRST = (
+    "This is a real desktop, so each action waits for approval, in the dashboard or in "
+    "`deskq watch`. Decide from another screen. Start with --unattended to act without asking."
+)
 
 
 @dataclass(frozen=True)
@@ -69,11 +74,14 @@ async def run_worker(options: Options, settings: WorkerSettings) -> None:
             model=workplace.equipment.default_model,
             dialect=settings.dialect,
             virtual=bool(options.virtual),
+            unattended=workplace.equipment.unattended,
         )
         worker = Worker(profile, database, workplace)
         given_up = _stop_on_signals(worker)
         await worker.enrol()
         log.info("Ready, serving %s with %s.", ", ".join(options.pools), profile.model)
+        if not profile.virtual:
+            log.warning(_ACTS_FREELY if profile.unattended else _ASKS_FIRST)
         chores = (workplace.signals.listen(), workplace.spool.send_forever(), worker.stay_listed())
         tasks = [asyncio.create_task(work) for work in (*chores, worker.serve(), given_up.wait())]
         ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -90,11 +98,7 @@ async def _furnish(
 ) -> Workplace:
     """Everything that the worker works with. Each part is checked before a job depends on it."""
     display = open_display(options.virtual, settings)
-    if not (options.virtual or options.unattended):
-        raise DeskqError(
-            "On a real desktop the agent acts without asking. Start the worker with "
-            "--unattended to allow that, or with --virtual 1280x800 for a desktop of its own."
-        )
+    unattended = options.unattended or options.virtual is not None
     toolbox = load_toolbox(options.plugins, options.tools_file)
     toolbox = replace(toolbox, has_computer=settings.dialect == "computer")
     in_pixels = toolbox.has_computer or (
@@ -112,7 +116,7 @@ async def _furnish(
     excerpt = Excerpt(settings.screenshots_kept, settings.image_width)
     return Workplace(
         settings,
-        Equipment(model, model_name, toolbox, excerpt, in_pixels),
+        Equipment(model, model_name, toolbox, excerpt, in_pixels, unattended),
         model_health,
         station,
         uplink,

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import BaseModel, TypeAdapter, ValidationError, model_validator
 
 from deskq_schemas import computer
-from deskq_schemas.actions import BUILT_IN
+from deskq_schemas.actions import BUILT_IN, AskUser
 from deskq_schemas.base import explain
 from deskq_schemas.errors import DeskqError
 from deskq_worker.agent.model import ToolSpec
@@ -35,7 +35,7 @@ def load_toolbox(plugins: Sequence[str] = (), tools_file: Path | None = None) ->
     own: dict[str, Tool] = {}
     for tool in (tool for plugin in plugins for tool in _tools_of(plugin)):
         name = tool.spec.name
-        if name in built_in or name in own or name == computer.TOOL:
+        if name in built_in or name in own or name in (computer.TOOL, AskUser.tool):
             raise DeskqError(f"There are two tools named {name}.")
         own[name] = tool
     if tools_file is None:

@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, HTTPException, Path, Request, Response
 
 from deskq_api.blobs import file_path, input_path, screenshot_path
-from deskq_api.gate import bearer_token
 from deskq_api.services import Use
+from deskq_api.sessions import bearer_token
 from deskq_store.errors import NotFound
 from deskq_store.records import file_ids
 

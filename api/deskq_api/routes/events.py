@@ -40,7 +40,7 @@ async def _stream(job_id: str, sent: int, use: Services) -> AsyncIterator[Server
                     break
                 sent = step.number
                 yield ServerSentEvent(step.model_dump_json(), event="step", id=str(sent))
-            if state != (state := (job.status, job.attempt)):
+            if state != (state := (job.status, job.attempt, job.pending)):
                 event_id = _END if job.ended else str(sent)
                 yield ServerSentEvent(job.model_dump_json(), event="job", id=event_id)
             if job.ended:

@@ -2,19 +2,17 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Response
 
-from deskq_api.blobs import file_path, screenshot_path
+from deskq_api.blobs import INERT, file_path
+from deskq_api.errors import Invalid
 from deskq_api.intake import Intake
-from deskq_api.parameters import Cursor, IdempotencyKey, Limit, Wait, idempotency
+from deskq_api.parameters import Cursor, IdempotencyKey, Limit, Wait, digest, idempotency
 from deskq_api.services import Use
 from deskq_schemas.base import Page
-from deskq_schemas.job import Job, JobRequest, Status
+from deskq_schemas.decision import Decision
+from deskq_schemas.job import ErrorCode, Job, JobRequest, Status
 from deskq_schemas.step import Step
-from deskq_store.errors import NotFound
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
-
-_SIGNATURES = {b"\xff\xd8": "image/jpeg", b"RI": "image/webp"}
-_INERT = {"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "sandbox"}
 
 
 @router.post("", status_code=202)
@@ -31,11 +29,12 @@ async def list_jobs(
     use: Use,
     status: Status | None = None,
     batch: str | None = None,
+    error: ErrorCode | None = None,
     limit: Limit = 100,
     cursor: Cursor = None,
 ) -> Page[Job]:
     """Newest first, or a batch's in the order of its rows."""
-    page = await use.jobs.page(limit, cursor, status, batch)
+    page = await use.jobs.page(limit, cursor, status, batch, error)
     return page.model_copy(update={"items": [await use.hints.added_to(job) for job in page.items]})
 
 
@@ -54,6 +53,18 @@ async def cancel(job_id: str, use: Use) -> Job:
     return await use.jobs.cancel(job_id)
 
 
+@router.post("/{job_id}/decision")
+async def decide(
+    job_id: str, decision: Decision, use: Use, idempotency_key: IdempotencyKey = None
+) -> Job:
+    """409 unless `step` is the one that waits."""
+    pending = (await use.jobs.get(job_id)).pending
+    if pending and pending.step == decision.step and decision.decision not in pending.verdicts:
+        raise Invalid(f"decision: must be {' or '.join(pending.verdicts)} for this step")
+    once = digest(idempotency_key and idempotency_key + decision.model_dump_json())
+    return await use.jobs.decide(job_id, decision, once)
+
+
 @router.post("/{job_id}/retry", status_code=202)
 async def retry(job_id: str, use: Use) -> Job:
     """Run an ended job again as a new one. Asking again returns the same new job."""
@@ -66,33 +77,11 @@ async def list_steps(job_id: str, use: Use, cursor: Cursor = None) -> Page[Step]
     return Page(items=await use.jobs.steps(await use.jobs.get(job_id), after=int(cursor or 0)))
 
 
-@router.get("/{job_id}/steps/{number}/screenshot", response_class=Response)
-async def step_screenshot(job_id: str, number: int, use: Use) -> Response:
-    """What the model saw when it chose this step."""
-    job = await use.jobs.get(job_id)
-    missing = f"There is no screenshot for step {number}, or it has not arrived yet."
-    if not 1 <= number <= job.step_count:
-        raise NotFound(missing)
-    return image_response(await use.blobs.get(screenshot_path(job.id, number), missing))
-
-
-@router.get("/{job_id}/screenshot", response_class=Response)
-async def last_screenshot(job_id: str, use: Use) -> Response:
-    """The screen as the job left it."""
-    job = await use.jobs.get(job_id)
-    missing = "The job's last screen is kept when it ends, and there is none yet."
-    return image_response(await use.blobs.get(screenshot_path(job.id, "last"), missing))
-
-
 @router.get("/{job_id}/files/{name:path}", response_class=Response)
 async def download(job_id: str, name: str, use: Use) -> Response:
     """One of the job's `artifacts`. It is always a download, whatever it holds."""
     job = await use.jobs.get(job_id)
     content = await use.blobs.get(file_path(job.id, name), f"The job has no file named {name}.")
     disposition = f"attachment; filename*=UTF-8''{quote(name.rpartition('/')[2], safe='')}"
-    headers = {"Content-Disposition": disposition, **_INERT}
+    headers = {"Content-Disposition": disposition, **INERT}
     return Response(content, media_type="application/octet-stream", headers=headers)
-
-
-def image_response(image: bytes) -> Response:
-    return Response(image, media_type=_SIGNATURES.get(image[:2], "image/png"), headers=_INERT)

@@ -81,6 +81,7 @@ local function settle_batches()
       update_batch(batch, { finished_at = false })
       redis.call('ZREM', key('ended_batches'), id)
     end
+    redis.call(is_over and 'SREM' or 'SADD', key('open_batches'), id)
     announce(id)
   end
   changed_batches = {}
@@ -88,7 +89,10 @@ end
 
 local function note_ending(job, was)
   redis.call('RPUSH', key('batch', job.batch, 'results'), job.id)
-  if job.error_code then tally(job.batch, 'error:' .. job.error_code, 1) end
+  if job.error_code then
+    tally(job.batch, 'error:' .. job.error_code, 1)
+    redis.call('ZADD', key('batch', job.batch, 'error', job.error_code), job.position, job.id)
+  end
   for name, amount in pairs(cjson.decode(job.usage or '{}')) do
     if amount ~= cjson.null then tally(job.batch, 'usage:' .. name, amount) end
   end

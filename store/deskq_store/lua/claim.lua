@@ -40,7 +40,7 @@ for _ = 1, 100 do
       actions_at_claim = number(job.actions),
       started_at = job.started_at or now,
     })
-    redis.call('HSET', key('worker', args.worker), 'job', job.id)
+    redis.call('HSET', key('worker', args.worker), 'job', job.id, 'last_job', job.id)
     extend_lease(job)
     move(job, 'running')
     return job

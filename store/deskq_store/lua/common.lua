@@ -7,6 +7,7 @@
 --   steps:<id>        list    its steps, as JSON
 --   jobs              zset    every job, by sequence
 --   status:<status>   zset    the same, for one status
+--   error:<code>      zset    the same, for one cause of failure
 --   ready:<queue>     zset    claimable jobs, by rank; a queue is pool.<name> or worker.<name>
 --   wake:<queue>      list    Celery's queue of wake-ups for that ready set
 --   queues            set     the queues that the sweep tops up
@@ -17,21 +18,26 @@
 --   batch:<id>        hash    a batch's record. Below it:
 --     :staged           list    jobs that are not unpacked yet; it expires until the commit
 --     :<status>         zset    its jobs, by position, without those that were retried
+--     :error:<code>     zset    the same, for one cause of failure
 --     :backlog:<queue>  zset    its queued jobs, by rank
 --     :queues           set     the queues that have such a backlog
 --     :offered          hash    which of its jobs are in a ready set
 --     :results          list    its jobs, in the order in which they ended
 --     :tallies          hash    its usage, and its failures by code
 --   batches           zset    every batch, by sequence
+--   open_batches      set     those that have not ended
 --   busy_batches      set     those with unpacking, cancelling or retrying left to do
 --   ended_batches     zset    ended batches, by when they ended
 --   once:<digest>     hash    an Idempotency-Key: the id that it made, and its body's fingerprint
 --   worker:<name>     hash    a worker's record
 --   workers           zset    every worker, by when it counts as offline
+--   totals            hash    the counters behind /metrics, which outlive the jobs
+--   link:<digest>     string  an unused sign-in link; it expires
+--   session:<digest>  string  a signed-in browser; it expires
 --   sweep             hash    when the last sweep ran, and until when leases are spared
 --
 -- Channels: "changes" carries the id of whatever changed, and "signal:<worker>" tells a worker
--- to renew now and so hear of a cancel or a pause.
+-- to renew now and so hear of a cancel, a pause or a decision.
 --
 -- Each script is one transition, safe to run twice. It is the body of a function that follows
 -- this file, batches.lua and lifecycle.lua, and takes its arguments as `args`.
@@ -79,6 +85,10 @@ end
 local function newest(index)
   local before = args.cursor and '(' .. args.cursor or '+inf'
   return redis.call('ZREVRANGEBYSCORE', index, before, '-inf', 'LIMIT', 0, args.limit)
+end
+
+local function add_to_totals(amounts)
+  for name, amount in pairs(amounts) do redis.call('HINCRBYFLOAT', key('totals'), name, amount) end
 end
 
 local function announce(id) redis.call('PUBLISH', key('changes'), id) end

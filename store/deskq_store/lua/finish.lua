@@ -1,3 +1,5 @@
 local job = held_job()
-update(job, { ending = args.ending, error_code = args.error_code, usage = args.usage })
+note_usage(job, args.usage)
+add_to_totals(args.measures)
+update(job, { ending = args.ending, error_code = args.error_code })
 move(job, args.status)

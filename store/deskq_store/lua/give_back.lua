@@ -1,3 +1,4 @@
 local job = held_job()
-update(job, { usage = args.usage })
+note_usage(job, args.usage)
+add_to_totals(args.measures)
 take_back(job, args.why, true)

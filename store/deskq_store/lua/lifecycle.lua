@@ -25,6 +25,19 @@ end
 
 local function extend_lease(job) redis.call('ZADD', key('leases'), now + args.lease_ms, job.id) end
 
+-- `usage` is the job's total so far, so a write that is repeated adds nothing.
+local function note_usage(job, usage)
+  if usage == job.usage then return end
+  local before, growth = cjson.decode(job.usage or '{}'), {}
+  for name, amount in pairs(cjson.decode(usage)) do
+    local more = number(amount) - number(before[name])
+    if more < 0 then return end -- a delayed copy
+    if more > 0 then growth['usage:' .. name] = more end
+  end
+  add_to_totals(growth)
+  update(job, { usage = usage })
+end
+
 local function enter_queue(job)
   redis.call('ZADD', key('expiries'), job.created_at + job.expires_ms, job.id)
   if not job.batch then make_ready(job.queue, job.rank, job.id) end
@@ -52,7 +65,12 @@ local function move(job, status)
   if was == 'queued' then leave_queue(job) end
   if job.token and (status == 'queued' or FINAL[status]) then leave_worker(job) end
   if status == 'queued' then enter_queue(job) end
-  if FINAL[status] then update(job, { finished_at = now }) end
+  if was == 'needs_input' then update(job, { pending = false, decide_by = false }) end
+  if FINAL[status] then
+    update(job, { finished_at = now })
+    add_to_totals({ ['ended:' .. (job.error_code or status)] = 1 })
+    if job.error_code then redis.call('ZADD', key('error', job.error_code), job.sequence, job.id) end
+  end
   if job.batch then
     move_in_batch(job, was)
   elseif FINAL[status] then
@@ -84,7 +102,10 @@ local function run_again(old, id)
   update(old, { retried_by = id })
   if old.batch then
     redis.call('ZREM', key('batch', old.batch, old.status), old.id)
-    if old.error_code then tally(old.batch, 'error:' .. old.error_code, -1) end
+    if old.error_code then
+      tally(old.batch, 'error:' .. old.error_code, -1)
+      redis.call('ZREM', key('batch', old.batch, 'error', old.error_code), old.id)
+    end
   end
   return create(fields, redis.call('INCR', key('sequence')), now)
 end

@@ -1,15 +1,14 @@
 -- A page of jobs: the newest first, or a batch's in the order of its rows.
+-- `only` names a narrower index, such as "status:queued" or "error:timeout".
 local jobs = {}
 if not args.batch then
-  for i, id in ipairs(newest(args.status and key('status', args.status) or key('jobs'))) do
-    jobs[i] = load_job(id)
-  end
+  for i, id in ipairs(newest(key(args.only or 'jobs'))) do jobs[i] = load_job(id) end
   return jobs
 end
 
 local batch, after = find_batch(args.batch), number(args.cursor)
-if args.status then
-  local index = key('batch', batch.id, args.status)
+if args.only then
+  local index = key('batch', batch.id, (args.only:gsub('^status:', '')))
   for i, id in ipairs(redis.call('ZRANGEBYSCORE', index, after + 1, '+inf', 'LIMIT', 0, args.limit)) do
     jobs[i] = load_job(id)
   end

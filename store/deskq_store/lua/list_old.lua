@@ -14,6 +14,9 @@ local function retire(batch)
     end
   end
   if last < number(batch.total) then return update_batch(batch, { removed = last }) end
+  for name in pairs(read(key('batch', batch.id, 'tallies')) or {}) do
+    if name:find('^error:') then redis.call('UNLINK', key('batch', batch.id, name)) end
+  end
   for _, part in ipairs({ 'queues', 'results', 'tallies', unpack(STATUSES) }) do
     redis.call('UNLINK', key('batch', batch.id, part))
   end

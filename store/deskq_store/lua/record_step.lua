@@ -1,20 +1,34 @@
 -- Writes a step, before its action and again after it. `acts` says whether the step counts
 -- as an action: true beforehand, and false afterwards if no input was sent after all.
+-- With `pending`, it is written once more before those, as the step that waits for a person.
 local job = held_job()
-if args.number > number(job.step_count) then
-  if job.cancel_requested then refuse('cancel_requested', 'The job is being cancelled.') end
-  redis.call('RPUSH', key('steps', job.id), args.step)
-  update(job, { step_count = args.number, last_step_acts = 0 })
-elseif args.number == number(job.step_count) then
-  redis.call('LSET', key('steps', job.id), -1, args.step)
-else
+local is_new, acts = args.number > number(job.step_count), args.acts and 1 or 0
+if not is_new and (args.pending or args.number < number(job.step_count)) then
   return -- a delayed copy of a write that has been overtaken
 end
-local acts = args.acts and 1 or 0
+if job.cancel_requested and (is_new or acts > number(job.last_step_acts)) then
+  refuse('cancel_requested', 'The job is being cancelled.')
+end
+
+if is_new then
+  redis.call('RPUSH', key('steps', job.id), args.step)
+  job.last_step_acts = 0
+else
+  redis.call('LSET', key('steps', job.id), -1, args.step)
+end
+local is_newly_measured = args.measures and args.number > number(job.steps_measured)
+if is_newly_measured then add_to_totals(args.measures) end
 update(job, {
+  step_count = args.number,
+  steps_measured = is_newly_measured and args.number or nil,
   actions = number(job.actions) - number(job.last_step_acts) + acts,
   last_step_acts = acts,
-  usage = args.usage,
 })
+note_usage(job, args.usage)
 extend_lease(job)
-announce(job.id)
+if args.pending then
+  update(job, { pending = args.pending, decide_by = now + args.patience_ms, decision = false })
+  move(job, 'needs_input')
+else
+  announce(job.id)
+end

@@ -5,6 +5,7 @@ for _, id in ipairs(args.ids) do
     redis.call('DEL', key('job', id), key('spec', id), key('steps', id))
     redis.call('ZREM', key('jobs'), id)
     redis.call('ZREM', key('status', job.status), id)
+    if job.error_code then redis.call('ZREM', key('error', job.error_code), id) end
     if job.once then redis.call('DEL', key('once', job.once)) end
     use_files(job.files, -1)
   end

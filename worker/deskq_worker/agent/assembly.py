@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from deskq_schemas.actions import Done, Zoom
+from deskq_schemas.actions import AskUser, Done, Zoom
 from deskq_schemas.job import Job
 from deskq_schemas.step import Step
 from deskq_worker.agent import prompts
@@ -17,8 +17,9 @@ from deskq_worker.agent.loop import Agent
 from deskq_worker.agent.model import Image, Model, Part, Prompt
 from deskq_worker.agent.secrets import Secrets
 from deskq_worker.agent.stepper import Stepper
+from deskq_worker.agent.supervision import Person, Supervision
 from deskq_worker.agent.thinking import Thinker, persist
-from deskq_worker.agent.tools import Toolbox
+from deskq_worker.agent.tools import Tool, Toolbox
 from deskq_worker.agent.transcript import Excerpt, Transcript
 from deskq_worker.desktop.protocol import Desktop
 
@@ -32,6 +33,7 @@ class Equipment:
     toolbox: Toolbox
     excerpt: Excerpt
     in_pixels: bool
+    unattended: bool
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Assignment:
 
 
 async def assemble(
-    equipment: Equipment, assignment: Assignment, desktop: Desktop, journal: Journal
+    equipment: Equipment, assignment: Assignment, desktop: Desktop, journal: Journal, person: Person
 ) -> Agent:
     job, secrets = assignment.job, assignment.secrets
     name = job.model or equipment.default_model
@@ -63,13 +65,19 @@ async def assemble(
     checker = Checker(job.expect or (), assignment.read_file, desktop, journal, thinker, name)
     performer = Performer(desktop, toolbox, checker, secrets)
     transcript = Transcript(_briefing(assignment, toolbox))
-    stepper = Stepper(job, desktop, journal, performer, transcript, budget, equipment.in_pixels)
+    supervision = Supervision(person, toolbox, job.approval == "each" or not equipment.unattended)
+    stepper = Stepper(
+        job, desktop, journal, performer, supervision, transcript, budget, equipment.in_pixels
+    )
     return Agent(job, thinker, stepper, transcript)
 
 
 def _toolbox(equipment: Equipment, job: Job, can_zoom: bool) -> Toolbox:
     toolbox = equipment.toolbox.in_pixels() if equipment.in_pixels else equipment.toolbox
-    names = set(toolbox.tools if job.tools is None else job.tools)
+    names = {"*"} if job.tools is None else set(job.tools)
+    if "*" in names:
+        names = names - {"*"} | set(toolbox.tools)
+    toolbox = replace(toolbox, tools={**toolbox.tools, AskUser.tool: Tool.of(AskUser)})
     if unknown := names - {*toolbox.tools, Done.tool}:
         problem = f"The job lists tools that this worker lacks: {', '.join(sorted(unknown))}."
         raise JobFailure("invalid_tool_call", problem)

@@ -13,6 +13,7 @@ from deskq_worker.agent.model import Fault, Prompt
 from deskq_worker.agent.recovery import ModelFailure
 from deskq_worker.agent.thinking import Thinker, persist
 from deskq_worker.agent.transcript import as_image
+from deskq_worker.agent.watching import watching
 from deskq_worker.desktop.protocol import Desktop
 
 _VERDICT = re.compile(r"\W*(yes|no)\b\W*(.*)", re.IGNORECASE | re.DOTALL)
@@ -64,7 +65,7 @@ class Checker:
                 return verdict
             raise Fault("invalid_tool_call", "The judge of a screen said neither yes nor no.")
 
-        verdict = await self.thinker.watching(persist(request, self.journal))
+        verdict = await watching(self.desktop, persist(request, self.journal))
         passed = verdict[1].lower() == "yes"
         reason = prompts.shorten(verdict[2], 300)
         return (

@@ -54,6 +54,10 @@ def acts(action: actions.Action) -> bool:
     return isinstance(action, PluginCall) or gesture_for(action, Space()) is not None
 
 
+def stale_because(reason: str) -> Effect:
+    return Effect("skipped", f"{reason}. Nothing was performed; look again.")
+
+
 class Performer:
     def __init__(
         self, desktop: Desktop, toolbox: Toolbox, checker: Checker, secrets: Secrets
@@ -71,7 +75,7 @@ class Performer:
         try:
             return await self._perform(action, context)
         except NotPerformed as reason:
-            return Effect("skipped", f"{reason}. Nothing was performed; look again.")
+            return stale_because(str(reason))
         except Impossible as reason:
             return Effect("failed", f"{reason}. Nothing was performed.")
         except PartlyPerformed as reason:

@@ -1,10 +1,10 @@
 """The agent loop."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from deskq_schemas.job import Ending, Job
 from deskq_worker.agent.effects import Effect
-from deskq_worker.agent.journal import JobFailure
 from deskq_worker.agent.recovery import ModelFailure
 from deskq_worker.agent.stepper import Stepper
 from deskq_worker.agent.thinking import Thinker, Thought
@@ -43,17 +43,16 @@ class Agent:
         intent = thought.intent
         if intent.answer:
             return [await self.stepper.answer(intent.answer, thought)]
-        if checks := intent.reply.calls[0].safety_checks:
-            raise JobFailure("model_error", f"A person must approve this: {' '.join(checks)}")
         first, *rest = intent.actions
-        effects = [await self.stepper.take(first, thought, is_last=not rest)]
+        take = partial(self.stepper.take, safety_checks=intent.reply.calls[0].safety_checks)
+        effects = [await take(first, thought, is_last=not rest)]
         for position, action in enumerate(rest, 1):
             if effects[-1].outcome != "done":
                 effects.append(await self.stepper.pass_over(action, _REST_OF_BATCH))
             elif self._is_out_of_steps:
                 effects.append(await self.stepper.pass_over(action, _OUT_OF_STEPS))
             else:
-                effects.append(await self.stepper.take(action, None, is_last=position == len(rest)))
+                effects.append(await take(action, None, is_last=position == len(rest)))
         for action in intent.extra:
             await self.stepper.pass_over(action, _EXTRA_CALL)
         return effects

@@ -1,6 +1,8 @@
 """Takes one step: records it, performs it, sees what it did, and records that."""
 
 import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
@@ -8,10 +10,11 @@ from deskq_schemas.actions import Action, Done
 from deskq_schemas.job import Job
 from deskq_schemas.step import Step, Timings
 from deskq_worker.agent.budget import Budget
-from deskq_worker.agent.effects import Context, Effect, Performer, acts
+from deskq_worker.agent.effects import Context, Effect, Performer, acts, stale_because
 from deskq_worker.agent.gestures import Space, gesture_for, points_of
 from deskq_worker.agent.journal import Journal
 from deskq_worker.agent.progress import Progress
+from deskq_worker.agent.supervision import Query, Supervision, in_place_of_action, with_message
 from deskq_worker.agent.thinking import Thought
 from deskq_worker.agent.transcript import Transcript
 from deskq_worker.desktop.protocol import Desktop, Reaction, Sight
@@ -26,6 +29,7 @@ class Stepper:
     desktop: Desktop
     journal: Journal
     performer: Performer
+    supervision: Supervision
     transcript: Transcript
     budget: Budget
     in_pixels: bool
@@ -37,14 +41,33 @@ class Stepper:
         sight, self._unshown = self._unshown or await self._look(), None
         self.transcript.show(sight.screenshot, self.budget.excerpt.screenshots)
 
-    async def take(self, action: Action, thought: Thought | None, *, is_last: bool) -> Effect:
+    async def take(
+        self,
+        action: Action,
+        thought: Thought | None,
+        *,
+        is_last: bool,
+        safety_checks: Sequence[str],
+    ) -> Effect:
         """With no `thought`, the action is a later one of a batch, planned on the same screen."""
-        step, effect, timings = self._new_step(action, thought), _NOT_STARTED, {}
+        query = self.supervision.query_for(action, safety_checks)
+        if query and thought and (stale := await self._not_worth_asking(query)):
+            return await self.pass_over(action, stale, thought)
+        step, effect, decision = self._new_step(action, thought), _NOT_STARTED, None
+        timings: dict[str, float] = {}
         try:
+            if query:
+                with _timed(timings, "person_ms"):
+                    person = self.supervision.person
+                    decision = await person.decide(query, step, self.transcript.screen)
+                step = step.model_copy(update={"decision": decision.decision})
+                if instead := in_place_of_action(decision):
+                    self.progress.count(instead.outcome)
+                    return (effect := instead)
             await self.journal.record(step, self.transcript.screen, acts=acts(action))
-            effect, started = replace(_INTERRUPTED, acted=acts(action)), time.monotonic()
-            effect = await self._perform(action, follows_own_input=thought is None)
-            timings["action_ms"] = round((time.monotonic() - started) * 1000, 1)
+            effect = replace(_INTERRUPTED, acted=acts(action))
+            with _timed(timings, "action_ms"):
+                effect = await self._perform(action, follows_own_input=thought is None)
             if not effect.ending:
                 reaction = await self._react(is_last)
                 timings["settle_ms"] = round(reaction.settle_ms, 1)
@@ -52,7 +75,7 @@ class Stepper:
                 if effect.outcome == "done" and gesture_for(action, self._space):
                     remark = self.progress.remark_on(action, reaction.changed)
                     effect = replace(effect, detail=effect.detail + remark)
-            return effect
+            return (effect := with_message(effect, decision))
         finally:
             step = step.model_copy(update={"timings": step.timings.model_copy(update=timings)})
             self.journal.amend(_settled(step, effect), acts=effect.acted)
@@ -69,6 +92,15 @@ class Stepper:
         step = _settled(self._new_step(action, thought), effect)
         await self.journal.record(step, self.transcript.screen, acts=False)
         return effect
+
+    async def _not_worth_asking(self, query: Query) -> Effect | None:
+        """Nobody is asked to approve an action that would be skipped anyway."""
+        if query.kind == "question" or self.progress.scrutiny == "target":
+            return None
+        if not (reason := await self.desktop.moved_on(self.progress.scrutiny)):
+            return None
+        self.progress.count("skipped")
+        return stale_because(f"{reason} since the screenshot")
 
     async def _perform(self, action: Action, follows_own_input: bool) -> Effect:
         scrutiny = "target" if follows_own_input else self.progress.scrutiny
@@ -111,6 +143,15 @@ class Stepper:
         return step.model_copy(
             update={"note": note or None, "usage": thought.usage, "timings": timings}
         )
+
+
+@contextmanager
+def _timed(timings: dict[str, float], name: str) -> Iterator[None]:
+    started = time.monotonic()
+    try:
+        yield
+    finally:
+        timings[name] = round((time.monotonic() - started) * 1000, 1)
 
 
 def _settled(step: Step, effect: Effect) -> Step:

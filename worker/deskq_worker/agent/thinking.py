@@ -19,6 +19,7 @@ from deskq_worker.agent.replies import Intent, vet
 from deskq_worker.agent.secrets import Secrets
 from deskq_worker.agent.tools import Toolbox
 from deskq_worker.agent.transcript import Transcript
+from deskq_worker.agent.watching import watching
 from deskq_worker.desktop.protocol import Desktop
 
 Result = TypeVar("Result")
@@ -88,7 +89,7 @@ class Thinker:
             reply = await self.ask(prompt)
             return vet(reply, self._toolbox, self._used_ids) if may_call else Intent(reply)
 
-        intent = await self.watching(persist(request, self._journal))
+        intent = await watching(self._desktop, persist(request, self._journal))
         return Thought(intent, self._spent, (time.monotonic() - started) * 1000)
 
     async def ask(self, prompt: Prompt) -> Reply:
@@ -103,18 +104,6 @@ class Thinker:
         # The limit must also hold on a server that reports no usage.
         self._tokens_left -= reply.usage.total_tokens or estimate_tokens(prompt)
         return reply
-
-    async def watching(self, work: Awaitable[Result]) -> Result:
-        """Keep an eye on the desktop meanwhile. An emergency stop or a dead display ends both."""
-        working, watch = asyncio.ensure_future(work), asyncio.create_task(self._desktop.watch())
-        try:
-            await asyncio.wait([working, watch], return_when=asyncio.FIRST_COMPLETED)
-            if watch.done():
-                watch.result()
-            return working.result()
-        finally:
-            working.cancel()
-            watch.cancel()
 
     async def _fit(self, transcript: Transcript, closing: str | None) -> Prompt:
         while True:

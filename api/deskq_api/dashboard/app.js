@@ -1,0 +1,125 @@
+// Chooses the page by the address, and keeps it current.
+//
+// A page is { title, load, view, onKey? }: `load` fetches its data, and `view` describes it.
+
+import { get } from "./api.js";
+import { batchesPage, batchPage } from "./batches.js";
+import { waitingPage } from "./decisions.js";
+import { h, render } from "./dom.js";
+import { fleetPage } from "./fleet.js";
+import { plural } from "./format.js";
+import { jobPage } from "./job.js";
+import { jobsPage } from "./jobs.js";
+import { action, events, report } from "./live.js";
+import { button, empty, notice } from "./parts.js";
+import { forgetUnusedPictures } from "./screen.js";
+import { establishSession, session, signInForm, signOut } from "./session.js";
+import { submitPage } from "./submit.js";
+
+const REFRESH_MS = 1000;
+const HIDDEN_REFRESH_MS = 5000; // for the count in the tab's title
+const SECTIONS = { "": "Fleet", jobs: "Jobs", batches: "Batches", waiting: "Waiting" };
+const LISTS = { jobs: jobsPage, batches: batchesPage, waiting: waitingPage, new: submitPage };
+const SINGLES = { jobs: jobPage, batches: batchPage };
+
+let current, summary, trouble, refusal, timer;
+let refreshing = Promise.resolve();
+
+function route() {
+  const [, section = "", id, query] =
+    location.hash.match(/^#\/(\w*)(?:\/([^?]+))?(?:\?(.*))?$/) ?? [];
+  const pages = id ? SINGLES : LISTS;
+  const open = Object.hasOwn(pages, section) ? pages[section] : fleetPage;
+  const page = open(Object.fromEntries(new URLSearchParams(query)), id);
+  current = { section, page, address: location.hash, isLoaded: false };
+  refusal = null;
+  refresh();
+}
+
+/** One at a time, so that old data never overtakes new. */
+function refresh() {
+  refreshing = refreshing
+    .then(async () => {
+      clearTimeout(timer);
+      await load(current);
+      timer = setTimeout(refresh, document.hidden ? HIDDEN_REFRESH_MS : REFRESH_MS);
+      draw();
+      forgetUnusedPictures();
+    })
+    .catch(reportError);
+}
+
+async function load(visit) {
+  try {
+    await establishSession();
+    if (session.isSignedIn) {
+      summary = await get("/v1/summary");
+      if (!visit.problem && !(document.hidden && visit.isLoaded)) await visit.page.load();
+      visit.isLoaded = true;
+    }
+    trouble = null;
+  } catch (error) {
+    if (error.status === 401) session.isSignedIn = false;
+    else if (error.status === 404 || error.status === 422) visit.problem = error.message;
+    else trouble = error.message;
+  }
+}
+
+function draw() {
+  // Until the next page has its data, the last one stays up.
+  if (session.isSignedIn && !(current.isLoaded || current.problem || trouble)) return;
+  const waiting = (session.isSignedIn && summary?.counts.needs_input) || 0;
+  document.title = `${waiting ? `(${waiting}) ` : ""}${current.page.title} · deskq`;
+  const app = document.getElementById("app");
+  if (session.isSignedIn === false) return render(app, [signInForm()]);
+  render(app, [
+    masthead(waiting),
+    h("main", { key: current.address }, content()),
+    h(".toasts", { role: "alert" }, toasts()),
+  ]);
+}
+
+function masthead(waiting) {
+  const link = ([section, name]) =>
+    h("a", { href: `#/${section}`, "aria-current": section === current.section }, name);
+  const call = `${plural(waiting, "job")} ${waiting === 1 ? "needs" : "need"} you`;
+  return h(
+    "header.masthead",
+    { class: waiting > 0 && "is-calling" },
+    h("a.brand", { href: "#/" }, h("img", { src: "/dashboard/icon.svg", alt: "" }), "deskq"),
+    h("nav", Object.entries(SECTIONS).map(link)),
+    h(".call", { role: "status" }, waiting > 0 && h("a.button", { href: "#/waiting" }, call)),
+    h("a.button.primary", { href: "#/new" }, "New job"),
+    button("Sign out", action(signOut), "quiet"),
+  );
+}
+
+function content() {
+  if (current.problem) return empty("There is nothing here", current.problem);
+  return current.isLoaded && current.page.view(summary);
+}
+
+function toasts() {
+  const dismiss = button("Dismiss", () => report(null), "quiet");
+  return [
+    trouble && notice("failed", "Not up to date.", trouble, " Trying again."),
+    refusal && notice("failed", "That did not work.", refusal, " ", dismiss),
+  ];
+}
+
+events.addEventListener("redraw", draw);
+events.addEventListener("refresh", refresh);
+events.addEventListener("refusal", (event) => {
+  refusal = event.detail;
+  draw();
+});
+addEventListener("hashchange", () => {
+  scrollTo(0, 0);
+  route();
+});
+addEventListener("visibilitychange", refresh);
+addEventListener("keydown", (event) => {
+  const isModified = event.altKey || event.ctrlKey || event.metaKey;
+  if (!isModified && !event.target.closest("input, textarea")) current.page.onKey?.(event);
+});
+route();

@@ -1,0 +1,99 @@
+// The list of batches, and one batch with its jobs.
+
+import { get, path, post } from "./api.js";
+import { h } from "./dom.js";
+import { ago, count, hasEnded, plural, usage } from "./format.js";
+import { jobList, PAGE_ITEMS } from "./jobs.js";
+import { action } from "./live.js";
+import { badge, button, empty, heading, notice, pager, progress, table } from "./parts.js";
+
+export function batchesPage(query) {
+  let page;
+  const headings = { State: "narrow", Task: "main", Progress: "meter", Submitted: "wide number" };
+  const command = h("code", 'deskq submit --file rows.csv --template "Enter {{name}}"');
+  return {
+    title: "Batches",
+    async load() {
+      page = await get("/v1/batches", { cursor: query.cursor, limit: PAGE_ITEMS });
+    },
+    view: () => [
+      heading("Batches", "Many jobs, braked and reported together"),
+      page.items.length
+        ? table(headings, page.items.map(row))
+        : empty("No batches yet", "Make one from a spreadsheet with ", command, "."),
+      pager("#/batches", query, page.next_cursor),
+    ],
+  };
+}
+
+export function batchPage(query, id) {
+  let batch, page;
+  const steer = (order, body) => post(path`/v1/batches/${id}/${order}`, body);
+  const confirmed = (question, ...order) => action(() => confirm(question) && steer(...order));
+
+  function controls() {
+    const again = "Jobs that have acted may repeat what they did. Run every failed job again?";
+    return [
+      batch.counts.failed > 0 && [
+        button(
+          "Retry those that never acted",
+          action(() => steer("retry")),
+        ),
+        button("Retry all failed", confirmed(again, "retry", { include_acted: true })),
+      ],
+      !hasEnded(batch) && [
+        batch.paused
+          ? button(
+              "Resume",
+              action(() => steer("resume")),
+              "primary",
+            )
+          : button(
+              "Pause",
+              action(() => steer("pause")),
+            ),
+        button("Cancel", confirmed("Cancel every job that has not ended?", "cancel"), "danger"),
+      ],
+    ];
+  }
+
+  return {
+    title: "Batch",
+    async load() {
+      const jobs = get("/v1/jobs", { ...query, batch: id, limit: PAGE_ITEMS });
+      [batch, page] = await Promise.all([get(path`/v1/batches/${id}`), jobs]);
+    },
+    view: () => [
+      heading(
+        batch.title,
+        [state(batch), " ", h("code", id), ` · ${ago(batch.created_at)}`],
+        controls(),
+      ),
+      batch.paused && notice("paused", "Paused.", batch.pause_reason),
+      h(
+        ".card",
+        h(".row.spread", h("b", ended(batch)), h("span.muted", usage(batch.usage))),
+        progress(batch.counts),
+      ),
+      jobList(path`#/batches/${id}`, query, batch, page),
+    ],
+  };
+}
+
+function row(batch) {
+  const href = path`#/batches/${batch.id}`;
+  const task = [h("a.line", { href }, batch.title), h("p.line.small.muted", usage(batch.usage))];
+  const meter = [progress(batch.counts), h("p.small.muted", ended(batch))];
+  return { href, cells: [state(batch), task, meter, ago(batch.created_at)] };
+}
+
+function state(batch) {
+  if (hasEnded(batch)) return badge(batch.counts.completed === batch.total ? "completed" : "ended");
+  if (batch.paused) return badge("paused");
+  return badge(["needs_input", "running"].find((status) => batch.counts[status]) ?? "queued");
+}
+
+function ended({ counts, total }) {
+  const failures = counts.failed ? `, ${count(counts.failed)} failed` : "";
+  return `${count(counts.completed + counts.failed + counts.cancelled)} of ${plural(total, "job")} ended${failures}`;
+}

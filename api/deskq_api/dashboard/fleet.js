@@ -1,0 +1,106 @@
+// The wall of workers.
+
+import { get, path, post } from "./api.js";
+import { h } from "./dom.js";
+import { ago, count, plural, words } from "./format.js";
+import { action, redraw } from "./live.js";
+import { badge, button, empty, heading } from "./parts.js";
+import { picture, screen, screenshotPath } from "./screen.js";
+
+const TILES_AT_ONCE = 48;
+
+export function fleetPage() {
+  let workers, jobs;
+  let shown = TILES_AT_ONCE;
+  const lastSeen = new Map();
+
+  async function load() {
+    const withStatus = (status) => get("/v1/jobs", { status, limit: 1000 });
+    const pages = await Promise.all([
+      get("/v1/workers"),
+      withStatus("running"),
+      withStatus("needs_input"),
+    ]);
+    const [listed, ...inHand] = pages.map((page) => page.items);
+    workers = listed.toSorted(
+      (one, other) => (one.state === "offline") - (other.state === "offline"),
+    );
+    jobs = new Map(inHand.flat().map((job) => [job.id, job]));
+  }
+
+  /** The picture before stays up until the next has arrived. */
+  function latestScreen(worker, job) {
+    const hasOne = job ? job.step_count > 0 : worker.last_job && !worker.job;
+    const source = hasOne && screenshotPath(worker.last_job, job?.step_count);
+    if (source && picture(source).url) lastSeen.set(worker.name, source);
+    if (!lastSeen.has(worker.name)) return h(".screen.blank", job ? "Starting" : "No screen yet");
+    const pending = lastSeen.get(worker.name) === source && job?.pending;
+    return screen(lastSeen.get(worker.name), `The screen of ${worker.name}`, pending);
+  }
+
+  function tile(worker) {
+    const job = jobs.get(worker.job);
+    const state = job?.pending ? "needs_input" : worker.state;
+    const order = worker.paused ? "resume" : "pause";
+    const steer = action(() => post(path`/v1/workers/${worker.name}/${order}`));
+    const href = worker.last_job && path`#/jobs/${worker.last_job}`;
+    const size = worker.screen && `${worker.screen.width}×${worker.screen.height}`;
+    const about = [worker.host, worker.pools.join(", "), worker.model, size];
+    return h(
+      "article.card.flush.tile",
+      { key: worker.name, class: `is-${state}`, "aria-label": worker.name },
+      h("a", { href }, latestScreen(worker, job)),
+      h(
+        ".body",
+        h(
+          ".row",
+          h("h2", worker.name),
+          badge(state),
+          button(worker.paused ? "Resume" : "Pause", steer),
+        ),
+        job ? h("a.task", { href }, job.task) : h("p.task.muted", doing(worker)),
+        h("p.small.muted", job && `Step ${job.step_count} · `, about.filter(Boolean).join(" · ")),
+        job && worker.paused && h("p.small.muted", "It pauses after this job."),
+      ),
+    );
+  }
+
+  function view({ counts }) {
+    const live = workers.filter((worker) => worker.state !== "offline");
+    const more = () => {
+      shown += TILES_AT_ONCE;
+      redraw();
+    };
+    return [
+      heading("Fleet", `${plural(live.length, "worker")} online`),
+      h(
+        ".figures",
+        ["queued", "running", "needs_input", "completed", "failed"].map(figure(counts)),
+      ),
+      workers.length
+        ? h(".wall", workers.slice(0, shown).map(tile))
+        : empty(
+            "No workers yet",
+            "Start one with ",
+            h("code", "deskq worker --virtual 1280x800"),
+            ".",
+          ),
+      workers.length > shown && h(".pager", button("Show more", more)),
+    ];
+  }
+
+  return { title: "Fleet", load, view };
+}
+
+const figure = (counts) => (status) =>
+  h(
+    "a.card.figure",
+    { href: `#/jobs?status=${status}`, class: counts[status] > 0 && status },
+    h("span.muted", words(status)),
+    h("b", count(counts[status])),
+  );
+
+function doing(worker) {
+  if (worker.state === "offline") return `Last seen ${ago(worker.last_seen_at)}.`;
+  return worker.reason ?? (worker.unattended ? "Ready." : "Ready. Each action needs approval.");
+}

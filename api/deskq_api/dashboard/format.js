@@ -1,0 +1,59 @@
+// Values, in words.
+
+export const count = (number) => number.toLocaleString("en");
+export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+export const words = (name) => (name === "needs_input" ? "waiting" : name.replaceAll("_", " "));
+export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+export const hasEnded = (record) => Boolean(record.finished_at);
+
+export function duration(milliseconds) {
+  const seconds = Math.round(milliseconds / 1000);
+  if (milliseconds < 1000) return `${Math.max(0, Math.round(milliseconds))} ms`;
+  if (seconds < 10) return `${(milliseconds / 1000).toFixed(1)} s`;
+  if (seconds < 120) return `${seconds} s`;
+  if (seconds < 7200) return `${Math.round(seconds / 60)} min`;
+  return seconds < 172_800
+    ? `${Math.round(seconds / 3600)} h`
+    : `${Math.round(seconds / 86_400)} days`;
+}
+
+export function ago(moment) {
+  const milliseconds = Date.now() - Date.parse(moment);
+  return milliseconds < 10_000 ? "just now" : `${duration(milliseconds)} ago`;
+}
+
+export function runTime(job) {
+  const end = job.finished_at ? Date.parse(job.finished_at) : Date.now();
+  return job.started_at && duration(end - Date.parse(job.started_at));
+}
+
+export function size(bytes) {
+  if (bytes < 1000) return plural(bytes, "byte");
+  return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
+export function usage({ requests, total_tokens: tokens, cost }) {
+  const price = cost != null && `cost ${cost.toFixed(cost < 1 ? 4 : 2)}`;
+  return [plural(requests, "request"), plural(tokens, "token"), price].filter(Boolean).join(" · ");
+}
+
+/** What a step or a pending action does. Text is quoted, so that a final Enter shows. */
+export function details({ tool, arguments: given }) {
+  const json = JSON.stringify;
+  const { x, y, ...others } = given;
+  switch (tool) {
+    case "type_text":
+      return json(given.text);
+    case "press_keys":
+      return given.keys.join(" + ");
+    case "ask_user":
+      return given.question;
+    case "done":
+      return given.summary;
+  }
+  const isPoint = x !== undefined && y !== undefined;
+  const rest = Object.entries(isPoint ? others : given).map(
+    ([name, value]) => `${name}: ${json(value)}`,
+  );
+  return [isPoint && `at ${json(x)}, ${json(y)}`, ...rest].filter(Boolean).join("  ");
+}

@@ -1,0 +1,107 @@
+// One job: what waits, its steps, and what came of it.
+
+import { get, path, post } from "./api.js";
+import { decisionForms } from "./decisions.js";
+import { h } from "./dom.js";
+import { ago, hasEnded, runTime, size, usage } from "./format.js";
+import { action } from "./live.js";
+import { badge, button, card, cause, facts, heading, notice } from "./parts.js";
+import { retries, stepViewer, timeSpent } from "./steps.js";
+
+export function jobPage(_, id) {
+  let job;
+  let steps = [];
+  const viewer = stepViewer();
+  const form = decisionForms();
+
+  async function load() {
+    const fresh = await get(path`/v1/jobs/${id}`);
+    const settled = steps.filter((step) => step.outcome);
+    if (fresh.step_count > settled.length) {
+      const { items } = await get(path`/v1/jobs/${id}/steps`, { cursor: settled.length });
+      steps = [...settled, ...items];
+    }
+    if (fresh.pending && fresh.pending.step !== job?.pending?.step) viewer.showLatest();
+    job = fresh;
+  }
+
+  function view() {
+    const status = job.cancel_requested && !hasEnded(job) ? "cancelling" : job.status;
+    const about = [job.worker, runTime(job), `submitted ${ago(job.created_at)}`].filter(Boolean);
+    return [
+      heading(job.task, [badge(status), " ", about.join(" · ")], control(job)),
+      job.hint && notice("paused", "Still queued.", job.hint),
+      job.error && notice("failed", `${cause(job.error.code)}.`, job.error.message),
+      status === "needs_input" && h(".card.attention", form(job)),
+      viewer.view(job, steps),
+      h(
+        ".panels",
+        result(job),
+        steps.length > 0 && card("Where the time went", timeSpent(steps)),
+        record(job),
+      ),
+    ];
+  }
+
+  return { title: "Job", load, view, onKey: viewer.onKey };
+}
+
+function control(job) {
+  if (!hasEnded(job))
+    return button(
+      "Cancel",
+      action(() => post(path`/v1/jobs/${job.id}/cancel`)),
+      "danger",
+    );
+  if (job.retried_by)
+    return h("a.button", { href: path`#/jobs/${job.retried_by}` }, "Open its retry");
+  const retry = async () => {
+    if (job.acted && !confirm("This job has acted, and may repeat what it did. Run it again?"))
+      return;
+    location.hash = path`#/jobs/${(await post(path`/v1/jobs/${job.id}/retry`)).id}`;
+  };
+  return button("Retry", action(retry));
+}
+
+const json = (value) => value != null && h("pre", JSON.stringify(value, null, 2));
+
+function result(job) {
+  const check = ({ passed, detail }) =>
+    h("p.prose", passed ? badge("done", "passed") : badge("failed"), " ", detail);
+  const file = ({ name, size: bytes, problem }) => {
+    const link = { href: path`/v1/jobs/${job.id}/files/${name}`, download: true };
+    return h(
+      "p.prose",
+      problem ? name : h("a", link, name),
+      " ",
+      h("span.muted", problem ?? size(bytes)),
+    );
+  };
+  const listed = (items) => items.length > 0 && items;
+  const found = {
+    Answer: job.answer && h("p.prose", job.answer),
+    Output: json(job.output),
+    Checks: listed(job.checks.map(check)),
+    Files: listed(job.artifacts.map(file)),
+    Retries: listed(retries(job.retries)),
+  };
+  return Object.values(found).some(Boolean) && card("Result", facts(found));
+}
+
+function record(job) {
+  const link = (kind, id) => id && h("a", { href: path`#/${kind}/${id}` }, id);
+  const fields = {
+    Id: h("code", job.id),
+    Task: job.task.length > 120 && h("p.prose", job.task),
+    Instructions: job.instructions && h("p.prose", job.instructions),
+    Batch: link("batches", job.batch),
+    Row: json(job.row),
+    "Retry of": link("jobs", job.retry_of),
+    Pool: job.on_worker ? `only ${job.on_worker}` : job.pool,
+    Opens: job.launch?.join(", "),
+    Attempts: job.attempt > 1 && job.attempt,
+    Usage: usage(job.usage),
+    Metadata: json(job.metadata),
+  };
+  return card("Details", facts(fields));
+}

@@ -1,0 +1,106 @@
+// Pieces that several pages use.
+
+import { withQuery } from "./api.js";
+import { h } from "./dom.js";
+import { count, sum, words } from "./format.js";
+
+export const STATUSES = ["queued", "running", "needs_input", "completed", "failed", "cancelled"];
+
+const CAUSES = {
+  step_limit: "Ran out of steps",
+  timeout: "Ran out of time",
+  expired: "No worker took it",
+  token_limit: "Ran out of tokens",
+  stuck: "Went round in circles",
+  gave_up: "The model gave up",
+  check_failed: "A check failed",
+  context_length_exceeded: "Too large for the model",
+  invalid_tool_call: "Invalid tool calls",
+  model_error: "Model error",
+  desktop_error: "Desktop error",
+  emergency_stop: "Emergency stop",
+  worker_lost: "Worker lost",
+  internal_error: "Internal error",
+};
+
+export const cause = (code) => CAUSES[code] ?? words(code);
+
+export const badge = (state, label = words(state)) => h("span.badge", { class: state }, label);
+
+export const button = (label, onclick, kind) =>
+  h("button", { key: label, type: "button", class: kind, onclick }, label);
+
+export const heading = (title, subtitle, ...actions) =>
+  h("header.heading", h(".titles", h("h1", title), h("p.muted", subtitle)), h(".actions", actions));
+
+export const card = (title, ...content) => h("section.card", h("h2", title), content);
+
+export const notice = (kind, title, ...text) =>
+  h(".notice", { class: kind }, h("strong", title), " ", h("span.prose", text));
+
+export const empty = (title, ...help) => h(".empty", h("h2", title), h("p.muted", help));
+
+export const facts = (entries) =>
+  h(
+    "dl.facts",
+    Object.entries(entries).map(([name, value]) => value && [h("dt", name), h("dd", value)]),
+  );
+
+export function table(headings, rows) {
+  const cells = Object.entries(headings).map(([name, kind]) => h("th", { class: kind }, name));
+  const kinds = Object.values(headings);
+  const row = ({ href, cells }) =>
+    h(
+      "tr",
+      { key: href, onclick: (event) => follow(event, href) },
+      cells.map((cell, column) => h("td", { class: kinds[column] }, cell)),
+    );
+  return h(".card.flush", h("table", h("thead", h("tr", cells)), h("tbody", rows.map(row))));
+}
+
+function follow(event, href) {
+  if (!event.target.closest("a") && getSelection().isCollapsed) location.hash = href;
+}
+
+/** A bar in parts, by name. */
+export function bar(parts) {
+  const total = sum(Object.values(parts));
+  const part = ([name, amount]) =>
+    amount > 0 && h("span", { class: name, style: { width: `${(100 * amount) / total}%` } });
+  return h(".bar", Object.entries(parts).map(part));
+}
+
+export function progress({ completed, failed, cancelled, needs_input, running, queued }) {
+  return bar({ completed, failed, cancelled, needs_input, running, queued });
+}
+
+/** Links that narrow a list of jobs by status and by cause of failure. */
+export function filters(base, query, { counts, errors }) {
+  const chip = (label, number, { status, error }) => {
+    const isCurrent = status === query.status && error === query.error;
+    const link = { href: withQuery(base, { status, error }), "aria-current": isCurrent };
+    return h("a.chip", link, label, h("b", count(number)));
+  };
+  const causes = Object.entries(errors).sort(([, one], [, other]) => other - one);
+  return [
+    h(
+      "nav.chips",
+      { "aria-label": "Status" },
+      chip("All", sum(Object.values(counts)), {}),
+      STATUSES.map((status) => chip(words(status), counts[status], { status })),
+    ),
+    causes.length > 0 &&
+      h(
+        "nav.chips.causes",
+        { "aria-label": "Cause of failure" },
+        h("span.muted", "Failures by cause"),
+        causes.map(([error, number]) => chip(cause(error), number, { error })),
+      ),
+  ];
+}
+
+export function pager(base, query, next) {
+  const link = (label, cursor) =>
+    h("a.button", { href: withQuery(base, { ...query, cursor }) }, label);
+  return h("nav.pager", query.cursor && link("First page", null), next && link("Next page", next));
+}

@@ -1,0 +1,125 @@
+// Steps through a job's screenshots.
+
+import { h } from "./dom.js";
+import { details, duration, hasEnded, sum, words } from "./format.js";
+import { redraw } from "./live.js";
+import { badge, bar, empty } from "./parts.js";
+import { picture, screen, screenshotPath } from "./screen.js";
+
+const PHASES = {
+  model: "Model",
+  person: "Person",
+  action: "Action",
+  settle: "Settling",
+  capture: "Capture",
+};
+
+/** A frame is a step, or after them all the last screen. Until one is chosen, the latest shows. */
+export function stepViewer() {
+  let chosen = null;
+  let [current, last] = [0, 0];
+
+  function choose(frame) {
+    chosen = frame >= last ? null : Math.max(0, frame);
+    redraw();
+    document.querySelector(".frames [aria-current]")?.scrollIntoView({ block: "nearest" });
+  }
+
+  function onKey(event) {
+    const frame = { ArrowLeft: current - 1, ArrowRight: current + 1, Home: 0, End: last }[
+      event.key
+    ];
+    if (frame === undefined) return;
+    event.preventDefault();
+    choose(frame);
+  }
+
+  function entry(step, frame) {
+    const properties = {
+      type: "button",
+      "aria-current": frame === current,
+      onclick: () => choose(frame),
+    };
+    const summary = step
+      ? [
+          h("span.line", h("b", words(step.tool)), " ", h("span.muted", details(step))),
+          outcome(step),
+        ]
+      : h("b.line", "Last screen");
+    return h("li", h("button", properties, h("span.ordinal", step?.number), summary));
+  }
+
+  function view(job, steps) {
+    const frames = hasEnded(job) && job.started_at ? [...steps, null] : steps;
+    if (!frames.length)
+      return !hasEnded(job) && empty("No steps yet", "They appear here as they are taken.");
+    last = frames.length - 1;
+    current = chosen ?? last;
+    const sourceOf = (frame) => screenshotPath(job.id, frames[frame]?.number);
+    for (const near of [current - 1, current + 1]) if (near in frames) picture(sourceOf(near));
+    const step = frames[current];
+    const arrow = (label, sign, frame) =>
+      h(
+        "button",
+        { "aria-label": label, disabled: !(frame in frames), onclick: () => choose(frame) },
+        sign,
+      );
+    return h(
+      ".viewer",
+      h(
+        "section.card.flush",
+        h(
+          ".row.toolbar",
+          h("h2", step ? `Step ${step.number} of ${steps.length}` : "Last screen"),
+          h("a.small", { href: sourceOf(current), target: "_blank" }, "Full size"),
+          arrow("Previous step", "←", current - 1),
+          arrow("Next step", "→", current + 1),
+        ),
+        screen(
+          sourceOf(current),
+          step ? "What the model saw" : "The screen as the job left it",
+          step,
+        ),
+        step && account(step),
+      ),
+      h(".card.flush.frames", h("ol", frames.map(entry)), h("p.small.muted", "Keys: ← → Home End")),
+    );
+  }
+
+  return { view, onKey, showLatest: () => (chosen = null) };
+}
+
+const outcome = (step) =>
+  badge(step.outcome ?? (step.decision === "waiting" ? "needs_input" : "running"));
+
+function account(step) {
+  return h(
+    ".body.account",
+    step.note && h("blockquote.prose", step.note),
+    h("p", outcome(step), " ", h("b", words(step.tool)), " ", h("code.prose", details(step))),
+    h("p.prose.muted", step.decision === "approve" && "Approved. ", step.result),
+    retries(step.retries),
+    timeSpent([step]),
+  );
+}
+
+export function retries(list) {
+  const line = (retry) =>
+    h("p.small.prose", badge("retry", `retry: ${words(retry.kind)}`), " ", retry.message);
+  return list.map(line);
+}
+
+export function timeSpent(steps) {
+  const spent = Object.keys(PHASES).map((phase) => [
+    phase,
+    sum(steps.map((step) => step.timings[`${phase}_ms`])),
+  ]);
+  const key = ([phase, amount]) =>
+    amount >= 1 && h("li", { class: phase }, `${PHASES[phase]} ${duration(amount)}`);
+  return (
+    spent.some(([, amount]) => amount) && [
+      bar(Object.fromEntries(spent)),
+      h("ul.legend", spent.map(key)),
+    ]
+  );
+}

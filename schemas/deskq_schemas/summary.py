@@ -1,0 +1,13 @@
+from deskq_schemas.base import Record
+from deskq_schemas.job import Status
+from deskq_schemas.usage import Usage
+
+
+class Summary(Record):
+    """All the jobs that are kept, in figures."""
+
+    counts: dict[Status, int]
+    errors: dict[str, int]
+    """The failed jobs, by error code."""
+    usage: Usage
+    """Of every job that there has ever been."""

@@ -1,0 +1,15 @@
+local job = find_job(args.id)
+if job.decided_once == args.once then return job end
+
+local waiting = job.status == 'needs_input' and number(job.step_count)
+if waiting ~= args.step then
+  local state = waiting and 'Step ' .. waiting .. ' is.' or 'The job is ' .. job.status .. '.'
+  refuse('conflict', 'Step ' .. args.step .. ' is not waiting for a decision. ' .. state)
+end
+if job.cancel_requested then refuse('conflict', 'The job is being cancelled.') end
+if now >= number(job.decide_by) then refuse('conflict', 'The time for a decision has run out.') end
+
+update(job, { decision = args.decision, decided_once = args.once })
+move(job, 'running')
+signal(job.worker)
+return job
