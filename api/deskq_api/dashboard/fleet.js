@@ -45,7 +45,7 @@ export function fleetPage() {
     const steer = action(() => post(path`/v1/workers/${worker.name}/${order}`));
     const href = worker.last_job && path`#/jobs/${worker.last_job}`;
     const size = worker.screen && `${worker.screen.width}×${worker.screen.height}`;
-    const about = [worker.host, worker.pools.join(", "), worker.model, size];
+    const about = [worker.host, size, `pool ${worker.pools.join(", ")}`, `model ${worker.model}`];
     return h(
       "article.card.flush.tile",
       { key: worker.name, class: `is-${state}`, "aria-label": worker.name },
@@ -102,5 +102,9 @@ const figure = (counts) => (status) =>
 
 function doing(worker) {
   if (worker.state === "offline") return `Last seen ${ago(worker.last_seen_at)}.`;
-  return worker.reason ?? (worker.unattended ? "Ready." : "Ready. Each action needs approval.");
+  const remarks = [
+    worker.last_job && "This is how its last job ended.",
+    !worker.unattended && "Each action needs approval.",
+  ];
+  return worker.reason ?? ["Ready.", ...remarks].filter(Boolean).join(" ");
 }

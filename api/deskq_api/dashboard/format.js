@@ -41,6 +41,7 @@ export function usage({ requests, total_tokens: tokens, cost }) {
 export function details({ tool, arguments: given }) {
   const json = JSON.stringify;
   const { x, y, ...others } = given;
+  if (others.button === "left") delete others.button;
   switch (tool) {
     case "type_text":
       return json(given.text);

@@ -6,7 +6,7 @@ import { h } from "./dom.js";
 import { ago, hasEnded, runTime, size, usage } from "./format.js";
 import { action } from "./live.js";
 import { badge, button, card, cause, facts, heading, notice } from "./parts.js";
-import { retries, stepViewer, timeSpent } from "./steps.js";
+import { retries, stepViewer } from "./steps.js";
 
 export function jobPage(_, id) {
   let job;
@@ -32,14 +32,8 @@ export function jobPage(_, id) {
       heading(job.task, [badge(status), " ", about.join(" · ")], control(job)),
       job.hint && notice("paused", "Still queued.", job.hint),
       job.error && notice("failed", `${cause(job.error.code)}.`, job.error.message),
-      status === "needs_input" && h(".card.attention", form(job)),
-      viewer.view(job, steps),
-      h(
-        ".panels",
-        result(job),
-        steps.length > 0 && card("Where the time went", timeSpent(steps)),
-        record(job),
-      ),
+      viewer.view(job, steps, status === "needs_input" && h(".card.attention", form(job))),
+      h(".panels", result(job), record(job)),
     ];
   }
 
@@ -92,7 +86,7 @@ function record(job) {
   const link = (kind, id) => id && h("a", { href: path`#/${kind}/${id}` }, id);
   const fields = {
     Id: h("code", job.id),
-    Task: job.task.length > 120 && h("p.prose", job.task),
+    Task: h("p.prose", job.task),
     Instructions: job.instructions && h("p.prose", job.instructions),
     Batch: link("batches", job.batch),
     Row: json(job.row),

@@ -49,6 +49,7 @@ export function signInForm() {
     { onsubmit },
     h("h1.brand", h("img", { src: "/dashboard/icon.svg", alt: "" }), "deskq"),
     session.problem && notice("failed", "Not signed in.", session.problem),
+    h("input", { hidden: true, autocomplete: "username", value: "deskq" }), // for password managers
     h("label.field", h("span", "API key"), h("input", key)),
     h("button.primary", "Sign in"),
     h("p.small.muted", "Or run ", h("code", "deskq dashboard"), " for a link that signs you in."),

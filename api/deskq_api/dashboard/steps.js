@@ -3,7 +3,7 @@
 import { h } from "./dom.js";
 import { details, duration, hasEnded, sum, words } from "./format.js";
 import { redraw } from "./live.js";
-import { badge, bar, empty } from "./parts.js";
+import { badge, bar, card, empty } from "./parts.js";
 import { picture, screen, screenshotPath } from "./screen.js";
 
 const PHASES = {
@@ -49,7 +49,7 @@ export function stepViewer() {
     return h("li", h("button", properties, h("span.ordinal", step?.number), summary));
   }
 
-  function view(job, steps) {
+  function view(job, steps, decision) {
     const frames = hasEnded(job) && job.started_at ? [...steps, null] : steps;
     if (!frames.length)
       return !hasEnded(job) && empty("No steps yet", "They appear here as they are taken.");
@@ -80,9 +80,18 @@ export function stepViewer() {
           step ? "What the model saw" : "The screen as the job left it",
           step,
         ),
-        step && account(step),
+        step && step.decision !== "waiting" && account(step),
       ),
-      h(".card.flush.frames", h("ol", frames.map(entry)), h("p.small.muted", "Keys: ← → Home End")),
+      h(
+        ".beside",
+        decision,
+        h(
+          ".card.flush.frames",
+          h("ol", frames.map(entry)),
+          h("p.small.muted", "Keys: ← → Home End"),
+        ),
+        steps.length > 0 && card("Where the time went", timeSpent(steps)),
+      ),
     );
   }
 
@@ -109,7 +118,7 @@ export function retries(list) {
   return list.map(line);
 }
 
-export function timeSpent(steps) {
+function timeSpent(steps) {
   const spent = Object.keys(PHASES).map((phase) => [
     phase,
     sum(steps.map((step) => step.timings[`${phase}_ms`])),

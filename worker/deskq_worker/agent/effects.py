@@ -131,7 +131,7 @@ class Performer:
 
     async def _conclude(self, done: actions.Done, width: int) -> Effect:
         if not done.success:
-            ending = Ending.failure("gave_up", f"The model gave up: {done.summary}", done.summary)
+            ending = Ending.failure("gave_up", done.summary or "It gave no reason.", done.summary)
         elif failures := " ".join(await self._checker.failures(width)):
             self.unverified = Ending.failure("check_failed", failures, done.summary)
             return Effect("failed", f"the task is not finished. {failures}")
