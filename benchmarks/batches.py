@@ -50,6 +50,8 @@ def costs(fleet, batch):
             "get": lambda: fleet.http.get(f"/v1/jobs/{job.id}").raise_for_status(),
             "list": lambda: fleet.http.get("/v1/jobs?status=queued&limit=50").raise_for_status(),
             "batch counts": lambda: fleet.http.get(f"/v1/batches/{batch.id}").raise_for_status(),
+            "summary": lambda: fleet.http.get("/v1/summary").raise_for_status(),
+            "metrics": lambda: fleet.http.get("/metrics").raise_for_status(),
             "claim": claim,
         }
         figures = {name: milliseconds(call, 200) for name, call in calls.items()}
