@@ -186,6 +186,18 @@ def test_a_retry_leaves_out_jobs_that_acted_unless_asked(fleet, desk):
     assert sorted(job.position for job in fleet.client.results(batch)) == [1, 2, 3]
 
 
+def test_results_include_a_retry_that_was_made_on_reading_the_last_one(fleet, desk):
+    batch = fleet.client.submit_batch([fleet.model.script(GIVE_UP, say("Now."))], pool=desk.name)
+    statuses = []
+
+    for job in fleet.client.results(batch):
+        statuses.append(job.status)
+        if job.error:
+            fleet.client.wait(fleet.client.retry(job))
+
+    assert statuses == ["failed", "completed"]
+
+
 def test_the_clients_ride_out_a_restart_of_the_api(fleet, desk):
     async def submit_and_collect():
         async with AsyncClient(fleet.url, API_KEY) as client:

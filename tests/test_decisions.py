@@ -88,15 +88,17 @@ def test_an_approved_action_is_skipped_if_the_screen_has_moved_on(fleet, desk):
 
 
 def test_nobody_is_asked_about_what_is_harmless_or_already_out_of_date(desk):
-    def too_late(_):
-        desk.window.paint(0, 0, 400, 300, colour="blue")
-        return click()
+    def too_late(*box):
+        return lambda _: desk.window.paint(*box, colour="blue") or click()
 
     zoom = call("zoom", start_x=0, start_y=0, end_x=100, end_y=100)
+    done = call("done", summary="Done.", success=True)
 
-    run = desk.run(too_late, zoom, call("done", summary="Done.", success=True), approval="each")
+    run = desk.run(
+        too_late(0, 0, 400, 300), too_late(630, 390, 650, 410), zoom, done, approval="each"
+    )
 
-    assert (run.ending, run.outcomes) == ("completed", ["skipped", "done", "done"])
+    assert (run.ending, run.outcomes) == ("completed", ["skipped", "skipped", "done", "done"])
 
 
 def test_a_worker_on_a_real_desktop_demands_approval_whatever_the_job_says(fleet):

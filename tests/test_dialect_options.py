@@ -90,6 +90,20 @@ def test_a_safety_check_is_acknowledged_only_with_a_persons_approval(fleet, desk
     assert ("acknowledged_safety_checks" in str(run.requests[1].body)) == is_approved
 
 
+def test_a_later_action_is_approved_on_the_screen_as_it_then_is(fleet, desk):
+    pay = LEFT | {"x": 9, "y": 9}
+    job = desk.waiting(computer(pay, pay, pay), say("Done."), approval="each")
+    for step in (1, 2):
+        fleet.client.decide(job, step, "approve")
+        assert fleet.client.wait(job).pending.step == step + 1
+
+    desk.window.paint(1200, 100, 1800, 500, colour="green")  # another invoice, far from the button
+    fleet.client.decide(job, 3, "approve")
+
+    assert (Run(fleet, job).outcomes, len(desk.window.clicks)) == (["done", "done", "skipped"], 2)
+    assert len({fleet.client.screenshot(job, step) for step in (1, 2, 3)}) == 3
+
+
 @pytest.mark.parametrize("dialect", ["responses", "computer"])
 def test_stored_responses_send_only_what_is_new_until_the_id_is_gone(fleet, dialect):
     desk = fleet.desk(DESKQ_DIALECT=dialect, DESKQ_STORE=1, DESKQ_TRUNCATION="auto")

@@ -233,6 +233,17 @@ def test_a_model_that_repeats_itself_in_vain_is_stuck(desk):
     assert "Try another way" in run.requests[-1].words
 
 
+def test_a_secret_in_reasoning_is_not_sent_back(desk, dialect):
+    thoughtful = click()
+    thoughtful.reasoning = "The screen shows hunter2."
+
+    run = desk.run(thoughtful, say("Done."), secrets={"P": "hunter2"})
+
+    masked, signed, encrypted = ["The screen shows {{secret.P}}."], [], [thoughtful.reasoning]
+    expected = {"chat": masked, "messages": signed}.get(dialect, encrypted)
+    assert (run.ending, run.requests[1].reasoning) == ("completed", expected)
+
+
 def test_instructions_and_reference_images_stay_in_every_request(fleet, desk):
     Image.new("RGB", (40, 30), "blue").save(file := io.BytesIO(), "JPEG")
     inline = f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"

@@ -23,6 +23,8 @@ from tests.support.processes import (
 )
 
 JSON = {"Content-Type": "application/json"}
+# A header and an end, with no pixels between.
+EMPTY_PNG = b"data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAAAElFTkSuQmCC"
 LASTING_KEYS = (
     *(f"deskq:{name}" for name in ("format", "sequence", "sweep", "totals", "worker")),
     "_kombu.binding",
@@ -42,6 +44,7 @@ def nested(depth):
         (nested(33), 422, "metadata: is nested more than 32 levels"),
         (nested(50_000), 422, "body: is nested more than 32 levels"),
         (b'{"task": "a", "metadata": {"a": "' + b"a" * 17_000 + b'"}}', 422, "metadata: is larger"),
+        (b'{"task": "a", "images": ["' + EMPTY_PNG + b'"]}', 422, "images: one is no readable"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -6,6 +6,7 @@ import os
 import re
 from pathlib import Path
 
+import psutil
 import pytest
 
 from deskq import ApiError
@@ -38,23 +39,25 @@ def in_folder(change, reply):
     return respond
 
 
+def clipboard(desk):
+    return desk.display.run("xclip", "-o", "-selection", "clipboard", check=False)
+
+
+def copy(desk, text):
+    (desk.display.folder / "copied").write_text(text)
+    desk.display.start("xclip", "-quiet", "-selection", "clipboard", "copied")
+    until(lambda: clipboard(desk) == text)
+
+
 def test_a_secret_reaches_the_window_and_nothing_else(fleet, desk):
     def copying(text):
-        def respond(_):
-            (desk.display.folder / "copied").write_text(text)
-            desk.display.start("xclip", "-quiet", "-selection", "clipboard", "copied")
-            until(lambda: clipboard() == text)
-            return call("read_clipboard")
-
-        return respond
-
-    def clipboard():
-        return desk.display.run("xclip", "-o", "-selection", "clipboard", check=False)
+        return lambda _: copy(desk, text) or call("read_clipboard")
 
     run = desk.run(
         call("type_text", text="a {{secret.PASSWORD}} b"),
         copying(PASSWORD[:7]),
         copying(f"It is {PASSWORD}"),
+        copying(json.dumps([PASSWORD])),
         call("type_text", f"The screen shows {PASSWORD}.", text=PASSWORD),
         call("type_text", text="{{secret.OTHER}}"),
         say(f"I typed {PASSWORD}"),
@@ -71,7 +74,31 @@ def test_a_secret_reaches_the_window_and_nothing_else(fleet, desk):
     everything = [request.words + str(request.calls) for request in run.requests]
     everything += [run.job, run.steps, desk.log, fleet.api.log, journal]
     assert "hunter" not in str(everything)
-    until(lambda: clipboard() == "")
+    assert run.steps[3].result.endswith('["{{secret.PASSWORD}}"]')
+    until(lambda: clipboard(desk) == "")
+
+
+def test_a_secret_leaves_the_clipboard_when_the_desktop_process_has_died(fleet, desk):
+    job = desk.submit(HANG, secrets={"PASSWORD": PASSWORD})
+    until(lambda: fleet.model.requests[job.task])
+    copy(desk, PASSWORD)
+
+    children = psutil.Process(desk.popen.pid).children()
+    next(child for child in children if "deskq_worker.desktop.child" in child.cmdline()).kill()
+
+    assert fleet.client.wait(job).error.code == "desktop_error"
+    until(lambda: clipboard(desk) == "")
+
+
+@pytest.mark.parametrize("in_call", [True, False])
+def test_a_secret_in_an_output_is_masked_and_the_rest_stays_valid(desk, in_call):
+    output = json.dumps({"total": 91234.5, "pin": 1234, PASSWORD: PASSWORD})
+    reply = call("done", summary="", success=True, output=output) if in_call else say(output)
+
+    run = desk.run(reply, output_schema=SCHEMA, secrets={"PIN": "1234", "P": PASSWORD})
+
+    masked = {"pin": "{{secret.PIN}}", "{{secret.P}}": "{{secret.P}}"}
+    assert run.job.output == {"total": 91234.5, **masked}
 
 
 def test_a_refusal_does_not_quote_a_secret(fleet):
@@ -96,6 +123,33 @@ def test_files_go_in_and_matching_files_come_back(fleet, desk):
     assert headers["Content-Disposition"].endswith("R%C3%A9sum%C3%A9%20%221%22.txt")
     assert "in/a.bin" in run.requests[0].words
     until(lambda: list(fleet.folder.glob(f"{desk.name}-data/leftovers/{run.job.id}*/unasked.txt")))
+
+
+def test_a_command_that_attaches_a_file_can_be_run_again(fleet):
+    def submit(content):
+        (fleet.folder / "a.txt").write_text(content)
+        return fleet.cli("submit", "a", "--attach", "a.txt", "--idempotency-key", "k", "--json")
+
+    first, again = (json.loads(submit("one").stdout) for _ in range(2))
+
+    assert first["id"] == again["id"]
+    assert "used before with another body" in submit("two").stderr
+    fleet.client.cancel(first["id"])
+
+
+def test_a_job_ends_even_if_its_files_cannot_be_stored(fleet, desk):
+    def work(folder):
+        (folder / "a.txt").write_text("a")
+        fleet.api.kill()
+
+    job = desk.submit(in_folder(work, say("Done.")), collect=["*"], timeout_seconds=4)
+    try:
+        until(lambda: f"{job.id} Ended as" in desk.log)
+    finally:
+        fleet.restart_api()
+
+    assert "stayed away" in fleet.client.get(job).artifacts[0].problem
+    until(lambda: list(fleet.folder.glob(f"{desk.name}-data/leftovers/{job.id}*/a.txt")))
 
 
 @pytest.mark.parametrize("name", ["../a", "/a", "a/../../b", "C:a", "a\\..\\b", ""])

@@ -18,8 +18,9 @@ def scrape(url):
 
 def test_every_api_process_counts_the_whole_fleets_work_once(fleet):
     desk = fleet.desk()
+    answer = say("Done.", delay=0.3)
     runs = [
-        desk.run(error(500, "oops"), click(delay=0.3), click(), error(429, "slow"), say("Done.")),
+        desk.run(error(500, "oops"), click(delay=0.3), click(), error(429, "slow"), answer),
         desk.run(call("done", summary="No.", success=False)),
     ]
     fleet.client.cancel(fleet.client.submit("Never", pool="nowhere"))
@@ -39,7 +40,7 @@ def test_every_api_process_counts_the_whole_fleets_work_once(fleet):
         ("queue_depth", desk.name): 0,
         ("steps_total", "done"): 3,
         ("step_seconds_count",): 3,
-        ("model_seconds_bucket", "+Inf"): 3,
+        ("model_seconds_bucket", "+Inf"): 4,  # the final answer is no step
         ("retries_total", "unavailable"): 1,
         ("retries_total", "rate_limited"): 1,
         ("model_requests_total",): 6,
@@ -47,7 +48,7 @@ def test_every_api_process_counts_the_whole_fleets_work_once(fleet):
     }
     assert {name: metrics.get(name) for name in expected} == expected
     model_seconds = [step.timings.model_ms / 1000 for run in runs for step in run.steps]
-    assert abs(metrics["model_seconds_sum",] - sum(model_seconds)) < 1e-6
+    assert metrics["model_seconds_sum",] >= sum(model_seconds) + 0.3
     assert metrics["model_seconds_bucket", "0.25"] == sum(each <= 0.25 for each in model_seconds)
 
 

@@ -31,6 +31,15 @@ def hang() -> None:
 @deskq.tool
 def leave() -> None:
     raise SystemExit(3)
+
+@deskq.tool
+async def break_off(by_exit: bool) -> None:
+    raise SystemExit(4) if by_exit else asyncio.CancelledError()
+
+@deskq.tool
+async def sabotage() -> None:
+    asyncio.current_task().cancel()
+    await asyncio.sleep(0)
 '''
 
 
@@ -70,6 +79,16 @@ def test_an_exception_or_a_timeout_is_a_failed_result(desk):
         "Failed: it took over 0.2 s, and may still take effect.",
         "Failed: RuntimeError: 3",
     ]
+
+
+def test_an_async_function_can_neither_end_the_worker_nor_hang_the_job(desk):
+    run = desk.run(*(call("break_off", by_exit=each) for each in (True, False)), call("sabotage"))
+
+    assert run.requests[-1].results == [
+        "Failed: RuntimeError: 4",
+        "Failed: RuntimeError: it was cancelled",
+    ]
+    assert run.ending == "internal_error"
 
 
 def test_a_job_that_lists_an_unknown_tool_fails_before_it_starts(desk):

@@ -11,12 +11,7 @@ from starlette.exceptions import HTTPException
 
 from deskq_schemas import limits
 from deskq_schemas.base import explain, storable
-from deskq_schemas.errors import DeskqError
-from deskq_store.errors import Conflict, NotFound, QueueFull, Unavailable, UnknownFile
-
-
-class Invalid(DeskqError):
-    pass
+from deskq_store.errors import Conflict, Invalid, NotFound, QueueFull, Unavailable
 
 
 class Problem(BaseModel):
@@ -32,7 +27,6 @@ _STATUSES: dict[type[Exception], int] = {
     NotFound: 404,
     Conflict: 409,
     Invalid: 422,
-    UnknownFile: 422,
     QueueFull: 429,
     Unavailable: 503,
 }

@@ -5,7 +5,6 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from deskq_api.errors import Invalid
 from deskq_api.intake import Intake
 from deskq_schemas import limits
 from deskq_schemas.base import explain, require_storable
@@ -14,6 +13,7 @@ from deskq_schemas.expectation import ExpectationRequest
 from deskq_schemas.job import JobRequest
 from deskq_schemas.template import render
 from deskq_store.batches import Packed
+from deskq_store.errors import Invalid
 from deskq_store.records import Spec, job_fields
 
 _EXPECTATIONS = TypeAdapter(list[ExpectationRequest])

@@ -8,11 +8,11 @@ from PIL import Image
 from pydantic_core import from_json, to_json
 
 from deskq_api.blobs import input_path
-from deskq_api.errors import Invalid
 from deskq_api.output_schemas import check_output_schema
 from deskq_api.services import Services
 from deskq_schemas import limits
 from deskq_schemas.job import JobOptions
+from deskq_store.errors import Invalid
 from deskq_store.files import register_file
 from deskq_store.records import Spec, new_id
 
@@ -61,7 +61,7 @@ def _image_bytes(url: str) -> bytes:
     try:
         data = base64.b64decode(url.partition(",")[2])
         Image.open(io.BytesIO(data), formats=_FORMATS).verify()
-    except (ValueError, OSError, SyntaxError, Image.DecompressionBombError):
+    except Exception:  # on a broken file, Pillow's parsers raise all kinds
         raise Invalid(f"images: one is no readable {', '.join(_FORMATS)} in base64") from None
     if len(data) > limits.IMAGE_BYTES:
         raise Invalid(f"images: one is larger than {limits.IMAGE_BYTES // limits.MIB} MiB")

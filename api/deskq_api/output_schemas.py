@@ -9,7 +9,7 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
-from deskq_api.errors import Invalid
+from deskq_store.errors import Invalid
 
 
 def check_output_schema(schema: dict[str, Any]) -> None:

@@ -8,8 +8,7 @@ from collections.abc import Mapping
 
 from cryptography.fernet import Fernet, InvalidToken
 
-from deskq_api.errors import Invalid
-from deskq_store.errors import Conflict
+from deskq_store.errors import Conflict, Invalid
 
 
 class Vault:

@@ -85,7 +85,7 @@ def submit(
         return
     client, wait = connect(), wait or save_to is not None
     if attach:
-        fields["files"] = _uploaded(client, attach)
+        fields["files"] = _uploaded(client, attach, idempotency_key)
     fields["idempotency_key"] = idempotency_key
     if tasks:
         brakes = {"max_concurrent": max_concurrent, "pause_after_failures": pause_after_failures}
@@ -153,10 +153,10 @@ def _from_environment(name: str) -> str:
     return os.environ[name]
 
 
-def _uploaded(client: Client, paths: list[Path]) -> dict[str, str]:
+def _uploaded(client: Client, paths: list[Path], key: str | None) -> dict[str, str]:
     if len({path.name for path in paths}) < len(paths):
         raise DeskqError("Two of the files to attach have the same name.")
-    return {path.name: client.upload(path) for path in paths}
+    return {path.name: client.upload(path, idempotency_key=key) for path in paths}
 
 
 def _save_files(client: Client, job: Job, folder: Path) -> None:

@@ -146,12 +146,18 @@ class AsyncClient:
 
     async def results(self, batch: Batch | str) -> AsyncIterator[Job]:
         """Each job as it ends, from the first on. At a pause it raises `BatchPaused`."""
-        path, seen = f"{_batch_path(batch)}/results", set[str]()
+        path, seen, cursor = f"{_batch_path(batch)}/results", set[str](), None
         while True:
-            async for job in self._pages(Page[Job], path, {"wait": _POLL_SECONDS}):
-                if job.id not in seen:
-                    seen.add(job.id)
-                    yield job
+            page = await self._page(Page[Job], path, cursor=cursor, wait=_POLL_SECONDS)
+            fresh = [job for job in page.items if job.id not in seen]
+            for job in fresh:
+                seen.add(job.id)
+                yield job
+            cursor = page.next_cursor or cursor
+            if (
+                fresh or page.next_cursor
+            ):  # even the last page, as the caller may have retried a job
+                continue
             batch = await self.get_batch(batch)
             if batch.is_at_rest and not batch.ended:
                 raise BatchPaused(batch)
@@ -176,12 +182,19 @@ class AsyncClient:
         """Run again the failed jobs that never acted, or all of the failed ones."""
         return await self._steer(batch, "retry", {"include_acted": include_acted})
 
-    async def upload(self, content: bytes | os.PathLike[str]) -> str:
-        """Store an input file, and return the id for a job's `files`."""
+    async def upload(
+        self, content: bytes | os.PathLike[str], *, idempotency_key: str | None = None
+    ) -> str:
+        """Store an input file, and return the id for a job's `files`.
+
+        Give it the job's `idempotency_key` too, so that a rerun submits the same job.
+        """
         data = content if isinstance(content, bytes) else Path(content).read_bytes()
         if len(data) > limits.FILE_BYTES:
             raise DeskqError(f"A file can hold at most {limits.FILE_BYTES // limits.MIB} MiB.")
-        return str(json.loads(await self._request("POST", "/v1/files", data))["id"])
+        return str(
+            json.loads(await self._request("POST", "/v1/files", data, idempotency_key))["id"]
+        )
 
     async def steps(self, job: Job | str, *, after: int = 0) -> list[Step]:
         reply = await self._request("GET", f"{_job_path(job)}/steps", cursor=after)
@@ -229,13 +242,17 @@ class AsyncClient:
         )
         return Batch.model_validate_json(reply)
 
+    async def _page(self, kind: type[Page[Item]], path: str, **query: Any) -> Page[Item]:
+        return kind.model_validate_json(
+            await self._request("GET", path, limit=_PAGE_ITEMS, **query)
+        )
+
     async def _pages(
         self, kind: type[Page[Item]], path: str, query: Mapping[str, Any]
     ) -> AsyncIterator[Item]:
         cursor = None
         while True:
-            reply = await self._request("GET", path, cursor=cursor, limit=_PAGE_ITEMS, **query)
-            page = kind.model_validate_json(reply)
+            page = await self._page(kind, path, cursor=cursor, **query)
             for item in page.items:
                 yield item
             if not (cursor := page.next_cursor):

@@ -26,10 +26,6 @@ class Pending(Record):
     """The API's path to what the model saw."""
     expires_at: Timestamp
 
-    @property
-    def verdicts(self) -> tuple[Verdict, ...]:
-        return ("answer" if self.kind == "question" else "approve", "refuse")
-
 
 class Decision(Request):
     step: int = Field(ge=1, le=10**9)

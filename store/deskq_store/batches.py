@@ -51,13 +51,13 @@ class Batches:
             "id": batch_id,
             "title": title,
             "total": len(packed.jobs),
-            "files": " ".join(packed.files),
             "max_concurrent": request.max_concurrent,
             "pause_after_failures": request.pause_after_failures,
         }
         batch_id = await self._database.run(
             "commit_batch",
             batch={name: value for name, value in record.items() if value},
+            files=" ".join(packed.files),
             queues=list(packed.queues),
             max_queued=self._max_queued,
             **asdict(idempotency),

@@ -15,7 +15,7 @@ class Conflict(DeskqError):
     pass
 
 
-class UnknownFile(DeskqError):
+class Invalid(DeskqError):
     pass
 
 
@@ -35,7 +35,7 @@ REFUSALS: dict[str, type[DeskqError]] = {
     "not_found": NotFound,
     "unavailable": Unavailable,
     "conflict": Conflict,
-    "unknown_file": UnknownFile,
+    "invalid": Invalid,
     "queue_full": QueueFull,
     "lease_lost": LeaseLost,
     "cancel_requested": CancelRequested,

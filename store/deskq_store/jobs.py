@@ -61,6 +61,7 @@ class Jobs:
             "decide",
             id=job_id,
             step=decision.step,
+            verdict=decision.decision,
             decision=decision.model_dump_json(),
             once=once or new_id(""),
         )

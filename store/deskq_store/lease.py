@@ -14,7 +14,7 @@ from deskq_schemas.step import Retry, Step
 from deskq_schemas.usage import Usage
 from deskq_store.database import Database
 from deskq_store.jobs import Jobs
-from deskq_store.statistics import measures_of_retries, measures_of_step
+from deskq_store.statistics import measures_of_retries, measures_of_step, measures_of_time
 
 
 class Renewal(Record):
@@ -46,17 +46,19 @@ class Lease:
             step.model_copy(update={"decision": "waiting"}),
             usage,
             pending=json.dumps({"kind": kind, "message": message, **proposal}),
+            consent="answer" if kind == "question" else "approve",
             patience_ms=self.job.decision_timeout_seconds * 1000,
         )
 
-    async def finish(self, ending: Ending, usage: Usage) -> None:
+    async def finish(self, ending: Ending, usage: Usage, model_ms: float = 0) -> None:
+        """`model_ms` is that of a last request which became no step."""
         await self._run(
             "finish",
             status=ending.status,
             error_code=ending.error and ending.error.code,
             ending=ending.model_dump_json(exclude={"status"}, exclude_defaults=True),
             usage=usage.model_dump_json(),
-            measures=measures_of_retries(ending.retries),
+            measures=measures_of_retries(ending.retries) | measures_of_time("model", model_ms),
         )
 
     async def give_back(self, why: str, usage: Usage, retries: Sequence[Retry] = ()) -> None:

@@ -31,17 +31,24 @@ def measures_of_retries(retries: Iterable[Retry]) -> dict[str, float]:
     return {**Counter(f"retries:{retry.kind}" for retry in retries)}
 
 
+def measures_of_time(name: str, milliseconds: float) -> dict[str, float]:
+    """Empty for what never took place, such as the request of a call's later action."""
+    if not milliseconds:
+        return {}
+    bucket = next(bound for bound in BUCKETS if milliseconds / 1000 <= bound)
+    return {f"{name}_seconds:{bucket}": 1, f"{name}_seconds:sum": milliseconds / 1000}
+
+
 def measures_of_step(step: Step) -> dict[str, float]:
     """What a step that has its outcome adds to the totals."""
     spent = step.timings
-    milliseconds = {"step": spent.model_ms + spent.action_ms + spent.settle_ms + spent.capture_ms}
-    if spent.model_ms:  # the later actions of one call have no request of their own
-        milliseconds["model"] = spent.model_ms
-    measures = {f"steps:{step.outcome}": 1.0, **measures_of_retries(step.retries)}
-    for name, amount in milliseconds.items():
-        bucket = next(bound for bound in BUCKETS if amount / 1000 <= bound)
-        measures |= {f"{name}_seconds:{bucket}": 1, f"{name}_seconds:sum": amount / 1000}
-    return measures
+    whole_ms = spent.model_ms + spent.action_ms + spent.settle_ms + spent.capture_ms
+    return {
+        f"steps:{step.outcome}": 1,
+        **measures_of_retries(step.retries),
+        **measures_of_time("step", whole_ms),
+        **measures_of_time("model", spent.model_ms),
+    }
 
 
 def read_totals(stored: Mapping[str, str]) -> Totals:

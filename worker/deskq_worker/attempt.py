@@ -2,13 +2,13 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
 from deskq_schemas import limits
 from deskq_schemas.base import storable
-from deskq_schemas.errors import DeskqError
 from deskq_schemas.job import Artifact, Ending
 from deskq_store.errors import CancelRequested, LeaseLost
 from deskq_store.lease import Lease
@@ -31,6 +31,7 @@ from deskq_worker.uplink import ApiRefused, Spool, Uplink, credentials
 log = logging.getLogger(__name__)
 
 _CANCELLED = Ending(status="cancelled")
+_ABORTED = Ending.failure("internal_error", "Something in the worker cancelled the job's task.")
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,7 @@ class Attempt:
 
     async def run(self) -> None:
         self._log.info("Started attempt %d.", self._job.attempt)
+        self._place.station.may_hold_secrets |= bool(self._job.secrets)
         holding = asyncio.create_task(self._hold_lease())
         working = asyncio.create_task(self._work())
         try:
@@ -78,10 +80,10 @@ class Attempt:
             # The desktop must be still before the job reads as over.
             working.cancel()
             await asyncio.wait([working])
-            outcome = await self._interruption if working.cancelled() else working.result()
-            if self._job.secrets:
-                with suppress(DeskqError):
-                    await self._desktop.clear_clipboard()
+            self.interrupt(_ABORTED)  # counts only if the work was cancelled, and not by us
+            outcome = self._interruption.result() if working.cancelled() else working.result()
+            with suppress(DesktopError):  # the station tries again once the desktop is back
+                await self._place.station.clear_secrets()
             await self._report(outcome)
         except LeaseLost:
             self._log.warning("The lease was lost, and the job is no longer ours.")
@@ -168,12 +170,13 @@ class Attempt:
 
     async def _collect(self) -> list[Artifact]:
         names = await asyncio.to_thread(self._folder.matching, self._job.collect or ())
-        artifacts = []
+        # Bounded, or a blob store that is down would keep the job from ending.
+        artifacts, give_up_at = [], time.monotonic() + self._job.timeout_seconds
         for name in names[: limits.FILES_PER_JOB]:
             try:
                 content = await asyncio.to_thread(self._folder.read, name)
                 await self._place.uplink.request(
-                    "PUT", credentials(self._lease), f"files/{name}", content
+                    "PUT", credentials(self._lease), f"files/{name}", content, give_up_at
                 )
             except (Unreadable, ApiRefused) as problem:
                 artifacts.append(Artifact(name=storable(name), size=0, problem=str(problem)))
@@ -200,5 +203,5 @@ class Attempt:
         ending = outcome.model_copy(update={"retries": journal.retries, "checks": journal.checks})
         # A finish that got through but lost its reply finds the lease gone when it is repeated.
         with suppress(LeaseLost):
-            await patiently(lambda: self._lease.finish(ending, journal.usage))
+            await patiently(lambda: self._lease.finish(ending, journal.usage, journal.model_ms))
             self._log.info("Ended as %s.", ending.error.code if ending.error else ending.status)

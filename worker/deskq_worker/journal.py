@@ -29,6 +29,7 @@ class LeaseJournal:
         self._amending: asyncio.Task[None] | None = None
         self.usage = lease.job.usage
         self.retries: list[Retry] = []
+        self.model_ms = 0.0
         self.checks: list[Check] = []
         self.last_screen: Screenshot | None = None
         self.step_count = lease.job.step_count

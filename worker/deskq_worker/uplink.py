@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -29,9 +30,14 @@ class Uplink:
         self.is_reachable = True
 
     async def request(
-        self, method: str, attempt: tuple[str, int, str], path: str, content: bytes | None = None
+        self,
+        method: str,
+        attempt: tuple[str, int, str],
+        path: str,
+        content: bytes | None = None,
+        give_up_at: float = math.inf,
     ) -> httpx2.Response:
-        """Keeps trying for as long as the API is away."""
+        """Keeps trying while the API is away."""
         job_id, number, token = attempt
         url = f"/v1/attempts/{job_id}/{number}/{quote(path)}"
         headers: Mapping[str, str] = {"Authorization": f"Bearer {token}"}
@@ -50,6 +56,8 @@ class Uplink:
             if self.is_reachable:
                 log.warning("The API at %s is away (%s). Waiting.", self._http.base_url, problem)
             self.is_reachable = False
+            if time.monotonic() > give_up_at:
+                raise ApiRefused(f"The API stayed away: {problem}")
             await asyncio.sleep(0.5)
 
     async def close(self) -> None:

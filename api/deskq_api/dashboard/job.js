@@ -32,7 +32,7 @@ export function jobPage(_, id) {
       heading(job.task, [badge(status), " ", about.join(" · ")], control(job)),
       job.hint && notice("paused", "Still queued.", job.hint),
       job.error && notice("failed", `${cause(job.error.code)}.`, job.error.message),
-      viewer.view(job, steps, status === "needs_input" && h(".card.attention", form(job))),
+      viewer.view(job, steps, status === "needs_input" && form(job)),
       h(".panels", result(job), record(job)),
     ];
   }

@@ -9,7 +9,7 @@ export const STATUSES = ["queued", "running", "needs_input", "completed", "faile
 const CAUSES = {
   step_limit: "Ran out of steps",
   timeout: "Ran out of time",
-  expired: "No worker took it",
+  expired: "Expired in the queue",
   token_limit: "Ran out of tokens",
   stuck: "Went round in circles",
   gave_up: "The model gave up",

@@ -3,7 +3,7 @@
 import { h } from "./dom.js";
 import { details, duration, hasEnded, sum, words } from "./format.js";
 import { redraw } from "./live.js";
-import { badge, bar, card, empty } from "./parts.js";
+import { badge, bar, button, card, empty } from "./parts.js";
 import { picture, screen, screenshotPath } from "./screen.js";
 
 const PHASES = {
@@ -49,6 +49,16 @@ export function stepViewer() {
     return h("li", h("button", properties, h("span.ordinal", step?.number), summary));
   }
 
+  /** Nobody should approve a step while looking at another one. */
+  const onlyBesideItsScreen = (decision) => [
+    h("fieldset", { disabled: current !== last }, decision),
+    current !== last &&
+      h(
+        "p.back",
+        button("Show the step that waits", () => choose(last)),
+      ),
+  ];
+
   function view(job, steps, decision) {
     const frames = hasEnded(job) && job.started_at ? [...steps, null] : steps;
     if (!frames.length)
@@ -84,7 +94,7 @@ export function stepViewer() {
       ),
       h(
         ".beside",
-        decision,
+        decision && h(".card.attention", onlyBesideItsScreen(decision)),
         h(
           ".card.flush.frames",
           h("ol", frames.map(entry)),

@@ -4,7 +4,6 @@ from typing import Annotated
 from fastapi import APIRouter, Body
 from pydantic import SkipValidation, ValidationError
 
-from deskq_api.errors import Invalid
 from deskq_api.expansion import expand
 from deskq_api.intake import Intake
 from deskq_api.parameters import Cursor, IdempotencyKey, Limit, Wait, digest, idempotency
@@ -12,6 +11,7 @@ from deskq_api.services import Use
 from deskq_schemas.base import Page, explain
 from deskq_schemas.batch import Batch, BatchRequest, BatchRetry
 from deskq_schemas.job import Job
+from deskq_store.errors import Invalid
 
 router = APIRouter(prefix="/v1/batches", tags=["batches"])
 

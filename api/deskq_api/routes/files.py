@@ -1,9 +1,12 @@
+import asyncio
+
 from fastapi import APIRouter, Request
 
-from deskq_api.errors import Invalid
 from deskq_api.intake import store_file
+from deskq_api.parameters import IdempotencyKey, digest
 from deskq_api.services import Use
 from deskq_schemas.base import Record
+from deskq_store.errors import Invalid
 from deskq_store.records import new_id
 
 router = APIRouter(prefix="/v1/files", tags=["files"])
@@ -17,10 +20,16 @@ class File(Record):
 
 
 @router.post("", status_code=201, openapi_extra={"requestBody": _RAW_BODY})
-async def upload(request: Request, use: Use) -> File:
-    """An input file, as the request's whole body. A job's `files` gives it a name by this id."""
+async def upload(request: Request, use: Use, idempotency_key: IdempotencyKey = None) -> File:
+    """An input file, as the request's whole body. A job's `files` gives it a name by this id.
+
+    The same bytes with the same `Idempotency-Key` get the same id.
+    """
     if request.headers.get("content-type", "").startswith("multipart/"):
         raise Invalid("body: send the file's bytes as they are (curl --data-binary), not as a form")
     file_id, content = new_id("file_"), await request.body()
+    if key := digest(idempotency_key):
+        fingerprint = await asyncio.to_thread(use.vault.fingerprint, key.encode() + content)
+        file_id = f"file_{fingerprint}"[: len(file_id)]
     await store_file(use, file_id, content)
     return File(id=file_id, size=len(content))

@@ -3,7 +3,6 @@ from urllib.parse import quote
 from fastapi import APIRouter, Response
 
 from deskq_api.blobs import INERT, file_path
-from deskq_api.errors import Invalid
 from deskq_api.intake import Intake
 from deskq_api.parameters import Cursor, IdempotencyKey, Limit, Wait, digest, idempotency
 from deskq_api.services import Use
@@ -58,9 +57,6 @@ async def decide(
     job_id: str, decision: Decision, use: Use, idempotency_key: IdempotencyKey = None
 ) -> Job:
     """409 unless `step` is the one that waits."""
-    pending = (await use.jobs.get(job_id)).pending
-    if pending and pending.step == decision.step and decision.decision not in pending.verdicts:
-        raise Invalid(f"decision: must be {' or '.join(pending.verdicts)} for this step")
     once = digest(idempotency_key and idempotency_key + decision.model_dump_json())
     return await use.jobs.decide(job_id, decision, once)
 

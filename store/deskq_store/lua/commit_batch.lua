@@ -8,13 +8,14 @@ local earlier = made_before()
 if earlier then return earlier end
 if not is_whole then refuse('unavailable', 'Redis lost a part of the batch.') end
 require_room(batch.total)
-require_files(batch.files)
+require_files(args.files)
 
 redis.call('PERSIST', chunks)
 batch.once, batch.created_at = args.once, now
 batch.sequence = redis.call('INCRBY', key('sequence'), batch.total) - batch.total
 update_batch({ id = batch.id }, batch)
-use_files(batch.files, 1)
+use_files(args.files, 1)
+redis.call('SET', key('batch', batch.id, 'files'), args.files)
 redis.call('SADD', key('batch', batch.id, 'queues'), unpack(args.queues))
 redis.call('ZADD', key('batches'), batch.sequence, batch.id)
 redis.call('SADD', key('busy_batches'), batch.id)

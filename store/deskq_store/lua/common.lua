@@ -21,6 +21,7 @@
 --     :error:<code>     zset    the same, for one cause of failure
 --     :backlog:<queue>  zset    its queued jobs, by rank
 --     :queues           set     the queues that have such a backlog
+--     :files            string  the ids of the input files that its jobs use
 --     :offered          hash    which of its jobs are in a ready set
 --     :results          list    its jobs, in the order in which they ended
 --     :tallies          hash    its usage, and its failures by code
@@ -140,7 +141,7 @@ end
 local function require_files(ids)
   for id in (ids or ''):gmatch('%S+') do
     if redis.call('EXISTS', key('file', id)) == 0 then
-      refuse('unknown_file', 'files: there is no file with the id ' .. id .. '.')
+      refuse('invalid', 'files: there is no file with the id ' .. id .. '.')
     end
   end
 end

@@ -21,7 +21,7 @@ local function retire(batch)
     redis.call('UNLINK', key('batch', batch.id, part))
   end
   if batch.once then redis.call('DEL', key('once', batch.once)) end
-  use_files(batch.files, -1)
+  use_files(redis.call('GETDEL', key('batch', batch.id, 'files')), -1)
   redis.call('DEL', key('batch', batch.id))
   redis.call('ZREM', key('ended_batches'), batch.id)
 end

@@ -114,7 +114,7 @@ class Performer:
         raise AssertionError(f"{action.tool} has no handler")
 
     async def _require_current(self, scrutiny: Scrutiny) -> None:
-        if reason := await self._desktop.moved_on(scrutiny):
+        if reason := await self._desktop.moved_on((), scrutiny):
             raise NotPerformed(f"{reason} since the screenshot")
 
     async def _call_plugin(self, call: PluginCall) -> Effect:

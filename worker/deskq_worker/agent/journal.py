@@ -20,6 +20,8 @@ class Journal(Protocol):
     """The job's total. The agent adds to it."""
     retries: list[Retry]
     """Those that no step holds yet. The agent adds to it."""
+    model_ms: float
+    """The time in the model that no step holds yet. The agent adds to it."""
     checks: list[Check]
     """How the job's `expect` last came out."""
     last_screen: Screenshot | None

@@ -17,7 +17,9 @@ _PROSE_FIELDS = ("text", "thinking", "reasoning_content", "summary")
 class Secrets:
     def __init__(self, values: Mapping[str, str]) -> None:
         self._values = values
-        self._names = {value: name for name, value in values.items()}
+        self._names = {
+            spelling: name for name, value in values.items() for spelling in _spellings(value)
+        }
         # Placeholders are matched too, so that no value is found inside one.
         longest_first = map(re.escape, sorted(self._names, key=len, reverse=True))
         self._pattern = re.compile("|".join([SECRET.pattern, *longest_first]))
@@ -41,7 +43,9 @@ class Secrets:
         text, hidden = self.hide(text), set[int]()
         safe = {n for found in SECRET.finditer(text) for n in range(*found.span())}
         for start in range(len(text) - _TELLING_LENGTH + 1):
-            if any(text[start : start + _TELLING_LENGTH] in value for value in self._names):
+            if any(
+                text[start : start + _TELLING_LENGTH] in value for value in self._values.values()
+            ):
                 hidden.update(range(start, start + _TELLING_LENGTH))
         hidden -= safe
         return "".join("•" if n in hidden else letter for n, letter in enumerate(text))
@@ -55,29 +59,52 @@ class Secrets:
             for call in reply.calls
         )
         echo = self._in_echo(reply.echo)
-        return replace(reply, text=self.hide(reply.text), calls=calls, echo=echo)
+        return replace(reply, text=self._in_output(reply.text), calls=calls, echo=echo)
 
-    def _in_json(self, text: str) -> str:
+    def _in_json(self, text: str, *, is_output: bool = False) -> str:
         try:
             given = json.loads(text)
-        except ValueError:
+            hidden = self._in_parsed(given, is_output)
+        except (ValueError, RecursionError):
             return self.hide(text)
-        hidden = self._in_strings(given)
         return text if hidden == given else json.dumps(hidden, ensure_ascii=False)
 
-    def _in_strings(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {name: self._in_strings(inner) for name, inner in value.items()}
-        if isinstance(value, list):
-            return [self._in_strings(inner) for inner in value]
-        return self.hide(value) if isinstance(value, str) else value
+    def _in_output(self, text: str) -> str:
+        """It may be JSON, which must stay valid when a total holds a short PIN by chance."""
+        is_json = text.lstrip().startswith(("{", "["))
+        return self._in_json(text, is_output=True) if is_json else self.hide(text)
+
+    def _in_parsed(self, value: Any, is_output: bool, name: str = "") -> Any:
+        """Outside an output, keys are parameters and numbers are positions."""
+        match value:
+            case dict():
+                return {
+                    self.hide(key) if is_output else key: self._in_parsed(inner, is_output, key)
+                    for key, inner in value.items()
+                }
+            case list():
+                return [self._in_parsed(inner, is_output) for inner in value]
+            case str():
+                return self._in_output(value) if name == "output" else self.hide(value)
+        return self.hide(str(value)) if is_output and str(value) in self._names else value
 
     def _in_echo(self, value: Any, name: str = "") -> Any:
         """Only in prose: an id or a signature that holds a short PIN by chance must stay whole."""
         if isinstance(value, Mapping):
             return {name: self._in_echo(inner, name) for name, inner in value.items()}
         if isinstance(value, list):
-            return [self._in_echo(inner, name) for inner in value]
+            hidden = [self._in_echo(inner, name) for inner in value]
+            # A provider refuses a signed block that was changed, but does without it.
+            return [each for each in hidden if each in value or not _is_signed(each)]
         if isinstance(value, str) and name == "arguments":
             return self._in_json(value)
         return self.hide(value) if isinstance(value, str) and name in _PROSE_FIELDS else value
+
+
+def _spellings(value: str) -> set[str]:
+    """As it is, and as it reads inside a JSON string, such as a plugin's result."""
+    return {value, json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1]}
+
+
+def _is_signed(block: Any) -> bool:
+    return isinstance(block, Mapping) and "signature" in block

@@ -14,10 +14,10 @@ from deskq_worker.agent.effects import Context, Effect, Performer, acts, stale_b
 from deskq_worker.agent.gestures import Space, gesture_for, points_of
 from deskq_worker.agent.journal import Journal
 from deskq_worker.agent.progress import Progress
-from deskq_worker.agent.supervision import Query, Supervision, in_place_of_action, with_message
+from deskq_worker.agent.supervision import Supervision, in_place_of_action, with_message
 from deskq_worker.agent.thinking import Thought
 from deskq_worker.agent.transcript import Transcript
-from deskq_worker.desktop.protocol import Desktop, Reaction, Sight
+from deskq_worker.desktop.protocol import Desktop, Reaction, Screenshot, Scrutiny, Sight
 
 _NOT_STARTED = Effect("skipped", "the job ended before it was performed.")
 _INTERRUPTED = Effect("failed", "the job ended meanwhile. Part of it may have been performed.")
@@ -50,16 +50,17 @@ class Stepper:
         safety_checks: Sequence[str],
     ) -> Effect:
         """With no `thought`, the action is a later one of a batch, planned on the same screen."""
+        scrutiny = self.progress.scrutiny if thought else "target"
         query = self.supervision.query_for(action, safety_checks)
-        if query and thought and (stale := await self._not_worth_asking(query)):
+        if query and (stale := await self._not_worth_asking(action, scrutiny)):
             return await self.pass_over(action, stale, thought)
         step, effect, decision = self._new_step(action, thought), _NOT_STARTED, None
         timings: dict[str, float] = {}
         try:
             if query:
                 with _timed(timings, "person_ms"):
-                    person = self.supervision.person
-                    decision = await person.decide(query, step, self.transcript.screen)
+                    screen = await self._screen_to_decide_on(scrutiny)
+                    decision = await self.supervision.person.decide(query, step, screen)
                 step = step.model_copy(update={"decision": decision.decision})
                 if instead := in_place_of_action(decision):
                     self.progress.count(instead.outcome)
@@ -67,7 +68,7 @@ class Stepper:
             await self.journal.record(step, self.transcript.screen, acts=acts(action))
             effect = replace(_INTERRUPTED, acted=acts(action))
             with _timed(timings, "action_ms"):
-                effect = await self._perform(action, follows_own_input=thought is None)
+                effect = await self._perform(action, scrutiny)
             if not effect.ending:
                 reaction = await self._react(is_last)
                 timings["settle_ms"] = round(reaction.settle_ms, 1)
@@ -82,7 +83,7 @@ class Stepper:
 
     async def answer(self, done: Done, thought: Thought) -> Effect:
         """Plain text ends the job as `done` does. It becomes a step only if it is turned down."""
-        effect = await self._perform(done, follows_own_input=False)
+        effect = await self._perform(done, self.progress.scrutiny)
         return effect if effect.ending else await self.pass_over(done, effect, thought)
 
     async def pass_over(
@@ -93,17 +94,22 @@ class Stepper:
         await self.journal.record(step, self.transcript.screen, acts=False)
         return effect
 
-    async def _not_worth_asking(self, query: Query) -> Effect | None:
+    async def _not_worth_asking(self, action: Action, scrutiny: Scrutiny) -> Effect | None:
         """Nobody is asked to approve an action that would be skipped anyway."""
-        if query.kind == "question" or self.progress.scrutiny == "target":
-            return None
-        if not (reason := await self.desktop.moved_on(self.progress.scrutiny)):
+        points = points_of(action, self._space)
+        if not (acts(action) and (reason := await self.desktop.moved_on(points, scrutiny))):
             return None
         self.progress.count("skipped")
         return stale_because(f"{reason} since the screenshot")
 
-    async def _perform(self, action: Action, follows_own_input: bool) -> Effect:
-        scrutiny = "target" if follows_own_input else self.progress.scrutiny
+    async def _screen_to_decide_on(self, scrutiny: Scrutiny) -> Screenshot:
+        """Where only the target is judged, the rest of the model's screenshot may be out of date.
+        The same Pay button can stand beside another invoice."""
+        if scrutiny == "target":
+            return await self.desktop.show_person(self.budget.excerpt.width)
+        return self.transcript.screen
+
+    async def _perform(self, action: Action, scrutiny: Scrutiny) -> Effect:
         context = Context(self._space, self.budget.excerpt.width, scrutiny)
         effect = await self.performer.perform(action, context)
         self.progress.count(effect.outcome)
@@ -139,7 +145,7 @@ class Stepper:
         if thought is None:
             return step
         note = thought.intent.reply.text if thought.intent.actions else None
-        timings = Timings(model_ms=round(thought.model_ms, 1))
+        timings, self.journal.model_ms = Timings(model_ms=round(self.journal.model_ms, 1)), 0
         return step.model_copy(
             update={"note": note or None, "usage": thought.usage, "timings": timings}
         )

@@ -29,7 +29,6 @@ Result = TypeVar("Result")
 class Thought:
     intent: Intent
     usage: Usage
-    model_ms: float
 
 
 async def persist(request: Callable[[Fault | None], Awaitable[Result]], journal: Journal) -> Result:
@@ -89,8 +88,11 @@ class Thinker:
             reply = await self.ask(prompt)
             return vet(reply, self._toolbox, self._used_ids) if may_call else Intent(reply)
 
-        intent = await watching(self._desktop, persist(request, self._journal))
-        return Thought(intent, self._spent, (time.monotonic() - started) * 1000)
+        try:
+            intent = await watching(self._desktop, persist(request, self._journal))
+        finally:
+            self._journal.model_ms += (time.monotonic() - started) * 1000
+        return Thought(intent, self._spent)
 
     async def ask(self, prompt: Prompt) -> Reply:
         if self._tokens_left <= 0:

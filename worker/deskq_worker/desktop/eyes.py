@@ -45,6 +45,7 @@ class Eyes:
         self._motions = Motions()
         self._seen = self.latest = self._view()
         self._before_input: View | None = None
+        self._shown_to_person: View | None = None
 
     def glance(self) -> list[Box]:
         """Take a frame, and return what is new in it."""
@@ -53,7 +54,7 @@ class Eyes:
         return self._motions.observe(changes, self.latest.time)
 
     def note_input(self, clicked: Sequence[Point] = (), *, is_enter: bool = False) -> None:
-        self._before_input = self.latest
+        self._before_input, self._shown_to_person = self.latest, None
         self._clicked, self._was_enter = self._targets(clicked), is_enter
         self._motions.note_input()
 
@@ -70,6 +71,7 @@ class Eyes:
             return prepared[1]
 
         self._seen, changed = self.settle(meanwhile=prepare)
+        self._shown_to_person = None
         settled = time.monotonic()
         screenshot = prepare(self._seen).result()
         capture_seconds = time.monotonic() - settled
@@ -126,34 +128,51 @@ class Eyes:
     def redraw(self, width: int) -> Screenshot:
         return picture(self._seen.frame, width, self._format)
 
+    def show_person(self, width: int) -> Screenshot:
+        self.glance()
+        self._shown_to_person = self.latest
+        return picture(self.latest.frame, width, self._format)
+
     def zoom(self, corner: Point, opposite: Point, width: int) -> Screenshot:
         self.glance()
         region = self._around(corner, 1) | self._around(opposite, 1)
         return picture(self.latest.frame[region.slices], width, self._format)
 
     def moved_on(self, points: Sequence[Point], scrutiny: Scrutiny) -> str | None:
+        targets = self._targets([*points[:1], *points[1:][-1:]])  # of a path, only its ends
+        reason = self._moved_on_from(self._seen, targets, scrutiny)
+        if self._shown_to_person and not reason:
+            return self._moved_on_from(self._shown_to_person, targets, "surroundings")
+        return reason
+
+    def _moved_on_from(self, seen: View, targets: list[Box], scrutiny: Scrutiny) -> str | None:
         self.glance()
-        targets = self._targets(points)
-        if self._has_come_to_rest(targets):
+        if self._has_come_to_rest(seen, targets):
             return "what the action aims at has changed"
         give_up_at = self.latest.time + 2.5
         while True:
-            reason, changes = self._judge(targets, scrutiny)
+            reason, changes = self._judge(seen, targets, scrutiny)
             # A moment's watching is cheaper than asking the model again for a clock's sake.
-            if not self._may_be_animation(changes) or self.latest.time > give_up_at:
+            if not self._may_be_animation(seen, changes) or self.latest.time > give_up_at:
                 return reason
             time.sleep(_SLOW_POLL_SECONDS)
             self.glance()
 
-    def _judge(self, targets: list[Box], scrutiny: Scrutiny) -> tuple[str | None, list[Box]]:
+    def _judge(
+        self, seen: View, targets: list[Box], scrutiny: Scrutiny
+    ) -> tuple[str | None, list[Box]]:
         """Why the screen has moved on, if it has, and the changes that say so."""
-        seen, now = self._seen, self.latest
+        now = self.latest
         if now.frame.shape != seen.frame.shape:
             return "the screen's resolution has changed", []
         # Keys have no point to aim at: their target is the window with the focus.
         if (scrutiny != "target" or not targets) and now.windows != seen.windows:
             return "a window has opened, closed or taken the focus", []
-        changes = self._changes_since_seen(self._motions.animations_at(seen.time))
+        changes = [
+            box
+            for box in differences(seen.frame, now.frame, self._motions.animations_at(seen.time))
+            if not box.is_caret and not is_faint(seen.frame, now.frame, box)
+        ]
         if at_target := [box for box in changes if any(map(box.overlaps, targets))]:
             return "what the action aims at has changed", at_target
         large = self._share(changes) >= _LARGE_SHARE
@@ -161,27 +180,19 @@ class Eyes:
             return "the screen has changed", changes
         return None, []
 
-    def _changes_since_seen(self, ignoring: list[Box]) -> list[Box]:
-        seen, now = self._seen.frame, self.latest.frame
-        return [
-            box
-            for box in differences(seen, now, ignoring)
-            if not box.is_caret and not is_faint(seen, now, box)
-        ]
-
-    def _may_be_animation(self, changes: list[Box]) -> bool:
+    def _may_be_animation(self, seen: View, changes: list[Box]) -> bool:
         return any(
             not motion.is_animation and any(map(motion.reach.overlaps, changes))
-            for motion in self._motions.under_way_at(self._seen.time)
+            for motion in self._motions.under_way_at(seen.time)
         )
 
-    def _has_come_to_rest(self, targets: list[Box]) -> bool:
+    def _has_come_to_rest(self, seen: View, targets: list[Box]) -> bool:
         """Whether something now stands still at a target that was animating, such as a dialog
         in the middle of a video or a button where a spinner was."""
-        for motion in self._motions.under_way_at(self._seen.time):
+        for motion in self._motions.under_way_at(seen.time):
             for target in filter(motion.reach.overlaps, targets if motion.is_animation else ()):
                 start = self.latest
-                if not _differs(self._seen, start, target):
+                if not _differs(seen, start, target):
                     continue
                 while not _differs(start, self.latest, target):
                     if self.latest.time - start.time > motion.beat:

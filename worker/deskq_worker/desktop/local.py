@@ -79,8 +79,7 @@ class LocalDesktop:
         return Reaction(changed, (time.monotonic() - started) * 1000, capture_ms=0)
 
     def perform(self, gesture: Gesture, scrutiny: Scrutiny) -> None:
-        targets = gesture.points[:1] + gesture.points[1:][-1:]
-        if reason := self.eyes.moved_on(targets, scrutiny):
+        if reason := self.eyes.moved_on(gesture.points, scrutiny):
             raise NotPerformed(f"{reason} since the screenshot")
         # The last thing before input, so that a worker that was frozen cannot act late.
         if not self._is_permitted():

@@ -105,7 +105,10 @@ class Desktop(Protocol):
     async def watch(self) -> NoReturn:
         """Learn what is animating, and notice an emergency stop, until cancelled."""
 
-    async def moved_on(self, scrutiny: Scrutiny) -> str | None:
+    async def show_person(self, width: int) -> Screenshot:
+        """The screen now. The next input also needs its surroundings to have stayed like this."""
+
+    async def moved_on(self, points: tuple[Point, ...], scrutiny: Scrutiny) -> str | None:
         """How the screen has changed since the last look, if in a way that matters."""
 
     async def perform(self, gesture: Gesture, scrutiny: Scrutiny) -> None:

@@ -95,8 +95,11 @@ class DesktopProcess:
             glance.add_done_callback(lambda task: task.cancelled() or task.exception())
             await asyncio.shield(glance)
 
-    async def moved_on(self, scrutiny: Scrutiny) -> str | None:
-        return cast(str | None, await self._call("eyes.moved_on", (), scrutiny))
+    async def show_person(self, width: int) -> Screenshot:
+        return cast(Screenshot, await self._call("eyes.show_person", width))
+
+    async def moved_on(self, points: tuple[Point, ...], scrutiny: Scrutiny) -> str | None:
+        return cast(str | None, await self._call("eyes.moved_on", points, scrutiny))
 
     async def perform(self, gesture: Gesture, scrutiny: Scrutiny) -> None:
         await self._call("perform", gesture, scrutiny)

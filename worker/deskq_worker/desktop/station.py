@@ -24,9 +24,20 @@ class Station:
         self._monitor = monitor
         self._image_format: ImageFormat = image_format
         self._desktop: DesktopProcess | None = None
+        self.may_hold_secrets = False
 
     async def ready(self) -> DesktopProcess:
         """A desktop that has just answered. One that does not is opened anew."""
+        desktop = await self._answering()
+        await self.clear_secrets()
+        return desktop
+
+    async def clear_secrets(self) -> None:
+        if self._desktop and self.may_hold_secrets:
+            await self._desktop.clear_clipboard()
+            self.may_hold_secrets = False
+
+    async def _answering(self) -> DesktopProcess:
         if self._desktop:
             try:
                 await self._desktop.size()
