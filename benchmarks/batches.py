@@ -5,6 +5,7 @@ import resource
 import secrets
 import threading
 import time
+from contextlib import contextmanager
 from statistics import median
 
 from benchmarks.common import finish, new_fleet, report
@@ -35,7 +36,8 @@ def milliseconds(call, times):
     return median(once() for _ in range(times))
 
 
-def costs(fleet, batch):
+@contextmanager
+def operations(fleet, batch):
     job = next(fleet.client.jobs(batch=batch))
     with asyncio.Runner() as runner:
         database, name = Database(FleetSettings(redis_url=fleet.redis.url)), fleet.unique("claimer")
@@ -46,7 +48,7 @@ def costs(fleet, batch):
         def claim():
             assert runner.run(member.claim(secrets.token_hex(8), "pool.default"))
 
-        calls = {
+        yield {
             "get": lambda: fleet.http.get(f"/v1/jobs/{job.id}").raise_for_status(),
             "list": lambda: fleet.http.get("/v1/jobs?status=queued&limit=50").raise_for_status(),
             "batch counts": lambda: fleet.http.get(f"/v1/batches/{batch.id}").raise_for_status(),
@@ -54,9 +56,16 @@ def costs(fleet, batch):
             "metrics": lambda: fleet.http.get("/metrics").raise_for_status(),
             "claim": claim,
         }
-        figures = {name: milliseconds(call, 200) for name, call in calls.items()}
         runner.run(database.close())
-    return figures
+
+
+def compare(on_few, on_many):
+    """In turns, because the machine's speed drifts by more than what is being measured."""
+    for name in on_few:
+        turns = [(milliseconds(on_few[name], 5), milliseconds(on_many[name], 5)) for _ in range(60)]
+        few, many = map(median, zip(*turns, strict=True))
+        figure = f"{few:.2f} ms to {many:.2f} ms, {many / few:.2f}"
+        report(f"{name}, from 10,000 to 100,000 jobs", figure, "1.5", many / few <= 1.5)
 
 
 def slowest_request_during(fleet, work):
@@ -100,7 +109,7 @@ async def long_polls(fleet, count):
 def main():
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-    with new_fleet(DESKQ_LEASE_SECONDS=600) as fleet:
+    with new_fleet(DESKQ_LEASE_SECONDS=600) as fleet, new_fleet(DESKQ_LEASE_SECONDS=600) as full:
         single = 1000 / milliseconds(lambda: fleet.client.submit(TEMPLATE, pool="single"), 300)
         memory = fleet.redis.client.info("memory")["used_memory"]
         batch, rate = submit_rows(fleet, 10_000)
@@ -110,21 +119,19 @@ def main():
         size = (fleet.redis.client.info("memory")["used_memory"] - memory) / 10_000
         report("a queued job in Redis", f"{size:,.0f} bytes", "under 2,000", size < 2_000)
 
-        few = costs(fleet, batch)
-        (batch, rate), usual, worst = slowest_request_during(
-            fleet, lambda: submit_rows(fleet, 100_000)
+        (large, rate), usual, worst = slowest_request_during(
+            full, lambda: submit_rows(full, 100_000)
         )
         report("a batch of 100,000", f"{rate:,.0f} jobs/s")
         report(
             "  other requests meanwhile", f"{usual:.0f} ms at the median, {worst:.0f} ms at worst"
         )
-        while fleet.redis.client.info("persistence")["aof_rewrite_in_progress"]:
+        while full.redis.client.info("persistence")["aof_rewrite_in_progress"]:
             time.sleep(0.5)
-        for name, many in costs(fleet, batch).items():
-            figure = f"{few[name]:.2f} ms to {many:.2f} ms, {many / few[name]:.2f}"
-            report(f"{name}, from 10,000 to 110,000 jobs", figure, "1.5", many / few[name] <= 1.5)
+        with operations(fleet, batch) as on_few, operations(full, large) as on_many:
+            compare(on_few, on_many)
 
-        connections, delay = asyncio.run(long_polls(fleet, 1_000))
+        connections, delay = asyncio.run(long_polls(full, 1_000))
         report("1,000 long polls: Redis connections", connections, "a handful", connections <= 10)
         report("  from the cancel to the reply, p50", f"{delay:.1f} ms", "100 ms", delay < 100)
     finish()
