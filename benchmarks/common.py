@@ -3,9 +3,12 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
+
 from tests.support.fleet import Fleet
 
 _missed = []
+_times_at_start = psutil.cpu_times()
 
 
 @contextmanager
@@ -28,4 +31,11 @@ def report(name, figure, target=None, met=True):
 
 
 def finish():
+    # On a virtual machine, other guests can slow a run down unseen.
+    spent = {
+        name: now - getattr(_times_at_start, name)
+        for name, now in psutil.cpu_times()._asdict().items()
+    }
+    wanted = sum(spent.values()) - spent["idle"] - spent["iowait"]
+    report("CPU time that the host withheld", f"{spent['steal'] / wanted:.0%}")
     sys.exit(f"Missed: {'; '.join(_missed)}" if _missed else 0)
