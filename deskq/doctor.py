@@ -11,6 +11,7 @@ import httpx2
 
 from deskq import AsyncClient
 from deskq.client.address import ClientSettings, LocalFleet
+from deskq.joining import worker_settings
 from deskq_schemas.errors import DeskqError
 from deskq_store.database import Database
 from deskq_store.durability import durability_settings
@@ -20,7 +21,6 @@ from deskq_worker.desktop.station import Station
 from deskq_worker.health import MODEL_ADVICE
 from deskq_worker.main import open_display
 from deskq_worker.models.dialects import open_model
-from deskq_worker.settings import WorkerSettings
 
 _DURABLE = {
     "appendonly": ("yes", "a restart of Redis loses jobs"),
@@ -37,12 +37,8 @@ class Finding:
 
 class Doctor:
     def __init__(self, virtual: tuple[int, int] | None) -> None:
-        settings = WorkerSettings()
-        if local := LocalFleet.find(settings.data_dir):
-            found = {"redis_url": local.redis_url, "url": local.url}
-            unset = {name: found[name] for name in found.keys() - settings.model_fields_set}
-            settings = settings.model_copy(update=unset)
-        self._settings = settings
+        self._settings = settings = worker_settings()
+        local = LocalFleet.find(settings.data_dir)
         self._is_local = local is not None and settings.url == local.url
         has_no_display = sys.platform == "linux" and not os.environ.get("DISPLAY")
         self._virtual = virtual or ((1280, 800) if has_no_display else None)
@@ -94,6 +90,9 @@ class Doctor:
             async with AsyncClient(url, retry_seconds=0) as client:
                 live = [worker for worker in await client.workers() if worker.state != "offline"]
             yield Finding("ok", f"It accepts the key. Live workers: {len(live)}.")
+            for worker in live:
+                if worker.state == "unhealthy":
+                    yield Finding("failed", f"{worker.name} is unhealthy. {worker.reason}")
 
     async def _desktop(self) -> AsyncIterator[Finding]:
         settings = self._settings
@@ -121,7 +120,7 @@ class Doctor:
 
     async def _model(self) -> AsyncIterator[Finding]:
         if self._is_local and not self._settings.model:
-            yield Finding("warning", "None is set, so `deskq up` is offline. Set DESKQ_MODEL.")
+            yield Finding("warning", "DESKQ_MODEL is not set in this shell, so none was checked.")
             return
         model, name = open_model(self._settings)
         try:

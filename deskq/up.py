@@ -4,6 +4,7 @@ import os
 import secrets
 import socket
 import sys
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -73,16 +74,24 @@ def _dialect() -> str:
 def _plan(settings: ApiSettings, port: int) -> LocalFleet:
     """The keys stay the same from one start to the next."""
     earlier = LocalFleet.find(settings.data_dir)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        redis_port = probe.getsockname()[1]
     fleet = LocalFleet(
         url=f"http://127.0.0.1:{port}",
         api_key=settings.api_key or (earlier.api_key if earlier else secrets.token_urlsafe(32)),
         secret_key=earlier.secret_key if earlier else secrets.token_urlsafe(32),
-        redis_url=f"redis://:{secrets.token_hex(24)}@127.0.0.1:{redis_port}/0",
+        redis_url=_redis_url(earlier),
     )
     _write_private(LocalFleet.path(settings.data_dir), fleet.model_dump_json(indent=2))
     return fleet
+
+
+def _redis_url(earlier: LocalFleet | None) -> str:
+    """The earlier one if its port is free, so that a worker that has joined finds us again."""
+    with suppress(OSError):
+        if earlier:
+            socket.create_server(("127.0.0.1", urlsplit(earlier.redis_url).port)).close()
+            return earlier.redis_url
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return f"redis://:{secrets.token_hex(24)}@127.0.0.1:{probe.getsockname()[1]}/0"
 
 
 def _redis_config(folder: Path, url: str) -> Path:
@@ -111,6 +120,7 @@ def _announce(fleet: LocalFleet, link: str, folder: Path, names: list[str], dial
         API=f"{fleet.url} (reference at {fleet.url}/docs)",
         key=f"in {LocalFleet.path(folder)}; `deskq` and Client() on this machine find it",
         desktops=", ".join(names),
+        model=dialect != "offline" and f"{WorkerSettings().model} ({dialect})",
         logs=folder / "logs",
     )
     if dialect == "offline":

@@ -1,5 +1,6 @@
 """Starts deskq with two desktops, runs some tasks in a real editor, shows the results and stops."""
 
+import argparse
 import json
 import os
 import signal
@@ -90,8 +91,10 @@ def show(client: Client, job: Job) -> None:
 
 
 def main() -> int:
+    parser = argparse.ArgumentParser(prog="scripts/demo", description=__doc__)
+    parser.add_argument("tasks", nargs="*", metavar="TASK", help="in place of the examples")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the fleet is stopped
-    tasks = sys.argv[1:] or [example_task(name, note) for name, note in NOTES.items()]
+    tasks = parser.parse_args().tasks or [example_task(name, note) for name, note in NOTES.items()]
     console.print("Starting Redis, the API and two desktops.")
     with tempfile.TemporaryDirectory() as data_dir, running_fleet(data_dir) as client:
         jobs = run_all(client, tasks)

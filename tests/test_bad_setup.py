@@ -2,6 +2,7 @@
 
 import pytest
 
+from deskq import Client, Unreachable
 from tests.support.processes import free_port
 
 VIRTUAL = ("worker", "--virtual", "800x600")
@@ -55,6 +56,13 @@ def test_no_api(fleet):
     assert "Cannot reach the API" in refusal(
         fleet, "jobs", DESKQ_URL=f"http://127.0.0.1:{free_port()}"
     )
+
+
+def test_a_program_is_told_why_it_waits(caplog):
+    with pytest.raises(Unreachable):
+        Client(f"http://127.0.0.1:{free_port()}", "key", retry_seconds=6).workers()
+
+    assert caplog.text.count("Trying for up to 6 seconds") == 1
 
 
 @pytest.mark.parametrize("command", ["api", "up"])

@@ -238,6 +238,8 @@ def test_the_command_line_goes_from_a_file_to_results_that_hold_no_formula(fleet
     ]
     assert (second["'@note"], second["error_code"], second["requests"]) == ("'\t+x", "gave_up", "1")
     lines = fleet.cli("results", batch_id, "--format", "jsonl").stdout.splitlines()
+    fleet.cli("results", batch_id, "--output", "out.jsonl")
+    assert (fleet.folder / "out.jsonl").read_text().splitlines() == lines
     assert [json.loads(line)["row"]["status"] for line in lines] == ["=1+1", "ok"]
 
 

@@ -50,6 +50,7 @@ def test_a_job_that_has_acted_fails_rather_than_run_again(fleet, desk):
 
     assert (run.ending, len(desk.window.clicks)) == ("model_error", 1)
     desk.await_state("unhealthy")
+    assert f"{desk.name} is unhealthy" in fleet.cli("doctor", **fleet.worker_settings()).stdout
     fleet.model.outage = None
     desk.await_state("idle")
 

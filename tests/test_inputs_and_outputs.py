@@ -137,6 +137,18 @@ def test_a_command_that_attaches_a_file_can_be_run_again(fleet):
     fleet.client.cancel(first["id"])
 
 
+def test_a_command_says_whether_it_saved_any_file(fleet, desk):
+    (fleet.folder / "b.txt").write_text("b")
+
+    def said(pattern):
+        options = "--attach", "b.txt", "--collect", pattern, "--save-to", "out", "--pool", desk.name
+        return fleet.cli("submit", fleet.model.script(say("Done.")), *options).stderr
+
+    assert "Nothing was saved" in said("*.pdf")
+    assert "Saved 1 file in out." in said("*.txt")
+    assert (fleet.folder / "out" / "b.txt").read_text() == "b"
+
+
 def test_a_job_ends_even_if_its_files_cannot_be_stored(fleet, desk):
     def work(folder):
         (folder / "a.txt").write_text("a")

@@ -25,6 +25,17 @@ def test_a_note_is_typed_saved_and_read_back(fleet, run_offline):
     assert "Pay the rent" in run.job.answer
 
 
+def test_an_enter_at_the_end_of_a_name_confirms_the_save_dialog(fleet, run_offline):
+    """GTK enables its Save button only a moment after the last key."""
+    run = run_offline(
+        'type "Hi", press ctrl+s, wait for "Cancel", type "note.txt\\n"',
+        launch=["editor"],
+        collect=["*.txt"],
+    )
+
+    assert [file.name for file in run.job.artifacts] == ["note.txt"]
+
+
 def test_plain_language_is_refused_before_anything_is_done(run_offline):
     run = run_offline('type "a"; book me a flight')
 

@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import psutil
@@ -45,9 +46,9 @@ def install(source, repository, folder):
 
 
 class Up(Process):
-    def __init__(self, deskq, folder, desktops):
-        self.deskq, self.data = deskq, folder / "my data"
-        command = [deskq, "up", "--port", free_port(), "--desktops", desktops]
+    def __init__(self, deskq, folder, desktops, port=None):
+        self.deskq, self.data, self.port = deskq, folder / "my data", port or free_port()
+        command = [deskq, "up", "--port", self.port, "--desktops", desktops]
         environment = clean_environment(DESKQ_DATA_DIR=self.data)
         super().__init__(command, folder / f"up-{desktops}.log", environment)
         until(lambda: "deskq is up" in self.log or not self.is_running, 120)
@@ -95,3 +96,20 @@ def test_jobs_survive_a_restart_in_a_private_and_durable_redis(tmp_path):
     assert len(config["requirepass"]) >= 32
     assert state.stat().st_mode & 0o077 == 0
     second.stop_cleanly()
+
+
+def test_a_worker_on_the_same_machine_joins_and_finds_it_again_after_a_restart(tmp_path):
+    deskq = Path(sys.executable).with_name("deskq")
+    with ExitStack() as stack:
+        first = Up(deskq, tmp_path, desktops=0)
+        stack.callback(first.stop)
+        environment = first.environment | {"DESKQ_DIALECT": "offline"}
+        command = [deskq, "worker", "--virtual", "800x600"]
+        stack.callback(Process(command, tmp_path / "worker.log", environment).kill)
+        until(lambda: first.cli("workers")["items"], 60)
+        first.stop_cleanly()
+
+        second = Up(deskq, tmp_path, desktops=0, port=first.port)
+        stack.callback(second.stop)
+
+        assert second.cli("submit", "wait 1", "--wait")["status"] == "completed"

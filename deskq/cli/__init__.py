@@ -3,6 +3,7 @@
 import io
 import sys
 from collections.abc import Callable
+from typing import Annotated
 
 import typer
 from pydantic import ValidationError
@@ -30,13 +31,32 @@ for panel, commands in _PANELS.items():
         app.command(rich_help_panel=panel)(command)
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"deskq {version('deskq')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print it and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack some of a task's characters
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="deskq")
-    except (DeskqError, OSError) as error:
+    except DeskqError as error:
         complain(str(error))
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except SettingsError as error:
         field = str(error).split('"')[1]
         complain(f"DESKQ_{field.upper()} is not valid JSON: {error.__cause__}")

@@ -10,7 +10,7 @@ from typing import Annotated, Literal, TextIO
 
 import typer
 
-from deskq import Batch
+from deskq import Batch, DeskqError
 from deskq.cli.connect import connect
 from deskq.cli.output import AsJson, describe_counts, one_line, print_json, print_table
 from deskq.files.results import write_csv, write_jsonl
@@ -29,12 +29,21 @@ def batches(limit: Annotated[int, typer.Option(min=1)] = 20, as_json: AsJson = F
 
 def results(
     batch_id: Annotated[str, typer.Argument(metavar="BATCH")],
-    file_format: Annotated[Literal["csv", "jsonl"], typer.Option("--format")] = "csv",
+    file_format: Annotated[
+        Literal["csv", "jsonl"] | None,
+        typer.Option("--format", help="By --output's name, or else csv."),
+    ] = None,
     output: Annotated[
         Path | None, typer.Option(help="Write to this file, marked as UTF-8 for Excel if CSV.")
     ] = None,
 ) -> None:
     """Print a batch's results in the order of its rows."""
+    suffix = output.suffix.lower() if output else ""
+    if not file_format and suffix in (".xlsx", ".xls", ".ods", ".tsv", ".json"):
+        raise DeskqError(
+            f"Results are written as .csv, which Excel opens, or .jsonl, not {suffix}."
+        )
+    file_format = file_format or ("jsonl" if suffix in (".jsonl", ".ndjson") else "csv")
     jobs = list(connect().jobs(batch=batch_id))
     with _opened(output, "utf-8-sig" if file_format == "csv" else "utf-8") as file:
         (write_csv if file_format == "csv" else write_jsonl)(jobs, file)

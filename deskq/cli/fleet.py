@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from deskq import Batch, Worker
+from deskq import Batch, DeskqError, Worker
 from deskq.cli.connect import connect
 from deskq.cli.output import AsJson, coloured, print_batch, print_json, print_table
 from deskq_schemas.base import Page
@@ -41,6 +41,8 @@ def resume(subject: Subject, as_json: AsJson = False) -> None:
 
 
 def _is_batch(subject: str) -> bool:
+    if re.fullmatch(r"job_[0-9a-f]{20}(_\d+)?", subject):
+        raise DeskqError("Only a worker or a batch can be paused. A job can be cancelled.")
     return re.fullmatch(rf"{ID_PREFIX}[0-9a-f]{{20}}", subject) is not None  # not "batch_runner"
 
 

@@ -25,7 +25,9 @@ _COLOURS = {
     **dict.fromkeys(("completed", "done", "idle", "ok"), "green"),
     **dict.fromkeys(("running", "busy"), "cyan"),
     **dict.fromkeys(("failed", "unhealthy", "unknown"), "red"),
-    **dict.fromkeys(("needs_input", "paused", "skipped", "refused", "warning"), "yellow"),
+    **dict.fromkeys(
+        ("needs_input", "waiting", "paused", "skipped", "refused", "warning"), "yellow"
+    ),
 }
 
 
@@ -113,6 +115,6 @@ def step_line(step: Step) -> Text:
     arguments = json.dumps(step.arguments, ensure_ascii=False)
     return Text.assemble(
         (f"{step.number:3} ", "dim"),
-        coloured(step.outcome or "running"),
-        plain(f" {step.tool} {one_line(arguments, 70)}"),
+        plain(f"{step.tool} {one_line(arguments, 70)}: "),
+        coloured(step.outcome or ("waiting" if step.decision == "waiting" else "running")),
     )

@@ -60,8 +60,8 @@ def worker(
     plugin: Plugins = None,
 ) -> None:
     """Carry out jobs on this machine's desktop, or on a virtual one."""
+    from deskq.joining import worker_settings
     from deskq_worker.main import Options, run_worker
-    from deskq_worker.settings import WorkerSettings
 
     options = Options(
         name=_checked_name("--name", name or socket.gethostname()[:64]),
@@ -73,7 +73,7 @@ def worker(
         tools_file=tools,
     )
     start_logging(worker=options.name)
-    asyncio.run(run_worker(options, WorkerSettings()))
+    asyncio.run(run_worker(options, worker_settings()))
 
 
 def doctor(

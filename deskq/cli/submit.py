@@ -62,8 +62,10 @@ def submit(
     as_json: AsJson = False,
 ) -> None:
     """Queue a task, or a batch of them from a file."""
-    if (task is None) == (file is None) or (template and not file):
-        raise DeskqError("Give either a task, or a --file with or without a --template.")
+    if file and task is not None:
+        raise DeskqError("With --file, give each row's task as --template.")
+    if not file and (task is None or template):
+        raise DeskqError("Give a task, or a --file for a batch.")
     named = {
         "launch": launch,
         "collect": collect,
@@ -103,7 +105,7 @@ def _see_job_through(
         aside.print(plain(f"Submitted {job.id}. Ctrl-C stops watching, not the job.", "dim"))
         job = follow(client, job, may_ask=sys.stdin.isatty())
     if save_to:
-        _save_files(client, job, save_to)
+        _report_saved(_save_files(client, job, save_to), save_to)
     print_job(job, as_json)
     raise typer.Exit(wait and job.status != "completed")
 
@@ -115,8 +117,9 @@ def _see_batch_through(
         aside.print(plain(f"Submitted {batch.id}. Ctrl-C stops watching, not the batch.", "dim"))
         batch = follow_batch(client, batch)
     if save_to:
-        for job in client.jobs(batch=batch):
-            _save_files(client, job, save_to / str(job.position))
+        jobs = client.jobs(batch=batch)
+        saved = sum(_save_files(client, job, save_to / str(job.position)) for job in jobs)
+        _report_saved(saved, save_to)
     print_batch(batch, as_json)
     raise typer.Exit(wait and batch.counts["completed"] < batch.total)
 
@@ -159,13 +162,23 @@ def _uploaded(client: Client, paths: list[Path], key: str | None) -> dict[str, s
     return {path.name: client.upload(path, idempotency_key=key) for path in paths}
 
 
-def _save_files(client: Client, job: Job, folder: Path) -> None:
+def _save_files(client: Client, job: Job, folder: Path) -> int:
+    saved = 0
     for artifact in job.artifacts:
         path = folder / artifact.name
         # The name comes from a worker, whose desktop is the least trusted place.
         if not artifact.problem and path.resolve().is_relative_to(folder.resolve()):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(client.download(job, artifact.name))
+            saved += 1
+    return saved
+
+
+def _report_saved(files: int, folder: Path) -> None:
+    if files:
+        aside.print(plain(f"Saved {files} file{'s' * (files > 1)} in {folder}."), soft_wrap=True)
+    else:
+        aside.print("Nothing was saved: no file was brought back by --collect.", style="yellow")
 
 
 def _parse_field(assignment: str) -> tuple[str, Any]:

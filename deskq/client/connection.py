@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import random
 import time
 from collections.abc import Mapping
@@ -11,6 +12,10 @@ import httpx2
 
 from deskq_schemas.errors import DeskqError
 
+log = logging.getLogger("deskq")
+
+_WRONG_KEY = "The API key is wrong. Check DESKQ_API_KEY."
+_SILENT_SECONDS = 3  # a restart passes unremarked, but a longer wait must not look like a hang
 _AWAY = (502, 503, 504)
 
 
@@ -51,7 +56,7 @@ class Connection:
             body = json.dumps(body, default=str).encode()  # str: dates and decimals
             headers["Content-Type"] = "application/json"
         given = {name: value for name, value in query.items() if value is not None}
-        away_since, pause = None, 0.05
+        away_since, pause, has_warned = None, 0.05, False
         while True:
             failure: DeskqError
             try:
@@ -72,6 +77,9 @@ class Connection:
             away_since = away_since or time.monotonic()
             if time.monotonic() - away_since >= self._retry_seconds:
                 raise failure
+            if not has_warned and time.monotonic() - away_since > _SILENT_SECONDS:
+                log.warning("%s Trying for up to %g seconds.", failure, self._retry_seconds)
+                has_warned = True
             await asyncio.sleep(random.uniform(pause / 2, pause))
             pause = min(pause * 2, 2)
 
@@ -82,7 +90,8 @@ class Connection:
 def _refusal(response: httpx2.Response) -> ApiError:
     try:
         error = response.json()["error"]
-        return ApiError(response.status_code, error["code"], error["message"])
+        message = _WRONG_KEY if response.status_code == 401 else error["message"]
+        return ApiError(response.status_code, error["code"], message)
     except (ValueError, LookupError, TypeError):
         message = f"{response.url} answered {response.status_code}, and not as deskq would."
         return ApiError(response.status_code, "unexpected_reply", message)

@@ -109,6 +109,13 @@ class Eyes:
                 return still, True
         return self.latest, True
 
+    def settle_midway(self) -> None:
+        """Wait out the reaction to the typing so far. That to the whole input is still to come."""
+        whole_input = self._before_input, self._was_enter
+        self._was_enter = False
+        self.settle()
+        self._before_input, self._was_enter = whole_input
+
     def _quiet_needed(self, before: View, caret: Box | None) -> float | None:
         """None if the screen has not reacted. A caret that has moved is a reaction."""
         now = self.latest

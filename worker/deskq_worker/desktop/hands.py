@@ -11,6 +11,7 @@ from deskq_worker.desktop.protocol import (
     EmergencyStop,
     Gesture,
     Impossible,
+    PartlyPerformed,
     Scrolling,
     Typing,
 )
@@ -21,11 +22,18 @@ _DRAG_STEPS = 12
 
 
 class Hands:
-    def __init__(self, system: System, screen: Screen, may_go_on: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        system: System,
+        screen: Screen,
+        may_go_on: Callable[[], None],
+        let_app_react: Callable[[], None],
+    ) -> None:
         """`may_go_on` is called between the pieces of a gesture, and raises to stop it."""
         self._system = system
         self._screen = screen
         self._may_go_on = may_go_on
+        self._let_app_react = let_app_react
         self.accept_pointer()
 
     def accept_pointer(self) -> None:
@@ -47,7 +55,7 @@ class Hands:
 
     def perform(self, gesture: Gesture) -> None:
         if isinstance(gesture, Typing):
-            self._system.type(_typeable(gesture.text), self._may_go_on)
+            self._type(_typeable(gesture.text))
             return
         keys = shortcut(gesture.keys, self._system.command_key)
         path = [self._screen.locate(point) for point in gesture.points]
@@ -61,6 +69,17 @@ class Hands:
                     self._system.scroll(right, down)
                 case Dragging():
                     self._drag(path)
+
+    def _type(self, text: str) -> None:
+        # Forms enable their default button a moment after the last key, and drop an earlier Enter.
+        before_enter = text.rstrip("\n") or text
+        self._system.type(before_enter, self._may_go_on)
+        if enter := text.removeprefix(before_enter):
+            self._let_app_react()
+            try:
+                self._system.type(enter, self._may_go_on)
+            except Impossible:
+                raise PartlyPerformed("the app stopped responding before the last Enter") from None
 
     def _move(self, position: Position) -> None:
         self._system.move(position)

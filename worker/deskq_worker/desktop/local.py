@@ -55,7 +55,9 @@ class LocalDesktop:
         self.system = _this_system()
         self.system.release_everything()
         self._layout = self.system.layout()
-        self._hands = Hands(self.system, self._screen, self._may_go_on)
+        self._hands = Hands(
+            self.system, self._screen, self._may_go_on, lambda: self.eyes.settle_midway()
+        )
         self.eyes = Eyes(self._view, image_format)
 
     def size(self) -> tuple[int, int]:

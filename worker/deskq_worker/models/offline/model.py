@@ -98,7 +98,7 @@ async def _next(
             place = after
         else:
             return _click(step, matches, screen), step.source, after
-    summary = "\n\n".join(place.readings) or f"Followed all {len(steps)} steps."
+    summary = "\n\n".join(place.readings) or "Followed every step."
     return actions.Done(summary=summary, success=True), "", place
 
 
