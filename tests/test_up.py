@@ -50,7 +50,8 @@ class Up(Process):
         self.deskq, self.data, self.port = deskq, folder / "my data", port or free_port()
         command = [deskq, "up", "--port", self.port, "--desktops", desktops]
         environment = clean_environment(DESKQ_DATA_DIR=self.data)
-        super().__init__(command, folder / f"up-{desktops}.log", environment)
+        (log := folder / "up.log").write_text("")
+        super().__init__(command, log, environment)
         until(lambda: "deskq is up" in self.log or not self.is_running, 120)
         assert self.is_running, self.log
 

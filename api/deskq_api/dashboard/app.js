@@ -49,6 +49,13 @@ function refresh() {
     .catch(reportError);
 }
 
+/** Between two refreshes, so that no request goes out with a cookie that has just died. */
+function signOutInTurn() {
+  const signingOut = refreshing.then(signOut);
+  refreshing = Promise.allSettled([signingOut]);
+  return signingOut;
+}
+
 async function load(visit) {
   try {
     await establishSession();
@@ -90,7 +97,7 @@ function masthead(waiting) {
     h("nav", Object.entries(SECTIONS).map(link)),
     h(".call", { role: "status" }, waiting > 0 && h("a.button", { href: "#/waiting" }, call)),
     h("a.button.primary", { href: "#/new" }, "New job"),
-    button("Sign out", action(signOut), "quiet"),
+    button("Sign out", action(signOutInTurn), "quiet"),
   );
 }
 

@@ -28,6 +28,7 @@ export async function establishSession() {
 
 export async function signOut() {
   await request("DELETE", "/session");
+  session.isSignedIn = false;
   location.reload(); // so that nothing stays in the page's memory
 }
 
