@@ -25,6 +25,10 @@ def test_a_note_is_typed_saved_and_read_back(fleet, run_offline):
     assert "Pay the rent" in run.job.answer
 
 
+def test_a_lone_word_beside_the_caret_is_read(run_offline):
+    assert "Hello" in run_offline('type "Hello", read the screen', launch=["editor"]).job.answer
+
+
 def test_an_enter_at_the_end_of_a_name_confirms_the_save_dialog(fleet, run_offline):
     """GTK enables its Save button only a moment after the last key."""
     run = run_offline(

@@ -43,13 +43,8 @@ def _has_asked(client: Client, job: Job, pending: Pending) -> bool:
 
 def follow_batch(client: Client, batch: Batch) -> Batch:
     """Until it ends, or is at a pause."""
-    columns = (
-        BarColumn(),
-        MofNCompleteColumn(),
-        "{task.description},",
-        TimeRemainingColumn(),
-        "left",
-    )
+    time_left = TimeRemainingColumn(), "left"
+    columns = BarColumn(), MofNCompleteColumn(), "{task.description},", *time_left
     with Progress(*columns, console=aside, speed_estimate_period=1800) as progress:
         bar, hint = progress.add_task("", total=batch.total), None
         while True:

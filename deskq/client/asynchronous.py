@@ -154,9 +154,8 @@ class AsyncClient:
                 seen.add(job.id)
                 yield job
             cursor = page.next_cursor or cursor
-            if (
-                fresh or page.next_cursor
-            ):  # even the last page, as the caller may have retried a job
+            # Even the last page is read again, as the caller may just have retried a job.
+            if fresh or page.next_cursor:
                 continue
             batch = await self.get_batch(batch)
             if batch.is_at_rest and not batch.ended:
@@ -192,9 +191,8 @@ class AsyncClient:
         data = content if isinstance(content, bytes) else Path(content).read_bytes()
         if len(data) > limits.FILE_BYTES:
             raise DeskqError(f"A file can hold at most {limits.FILE_BYTES // limits.MIB} MiB.")
-        return str(
-            json.loads(await self._request("POST", "/v1/files", data, idempotency_key))["id"]
-        )
+        reply = await self._request("POST", "/v1/files", data, idempotency_key)
+        return str(json.loads(reply)["id"])
 
     async def steps(self, job: Job | str, *, after: int = 0) -> list[Step]:
         reply = await self._request("GET", f"{_job_path(job)}/steps", cursor=after)
@@ -243,9 +241,8 @@ class AsyncClient:
         return Batch.model_validate_json(reply)
 
     async def _page(self, kind: type[Page[Item]], path: str, **query: Any) -> Page[Item]:
-        return kind.model_validate_json(
-            await self._request("GET", path, limit=_PAGE_ITEMS, **query)
-        )
+        reply = await self._request("GET", path, limit=_PAGE_ITEMS, **query)
+        return kind.model_validate_json(reply)
 
     async def _pages(
         self, kind: type[Page[Item]], path: str, query: Mapping[str, Any]

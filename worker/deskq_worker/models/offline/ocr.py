@@ -65,13 +65,14 @@ async def read_labels(image: Image) -> list[Label]:
 
 def as_text(labels: list[Label]) -> str:
     """A line for each row of the screen, without the icons that tesseract takes for letters."""
-    legible = [
-        label
-        for label in labels
-        if fmean(word.confidence for word in label) >= 70 and len(_bare(_joined(label))) > 1
-    ]
-    rows = groupby(legible, _row)
+    rows = groupby(filter(_is_text, labels), _row)
     return "\n".join("  ".join(map(_joined, labels)) for _, labels in rows)
+
+
+def _is_text(label: Label) -> bool:
+    """Only a short one is judged by confidence, which a caret or a border can bring down to 0."""
+    letters = len(_bare(_joined(label)))
+    return letters > 3 or (letters > 1 and fmean(word.confidence for word in label) >= 70)
 
 
 def _joined(label: Label) -> str:
