@@ -13,6 +13,8 @@ from deskq_schemas import limits
 from deskq_schemas.base import explain, storable
 from deskq_store.errors import Conflict, Invalid, NotFound, QueueFull, Unavailable
 
+NOT_SENT_AS_JSON = "body: must be sent as Content-Type: application/json"
+
 
 class Problem(BaseModel):
     code: str
@@ -63,7 +65,7 @@ def handle_errors(app: FastAPI) -> None:
         if first["type"] == "json_invalid":
             return error_response(422, f"body: is not valid JSON ({first['ctx']['error']})")
         if isinstance(error.body, bytes):
-            return error_response(422, "body: must be sent as Content-Type: application/json")
+            return error_response(422, NOT_SENT_AS_JSON)
         named = [{**each, "loc": each["loc"][1:] or each["loc"]} for each in error.errors()[:3]]
         return error_response(422, explain(named))
 

@@ -46,7 +46,6 @@ class Lease:
             step.model_copy(update={"decision": "waiting"}),
             usage,
             pending=json.dumps({"kind": kind, "message": message, **proposal}),
-            consent="answer" if kind == "question" else "approve",
             patience_ms=self.job.decision_timeout_seconds * 1000,
         )
 

@@ -4,6 +4,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body
 from pydantic import SkipValidation, ValidationError
 
+from deskq_api.errors import NOT_SENT_AS_JSON
 from deskq_api.expansion import expand
 from deskq_api.intake import Intake
 from deskq_api.parameters import Cursor, IdempotencyKey, Limit, Wait, digest, idempotency
@@ -36,7 +37,7 @@ async def submit_batch(
 
 def _validated(body: object) -> BatchRequest:
     if isinstance(body, bytes):
-        raise Invalid("body: must be sent as Content-Type: application/json")
+        raise Invalid(NOT_SENT_AS_JSON)
     try:
         return BatchRequest.model_validate(body)
     except ValidationError as error:

@@ -76,7 +76,7 @@ class _Reading:
         }
         yield _counter("steps", "Steps.", "outcome", totals["steps"])
         yield _histogram("step_seconds", "A step, less any wait for a person.", totals)
-        yield _histogram("model_seconds", "The model's part of a step, with retries.", totals)
+        yield _histogram("model_seconds", "The time to a usable reply, with retries.", totals)
         yield _counter(
             "retries", "Model requests that were made again.", "class", totals["retries"]
         )

@@ -84,7 +84,6 @@ local function settle_batches()
     redis.call(is_over and 'SREM' or 'SADD', key('open_batches'), id)
     announce(id)
   end
-  changed_batches = {}
 end
 
 local function note_ending(job, was)

@@ -6,8 +6,9 @@ if waiting ~= args.step then
   local state = waiting and 'Step ' .. waiting .. ' is.' or 'The job is ' .. job.status .. '.'
   refuse('conflict', 'Step ' .. args.step .. ' is not waiting for a decision. ' .. state)
 end
-if args.verdict ~= job.consent and args.verdict ~= 'refuse' then
-  refuse('invalid', 'decision: must be ' .. job.consent .. ' or refuse for this step')
+local consent = cjson.decode(job.pending).kind == 'question' and 'answer' or 'approve'
+if args.verdict ~= consent and args.verdict ~= 'refuse' then
+  refuse('invalid', 'decision: must be ' .. consent .. ' or refuse for this step')
 end
 if job.cancel_requested then refuse('conflict', 'The job is being cancelled.') end
 if now >= number(job.decide_by) then refuse('conflict', 'The time for a decision has run out.') end

@@ -65,7 +65,7 @@ local function move(job, status)
   if was == 'queued' then leave_queue(job) end
   if job.token and (status == 'queued' or FINAL[status]) then leave_worker(job) end
   if status == 'queued' then enter_queue(job) end
-  if was == 'needs_input' then update(job, { pending = false, consent = false, decide_by = false }) end
+  if was == 'needs_input' then update(job, { pending = false, decide_by = false }) end
   if FINAL[status] then
     update(job, { finished_at = now })
     add_to_totals({ ['ended:' .. (job.error_code or status)] = 1 })

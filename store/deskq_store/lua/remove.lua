@@ -1,6 +1,6 @@
 for _, id in ipairs(args.ids) do
   redis.call('ZREM', key('ended'), id)
-  local job = load_job(id)
+  local job = read(key('job', id))
   if job then
     redis.call('DEL', key('job', id), key('spec', id), key('steps', id))
     redis.call('ZREM', key('jobs'), id)

@@ -15,13 +15,15 @@ from deskq_worker.agent.effects import Performer
 from deskq_worker.agent.journal import JobFailure, Journal
 from deskq_worker.agent.loop import Agent
 from deskq_worker.agent.model import Image, Model, Part, Prompt
-from deskq_worker.agent.secrets import Secrets
+from deskq_worker.agent.secrets import Secrets, placeholder
 from deskq_worker.agent.stepper import Stepper
 from deskq_worker.agent.supervision import Person, Supervision
 from deskq_worker.agent.thinking import Thinker, persist
 from deskq_worker.agent.tools import Tool, Toolbox
 from deskq_worker.agent.transcript import Excerpt, Transcript
 from deskq_worker.desktop.protocol import Desktop
+
+_ASK_USER = Tool.of(AskUser)
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ def _toolbox(equipment: Equipment, job: Job, can_zoom: bool) -> Toolbox:
     names = {"*"} if job.tools is None else set(job.tools)
     if "*" in names:
         names = names - {"*"} | set(toolbox.tools)
-    toolbox = replace(toolbox, tools={**toolbox.tools, AskUser.tool: Tool.of(AskUser)})
+    toolbox = replace(toolbox, tools={**toolbox.tools, AskUser.tool: _ASK_USER})
     if unknown := names - {*toolbox.tools, Done.tool}:
         problem = f"The job lists tools that this worker lacks: {', '.join(sorted(unknown))}."
         raise JobFailure("invalid_tool_call", problem)
@@ -100,7 +102,7 @@ def _briefing(assignment: Assignment, toolbox: Toolbox) -> tuple[Part, ...]:
     if job.files:
         parts.append(prompts.FILES.format(names=", ".join(job.files)))
     if job.secrets:
-        placeholders = ", ".join(f"{{{{secret.{name}}}}}" for name in job.secrets)
+        placeholders = ", ".join(map(placeholder, job.secrets))
         parts.append(prompts.SECRETS.format(names=placeholders))
     if job.output_schema is not None:
         where = prompts.OUTPUT_IN_DONE if Done.tool in toolbox.tools else prompts.OUTPUT_IN_TEXT

@@ -115,7 +115,7 @@ class Performer:
 
     async def _require_current(self, scrutiny: Scrutiny) -> None:
         if reason := await self._desktop.moved_on((), scrutiny):
-            raise NotPerformed(f"{reason} since the screenshot")
+            raise NotPerformed(reason)
 
     async def _call_plugin(self, call: PluginCall) -> Effect:
         try:

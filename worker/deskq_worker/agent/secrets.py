@@ -14,6 +14,10 @@ _TELLING_LENGTH = 4  # a piece of a secret that is this long gives too much away
 _PROSE_FIELDS = ("text", "thinking", "reasoning_content", "summary")
 
 
+def placeholder(name: str) -> str:
+    return f"{{{{secret.{name}}}}}"
+
+
 class Secrets:
     def __init__(self, values: Mapping[str, str]) -> None:
         self._values = values
@@ -31,12 +35,10 @@ class Secrets:
         return SECRET.sub(lambda found: self._values[found[1]], text)
 
     def hide(self, text: str) -> str:
-        def placeholder(found: re.Match[str]) -> str:
-            return (
-                f"{{{{secret.{self._names[found[0]]}}}}}" if found[0] in self._names else found[0]
-            )
+        def hidden(found: re.Match[str]) -> str:
+            return placeholder(self._names[found[0]]) if found[0] in self._names else found[0]
 
-        return self._pattern.sub(placeholder, text)
+        return self._pattern.sub(hidden, text)
 
     def hide_pieces(self, text: str) -> str:
         """For the clipboard, into which the model can copy a secret bit by bit."""

@@ -100,7 +100,7 @@ class Stepper:
         if not (acts(action) and (reason := await self.desktop.moved_on(points, scrutiny))):
             return None
         self.progress.count("skipped")
-        return stale_because(f"{reason} since the screenshot")
+        return stale_because(reason)
 
     async def _screen_to_decide_on(self, scrutiny: Scrutiny) -> Screenshot:
         """Where only the target is judged, the rest of the model's screenshot may be out of date.

@@ -149,8 +149,8 @@ class Eyes:
         targets = self._targets([*points[:1], *points[1:][-1:]])  # of a path, only its ends
         reason = self._moved_on_from(self._seen, targets, scrutiny)
         if self._shown_to_person and not reason:
-            return self._moved_on_from(self._shown_to_person, targets, "surroundings")
-        return reason
+            reason = self._moved_on_from(self._shown_to_person, targets, "surroundings")
+        return reason and f"{reason} since the screenshot"
 
     def _moved_on_from(self, seen: View, targets: list[Box], scrutiny: Scrutiny) -> str | None:
         self.glance()

@@ -82,7 +82,7 @@ class LocalDesktop:
 
     def perform(self, gesture: Gesture, scrutiny: Scrutiny) -> None:
         if reason := self.eyes.moved_on(gesture.points, scrutiny):
-            raise NotPerformed(f"{reason} since the screenshot")
+            raise NotPerformed(reason)
         # The last thing before input, so that a worker that was frozen cannot act late.
         if not self._is_permitted():
             raise NotPerformed("the worker had lost touch with the queue")
