@@ -16,11 +16,11 @@ from deskq_schemas.errors import DeskqError
 from deskq_store.database import Database
 from deskq_store.durability import durability_settings
 from deskq_worker.agent.model import Fault
-from deskq_worker.desktop.displays import DesktopInUse
-from deskq_worker.desktop.station import Station
-from deskq_worker.health import MODEL_ADVICE
+from deskq_worker.desktop.hosting.displays import DesktopInUse
+from deskq_worker.desktop.hosting.host import DesktopHost
 from deskq_worker.main import open_display
 from deskq_worker.models.dialects import open_model
+from deskq_worker.models.health import MODEL_ADVICE
 
 _DURABLE = {
     "appendonly": ("yes", "a restart of Redis loses jobs"),
@@ -96,13 +96,13 @@ class Doctor:
 
     async def _desktop(self) -> AsyncIterator[Finding]:
         settings = self._settings
-        station = Station(open_display(self._virtual, settings), {})
+        host = DesktopHost(open_display(self._virtual, settings), {})
         try:
-            desktop = await station.ready()
+            desktop = await host.ready()
             await desktop.look(settings.image_width)
             (width, height), obeys = await desktop.size(), await desktop.pointer_obeys()
         finally:
-            await station.close()
+            await host.close()
         kind = "a virtual desktop" if self._virtual else "this desktop"
         yield Finding("ok", f"Captured {kind} of {width}x{height}.")
         if not obeys:

@@ -10,7 +10,7 @@ from typing import Self
 
 from deskq.cli.output import aside, plain
 from deskq_schemas.errors import DeskqError
-from deskq_worker.desktop.programs import tethered
+from deskq_worker.desktop.hosting.programs import tethered
 
 _STARTING_SECONDS = 120
 _RESTART_SECONDS = 3

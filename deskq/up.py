@@ -18,8 +18,8 @@ from deskq.supervisor import Supervisor
 from deskq_api.server import listen
 from deskq_api.settings import ApiSettings
 from deskq_store.database import is_answering
-from deskq_worker.desktop.programs import require_programs
-from deskq_worker.desktop.virtual import PROGRAMS
+from deskq_worker.desktop.hosting.programs import require_programs
+from deskq_worker.desktop.hosting.virtual import PROGRAMS
 from deskq_worker.models.offline.script import GRAMMAR
 from deskq_worker.settings import WorkerSettings
 

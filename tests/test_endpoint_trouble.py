@@ -5,8 +5,8 @@ from email.utils import format_datetime
 
 import pytest
 
+from deskq_worker.agent.conversation.recovery import wait_before_retry
 from deskq_worker.agent.model import Fault
-from deskq_worker.agent.recovery import wait_before_retry
 from deskq_worker.models.faults import classify
 from tests.support.model.script import Raw, click, error, say
 from tests.support.processes import until

@@ -84,7 +84,9 @@ def test_a_secret_leaves_the_clipboard_when_the_desktop_process_has_died(fleet, 
     copy(desk, PASSWORD)
 
     children = psutil.Process(desk.popen.pid).children()
-    next(child for child in children if "deskq_worker.desktop.child" in child.cmdline()).kill()
+    next(
+        child for child in children if "deskq_worker.desktop.process.child" in child.cmdline()
+    ).kill()
 
     assert fleet.client.wait(job).error.code == "desktop_error"
     until(lambda: clipboard(desk) == "")

@@ -5,9 +5,9 @@ from unittest.mock import Mock, call
 
 import pytest
 
-from deskq_worker.desktop.keys import shortcut
 from deskq_worker.desktop.protocol import Impossible, PartlyPerformed
-from deskq_worker.desktop.screen import locate
+from deskq_worker.desktop.seeing.screen import locate
+from deskq_worker.desktop.systems.keys import shortcut
 from deskq_worker.desktop.systems.macos import MacOS
 from deskq_worker.desktop.systems.windows import KeyInput, Windows
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from deskq_worker.desktop import picture as module
-from deskq_worker.desktop.picture import picture
+from deskq_worker.desktop.seeing import picture as module
+from deskq_worker.desktop.seeing.picture import picture
 
 
 def decoded(screenshot):

@@ -98,8 +98,8 @@ def doctor(
 
 def tools(tools: ToolsFile = None, plugin: Plugins = None) -> None:
     """Print the tools that the model is offered, as a tools.json."""
-    from deskq_worker.agent.tools import tools_json
-    from deskq_worker.plugins import load_toolbox
+    from deskq_worker.agent.tools.plugins import load_toolbox
+    from deskq_worker.agent.tools.toolbox import tools_json
 
     print(tools_json(load_toolbox(plugin or (), tools)))
 

@@ -76,8 +76,10 @@ class Screenshot(_Typed):
 
 
 _Any = Click | DoubleClick | Move | Scroll | Drag | Keypress | Type | Pause | Screenshot
-BATCH: TypeAdapter[list[_Any]] = TypeAdapter(
+ACTIONS: TypeAdapter[list[_Any]] = TypeAdapter(
     Annotated[
         list[Annotated[_Any, Field(discriminator="type")]], Field(min_length=1, max_length=50)
     ]
 )
+"""Those of one call."""
+BATCH = ACTIONS  # its released name

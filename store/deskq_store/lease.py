@@ -46,7 +46,7 @@ class Lease:
             step.model_copy(update={"decision": "waiting"}),
             usage,
             pending=json.dumps({"kind": kind, "message": message, **proposal}),
-            patience_ms=self.job.decision_timeout_seconds * 1000,
+            wait_ms=self.job.decision_timeout_seconds * 1000,
         )
 
     async def finish(self, ending: Ending, usage: Usage, model_ms: float = 0) -> None:

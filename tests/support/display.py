@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import deskq_worker.desktop
+import deskq_worker.desktop.hosting
 from tests.support.processes import Process, clean_environment, free_port, until
 
 SYSTEM_PYTHON = "/usr/bin/python3"  # the one that Debian's python3-tk is for
@@ -35,7 +35,7 @@ class XServer:
     def _await_server(self):
         until(lambda: self.run("xdotool", "getmouselocation", check=False))
         if self._manager:
-            config = Path(deskq_worker.desktop.__file__).with_name("openbox.xml")
+            config = Path(deskq_worker.desktop.hosting.__file__).with_name("openbox.xml")
             manager = self.start("openbox", "--config-file", config, "--startup", "echo ready")
             until(lambda: "ready" in manager.log)
 

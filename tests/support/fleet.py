@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 import httpx2
 
 from deskq import Client
-from deskq_worker.desktop.apps import default_apps
+from deskq_worker.desktop.hosting.apps import default_apps
 from tests.support.display import XServer
 from tests.support.model import server as model_server
 from tests.support.processes import Process, clean_environment, free_port, is_listening, until

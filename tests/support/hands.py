@@ -3,8 +3,8 @@
 import asyncio
 import math
 
+from deskq_worker.desktop.process.parent import DesktopProcess
 from deskq_worker.desktop.protocol import Clicking, Gesture, NotPerformed, Typing
-from deskq_worker.desktop.remote import DesktopProcess
 
 
 class Hands:

@@ -10,7 +10,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from deskq_worker.desktop.programs import tethered
+from deskq_worker.desktop.hosting.programs import tethered
 
 
 def until(condition, seconds=30, what=None):

@@ -16,18 +16,19 @@ from deskq_store.database import Database
 from deskq_store.errors import Unavailable
 from deskq_store.notices import Notices
 from deskq_store.workers import Workers
-from deskq_worker.agent.assembly import Equipment
-from deskq_worker.agent.transcript import Excerpt
-from deskq_worker.attempt import Workplace
-from deskq_worker.desktop.displays import Display, RealDisplay
-from deskq_worker.desktop.station import Station
-from deskq_worker.health import ModelHealth
+from deskq_worker.agent.assembly import AgentConfig
+from deskq_worker.agent.conversation.transcript import Excerpt
+from deskq_worker.agent.tools.plugins import load_toolbox
+from deskq_worker.attempt.api import AttemptApi
+from deskq_worker.attempt.attempt import WorkerResources
+from deskq_worker.attempt.retrying import until_redis_answers
+from deskq_worker.attempt.uploads import ScreenshotUploads
+from deskq_worker.desktop.hosting.displays import Display, RealDisplay
+from deskq_worker.desktop.hosting.host import DesktopHost
+from deskq_worker.fleet.worker import Worker
 from deskq_worker.models.dialects import open_model
-from deskq_worker.patience import patiently
-from deskq_worker.plugins import load_toolbox
+from deskq_worker.models.health import ModelHealth
 from deskq_worker.settings import WorkerSettings
-from deskq_worker.uplink import Spool, Uplink
-from deskq_worker.worker import Worker
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +55,7 @@ def open_display(virtual: tuple[int, int] | None, settings: WorkerSettings) -> D
     if virtual:
         if sys.platform != "linux":
             raise DeskqError("Virtual desktops need Linux.")
-        from deskq_worker.desktop.virtual import VirtualDisplay
+        from deskq_worker.desktop.hosting.virtual import VirtualDisplay
 
         return VirtualDisplay(virtual, settings.keep_desktop, settings.desktop_user)
     if settings.desktop_user:
@@ -66,23 +67,27 @@ async def run_worker(options: Options, settings: WorkerSettings) -> None:
     async with AsyncExitStack() as stack:
         database = Database(settings)
         stack.push_async_callback(database.close)
-        workplace = await _furnish(options, settings, database, stack)
+        resources = await _open_resources(options, settings, database, stack)
         profile = WorkerProfile(
             name=options.name,
             host=socket.gethostname(),
             pools=list(options.pools),
-            model=workplace.equipment.default_model,
+            model=resources.agent_config.default_model,
             dialect=settings.dialect,
             virtual=bool(options.virtual),
-            unattended=workplace.equipment.unattended,
+            unattended=resources.agent_config.unattended,
         )
-        worker = Worker(profile, database, workplace)
+        worker = Worker(profile, database, resources)
         given_up = _stop_on_signals(worker)
         await worker.enrol()
         log.info("Ready, serving %s with %s.", ", ".join(options.pools), profile.model)
         if not profile.virtual:
             log.warning(_ACTS_FREELY if profile.unattended else _ASKS_FIRST)
-        chores = (workplace.signals.listen(), workplace.spool.send_forever(), worker.stay_listed())
+        chores = (
+            resources.signals.listen(),
+            resources.uploads.send_forever(),
+            worker.stay_listed(),
+        )
         tasks = [asyncio.create_task(work) for work in (*chores, worker.serve(), given_up.wait())]
         ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         for task in tasks:
@@ -93,9 +98,9 @@ async def run_worker(options: Options, settings: WorkerSettings) -> None:
         ended.pop().result()
 
 
-async def _furnish(
+async def _open_resources(
     options: Options, settings: WorkerSettings, database: Database, stack: AsyncExitStack
-) -> Workplace:
+) -> WorkerResources:
     """Everything that the worker works with. Each part is checked before a job depends on it."""
     display = open_display(options.virtual, settings)
     unattended = options.unattended or options.virtual is not None
@@ -109,20 +114,22 @@ async def _furnish(
     await database.open()
     model_health = ModelHealth(model, model_name)
     await model_health.check_at_start()
-    station = Station(display, settings.apps, options.monitor, settings.image_format)
-    stack.push_async_callback(station.close)
-    uplink = Uplink(settings.url)
-    stack.push_async_callback(uplink.close)
+    host = DesktopHost(display, settings.apps, options.monitor, settings.image_format)
+    stack.push_async_callback(host.close)
+    api = AttemptApi(settings.url)
+    stack.push_async_callback(api.close)
     excerpt = Excerpt(settings.screenshots_kept, settings.image_width)
-    return Workplace(
+    return WorkerResources(
         settings,
-        Equipment(model, model_name, toolbox, excerpt, in_pixels, unattended),
+        AgentConfig(model, model_name, toolbox, excerpt, in_pixels, unattended),
         model_health,
-        station,
-        uplink,
-        Spool(settings.data_dir / "spool" / options.name, uplink),
+        host,
+        api,
+        ScreenshotUploads(settings.data_dir / "spool" / options.name, api),
         Notices.for_worker(database, options.name),
-        pause=lambda reason: patiently(lambda: Workers(database).pause(options.name, reason)),
+        pause=lambda reason: until_redis_answers(
+            lambda: Workers(database).pause(options.name, reason)
+        ),
     )
 
 

@@ -27,7 +27,7 @@ update(job, {
 note_usage(job, args.usage)
 extend_lease(job)
 if args.pending then
-  update(job, { pending = args.pending, decide_by = now + args.patience_ms, decision = false })
+  update(job, { pending = args.pending, decide_by = now + args.wait_ms, decision = false })
   move(job, 'needs_input')
 else
   announce(job.id)

@@ -8,26 +8,26 @@ from pathlib import Path
 from deskq_schemas.actions import AskUser, Done, Zoom
 from deskq_schemas.job import Job
 from deskq_schemas.step import Step
-from deskq_worker.agent import prompts
-from deskq_worker.agent.budget import Budget
+from deskq_worker.agent.acting.approvals import Person, Supervision
+from deskq_worker.agent.acting.executor import Stepper
 from deskq_worker.agent.checks import Checker
+from deskq_worker.agent.conversation import prompts
+from deskq_worker.agent.conversation.asking import Thinker, with_recovery
+from deskq_worker.agent.conversation.budget import Budget
+from deskq_worker.agent.conversation.transcript import Excerpt, Transcript
 from deskq_worker.agent.effects import Performer
 from deskq_worker.agent.journal import JobFailure, Journal
 from deskq_worker.agent.loop import Agent
 from deskq_worker.agent.model import Image, Model, Part, Prompt
 from deskq_worker.agent.secrets import Secrets, placeholder
-from deskq_worker.agent.stepper import Stepper
-from deskq_worker.agent.supervision import Person, Supervision
-from deskq_worker.agent.thinking import Thinker, persist
-from deskq_worker.agent.tools import Tool, Toolbox
-from deskq_worker.agent.transcript import Excerpt, Transcript
+from deskq_worker.agent.tools.toolbox import Tool, Toolbox
 from deskq_worker.desktop.protocol import Desktop
 
 _ASK_USER = Tool.of(AskUser)
 
 
 @dataclass(frozen=True)
-class Equipment:
+class AgentConfig:
     """What a worker brings to every job."""
 
     model: Model
@@ -49,33 +49,41 @@ class Assignment:
 
 
 async def assemble(
-    equipment: Equipment, assignment: Assignment, desktop: Desktop, journal: Journal, person: Person
+    agent_config: AgentConfig,
+    assignment: Assignment,
+    desktop: Desktop,
+    journal: Journal,
+    person: Person,
 ) -> Agent:
     job, secrets = assignment.job, assignment.secrets
-    name = job.model or equipment.default_model
-    limits = await persist(lambda _: equipment.model.limits(name), journal)
+    name = job.model or agent_config.default_model
+    limits = await with_recovery(lambda _: agent_config.model.limits(name), journal)
     spare_images = limits.images - len(assignment.images) - 1
     if spare_images < 0:
         problem = f"{name} takes {limits.images} images a request, and the screenshot is one."
         raise JobFailure("model_error", f"The job has too many images. {problem}")
-    toolbox = _toolbox(equipment, job, can_zoom=spare_images > 0)
-    budget = Budget(limits, equipment.excerpt)
-    frame = Prompt(name, _system_text(job, toolbox, equipment.in_pixels), (), tools=toolbox.specs)
+    toolbox = _toolbox(agent_config, job, can_zoom=spare_images > 0)
+    budget = Budget(limits, agent_config.excerpt)
+    frame = Prompt(
+        name, _system_text(job, toolbox, agent_config.in_pixels), (), tools=toolbox.specs
+    )
     thinker = Thinker(
-        equipment.model, desktop, journal, toolbox, budget, frame, job.max_tokens_total, secrets
+        agent_config.model, desktop, journal, toolbox, budget, frame, job.max_tokens_total, secrets
     )
     checker = Checker(job.expect or (), assignment.read_file, desktop, journal, thinker, name)
     performer = Performer(desktop, toolbox, checker, secrets)
     transcript = Transcript(_briefing(assignment, toolbox))
-    supervision = Supervision(person, toolbox, job.approval == "each" or not equipment.unattended)
+    supervision = Supervision(
+        person, toolbox, job.approval == "each" or not agent_config.unattended
+    )
     stepper = Stepper(
-        job, desktop, journal, performer, supervision, transcript, budget, equipment.in_pixels
+        job, desktop, journal, performer, supervision, transcript, budget, agent_config.in_pixels
     )
     return Agent(job, thinker, stepper, transcript)
 
 
-def _toolbox(equipment: Equipment, job: Job, can_zoom: bool) -> Toolbox:
-    toolbox = equipment.toolbox.in_pixels() if equipment.in_pixels else equipment.toolbox
+def _toolbox(agent_config: AgentConfig, job: Job, can_zoom: bool) -> Toolbox:
+    toolbox = agent_config.toolbox.in_pixels() if agent_config.in_pixels else agent_config.toolbox
     names = {"*"} if job.tools is None else set(job.tools)
     if "*" in names:
         names = names - {"*"} | set(toolbox.tools)

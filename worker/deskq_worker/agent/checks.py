@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.expectation import Check
-from deskq_worker.agent import prompts
+from deskq_worker.agent.conversation import prompts
+from deskq_worker.agent.conversation.asking import Thinker, with_recovery
+from deskq_worker.agent.conversation.recovery import ModelFailure
+from deskq_worker.agent.conversation.transcript import as_image
 from deskq_worker.agent.journal import Journal
 from deskq_worker.agent.model import Fault, Prompt
-from deskq_worker.agent.recovery import ModelFailure
-from deskq_worker.agent.thinking import Thinker, persist
-from deskq_worker.agent.transcript import as_image
 from deskq_worker.agent.watching import watching
 from deskq_worker.desktop.protocol import Desktop
 
@@ -65,7 +65,7 @@ class Checker:
                 return verdict
             raise Fault("invalid_tool_call", "The judge of a screen said neither yes nor no.")
 
-        verdict = await watching(self.desktop, persist(request, self.journal))
+        verdict = await watching(self.desktop, with_recovery(request, self.journal))
         passed = verdict[1].lower() == "yes"
         reason = prompts.shorten(verdict[2], 300)
         return (

@@ -9,12 +9,12 @@ from deskq_schemas.base import storable
 from deskq_schemas.job import Ending
 from deskq_schemas.plugin import PluginCall
 from deskq_schemas.step import Outcome
+from deskq_worker.agent.acting.gestures import Space, gesture_for, points_of
+from deskq_worker.agent.acting.plugin_calls import call_plugin
 from deskq_worker.agent.checks import Checker
-from deskq_worker.agent.gestures import Space, gesture_for, points_of
-from deskq_worker.agent.output import DoneWithOutput
-from deskq_worker.agent.plugin_calls import call_plugin
 from deskq_worker.agent.secrets import Secrets
-from deskq_worker.agent.tools import Toolbox
+from deskq_worker.agent.tools.output import DoneWithOutput
+from deskq_worker.agent.tools.toolbox import Toolbox
 from deskq_worker.desktop.protocol import (
     Desktop,
     Impossible,

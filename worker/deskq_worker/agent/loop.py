@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from functools import partial
 
 from deskq_schemas.job import Ending, Job
+from deskq_worker.agent.acting.executor import Stepper
+from deskq_worker.agent.conversation.asking import Thinker, Thought
+from deskq_worker.agent.conversation.recovery import ModelFailure
+from deskq_worker.agent.conversation.transcript import Entry, Transcript, as_image
 from deskq_worker.agent.effects import Effect
-from deskq_worker.agent.recovery import ModelFailure
-from deskq_worker.agent.stepper import Stepper
-from deskq_worker.agent.thinking import Thinker, Thought
-from deskq_worker.agent.transcript import Entry, Transcript, as_image
 
 _EXTRA_CALL = Effect("skipped", "only the first call of a turn is performed.")
 _REST_OF_BATCH = Effect("skipped", "an earlier action of this call did not go as planned.")

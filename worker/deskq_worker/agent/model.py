@@ -50,7 +50,7 @@ class Reply:
 
 
 @dataclass(frozen=True)
-class Turn:
+class Exchange:
     reply: Reply
     results: tuple[str, ...]
     """One for each of the reply's calls."""
@@ -58,7 +58,7 @@ class Turn:
     """What the model is shown next."""
 
     @property
-    def exchanges(self) -> list[tuple[Call, str]]:
+    def answered_calls(self) -> list[tuple[Call, str]]:
         return list(zip(self.reply.calls, self.results, strict=True))
 
 
@@ -68,7 +68,7 @@ class Prompt:
     system: str
     opening: tuple[Part, ...]
     """The task comes first."""
-    turns: tuple[Turn, ...] = ()
+    turns: tuple[Exchange, ...] = ()
     tools: Sequence[ToolSpec] = ()
     may_call: bool = True
 

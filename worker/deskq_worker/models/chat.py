@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from deskq_schemas.usage import Usage
-from deskq_worker.agent.model import Call, Fault, Part, Prompt, Reply, Turn
-from deskq_worker.agent.tools import as_chat_tool
-from deskq_worker.models.remote import RemoteModel
+from deskq_worker.agent.model import Call, Exchange, Fault, Part, Prompt, Reply
+from deskq_worker.agent.tools.toolbox import as_chat_tool
+from deskq_worker.models.http_model import HttpModel
 
 _MESSAGE_ECHOES = ("reasoning_content", "reasoning_details", "extra_content")
 
 
-class Chat(RemoteModel):
+class Chat(HttpModel):
     path = "/chat/completions"
 
     def write(self, prompt: Prompt) -> dict[str, Any]:
@@ -26,7 +26,7 @@ class Chat(RemoteModel):
             request["parallel_tool_calls"] = False
         return request
 
-    def _turn(self, turn: Turn) -> Iterator[dict[str, Any]]:
+    def _turn(self, turn: Exchange) -> Iterator[dict[str, Any]]:
         calls = [
             {
                 "id": call.id,
@@ -38,7 +38,7 @@ class Chat(RemoteModel):
         ]
         message = {"role": "assistant", "content": turn.reply.text or None, **turn.reply.echo}
         yield message | ({"tool_calls": calls} if calls else {})
-        for call, result in turn.exchanges:
+        for call, result in turn.answered_calls:
             yield {"role": "tool", "tool_call_id": call.id, "content": result}
         yield self._user(turn.view)
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from deskq_schemas import computer
-from deskq_worker.agent import prompts
-from deskq_worker.agent.model import Call, Image, Prompt, Reply, Turn
+from deskq_worker.agent.conversation import prompts
+from deskq_worker.agent.model import Call, Exchange, Image, Prompt, Reply
 from deskq_worker.models.responses import Item, Responses
 
 _NOTHING_TO_TELL = re.compile(r"(Done: [\w ]+\.\n?)+")
@@ -21,21 +21,21 @@ class Computer(Responses):
         functions = [tool for tool in prompt.tools if tool.name != computer.TOOL]
         return [{"type": "computer"}, *super().tools(replace(prompt, tools=functions))]
 
-    def can_continue(self, turn: Turn) -> bool:
+    def can_continue(self, turn: Exchange) -> bool:
         return super().can_continue(turn) and not _must_be_text(turn)
 
-    def items(self, turn: Turn) -> Iterator[Item]:
+    def items(self, turn: Exchange) -> Iterator[Item]:
         if not _must_be_text(turn):
             return super().items(turn)
-        ((call, result),) = turn.exchanges
+        ((call, result),) = turn.answered_calls
         note = f" Your note: {turn.reply.text}" if turn.reply.text else ""
         return iter([self.user([f"You asked for {call.arguments}.{note}\n{result}", *turn.view])])
 
-    def outputs(self, turn: Turn) -> Iterator[Item]:
+    def outputs(self, turn: Exchange) -> Iterator[Item]:
         if not _uses_computer(turn.reply):
             yield from super().outputs(turn)
             return
-        ((call, result),) = turn.exchanges
+        ((call, result),) = turn.answered_calls
         screen = next(part for part in turn.view if isinstance(part, Image))
         screenshot = {"type": "computer_screenshot", "image_url": screen.url}
         if self.settings.image_detail:
@@ -72,7 +72,7 @@ def _uses_computer(reply: Reply) -> bool:
     return bool(reply.calls) and reply.calls[0].tool == computer.TOOL
 
 
-def _must_be_text(turn: Turn) -> bool:
+def _must_be_text(turn: Exchange) -> bool:
     """A call can stay only with its screenshot, and only with its safety checks acknowledged.
     They are once it has been performed, which takes a person's approval."""
     if not _uses_computer(turn.reply):

@@ -7,7 +7,7 @@ from deskq_worker.agent.model import Model
 from deskq_worker.models.chat import Chat
 from deskq_worker.models.computer import Computer
 from deskq_worker.models.messages import Messages
-from deskq_worker.models.offline.model import Offline
+from deskq_worker.models.offline.stand_in import Offline
 from deskq_worker.models.responses import Responses
 from deskq_worker.settings import WorkerSettings
 

@@ -6,16 +6,16 @@ from typing import Any
 
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.usage import Usage
-from deskq_worker.agent.model import Call, Fault, Part, Prompt, Reply, Turn
+from deskq_worker.agent.model import Call, Exchange, Fault, Part, Prompt, Reply
 from deskq_worker.models.endpoint import Endpoint
-from deskq_worker.models.remote import RemoteModel
+from deskq_worker.models.http_model import HttpModel
 
 Block = dict[str, Any]
 
 _MOST_OUTPUT_TOKENS = 4096
 
 
-class Messages(RemoteModel):
+class Messages(HttpModel):
     path = "/v1/messages"
     models_path = "/v1/models?limit=1000"
 
@@ -76,7 +76,7 @@ class Messages(RemoteModel):
         )
 
 
-def _messages(turn: Turn) -> Iterator[dict[str, Any]]:
+def _messages(turn: Exchange) -> Iterator[dict[str, Any]]:
     uses = [
         {"type": "tool_use", "id": call.id, "name": call.tool, "input": json.loads(call.arguments)}
         for call in turn.reply.calls
@@ -86,7 +86,7 @@ def _messages(turn: Turn) -> Iterator[dict[str, Any]]:
     results = [
         {"type": "tool_result", "tool_use_id": call.id, "content": result}
         | ({} if result.startswith("Done") else {"is_error": True})
-        for call, result in turn.exchanges
+        for call, result in turn.answered_calls
     ]
     yield {"role": "user", "content": [*results, *_blocks(turn.view)]}
 

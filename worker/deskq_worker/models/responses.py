@@ -5,15 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 from deskq_schemas.usage import Usage
-from deskq_worker.agent.model import Call, Fault, Image, Part, Prompt, Reply, Turn
-from deskq_worker.models.remote import RemoteModel
+from deskq_worker.agent.model import Call, Exchange, Fault, Image, Part, Prompt, Reply
+from deskq_worker.models.http_model import HttpModel
 
 Item = dict[str, Any]
 
 _OUTPUTS_ARE_TEXT = "Output of tool call should be 'Input text'"  # llama.cpp's words
 
 
-class Responses(RemoteModel):
+class Responses(HttpModel):
     path = "/responses"
     _outputs_hold_images = True
 
@@ -55,7 +55,7 @@ class Responses(RemoteModel):
         held = latest.reply.echo["images"] + sum(isinstance(part, Image) for part in latest.view)
         return held if held <= (await self.limits(prompt.model)).images else None
 
-    def can_continue(self, turn: Turn) -> bool:
+    def can_continue(self, turn: Exchange) -> bool:
         """Not if we have dropped or renamed a call that the server's copy still has."""
         echo = turn.reply.echo
         return bool(echo["id"]) and echo["call_ids"] == [call.id for call in turn.reply.calls]
@@ -82,7 +82,7 @@ class Responses(RemoteModel):
     def tools(self, prompt: Prompt) -> list[Item]:
         return [{"type": "function", **vars(tool)} for tool in prompt.tools]
 
-    def items(self, turn: Turn) -> Iterator[Item]:
+    def items(self, turn: Exchange) -> Iterator[Item]:
         yield from turn.reply.echo["items"]
         outputs = self.outputs(turn)
         for call in turn.reply.calls:  # each is followed at once by its output
@@ -90,9 +90,11 @@ class Responses(RemoteModel):
             yield next(outputs)
         yield from outputs
 
-    def outputs(self, turn: Turn) -> Iterator[Item]:
-        carrier = turn.reply.calls[-1] if turn.exchanges and self._outputs_hold_images else None
-        for call, result in turn.exchanges:
+    def outputs(self, turn: Exchange) -> Iterator[Item]:
+        carrier = (
+            turn.reply.calls[-1] if turn.answered_calls and self._outputs_hold_images else None
+        )
+        for call, result in turn.answered_calls:
             view = turn.view if call is carrier else ()
             has_image = any(isinstance(part, Image) for part in view)
             output = (

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from deskq_worker.desktop.protocol import MouseButton
-from deskq_worker.desktop.screen import Position
+from deskq_worker.desktop.seeing.screen import Position
 from deskq_worker.desktop.systems.portable import System
 
 _LINES_PER_NOTCH = 3

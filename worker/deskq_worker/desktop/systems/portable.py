@@ -7,9 +7,9 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from deskq_worker.desktop.keys import MODIFIERS
 from deskq_worker.desktop.protocol import Impossible, MouseButton
-from deskq_worker.desktop.screen import Position
+from deskq_worker.desktop.seeing.screen import Position
+from deskq_worker.desktop.systems.keys import MODIFIERS
 
 
 def load_pyautogui() -> Any:

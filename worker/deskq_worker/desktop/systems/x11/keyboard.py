@@ -8,11 +8,11 @@ from typing import Any
 from Xlib import XK, X
 from Xlib.ext.xtest import fake_input
 
-from deskq_worker.desktop.keys import MODIFIERS, X11_NAMES
 from deskq_worker.desktop.protocol import Impossible, PartlyPerformed
+from deskq_worker.desktop.systems.keys import MODIFIERS, X11_NAMES
+from deskq_worker.desktop.systems.x11.focus import Focus
 from deskq_worker.desktop.systems.x11.keymap import Keymap
 from deskq_worker.desktop.systems.x11.paste import offering
-from deskq_worker.desktop.systems.x11.windows import Windows
 
 _STALL_SECONDS = 10
 # Typing keeps only this far ahead of the app, so that a cancel stops it on the screen too.
@@ -28,9 +28,9 @@ def _keysym(key: str) -> int:
 
 
 class Keyboard:
-    def __init__(self, display: Any, windows: Windows) -> None:
+    def __init__(self, display: Any, focus: Focus) -> None:
         self._display = display
-        self._windows = windows
+        self._focus = focus
         self._keymap = Keymap(display)
 
     def type(self, text: str, may_go_on: Callable[[], None]) -> None:
@@ -38,14 +38,14 @@ class Keyboard:
         with self._keymap.unlocked():
             while typed < len(text):
                 # Catching up also makes it safe to rebind the spare keys.
-                if not self._windows.caught_up(_STALL_SECONDS, may_go_on):
+                if not self._focus.caught_up(_STALL_SECONDS, may_go_on):
                     failure = PartlyPerformed if typed else Impossible
                     raise failure(f"the app stopped responding after {typed} characters")
                 typed += self._type_some(text[typed:], not typed, may_go_on)
 
     def _type_some(self, text: str, is_start: bool, may_go_on: Callable[[], None]) -> int:
         self._keymap.refresh()
-        can_ping = self._windows.focus_that_answers_pings() is not None
+        can_ping = self._focus.focus_that_answers_pings() is not None
         piece, borrowed = self._fitting(text[:_CHARACTERS_AHEAD] if can_ping else text)
         if not piece or not all(keysym in self._keymap.strokes for keysym in borrowed):
             # Without pings we cannot know when the app has read the keys that we would rebind.
@@ -96,7 +96,7 @@ class Keyboard:
                 borrowed = [keysym for keysym in keysyms if not self._keymap.is_own(keysym)]
                 if len(borrowed) > self._keymap.room:
                     raise Impossible("this keyboard layout lacks the key, and has none to spare")
-                self._windows.caught_up(1, lambda: None)
+                self._focus.caught_up(1, lambda: None)
                 self._keymap.bind(borrowed)
             *held, last = self._keycodes(keys)
             if keys[-1] in MODIFIERS:

@@ -9,7 +9,7 @@ from Xlib import X, Xatom
 from Xlib.protocol.event import SelectionNotify
 
 from deskq_worker.desktop.protocol import PartlyPerformed
-from deskq_worker.desktop.systems.x11.windows import events
+from deskq_worker.desktop.systems.x11.focus import events
 
 
 @contextmanager

@@ -11,8 +11,8 @@ from Xlib.ext.xtest import fake_input
 
 from deskq_worker.desktop.protocol import MouseButton
 from deskq_worker.desktop.systems.portable import System, load_pyautogui
+from deskq_worker.desktop.systems.x11.focus import Focus
 from deskq_worker.desktop.systems.x11.keyboard import Keyboard
-from deskq_worker.desktop.systems.x11.windows import Windows
 
 _BUTTONS = {"left": 1, "middle": 2, "right": 3, "back": 8, "forward": 9}
 _BUTTON_MASKS = {"left": X.Button1Mask, "middle": X.Button2Mask, "right": X.Button3Mask}
@@ -25,8 +25,8 @@ class X11(System):
             super().__init__(load_pyautogui())
             self._display = Display()
         self._root = self._display.screen().root
-        self._windows = Windows(self._display)
-        self._keyboard = Keyboard(self._display, self._windows)
+        self._focus = Focus(self._display)
+        self._keyboard = Keyboard(self._display, self._focus)
 
     def type(self, text: str, may_go_on: Callable[[], None]) -> None:
         self._keyboard.type(text, may_go_on)
@@ -40,7 +40,7 @@ class X11(System):
         self._display.sync()
 
     def windows(self) -> Hashable:
-        return self._windows.arrangement()
+        return self._focus.arrangement()
 
     def layout(self) -> Hashable:
         geometry = self._root.get_geometry()

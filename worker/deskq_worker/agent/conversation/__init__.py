@@ -1,0 +1,1 @@
+"""Talking to a model: the transcript, its budget, and recovery from faults."""

@@ -1,0 +1,116 @@
+"""The tools that a job offers, and the check that turns a call into an action."""
+
+import json
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from deskq_schemas import computer
+from deskq_schemas.actions import GRID_WORDS, Action, Done
+from deskq_schemas.base import explain
+from deskq_worker.agent.model import Call, Fault, ToolSpec
+from deskq_worker.agent.tools.output import DoneWithOutput, done_for
+
+
+@dataclass(frozen=True)
+class Tool:
+    spec: ToolSpec
+    action: type[Action]
+
+    @classmethod
+    def of(cls, action: type[Action]) -> "Tool":
+        parameters = strict_schema(action)
+        description = parameters.pop("description", "")
+        return cls(ToolSpec(action.tool, description, parameters), action)
+
+
+def strict_schema(model: type[BaseModel]) -> dict[str, Any]:
+    """As strict mode wants it: closed objects, everything required, and no titles to pay for."""
+
+    def tighten(schema: dict[str, Any]) -> dict[str, Any]:
+        schema.pop("title", None)
+        schema.pop("default", None)
+        if "properties" in schema:
+            schema |= {"required": list(schema["properties"]), "additionalProperties": False}
+        named = [*schema.get("properties", {}).values(), *schema.get("$defs", {}).values()]
+        for inner in [*named, *schema.get("anyOf", []), schema.get("items")]:
+            if isinstance(inner, dict):
+                tighten(inner)
+        return schema
+
+    return tighten(model.model_json_schema())
+
+
+def as_chat_tool(spec: ToolSpec) -> dict[str, Any]:
+    """The form that `tools.json` is kept in."""
+    return {"type": "function", "function": dict(vars(spec))}
+
+
+@dataclass(frozen=True)
+class Toolbox:
+    tools: Mapping[str, Tool]
+    has_computer: bool = False
+    """Whether the provider's computer tool stands in for the mouse and keyboard tools."""
+    done_with_output: type[DoneWithOutput] | None = None
+
+    @classmethod
+    def of(cls, tools: Iterable[Tool]) -> "Toolbox":
+        return cls({tool.spec.name: tool for tool in tools})
+
+    @property
+    def specs(self) -> list[ToolSpec]:
+        specs = [tool.spec for tool in self.tools.values()]
+        if not self.has_computer:
+            return specs
+        functions = [spec for spec in specs if spec.name not in computer.STANDS_IN_FOR]
+        return [ToolSpec(computer.TOOL, "", {}), *functions]
+
+    def only(self, names: Collection[str]) -> "Toolbox":
+        return replace(self, tools={name: self.tools[name] for name in self.tools if name in names})
+
+    def in_pixels(self) -> "Toolbox":
+        def reworded(spec: ToolSpec) -> ToolSpec:
+            return ToolSpec(**json.loads(json.dumps(vars(spec)).replace(GRID_WORDS, "pixel grid")))
+
+        tools = {name: replace(tool, spec=reworded(tool.spec)) for name, tool in self.tools.items()}
+        return replace(self, tools=tools)
+
+    def requiring_output(self, schema: dict[str, Any]) -> "Toolbox":
+        done = done_for(schema)
+        tools = {
+            name: Tool.of(done) if name == done.tool else self.tools[name] for name in self.tools
+        }
+        return replace(self, tools=tools, done_with_output=done)
+
+    def parse_answer(self, text: str) -> Done:
+        """A reply in plain text means `done`."""
+        try:
+            return (
+                self.done_with_output.in_text(text) if self.done_with_output else Done(summary=text)
+            )
+        except ValidationError as error:
+            raise Fault("invalid_tool_call", f"In the answer, {explain(error.errors())}.") from None
+
+    def allows(self, action: Action) -> bool:
+        """The computer tool cannot be narrowed in the request, so its actions are checked here."""
+        return action.tool in self.tools or isinstance(action, computer.Screenshot | Done)
+
+    def parse(self, call: Call) -> list[Action]:
+        """The call's actions, if there is no doubt about what the model meant."""
+        offered = [spec.name for spec in self.specs]
+        if call.tool not in offered:
+            problem = f"There is no tool {call.tool!r}, only: {', '.join(offered)}."
+            raise Fault("invalid_tool_call", problem)
+        try:
+            if call.tool == computer.TOOL:
+                return [*computer.ACTIONS.validate_json(call.arguments)]
+            return [self.tools[call.tool].action.model_validate_json(call.arguments or "{}")]
+        except ValidationError as error:
+            problem = f"The arguments of {call.tool} are wrong: {explain(error.errors())}."
+            raise Fault("invalid_tool_call", problem) from None
+
+
+def tools_json(toolbox: Toolbox) -> str:
+    return json.dumps([as_chat_tool(spec) for spec in toolbox.specs], indent=2)

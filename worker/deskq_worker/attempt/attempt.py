@@ -1,0 +1,214 @@
+"""One go at one job: runs the agent under a lease, and reports exactly one ending."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from deskq_schemas import limits
+from deskq_schemas.base import storable
+from deskq_schemas.job import Artifact, Ending
+from deskq_store.errors import CancelRequested, LeaseLost
+from deskq_store.lease import Lease
+from deskq_store.notices import Notices, noticed
+from deskq_worker.agent.assembly import AgentConfig, Assignment, assemble
+from deskq_worker.agent.conversation.recovery import SUSPECT_KINDS, ModelFailure
+from deskq_worker.agent.journal import JobFailure
+from deskq_worker.attempt.api import ApiRefused, AttemptApi, credentials
+from deskq_worker.attempt.decisions import RemotePerson
+from deskq_worker.attempt.folder import JobFolder, Unreadable
+from deskq_worker.attempt.inputs import Inputs
+from deskq_worker.attempt.retrying import until_redis_answers
+from deskq_worker.attempt.step_log import LeaseJournal
+from deskq_worker.attempt.uploads import ScreenshotUploads
+from deskq_worker.desktop.hosting.host import DesktopHost
+from deskq_worker.desktop.process.parent import DesktopProcess
+from deskq_worker.desktop.protocol import DesktopError, EmergencyStop
+from deskq_worker.models.health import ModelHealth
+from deskq_worker.settings import WorkerSettings
+
+log = logging.getLogger(__name__)
+
+_CANCELLED = Ending(status="cancelled")
+_ABORTED = Ending.failure("internal_error", "Something in the worker cancelled the job's task.")
+
+
+@dataclass(frozen=True)
+class WorkerResources:
+    """What lasts from one attempt to the next."""
+
+    settings: WorkerSettings
+    agent_config: AgentConfig
+    model_health: ModelHealth
+    host: DesktopHost
+    api: AttemptApi
+    uploads: ScreenshotUploads
+    signals: Notices
+    pause: Callable[[str], Awaitable[None]]
+
+
+@dataclass(frozen=True)
+class GiveBack:
+    """The trouble is the worker's, so the store decides what becomes of the job."""
+
+    why: str
+
+
+class Attempt:
+    def __init__(self, lease: Lease, desktop: DesktopProcess, resources: WorkerResources) -> None:
+        self._lease = lease
+        self._job = lease.job
+        self._desktop = desktop
+        self._resources = resources
+        self._journal = LeaseJournal(lease, resources.uploads, desktop.permit_input)
+        self._folder = JobFolder(resources.settings.desktop_user)
+        self._log = logging.LoggerAdapter(log, {"job": lease.job.id})
+        self._interruption: asyncio.Future[Ending | GiveBack] = asyncio.Future()
+
+    def interrupt(self, outcome: Ending | GiveBack) -> None:
+        if not self._interruption.done():
+            self._interruption.set_result(outcome)
+
+    async def run(self) -> None:
+        self._log.info("Started attempt %d.", self._job.attempt)
+        self._resources.host.may_hold_secrets |= bool(self._job.secrets)
+        holding = asyncio.create_task(self._hold_lease())
+        working = asyncio.create_task(self._work())
+        try:
+            await asyncio.wait([working, self._interruption], return_when="FIRST_COMPLETED")
+            # The desktop must be still before the job reads as over.
+            working.cancel()
+            await asyncio.wait([working])
+            self.interrupt(_ABORTED)  # counts only if the work was cancelled, and not by us
+            outcome = self._interruption.result() if working.cancelled() else working.result()
+            with suppress(DesktopError):  # the host tries again once the desktop is back
+                await self._resources.host.clear_secrets()
+            await self._report(outcome)
+        except LeaseLost:
+            self._log.warning("The lease was lost, and the job is no longer ours.")
+        finally:
+            working.cancel()
+            holding.cancel()
+            self._desktop.permit_input(0)
+
+    def put_folder_away(self) -> None:
+        name = f"{self._job.id}.{self._job.attempt}"
+        self._folder.put_away(self._resources.settings.leftovers_dir / name)
+
+    async def _hold_lease(self) -> None:
+        with self._resources.signals.about() as signal:
+            try:
+                while True:
+                    if (await self._journal.renew()).cancel_requested:
+                        self.interrupt(_CANCELLED)
+                    await noticed(signal, self._resources.settings.lease_seconds / 5)
+            except LeaseLost:
+                self.interrupt(GiveBack("The lease was lost."))
+
+    async def _work(self) -> Ending | GiveBack:
+        try:
+            outcome = await self._run_agent()
+        except CancelRequested:
+            return _CANCELLED
+        except LeaseLost:
+            raise
+        except JobFailure as failure:
+            outcome = failure.ending
+        except EmergencyStop as stop:
+            outcome = Ending.failure("emergency_stop", str(stop))
+            await self._resources.pause(str(stop))
+        except DesktopError as error:
+            outcome = Ending.failure("desktop_error", str(error))
+        except ApiRefused as refusal:
+            outcome = Ending.failure("internal_error", str(refusal))
+        except Exception as error:
+            self._log.exception("The attempt failed unexpectedly.")
+            outcome = Ending.failure("internal_error", storable(f"{type(error).__name__}: {error}"))
+        if isinstance(outcome, GiveBack):
+            return outcome
+        return outcome.model_copy(update={"artifacts": await self._collect()})
+
+    async def _run_agent(self) -> Ending | GiveBack:
+        job, desktop = self._job, self._desktop
+        try:
+            async with asyncio.timeout(job.timeout_seconds) as timeout:
+                await desktop.begin_job()
+                person = RemotePerson(self._journal, self._resources.signals, desktop, timeout)
+                agent = await assemble(
+                    self._resources.agent_config,
+                    await self._assignment(),
+                    desktop,
+                    self._journal,
+                    person,
+                )
+                await self._resources.host.launch(desktop, job.launch or (), self._folder.path)
+                return await agent.run()
+        except TimeoutError:
+            ending = Ending.failure("timeout", f"The job took over {job.timeout_seconds} seconds.")
+            if any(retry.kind in SUSPECT_KINDS for retry in self._journal.retries[-1:]):
+                return await self._unless_endpoint_is_down(ending)
+            if self._journal.step_count == job.step_count:  # the endpoint may hang
+                self._resources.model_health.doubt()
+            return ending
+        except ModelFailure as failure:
+            if failure.kind not in SUSPECT_KINDS:
+                raise
+            return await self._unless_endpoint_is_down(failure.ending)
+
+    async def _unless_endpoint_is_down(self, ending: Ending) -> Ending | GiveBack:
+        """The job pays only for trouble that is its own, unless it has acted."""
+        if self._journal.has_acted:
+            self._resources.model_health.doubt()
+            return ending
+        trouble = await self._resources.model_health.suspect()
+        return GiveBack(trouble) if trouble else ending
+
+    async def _assignment(self) -> Assignment:
+        inputs = Inputs(self._lease, self._resources.api)
+        earlier_steps = await until_redis_answers(self._lease.earlier_steps)
+        await inputs.place_files(self._folder)
+        images, secrets = await inputs.images(), await inputs.secrets()
+        folder = self._folder
+        return Assignment(self._job, folder.path, folder.read, earlier_steps, images, secrets)
+
+    async def _collect(self) -> list[Artifact]:
+        names = await asyncio.to_thread(self._folder.matching, self._job.collect or ())
+        # Bounded, or a blob store that is down would keep the job from ending.
+        artifacts, give_up_at = [], time.monotonic() + self._job.timeout_seconds
+        for name in names[: limits.FILES_PER_JOB]:
+            try:
+                content = await asyncio.to_thread(self._folder.read, name)
+                await self._resources.api.request(
+                    "PUT", credentials(self._lease), f"files/{name}", content, give_up_at
+                )
+            except (Unreadable, ApiRefused) as problem:
+                artifacts.append(Artifact(name=storable(name), size=0, problem=str(problem)))
+            else:
+                artifacts.append(Artifact(name=name, size=len(content)))
+                self._folder.note_stored(name)
+        if more := names[limits.FILES_PER_JOB :]:
+            problem_text = f"it is the first of {len(more)} files past the limit"
+            artifacts.append(Artifact(name=storable(more[0]), size=0, problem=problem_text))
+        return artifacts
+
+    async def _report(self, outcome: Ending | GiveBack) -> None:
+        journal = self._journal
+        await journal.flush()
+        if isinstance(outcome, GiveBack):
+            self._log.warning("Giving the job back. %s", outcome.why)
+            await until_redis_answers(
+                lambda: self._lease.give_back(outcome.why, journal.usage, journal.retries)
+            )
+            return
+        if journal.last_screen:
+            self._resources.uploads.add(self._lease, "last", journal.last_screen.data)
+        await self._resources.uploads.flush(0.3 if outcome.status == "cancelled" else 0.6)
+        ending = outcome.model_copy(update={"retries": journal.retries, "checks": journal.checks})
+        # A finish that got through but lost its reply finds the lease gone when it is repeated.
+        with suppress(LeaseLost):
+            await until_redis_answers(
+                lambda: self._lease.finish(ending, journal.usage, journal.model_ms)
+            )
+            self._log.info("Ended as %s.", ending.error.code if ending.error else ending.status)

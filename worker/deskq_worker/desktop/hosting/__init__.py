@@ -1,0 +1,1 @@
+"""Real and virtual displays, and the programs that are started on them."""

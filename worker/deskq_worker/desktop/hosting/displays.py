@@ -1,0 +1,92 @@
+"""The two kinds of place where a worker can work. This machine's own desktop is here."""
+
+import asyncio
+import hashlib
+import os
+import shlex
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
+
+from filelock import FileLock, Timeout
+
+from deskq_schemas.errors import DeskqError
+from deskq_worker.desktop.hosting.programs import session_environment, spawn
+from deskq_worker.desktop.protocol import DesktopError
+
+_RESET_SECONDS = 120
+
+
+class DesktopInUse(DeskqError):
+    pass
+
+
+class Display(Protocol):
+    async def open(self) -> dict[str, str]:
+        """Make it ready for a job, and return the environment that reaches it."""
+
+    async def close(self) -> None: ...
+
+    async def launch(self, command: Sequence[str], folder: Path) -> None: ...
+
+    async def clean(self) -> bool:
+        """Undo the last job, and say whether it has to be closed and opened for that."""
+
+
+class RealDisplay:
+    def __init__(self, reset_command: str | None) -> None:
+        self._reset_command = shlex.split(reset_command or "")
+        self._is_dirty = False
+        self._environment = session_environment()
+        name = _display_name()
+        digest = hashlib.sha256(name.encode()).hexdigest()[:16]
+        # Not in the data folder: two workers with different settings still share one mouse.
+        self._lock = FileLock(Path(tempfile.gettempdir(), f"deskq-{digest}.lock"), mode=0o666)
+        try:
+            self._lock.acquire(blocking=False)
+        except (Timeout, PermissionError):
+            raise DesktopInUse(f"Another worker is already using the desktop {name}.") from None
+
+    async def open(self) -> dict[str, str]:
+        if self._is_dirty:
+            await self._reset()
+            self._is_dirty = False
+        return self._environment
+
+    async def close(self) -> None:
+        pass
+
+    async def launch(self, command: Sequence[str], folder: Path) -> None:
+        await spawn(command, self._environment, cwd=folder)
+
+    async def clean(self) -> bool:
+        self._is_dirty = bool(self._reset_command)
+        return self._is_dirty
+
+    async def _reset(self) -> None:
+        try:
+            reset = await spawn(self._reset_command, self._environment)
+        except OSError as error:
+            raise DesktopError(f"The reset command cannot be run: {error}") from error
+        try:
+            status = await asyncio.wait_for(reset.wait(), _RESET_SECONDS)
+        except TimeoutError:
+            reset.kill()
+            raise DesktopError(f"The reset command took over {_RESET_SECONDS} seconds.") from None
+        if status:
+            raise DesktopError(f"The reset command ended with status {status}.")
+
+
+def _display_name() -> str:
+    if sys.platform in ("win32", "darwin"):
+        return f"of {Path.home().name}"
+    way_out = "or start the worker with --virtual 1280x800 for a desktop of its own."
+    display = os.environ.get("DISPLAY")
+    if os.environ.get("XDG_SESSION_TYPE") == "wayland" or os.environ.get("WAYLAND_DISPLAY"):
+        raise DeskqError(f"deskq cannot see or control a Wayland session. Log in to X11, {way_out}")
+    if not display:
+        raise DeskqError(f"There is no display. Set DISPLAY, {way_out}")
+    host, _, number = display.rpartition(":")
+    return f"{host.removesuffix('unix')}:{number.partition('.')[0]}"

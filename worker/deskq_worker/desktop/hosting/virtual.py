@@ -1,0 +1,142 @@
+"""A private X server with a window manager, made anew for each job."""
+
+import asyncio
+import os
+import pwd
+import secrets
+import shutil
+import signal
+import struct
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from subprocess import PIPE
+from typing import Any
+
+import psutil
+
+from deskq_schemas.errors import DeskqError
+from deskq_worker.desktop.hosting.programs import require_programs, spawn, tethered
+from deskq_worker.desktop.protocol import DesktopError
+
+PROGRAMS = ("Xvfb", "openbox", "setpriv")
+_STARTING_SECONDS = 20
+
+
+class VirtualDisplay:
+    def __init__(self, size: tuple[int, int], keep: bool = False, user: str | None = None) -> None:
+        require_programs(PROGRAMS)
+        if user:
+            _require_power_over(user)
+        self._size = size
+        self._keep = keep
+        self._user = user
+        self._folder: Path | None = None
+        self._environment: dict[str, str] = {}
+        self._server: asyncio.subprocess.Process | None = None
+        self._programs: list[asyncio.subprocess.Process] = []
+
+    async def open(self) -> dict[str, str]:
+        self._folder = folder = Path(tempfile.mkdtemp(prefix="deskq-desktop-"))
+        authority = folder / "Xauthority"
+        authority.write_bytes(_wildcard_cookie())
+        shutil.copy(Path(__file__).with_name("openbox.xml"), folder)
+        self._environment = {
+            "PATH": os.environ.get("PATH", os.defpath),
+            "LANG": "C.UTF-8",
+            "XAUTHORITY": str(authority),
+            "HOME": str(folder),
+            "TMPDIR": str(folder),
+            "XDG_RUNTIME_DIR": str(folder),
+            **{f"XDG_{kind}_HOME": str(folder / kind) for kind in ("CONFIG", "CACHE", "DATA")},
+            # Never the session bus of whoever started the worker, nor one that outlives the job.
+            "DBUS_SESSION_BUS_ADDRESS": "disabled:",
+            "GSETTINGS_BACKEND": "memory",
+            "NO_AT_BRIDGE": "1",
+        }
+        if self._user:
+            for path in (folder, *folder.iterdir()):
+                shutil.chown(path, self._user)
+        try:
+            async with asyncio.timeout(_STARTING_SECONDS):
+                await self._start_server(authority)
+                await self._start_window_manager(folder)
+        except TimeoutError:
+            raise DesktopError("The virtual desktop took too long to start.") from None
+        return self._environment
+
+    async def _start_server(self, authority: Path) -> None:
+        width, height = self._size
+        command = ["Xvfb", "-displayfd", "1", "-screen", "0", f"{width}x{height}x24"]
+        command += ["-auth", str(authority), "-nolisten", "tcp", "-noreset", "-s", "0"]
+        self._server = await spawn(
+            tethered(command, "TERM", self._user), {"PATH": self._environment["PATH"]}, stdout=PIPE
+        )
+        self._environment["DISPLAY"] = f":{await _first_line(self._server, 'Xvfb')}"
+
+    async def _start_window_manager(self, folder: Path) -> None:
+        command = ["openbox", "--sm-disable", "--config-file", str(folder / "openbox.xml")]
+        manager = await self._run([*command, "--startup", "echo ready"], folder, stdout=PIPE)
+        await _first_line(manager, "openbox")
+
+    async def launch(self, command: Sequence[str], folder: Path) -> None:
+        await self._run(command, folder)
+
+    async def _run(
+        self, command: Sequence[str], home: Path, **options: Any
+    ) -> asyncio.subprocess.Process:
+        environment = self._environment | {"HOME": str(home)}
+        program = await spawn(tethered(command, user=self._user), environment, cwd=home, **options)
+        self._programs = [*(old for old in self._programs if old.returncode is None), program]
+        return program
+
+    async def clean(self) -> bool:
+        return not self._keep
+
+    async def close(self) -> None:
+        for program in self._programs:
+            with suppress(ProcessLookupError):
+                os.killpg(program.pid, signal.SIGKILL)
+        if self._folder:
+            await asyncio.to_thread(_kill_strays, self._environment["XAUTHORITY"])
+        if self._server and self._server.returncode is None:
+            # Asked first, so that it removes its socket. A frozen one has to be killed.
+            self._server.terminate()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._server.wait(), 1)
+            with suppress(ProcessLookupError):
+                self._server.kill()
+        if self._folder:
+            await asyncio.to_thread(shutil.rmtree, self._folder, ignore_errors=True)
+        self._folder, self._server, self._programs = None, None, []
+
+
+def _require_power_over(user: str) -> None:
+    try:
+        pwd.getpwnam(user)
+    except KeyError:
+        raise DeskqError(f"DESKQ_DESKTOP_USER names {user}, who is no user here.") from None
+    if os.geteuid() != 0:
+        raise DeskqError("With DESKQ_DESKTOP_USER the worker must run as root.")
+
+
+async def _first_line(process: asyncio.subprocess.Process, name: str) -> str:
+    line = await process.stdout.readline() if process.stdout else b""
+    if not line:
+        raise DesktopError(f"{name} ended as soon as it was started.")
+    return line.decode().strip()
+
+
+def _wildcard_cookie() -> bytes:
+    """An Xauthority entry for any host and display, as the server has yet to pick its number."""
+    parts = b"", b"", b"MIT-MAGIC-COOKIE-1", secrets.token_bytes(16)
+    return b"\xff\xff" + b"".join(struct.pack(">H", len(part)) + part for part in parts)
+
+
+def _kill_strays(authority: str) -> None:
+    """End what this desktop's programs left behind. They all inherited its cookie's path."""
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            if process.environ().get("XAUTHORITY") == authority:
+                process.kill()

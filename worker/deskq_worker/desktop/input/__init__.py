@@ -1,0 +1,1 @@
+"""From a gesture to the mouse and the keyboard."""

@@ -1,0 +1,111 @@
+"""Turns a gesture into input, and leaves nothing held however it ends."""
+
+import time
+import unicodedata
+from collections.abc import Callable
+
+from deskq_worker.desktop.protocol import (
+    Clicking,
+    Dragging,
+    EmergencyStop,
+    Gesture,
+    Impossible,
+    PartlyPerformed,
+    Scrolling,
+    Typing,
+)
+from deskq_worker.desktop.seeing.screen import Position, Screen
+from deskq_worker.desktop.systems.keys import shortcut
+from deskq_worker.desktop.systems.portable import System
+
+_DRAG_STEPS = 12
+
+
+class Hands:
+    def __init__(
+        self,
+        system: System,
+        screen: Screen,
+        may_go_on: Callable[[], None],
+        let_app_react: Callable[[], None],
+    ) -> None:
+        """`may_go_on` is called between the pieces of a gesture, and raises to stop it."""
+        self._system = system
+        self._screen = screen
+        self._may_go_on = may_go_on
+        self._let_app_react = let_app_react
+        self.accept_pointer()
+
+    def accept_pointer(self) -> None:
+        """Take the pointer's position as innocent, even if it is in a corner."""
+        self._pointer = self._system.pointer()
+        self._stopped = False
+
+    def check_emergency_stop(self) -> None:
+        """Once it has raised, it keeps raising until `accept_pointer`."""
+        earlier, self._pointer = self._pointer, self._system.pointer()
+        self._stopped |= self._pointer != earlier and self._screen.is_corner(self._pointer)
+        if self._stopped:
+            raise EmergencyStop("Someone moved the mouse into a corner of the screen.")
+
+    def ends_with_enter(self, gesture: Gesture) -> bool:
+        if isinstance(gesture, Typing):
+            return gesture.text.endswith(("\n", "\r"))
+        return "enter" in shortcut(gesture.keys, self._system.command_key)
+
+    def perform(self, gesture: Gesture) -> None:
+        if isinstance(gesture, Typing):
+            self._type(_typeable(gesture.text))
+            return
+        keys = shortcut(gesture.keys, self._system.command_key)
+        path = [self._screen.locate(point) for point in gesture.points]
+        with self._system.holding(keys):
+            if path:
+                self._move(path[0])
+            match gesture:
+                case Clicking(button=button, count=count):
+                    self._system.click(button, count)
+                case Scrolling(right=right, down=down):
+                    self._system.scroll(right, down)
+                case Dragging():
+                    self._drag(path)
+
+    def _type(self, text: str) -> None:
+        # Forms enable their default button a moment after the last key, and drop an earlier Enter.
+        before_enter = text.rstrip("\n") or text
+        self._system.type(before_enter, self._may_go_on)
+        if enter := text.removeprefix(before_enter):
+            self._let_app_react()
+            try:
+                self._system.type(enter, self._may_go_on)
+            except Impossible:
+                raise PartlyPerformed("the app stopped responding before the last Enter") from None
+
+    def _move(self, position: Position) -> None:
+        self._system.move(position)
+        self._pointer = position
+
+    def _drag(self, path: list[Position]) -> None:
+        # Pages only see a drag that takes time: a start, moves on the way, and a last move over
+        # the target, which HTML5 must have answered before the button comes up.
+        (x, y), end = path[-2], path[-1]
+        between = [
+            (x + (end[0] - x) * n // _DRAG_STEPS, y + (end[1] - y) * n // _DRAG_STEPS)
+            for n in range(1, _DRAG_STEPS + 1)
+        ]
+        wiggle = [(abs(end[0] - 1), end[1]), end]
+        with self._system.dragging():
+            time.sleep(0.05)
+            for positions, pause in ((path[1:-1] + between, 0.015), (wiggle, 0.1)):
+                for position in positions:
+                    self._may_go_on()
+                    self._move(position)
+                    time.sleep(pause)
+
+
+def _typeable(text: str) -> str:
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    for character in text:
+        if unicodedata.category(character) in ("Cc", "Cs") and character not in "\n\t":
+            raise Impossible(f"U+{ord(character):04X} is not text and cannot be typed")
+    return text

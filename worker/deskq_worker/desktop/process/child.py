@@ -1,0 +1,93 @@
+"""The desktop process. mss and pyautogui bind to one display for good and block when it
+freezes, so they live here, where the worker can kill them and start again."""
+
+import os
+import pickle
+import queue
+import signal
+import sys
+import threading
+import time
+from operator import attrgetter
+from typing import Any
+
+from deskq_schemas.errors import DeskqError
+from deskq_worker.desktop.process import wire
+from deskq_worker.desktop.process.local import LocalDesktop
+from deskq_worker.desktop.protocol import DesktopError, PartlyPerformed
+
+
+class Child:
+    def __init__(self) -> None:
+        # The pipes are ours alone. Libraries print warnings, and xclip would hold them open.
+        self._requests = os.fdopen(os.dup(0), "rb")
+        self._replies = os.fdopen(os.dup(1), "wb")
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        os.dup2(nowhere, 0)
+        os.dup2(nowhere, 1)
+        self._calls: queue.SimpleQueue[wire.Call | None] = queue.SimpleQueue()
+        self._aborted = threading.Event()
+        self._permitted_until = 0.0
+        self._last_word = time.monotonic()
+        self._desktop: LocalDesktop | None = None
+
+    def serve(self) -> None:
+        threading.Thread(target=self._listen, daemon=True).start()
+        while call := self._calls.get():
+            self._send(self._answer(call))
+
+    def _answer(self, call: wire.Call) -> Any:
+        try:
+            if self._desktop:
+                return attrgetter(call.method)(self._desktop)(*call.arguments)
+            monitor, image_format = call.arguments
+            self._desktop = LocalDesktop(
+                monitor, image_format, self._checkpoint, self._is_permitted
+            )
+            return self._desktop.size()
+        except DeskqError as error:
+            return error
+        except Exception as error:  # the libraries fail in many ways, down to a bare assert
+            cause = str(error) or type(error).__name__
+            return DesktopError(f"The display cannot be used: {cause}")
+
+    def _listen(self) -> None:
+        while header := self._requests.read(wire.HEADER.size):
+            match pickle.loads(self._requests.read(*wire.HEADER.unpack(header))):
+                case wire.Permit(until):
+                    self._permitted_until = until
+                case wire.Abort():
+                    self._aborted.set()
+                case call:
+                    self._aborted.clear()
+                    self._calls.put(call)
+        # The worker is gone. Allow a moment for letting go of the keys, but not for a frozen X.
+        self._aborted.set()
+        self._calls.put(None)
+        time.sleep(1)
+        os._exit(1)
+
+    def _is_permitted(self) -> bool:
+        return not self._aborted.is_set() and time.monotonic() < self._permitted_until
+
+    def _checkpoint(self) -> None:
+        if self._aborted.is_set():
+            raise PartlyPerformed("it was interrupted")
+        if time.monotonic() - self._last_word > 0.5:
+            self._send(wire.StillWorking())
+
+    def _send(self, message: object) -> None:
+        self._last_word = time.monotonic()
+        try:
+            self._replies.write(wire.pack(message))
+            self._replies.flush()
+        except BrokenPipeError:
+            self._aborted.set()
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the worker's to handle
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    Child().serve()
+    sys.stderr.flush()
+    os._exit(0)

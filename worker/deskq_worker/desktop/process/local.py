@@ -1,0 +1,136 @@
+"""The desktop as its own process sees it: eyes and hands on one screen."""
+
+import ctypes
+import importlib
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+import pyperclip
+
+from deskq_worker.desktop.input.hands import Hands
+from deskq_worker.desktop.protocol import (
+    Clicking,
+    Gesture,
+    ImageFormat,
+    Impossible,
+    NotPerformed,
+    PartlyPerformed,
+    Reaction,
+    Scrutiny,
+)
+from deskq_worker.desktop.seeing.eyes import Eyes, View
+from deskq_worker.desktop.seeing.screen import Screen
+from deskq_worker.desktop.systems.portable import System, load_pyautogui
+
+
+def _this_system() -> System:
+    if sys.platform == "win32":
+        from deskq_worker.desktop.systems.windows import Windows
+
+        return Windows(load_pyautogui(), ctypes.windll.user32)
+    if sys.platform == "darwin":
+        from deskq_worker.desktop.systems.macos import MacOS
+
+        return MacOS(load_pyautogui(), importlib.import_module("Quartz"))
+    from deskq_worker.desktop.systems.x11.system import X11
+
+    return X11()
+
+
+class LocalDesktop:
+    def __init__(
+        self,
+        monitor: int,
+        image_format: ImageFormat,
+        checkpoint: Callable[[], None],
+        is_permitted: Callable[[], bool],
+    ) -> None:
+        """`checkpoint` is called throughout any long work, and raises to end it."""
+        self._checkpoint = checkpoint
+        self._is_permitted = is_permitted
+        # mss goes first: on Windows it turns on per-monitor DPI, which pyautogui would preempt.
+        self._screen = Screen(monitor)
+        self.system = _this_system()
+        self.system.release_everything()
+        self._layout = self.system.layout()
+        self._hands = Hands(
+            self.system, self._screen, self._may_go_on, lambda: self.eyes.settle_midway()
+        )
+        self.eyes = Eyes(self._view, image_format)
+
+    def size(self) -> tuple[int, int]:
+        """Also proves that the display answers."""
+        if (layout := self.system.layout()) != self._layout:
+            self._layout = layout
+            self._screen.reopen()
+            self._hands.accept_pointer()  # a smaller screen can push it into a corner
+        return self._screen.size
+
+    def begin_job(self) -> None:
+        self._hands.accept_pointer()
+        self.eyes.forget()
+
+    def glance(self) -> None:
+        self.eyes.glance()
+
+    def settle(self) -> Reaction:
+        started = time.monotonic()
+        _, changed = self.eyes.settle()
+        return Reaction(changed, (time.monotonic() - started) * 1000, capture_ms=0)
+
+    def perform(self, gesture: Gesture, scrutiny: Scrutiny) -> None:
+        if reason := self.eyes.moved_on(gesture.points, scrutiny):
+            raise NotPerformed(reason)
+        # The last thing before input, so that a worker that was frozen cannot act late.
+        if not self._is_permitted():
+            raise NotPerformed("the worker had lost touch with the queue")
+        clicked = gesture.points if isinstance(gesture, Clicking) else ()
+        self.eyes.note_input(clicked, is_enter=self._hands.ends_with_enter(gesture))
+        self._hands.perform(gesture)
+
+    def await_window(self, seconds: float) -> bool:
+        """Wait for an app that has just been started to show itself."""
+        before, give_up_at = self.eyes.latest, time.monotonic() + seconds
+        self.eyes.note_input()
+        while self.eyes.latest.windows == before.windows:
+            if time.monotonic() > give_up_at:
+                return False
+            time.sleep(0.05)
+            self.eyes.glance()
+        self.eyes.settle()
+        return True
+
+    def pointer_obeys(self) -> bool:
+        home, middle = self.system.pointer(), self._screen.locate((0.5, 0.4))
+        self.system.move(middle)
+        obeys = self.system.pointer() == middle
+        self.system.move(home)
+        return obeys
+
+    def read_clipboard(self) -> str:
+        try:
+            return str(pyperclip.paste())
+        except pyperclip.PyperclipException:
+            raise Impossible("the clipboard cannot be read; on Linux, install xclip") from None
+        except UnicodeError:
+            raise Impossible("the clipboard holds something other than text") from None
+
+    def clear_clipboard(self) -> None:
+        with suppress(pyperclip.PyperclipException):
+            pyperclip.copy("")
+            if sys.platform == "linux":  # where whatever was last selected can be pasted too
+                pyperclip.copy("", primary=True)
+
+    def _view(self) -> View:
+        self._checkpoint()
+        self.size()
+        self._hands.check_emergency_stop()
+        return View(self._screen.grab(), self.system.windows(), time.monotonic())
+
+    def _may_go_on(self) -> None:
+        self._checkpoint()
+        self._hands.check_emergency_stop()
+        if not self._is_permitted():
+            raise PartlyPerformed("it was cut short when the worker lost touch with the queue")

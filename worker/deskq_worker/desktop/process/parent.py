@@ -1,0 +1,171 @@
+"""The worker's end of the desktop process: a `Desktop` whose every call has a deadline."""
+
+import asyncio
+import os
+import pickle
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from subprocess import DEVNULL, PIPE
+from typing import Any, NoReturn, cast
+
+from deskq_worker.desktop.process import wire
+from deskq_worker.desktop.protocol import (
+    DesktopError,
+    Gesture,
+    ImageFormat,
+    Point,
+    Reaction,
+    Screenshot,
+    Scrutiny,
+    Sight,
+)
+
+_SILENT_SECONDS = 4
+_STARTING_SECONDS = 15
+_GLANCE_SECONDS = 0.125
+
+
+class DesktopProcess:
+    def __init__(self, process: asyncio.subprocess.Process) -> None:
+        self._process = process
+        self._requests = cast(asyncio.StreamWriter, process.stdin)
+        self._replies = cast(asyncio.StreamReader, process.stdout)
+        self._turn = asyncio.Lock()
+        self._failure: DesktopError | None = None
+
+    @classmethod
+    async def start(
+        cls, environment: Mapping[str, str], monitor: int = 1, image_format: ImageFormat = "png"
+    ) -> "DesktopProcess":
+        python = {name: value for name, value in os.environ.items() if name.startswith("PYTHON")}
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", "deskq_worker.desktop.process.child"),
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=DEVNULL,
+            env={**environment, **python, "OPENBLAS_NUM_THREADS": "1"},
+            limit=2**22,
+        )
+        desktop = cls(process)
+        try:
+            await desktop._call("open", monitor, image_format, silent_seconds=_STARTING_SECONDS)
+        except BaseException:
+            await desktop.close()
+            raise
+        return desktop
+
+    async def close(self) -> None:
+        self._requests.close()
+        try:
+            await asyncio.wait_for(self._process.wait(), 1.5)
+        except TimeoutError:
+            self._kill("The desktop process was stopped.")
+            await self._process.wait()
+
+    def permit_input(self, until: float) -> None:
+        self._send(wire.Permit(until))
+
+    async def size(self) -> tuple[int, int]:
+        return cast(tuple[int, int], await self._call("size"))
+
+    async def pointer_obeys(self) -> bool:
+        return bool(await self._call("pointer_obeys"))
+
+    async def begin_job(self) -> None:
+        await self._call("begin_job")
+
+    async def await_window(self, seconds: float) -> bool:
+        return bool(await self._call("await_window", seconds))
+
+    async def look(self, width: int) -> Sight:
+        return cast(Sight, await self._call("eyes.look", width))
+
+    async def redraw(self, width: int) -> Screenshot:
+        return cast(Screenshot, await self._call("eyes.redraw", width))
+
+    async def settle(self) -> Reaction:
+        return cast(Reaction, await self._call("settle"))
+
+    async def watch(self) -> NoReturn:
+        while True:
+            await asyncio.sleep(_GLANCE_SECONDS)
+            # The end of every model request cancels us. A glance is left to finish by itself.
+            glance = asyncio.create_task(self._call("glance"))
+            glance.add_done_callback(lambda task: task.cancelled() or task.exception())
+            await asyncio.shield(glance)
+
+    async def show_person(self, width: int) -> Screenshot:
+        return cast(Screenshot, await self._call("eyes.show_person", width))
+
+    async def moved_on(self, points: tuple[Point, ...], scrutiny: Scrutiny) -> str | None:
+        return cast(str | None, await self._call("eyes.moved_on", points, scrutiny))
+
+    async def perform(self, gesture: Gesture, scrutiny: Scrutiny) -> None:
+        await self._call("perform", gesture, scrutiny)
+
+    async def zoom(self, corner: Point, opposite: Point, width: int) -> Screenshot:
+        return cast(Screenshot, await self._call("eyes.zoom", corner, opposite, width))
+
+    async def read_clipboard(self) -> str:
+        return str(await self._call("read_clipboard"))
+
+    async def clear_clipboard(self) -> None:
+        await self._call("clear_clipboard")
+
+    async def _call(
+        self, method: str, *arguments: Any, silent_seconds: int = _SILENT_SECONDS
+    ) -> Any:
+        async with self._turn:
+            if self._failure:
+                raise self._failure
+            self._send(wire.Call(method, arguments))
+            reply = asyncio.create_task(self._reply(silent_seconds))
+            try:
+                result = await asyncio.shield(reply)
+            except asyncio.CancelledError:
+                # Whoever cancels us goes on to report that nothing more will be performed.
+                await self._abort(reply)
+                raise
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+    async def _abort(self, reply: asyncio.Task[Any]) -> None:
+        self._send(wire.Abort())
+        try:
+            await asyncio.wait([reply], timeout=0.5)
+        finally:
+            if not reply.done():
+                self._kill("The desktop did not stop when it was told to.")
+
+    async def _reply(self, silent_seconds: int) -> Any:
+        message: Any = wire.StillWorking()
+        while isinstance(message, wire.StillWorking):
+            reading = asyncio.create_task(self._read())
+            # Counted second by second, so that time for which we were frozen ourselves is not.
+            for _ in range(silent_seconds):
+                if (await asyncio.wait([reading], timeout=1))[0]:
+                    break
+            else:
+                self._kill(f"The display did not answer for {silent_seconds} seconds.")
+            message = await reading
+        if isinstance(message, DesktopError):
+            self._failure = message
+        return message
+
+    async def _read(self) -> Any:
+        try:
+            header = await self._replies.readexactly(wire.HEADER.size)
+            return pickle.loads(await self._replies.readexactly(*wire.HEADER.unpack(header)))
+        except asyncio.IncompleteReadError:
+            return self._failure or DesktopError("The desktop process ended unexpectedly.")
+
+    def _send(self, message: object) -> None:
+        if not self._requests.is_closing():
+            self._requests.write(wire.pack(message))
+
+    def _kill(self, why: str) -> None:
+        self._failure = DesktopError(why)
+        with suppress(ProcessLookupError):
+            self._process.kill()

@@ -1,0 +1,1 @@
+"""Capture, settling, and judging whether the screen has moved on."""

@@ -1,0 +1,103 @@
+"""Tells what animates by itself (a video, a spinner, a clock) from what merely changed."""
+
+from collections import deque
+from itertools import pairwise
+
+from deskq_worker.desktop.seeing.changes import Box
+
+_SUSTAINED_SECONDS = 0.8  # longer than a menu's fade or a smooth scroll
+_SMALL_AREA = 160 * 160  # only something small can be a clock
+_SLOW_BEAT = 1.35
+_FAST_BEAT = 0.3
+
+
+class Motion:
+    """A run of changes of about one size in about one place."""
+
+    def __init__(self, box: Box, now: float) -> None:
+        self.reach = box
+        self.began = now
+        self.is_animation = False
+        self._largest = box.area
+        self._times = deque([now], maxlen=5)
+        self._unprompted_since = now
+        self._unprompted = 1
+
+    @property
+    def beat(self) -> float:
+        """The longest silence after which it may still go on."""
+        slowest = _SLOW_BEAT if self._largest <= _SMALL_AREA else _FAST_BEAT
+        if not self.is_animation:
+            return slowest
+        return min(slowest, max(_FAST_BEAT, 2 * max(self._gaps())))
+
+    def has_stopped(self, now: float) -> bool:
+        return now - self._times[-1] > self.beat
+
+    def continues_as(self, box: Box) -> bool:
+        # A dialog that opens over a spinner is not more of the spinner.
+        slack = 32 * 32
+        too_large = box.area > 4 * self._largest + slack
+        too_small = not self.is_animation and self._largest > 16 * (box.area + slack)
+        return box.overlaps(self.reach.padded(48)) and not too_large and not too_small
+
+    def extend(self, box: Box, now: float) -> None:
+        self.reach |= box
+        self._largest = max(self._largest, box.area)
+        if now == self._times[-1]:
+            return
+        self._times.append(now)
+        if not self._unprompted:
+            self._unprompted_since = now
+        self._unprompted += 1
+        sustained = self._unprompted >= 3 and now - self._unprompted_since >= _SUSTAINED_SECONDS
+        self.is_animation = self.is_animation or sustained or self._ticks()
+
+    def note_input(self) -> None:
+        """A counter that goes up with every click is reacting, not animating."""
+        self._unprompted = 0
+
+    def _ticks(self) -> bool:
+        """A clock keeps its beat whatever we do, so it can be known even between quick actions."""
+        gaps = self._gaps()[-2:]
+        return len(gaps) == 2 and all(0.8 < gap < 1.2 for gap in gaps)
+
+    def _gaps(self) -> list[float]:
+        return [later - earlier for earlier, later in pairwise(self._times)]
+
+
+class Motions:
+    """Everything that is in motion on the screen."""
+
+    def __init__(self) -> None:
+        self.live: list[Motion] = []
+        self.caret: Box | None = None
+
+    def observe(self, changes: list[Box], now: float) -> list[Box]:
+        """Take in one frame's changes, and return those that are neither caret nor animation."""
+        news = []
+        for box in changes:
+            if box.is_caret:
+                self.caret = box
+                continue
+            candidates = [motion for motion in self.live if motion.continues_as(box)]
+            motion = max(candidates, key=lambda motion: motion.is_animation, default=None)
+            if motion:
+                motion.extend(box, now)
+            else:
+                self.live.append(Motion(box, now))
+            if not (motion and motion.is_animation):
+                news.append(box)
+        self.live = [motion for motion in self.live if not motion.has_stopped(now)]
+        return news
+
+    def note_input(self) -> None:
+        for motion in self.live:
+            motion.note_input()
+
+    def under_way_at(self, moment: float) -> list[Motion]:
+        """The motions that were already going at `moment`, though it took a beat to see them."""
+        return [motion for motion in self.live if motion.began <= moment + motion.beat]
+
+    def animations_at(self, moment: float) -> list[Box]:
+        return [motion.reach for motion in self.under_way_at(moment) if motion.is_animation]

@@ -1,0 +1,62 @@
+"""From a raw frame to the image that the model is sent. Every step waits for this."""
+
+import io
+import struct
+import zlib
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from deskq_worker.desktop.protocol import ImageFormat, Screenshot
+from deskq_worker.desktop.seeing.changes import Frame
+
+try:
+    import cykooz_resizer as simd
+except ImportError:  # it has no build for Linux on Arm
+    simd = None
+
+_LOSSY_OPTIONS: dict[ImageFormat, dict[str, Any]] = {
+    "jpeg": {"quality": 90, "subsampling": "4:4:4"},  # halved colour smears small text
+    "webp": {"quality": 90, "method": 0},
+}
+
+
+def picture(frame: Frame, most_width: int, image_format: ImageFormat) -> Screenshot:
+    image = _scaled(frame, most_width)
+    if image_format == "png":
+        data = _quick_png(image)
+    else:
+        image.save(encoded := io.BytesIO(), image_format, **_LOSSY_OPTIONS[image_format])
+        data = encoded.getvalue()
+    return Screenshot(data, f"image/{image_format}", *image.size)
+
+
+def _scaled(frame: Frame, most_width: int) -> Image.Image:
+    """By Lanczos, for small text's sake. Pillow's takes six times as long as the SIMD one."""
+    (height, width), pixels = frame.shape, frame.tobytes()
+    size = wanted = width, height
+    if width > most_width:
+        wanted = most_width, max(1, round(height * most_width / width))
+    if simd and wanted != size:
+        source = simd.ImageData(*size, simd.PixelType.U8x4, pixels)
+        scaled = simd.ImageData(*wanted, simd.PixelType.U8x4)
+        simd.Resizer().resize(source, scaled, simd.ResizeOptions(use_alpha=False))
+        size, pixels = wanted, scaled.get_buffer()
+    image = Image.frombytes("RGB", size, pixels, "raw", "BGRX")
+    return image if size == wanted else image.resize(wanted, Image.Resampling.LANCZOS)
+
+
+def _quick_png(image: Image.Image) -> bytes:
+    """Pillow always tries every row filter, which more than doubles the time, and makes a
+    screenful of text larger. A zero before each row means no filter."""
+    rows = np.pad(np.asarray(image).reshape(image.height, -1), ((0, 0), (1, 0)))
+    chunks = (
+        b"IHDR" + struct.pack(">IIBBBBB", *image.size, 8, 2, 0, 0, 0),  # 8-bit RGB
+        b"IDAT" + zlib.compress(rows.data, 1),
+        b"IEND",
+    )
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+        for chunk in chunks
+    )

@@ -1,0 +1,59 @@
+"""One monitor: its pixels, and where a point on it is for the mouse."""
+
+import mss
+import numpy as np
+
+from deskq_worker.desktop.protocol import DesktopError, Point
+from deskq_worker.desktop.seeing.changes import Frame
+
+Position = tuple[int, int]
+"""In the mouse's units. On a high-DPI Mac these are larger than the captured pixels."""
+
+
+def locate(point: Point, left: int, top: int, width: int, height: int) -> Position:
+    x, y = point
+    return (
+        left + min(max(round(x * width), 0), width - 1),
+        top + min(max(round(y * height), 0), height - 1),
+    )
+
+
+class Screen:
+    def __init__(self, number: int) -> None:
+        self._number = number
+        self._capture = mss.MSS()
+        self._choose_monitor()
+
+    def reopen(self) -> None:
+        """mss reads the monitors only once, so a new layout needs a new instance."""
+        self._capture.close()
+        self._capture = mss.MSS()
+        self._choose_monitor()
+
+    def _choose_monitor(self) -> None:
+        everything, *monitors = self._capture.monitors
+        self._monitors = monitors or [everything]
+        if self._number > len(self._monitors):
+            raise DesktopError(
+                f"There is no monitor {self._number}: this desktop has {len(self._monitors)}."
+            )
+        self._monitor = self._monitors[self._number - 1]
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self._monitor["width"], self._monitor["height"]
+
+    def grab(self) -> Frame:
+        shot = self._capture.grab(self._monitor)
+        return np.frombuffer(shot.raw, np.uint32).reshape(shot.height, shot.width)
+
+    def locate(self, point: Point) -> Position:
+        return locate(point, self._monitor["left"], self._monitor["top"], *self.size)
+
+    def is_corner(self, position: Position) -> bool:
+        x, y = position
+        return any(
+            x - monitor["left"] in (0, monitor["width"] - 1)
+            and y - monitor["top"] in (0, monitor["height"] - 1)
+            for monitor in self._monitors
+        )

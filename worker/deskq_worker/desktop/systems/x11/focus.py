@@ -1,0 +1,83 @@
+"""Which windows there are, and whether the one with the focus has caught up with its input."""
+
+import select
+import time
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from Xlib import X, error
+from Xlib.protocol.event import ClientMessage
+
+
+def events(display: Any, seconds: float, meanwhile: Callable[[], None]) -> Iterator[Any]:
+    """The events of the next `seconds`, with a None for each idle moment."""
+    give_up_at = time.monotonic() + seconds
+    while time.monotonic() < give_up_at:
+        meanwhile()
+        if display.pending_events():
+            yield display.next_event()
+        elif not select.select([display], [], [], 0.02)[0]:
+            yield None
+
+
+class Focus:
+    def __init__(self, display: Any) -> None:
+        self._display = display
+        self._root = display.screen().root
+        self._client_list = display.intern_atom("_NET_CLIENT_LIST")
+        self._protocols = display.intern_atom("WM_PROTOCOLS")
+        self._ping = display.intern_atom("_NET_WM_PING")
+        self._pings_sent = 0
+        # A window can close between any two requests about it.
+        display.set_error_handler(lambda *_: None)
+
+    def arrangement(self) -> Hashable:
+        managed = self._root.get_full_property(self._client_list, X.AnyPropertyType)
+        shown = managed.value if managed else self._shown_without_manager()
+        focus = self._display.get_input_focus().focus
+        return tuple(shown), getattr(focus, "id", focus)
+
+    def _shown_without_manager(self) -> Iterator[int]:
+        for window in self._root.query_tree().children:
+            with suppress(error.XError):
+                attributes = window.get_attributes()
+                if attributes.map_state == X.IsViewable and not attributes.override_redirect:
+                    yield window.id
+
+    def focus_that_answers_pings(self) -> Any:
+        window = self._display.get_input_focus().focus
+        if window == X.PointerRoot:
+            window = self._root.query_pointer().child
+        with suppress(error.XError):
+            while window and window != self._root:
+                if self._ping in (window.get_wm_protocols() or ()):
+                    return window
+                window = window.query_tree().parent
+        return None
+
+    def caught_up(self, seconds: float, meanwhile: Callable[[], None]) -> bool:
+        """Wait until the focused app has read all that we sent. False if it has stalled.
+
+        An app that does not take pings is believed at once.
+        """
+        window = self.focus_that_answers_pings()
+        if window is None:
+            return True
+        self._pings_sent += 1
+        question = [self._ping, self._pings_sent, window.id, 0, 0]
+        self._root.change_attributes(event_mask=X.SubstructureNotifyMask)
+        window.send_event(
+            ClientMessage(window=window, client_type=self._protocols, data=(32, question))
+        )
+        self._display.flush()
+        try:
+            for event in events(self._display, seconds, meanwhile):
+                if event is None:
+                    if self.focus_that_answers_pings() != window:
+                        return True  # what we typed closed it
+                elif event.type == X.ClientMessage and list(event.data[1][:3]) == question[:3]:
+                    return True
+            return False
+        finally:
+            self._root.change_attributes(event_mask=0)

@@ -1,0 +1,1 @@
+"""Being a member of the fleet: wake-ups, the heartbeat and claiming."""

@@ -1,0 +1,133 @@
+"""Plays the model's part: one call a turn, from the task's steps and the real screenshot."""
+
+import json
+import re
+import sys
+from dataclasses import dataclass, replace
+
+from deskq_schemas import actions
+from deskq_worker.agent.model import Call, Image, Limits, Prompt, Reply
+from deskq_worker.desktop.hosting.programs import require_programs
+from deskq_worker.models.offline import ocr
+from deskq_worker.models.offline.script import Instruction, parse
+
+_LOOKS_FOR_CLICK = 3
+_LOOKS_FOR_WAIT = 10
+
+
+@dataclass(frozen=True)
+class Place:
+    """How far the task has come. It travels in the transcript, as a provider's reasoning does."""
+
+    step: int = 0
+    looks: int = 0
+    readings: tuple[str, ...] = ()
+
+
+class CannotFollow(Exception):
+    pass
+
+
+class Offline:
+    def __init__(self) -> None:
+        require_programs(["tesseract"])
+
+    async def limits(self, name: str) -> Limits:
+        return Limits(context_window=sys.maxsize)
+
+    async def probe(self, name: str, *, thorough: bool) -> None:
+        pass
+
+    async def close(self) -> None:
+        pass
+
+    async def ask(self, prompt: Prompt) -> Reply:
+        if not prompt.tools:
+            return Reply(await _judge(str(prompt.opening[0]), prompt.images[-1]))
+        place = Place()
+        try:
+            steps = parse(str(prompt.opening[0]))
+            place = _place(prompt)
+            if not prompt.may_call:
+                return Reply(f"Followed {place.step} of the task's {len(steps)} steps.")
+            action, note, place = await _next(steps, place, prompt.images[-1])
+        except (ValueError, CannotFollow) as problem:
+            action, note = actions.Done(summary=str(problem), success=False), ""
+        call = Call("", action.tool, json.dumps(action.model_dump(), ensure_ascii=False))
+        return Reply(note, (call,), echo={"place": place})
+
+
+async def _judge(statement: str, screen: Image) -> str:
+    """All that it can tell of a statement is whether the words that it quotes are there."""
+    labels = await ocr.read_labels(screen)
+    for words in re.findall(r'["“](.+?)["”]', statement) or [statement]:
+        if not ocr.find(words, labels):
+            return f'NO. The offline dialect looks only for quoted words, and found no "{words}".'
+    return "YES. The words are there."
+
+
+def _place(prompt: Prompt) -> Place:
+    """After the last call that was performed. A skipped one is made again."""
+    for turn in reversed(prompt.turns):
+        if turn.results[0].startswith("Done"):
+            place: Place = turn.reply.echo["place"]
+            return place
+        if not turn.results[0].startswith("Skipped"):
+            raise CannotFollow(f"Stopped at {turn.reply.text or 'the end'}. {turn.results[0]}")
+    return Place()
+
+
+async def _next(
+    steps: list[Instruction], place: Place, screen: Image
+) -> tuple[actions.Action, str, Place]:
+    """The next action, a note on it, and the place after it."""
+    for step in steps[place.step :]:
+        after = replace(place, step=place.step + 1, looks=0)
+        if action := _blind_action(step):
+            return action, step.source, after
+        labels = await ocr.read_labels(screen)
+        if step.verb == "read":
+            place = replace(after, readings=(*place.readings, ocr.as_text(labels)))
+        elif not (matches := ocr.find(step.text, labels)):
+            if place.looks + 1 >= (
+                _LOOKS_FOR_WAIT if step.verb == "wait for" else _LOOKS_FOR_CLICK
+            ):
+                raise CannotFollow(f"Cannot {step.source}: those words are not on the screen.")
+            return actions.Wait(seconds=1), step.source, replace(place, looks=place.looks + 1)
+        elif step.verb == "wait for":
+            place = after
+        else:
+            return _click(step, matches, screen), step.source, after
+    summary = "\n\n".join(place.readings) or "Followed every step."
+    return actions.Done(summary=summary, success=True), "", place
+
+
+def _blind_action(step: Instruction) -> actions.Action | None:
+    middle = actions.GRID // 2
+    match step.verb:
+        case "type":
+            return actions.TypeText(text=step.text)
+        case "press":
+            return actions.PressKeys(keys=[step.word])
+        case "wait":
+            return actions.Wait(seconds=step.number or 1)
+        case "scroll":
+            scroll = {"x": middle, "y": middle, "direction": step.word, "amount": step.number or 3}
+            return actions.Scroll.model_validate(scroll)
+    return None
+
+
+def _click(step: Instruction, matches: list[ocr.Match], screen: Image) -> actions.Action:
+    if not step.word:  # a button that says just "Save" is meant, not the title "Save As"
+        matches = [match for match in matches if match.is_whole_label] or matches
+        if len(matches) > 1:
+            raise CannotFollow(
+                f"Cannot {step.source}: those words are on the screen {len(matches)} times. "
+                f'Say the first "{step.text}" or the last "{step.text}".'
+            )
+    match = matches[-1 if step.word == "last" else 0]
+    x = round(match.x * actions.GRID / screen.width)
+    y = round(match.y * actions.GRID / screen.height)
+    if step.verb == "double-click":
+        return actions.DoubleClick(x=x, y=y)
+    return actions.Click(x=x, y=y, button="right" if step.verb == "right-click" else "left")
