@@ -23,7 +23,7 @@ BROWSER = f"{default_apps()['browser']} --disable-gpu '{LOOPBACK_ONLY}'"
 
 
 class Fleet(ExitStack):
-    def __init__(self, folder, host="127.0.0.1", redis_options=(), **settings):
+    def __init__(self, folder, host="127.0.0.1", redis_options=(), api_settings=None, **settings):
         super().__init__()
         self.folder, self.host, self.port = folder, host, free_port()
         self.url = f"http://{host}:{self.port}"
@@ -31,7 +31,7 @@ class Fleet(ExitStack):
         self.redis = self.own(RedisServer(folder, *redis_options, host=host))
         self.model = self.own(model_server.ModelServer(host))
         self.settings = {"DESKQ_REDIS_URL": self.redis.url, "DESKQ_URL": self.url} | settings
-        self.api = self.start_api(self.port)
+        self.api = self.start_api(self.port, **api_settings or {})
         self.client = self.enter_context(Client(self.url, API_KEY))
         self.http = self.enter_context(
             httpx2.Client(
@@ -46,14 +46,14 @@ class Fleet(ExitStack):
     def unique(self, prefix):
         return f"{prefix}-{next(self._numbers)}"
 
-    def start_api(self, port):
+    def start_api(self, port, **settings):
         own = {
             "DESKQ_API_KEY": f"an-older-key,{API_KEY}",
             "DESKQ_SECRET_KEY": "secret-key-of-the-tests",
             "DESKQ_DATA_DIR": self.folder / "api-data",
         }
         command = [*DESKQ, "api", "--host", self.host, "--port", port]
-        environment = clean_environment(**own | self.settings)
+        environment = clean_environment(**own | self.settings | settings)
         api = self.own(Process(command, self.folder / f"api-{port}.log", environment))
         until(lambda: is_listening(port, self.host), what=lambda: api.log)
         return api
@@ -62,6 +62,11 @@ class Fleet(ExitStack):
         self.api.kill()
         self.api.start()
         until(lambda: is_listening(self.port, self.host), what=lambda: self.api.log)
+
+    def upgrade_api(self):
+        """Today's API takes the place of one that was started with `api_settings`."""
+        self.api.stop()
+        self.api = self.start_api(self.port)
 
     def display(self, **options):
         return self.own(XServer(self.folder / self.unique("display"), **options))
@@ -99,9 +104,18 @@ class Fleet(ExitStack):
         return worker
 
     def cli(self, *arguments, stdin="", **settings):
+        return self._run_as_user([*DESKQ, *map(str, arguments)], stdin, settings)
+
+    def python(self, code, **settings):
+        """What a user's program prints. Its `Client()` finds this fleet."""
+        result = self._run_as_user([sys.executable, "-c", code], "", settings)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    def _run_as_user(self, command, stdin, settings):
         own = {"DESKQ_API_KEY": API_KEY, "DESKQ_DATA_DIR": self.folder / "cli-data"}
         return subprocess.run(
-            [*DESKQ, *map(str, arguments)],
+            command,
             env=clean_environment(**own | self.settings | settings),
             cwd=self.folder,
             input=stdin,

@@ -1,0 +1,79 @@
+"""The last release, built from git history, to run beside today's code.
+
+release = build_release(tmp_path_factory)
+fleet = Fleet(folder, api_settings=release.settings)  # its API
+fleet.worker(**release.settings)  # its worker
+fleet.cli("jobs", **release.settings)  # its command line
+fleet.python("from deskq import Client; ...", **release.settings)  # its client
+fleet.upgrade_api()  # today's API takes over the same Redis and blobs
+"""
+
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from tests.support.processes import clean_environment, require
+
+COMMIT = "cc33057"
+_REPOSITORY = Path(__file__).parents[2]
+_PACKAGES = (
+    "deskq",
+    "schemas/deskq_schemas",
+    "store/deskq_store",
+    "api/deskq_api",
+    "worker/deskq_worker",
+)
+
+
+@dataclass(frozen=True)
+class Release:
+    folder: Path
+
+    @property
+    def settings(self):
+        """With these, a process loads the release's code, and today's dependencies."""
+        roots = [str((self.folder / package).parent) for package in _PACKAGES]
+        return {"PYTHONPATH": os.pathsep.join(roots)}
+
+    def python(self, code):
+        """What the code prints."""
+        result = subprocess.run(
+            [sys.executable, "-P", "-c", code],
+            env=clean_environment(**self.settings),
+            capture_output=True,
+            text=True,
+        )
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+
+def build_release(tmp_path_factory):
+    """Once for each test run, however many processes ask."""
+    shared = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        shared = shared.parent
+    release, built = Release(shared / "release"), shared / "release.built"
+    with FileLock(shared / "release.lock"):
+        if not built.exists():
+            _unpack(release.folder)
+            _check_that_it_is_loaded(release)
+            built.touch()
+    return release
+
+
+def _unpack(folder):
+    archive = subprocess.run(["git", "archive", COMMIT], cwd=_REPOSITORY, capture_output=True)
+    require(archive.returncode == 0, f"git history back to {COMMIT} (git fetch --unshallow)")
+    folder.mkdir(exist_ok=True)
+    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+
+
+def _check_that_it_is_loaded(release):
+    """Or every test of an upgrade would compare today's code with itself."""
+    names = [Path(package).name for package in _PACKAGES]
+    loaded = release.python(f"for name in {names}: print(*__import__(name).__path__)")
+    assert loaded.splitlines() == [str(release.folder / package) for package in _PACKAGES]
