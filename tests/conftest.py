@@ -2,6 +2,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.fleet import Fleet
+from tests.support.redis_server import RedisServer
+from tests.support.store import Store
 
 settings.register_profile(
     "seeded",
@@ -24,6 +26,21 @@ def pytest_collection_modifyitems(items):
 def fleet(tmp_path_factory):
     with Fleet(tmp_path_factory.mktemp("fleet")) as fleet:
         yield fleet
+
+
+@pytest.fixture(scope="module")
+def _bare_redis(tmp_path_factory):
+    server = RedisServer(tmp_path_factory.mktemp("redis"), "--appendonly", "no")
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def store(_bare_redis):
+    """An empty store, with no API and no worker."""
+    _bare_redis.client.flushall()
+    with Store(_bare_redis) as store:
+        yield store
 
 
 @pytest.fixture(scope="module")

@@ -186,6 +186,18 @@ def test_a_retry_leaves_out_jobs_that_acted_unless_asked(fleet, desk):
     assert sorted(job.position for job in fleet.client.results(batch)) == [1, 2, 3]
 
 
+def test_a_retrys_model_is_told_what_the_first_try_did(fleet, desk):
+    task = fleet.model.script(call("type_text", text="Globex"), GIVE_UP, GIVE_UP, say("Done."))
+    batch = fleet.client.wait_batch(fleet.client.submit_batch([task], pool=desk.name))
+
+    for _ in range(2):
+        batch = fleet.client.wait_batch(fleet.client.retry_batch(batch, include_acted=True))
+
+    first, *_, last = ("\n".join(request.texts) for request in fleet.model.requests[task])
+    assert nonzero(batch) == {"completed": 1}
+    assert "Globex" in last and "Globex" not in first
+
+
 def test_results_include_a_retry_that_was_made_on_reading_the_last_one(fleet, desk):
     batch = fleet.client.submit_batch([fleet.model.script(GIVE_UP, say("Now."))], pool=desk.name)
     statuses = []

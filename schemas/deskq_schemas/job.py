@@ -164,6 +164,7 @@ class Job(_Options, Record):
     worker: str | None = None
     attempt: int = 0
     acted: bool = False
+    """Also true if a job that this one retries has acted."""
     cancel_requested: bool = False
     retry_of: str | None = None
     retried_by: str | None = None

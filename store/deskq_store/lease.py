@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,6 +14,7 @@ from deskq_schemas.job import Ending, Job
 from deskq_schemas.step import Retry, Step
 from deskq_schemas.usage import Usage
 from deskq_store.database import Database
+from deskq_store.errors import NotFound
 from deskq_store.jobs import Jobs
 from deskq_store.statistics import measures_of_retries, measures_of_step, measures_of_time
 
@@ -66,7 +68,14 @@ class Lease:
         await self._run("give_back", why=why, usage=usage.model_dump_json(), measures=measures)
 
     async def earlier_steps(self) -> list[Step]:
-        return await Jobs(self.database, max_queued=0).steps(self.job)
+        """Oldest first: those of the jobs that this one retries, then of its earlier attempts."""
+        jobs, job = Jobs(self.database, max_queued=0), self.job
+        steps = await jobs.steps(job)
+        with suppress(NotFound):  # an earlier try may have been kept long enough
+            while job.retry_of:
+                job = await jobs.get(job.retry_of)
+                steps = await jobs.steps(job) + steps
+        return steps
 
     async def _record(self, step: Step, usage: Usage, **arguments: Any) -> None:
         texts = {"step": step.model_dump_json(), "usage": usage.model_dump_json()}

@@ -21,7 +21,7 @@ async def sweep(database: Database) -> None:
 
 
 async def finish_batch_work(database: Database) -> None:
-    """Take over from an API process that died while unpacking, cancelling or retrying a batch."""
+    """Take over from an API process that died in the middle of a batch's bulk work."""
     with database.reaching():
         busy = await database.redis.smembers(key("busy_batches"))
     for batch_id in busy:

@@ -25,15 +25,36 @@ local function cancel_jobs()
   return #ids > 0
 end
 
+local function rows_after(position, status)
+  local rows = key('batch', batch.id, status)
+  return redis.call('ZRANGEBYSCORE', rows, '(' .. position, '+inf', 'LIMIT', 0, CHUNK)
+end
+
+-- The pause is lifted last, so that no claim meets a row whose time ran out during it.
+local function resume_jobs()
+  if not batch.resume_after then return false end
+  local ids, last = rows_after(batch.resume_after, 'queued'), false
+  for _, id in ipairs(ids) do
+    local job = load_job(id)
+    last = job.position
+    restart_expiry(job)
+  end
+  update_batch(batch, { resume_after = last })
+  if #ids == 0 then
+    update_batch(batch, { paused = false, failures_in_a_row = 0 })
+    changed_batches[batch.id] = true
+  end
+  return #ids > 0
+end
+
 local function retry_jobs()
   if not batch.retry_after then return false end
-  local failed = key('batch', batch.id, 'failed')
-  local ids = redis.call('ZRANGEBYSCORE', failed, '(' .. batch.retry_after, '+inf', 'LIMIT', 0, CHUNK)
+  local ids = rows_after(batch.retry_after, 'failed')
   local last = false
   for _, id in ipairs(ids) do
     local job = load_job(id)
     last = job.position
-    if batch.retry_acted or number(job.actions) == 0 then
+    if batch.retry_acted or not has_acted(job) then
       run_again(job, first_job_id(batch, job.position) .. '_' .. batch.retries)
     end
   end
@@ -41,6 +62,6 @@ local function retry_jobs()
   return #ids > 0
 end
 
-if batch and (unpack_jobs() or cancel_jobs() or retry_jobs()) then return true end
+if batch and (unpack_jobs() or cancel_jobs() or resume_jobs() or retry_jobs()) then return true end
 redis.call('SREM', key('busy_batches'), args.id)
 return false

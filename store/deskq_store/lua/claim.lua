@@ -11,6 +11,7 @@ if in_hand and in_hand.token == args.token then
   extend_lease(in_hand)
   return in_hand
 end
+if worker.last_token == args.token then return nil end -- a delayed copy, whose job has moved on
 if worker.paused then return nil end
 
 local function best_ready()
@@ -40,7 +41,7 @@ for _ = 1, 100 do
       actions_at_claim = number(job.actions),
       started_at = job.started_at or now,
     })
-    redis.call('HSET', key('worker', args.worker), 'job', job.id, 'last_job', job.id)
+    write(key('worker', args.worker), worker, { job = job.id, last_job = job.id, last_token = args.token })
     extend_lease(job)
     move(job, 'running')
     return job

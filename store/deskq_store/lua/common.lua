@@ -27,7 +27,7 @@
 --     :tallies          hash    its usage, and its failures by code
 --   batches           zset    every batch, by sequence
 --   open_batches      set     those that have not ended
---   busy_batches      set     those with unpacking, cancelling or retrying left to do
+--   busy_batches      set     those with unpacking, cancelling, resuming or retrying left to do
 --   ended_batches     zset    ended batches, by when they ended
 --   once:<digest>     hash    an Idempotency-Key: the id that it made, and its body's fingerprint
 --   worker:<name>     hash    a worker's record

@@ -14,6 +14,8 @@ end
 
 local function update(job, fields) write(key('job', job.id), job, fields) end
 
+local function has_acted(job) return number(job.actions) > 0 or job.acted_before ~= nil end
+
 -- The job, if the caller's token holds it.
 local function held_job()
   local job = read(key('job', args.id))
@@ -41,6 +43,14 @@ end
 local function enter_queue(job)
   redis.call('ZADD', key('expiries'), job.created_at + job.expires_ms, job.id)
   if not job.batch then make_ready(job.queue, job.rank, job.id) end
+end
+
+-- Gives the job its whole time in the queue again. `expires_ms` itself grows, because the claim
+-- of an older worker goes by it.
+local function restart_expiry(job)
+  local submitted = job.submitted_expires_ms or job.expires_ms
+  update(job, { submitted_expires_ms = submitted, expires_ms = now - job.created_at + submitted })
+  if job.status == 'queued' then redis.call('ZADD', key('expiries'), now + submitted, job.id) end
 end
 
 local function leave_queue(job)
@@ -95,8 +105,13 @@ end
 
 -- In a batch, the new job takes the old one's row.
 local function run_again(old, id)
-  local fields = { id = id, retry_of = old.id }
-  for name in ('spec sealed files queue priority expires_ms max_attempts batch position'):gmatch('%S+') do
+  local fields = {
+    id = id,
+    retry_of = old.id,
+    acted_before = has_acted(old) and 1,
+    expires_ms = old.submitted_expires_ms or old.expires_ms,
+  }
+  for name in ('spec sealed files queue priority max_attempts batch position'):gmatch('%S+') do
     fields[name] = old[name]
   end
   update(old, { retried_by = id })
@@ -117,7 +132,7 @@ local function fail(job, code, message)
 end
 
 local function expire(job)
-  local seconds = job.expires_ms / 1000
+  local seconds = math.floor(job.expires_ms / 1000)
   fail(job, 'expired', 'The job was in the queue ' .. seconds .. ' seconds after it was submitted.')
 end
 

@@ -3,7 +3,9 @@
 -- With `pending`, it is written once more before those, as the step that waits for a person.
 local job = held_job()
 local is_new, acts = args.number > number(job.step_count), args.acts and 1 or 0
-if not is_new and (args.pending or args.number < number(job.step_count)) then
+local has_outcome = args.number <= number(job.steps_measured)
+local is_behind = args.pending or (has_outcome and not args.measures)
+if args.number < number(job.step_count) or (is_behind and not is_new) then
   return -- a delayed copy of a write that has been overtaken
 end
 if job.cancel_requested and (is_new or acts > number(job.last_step_acts)) then
@@ -16,7 +18,7 @@ if is_new then
 else
   redis.call('LSET', key('steps', job.id), -1, args.step)
 end
-local is_newly_measured = args.measures and args.number > number(job.steps_measured)
+local is_newly_measured = args.measures and not has_outcome
 if is_newly_measured then add_to_totals(args.measures) end
 update(job, {
   step_count = args.number,

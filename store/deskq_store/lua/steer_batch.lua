@@ -1,15 +1,24 @@
 local batch = find_batch(args.id)
-if args.order == 'pause' then
-  if not batch.finished_at then update_batch(batch, { paused = 'Someone paused it.' }) end
-elseif args.order == 'resume' then
-  update_batch(batch, { paused = false, failures_in_a_row = 0 })
-elseif args.order == 'cancel' then
-  update_batch(batch, { cancelling = 1, retry_after = false })
+
+local function with_jobs_in_hand(change)
   for _, status in ipairs({ 'running', 'needs_input' }) do
     for _, id in ipairs(redis.call('ZRANGE', key('batch', batch.id, status), 0, -1)) do
-      cancel(load_job(id))
+      change(load_job(id))
     end
   end
+end
+
+if args.order == 'pause' then
+  if not batch.finished_at then
+    update_batch(batch, { paused = 'Someone paused it.', resume_after = false })
+  end
+elseif args.order == 'resume' then
+  update_batch(batch, { failures_in_a_row = 0, resume_after = batch.paused and 0 })
+  if batch.paused then with_jobs_in_hand(restart_expiry) end
+  redis.call('SADD', key('busy_batches'), batch.id)
+elseif args.order == 'cancel' then
+  update_batch(batch, { cancelling = 1, retry_after = false })
+  with_jobs_in_hand(cancel)
   redis.call('SADD', key('busy_batches'), batch.id)
 elseif not batch['retry:' .. args.once] then
   -- Remembered, or a repeated request would run again the retries that have failed meanwhile.

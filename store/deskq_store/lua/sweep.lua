@@ -17,7 +17,17 @@ if now >= number(sweep.spare_until) then
 end
 
 local expired = due('expiries', now, CHUNK)
-for _, id in ipairs(expired) do expire(load_job(id)) end
+for _, id in ipairs(expired) do
+  local job = load_job(id)
+  local batch = job.batch and load_batch(job.batch)
+  if not (batch and batch.paused) then
+    expire(job)
+  elseif batch.resume_after then
+    restart_expiry(job) -- the resume may be past this row already
+  else
+    redis.call('ZREM', key('expiries'), id) -- the resume puts it back
+  end
+end
 
 for _, name in ipairs(due('workers', now - args.keep_ms, CHUNK)) do
   redis.call('DEL', key('worker', name))
