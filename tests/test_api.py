@@ -14,6 +14,8 @@ from deskq.client.fields import JobFields
 from deskq_schemas.job import JobOptions
 
 JSON = {"Content-Type": "application/json"}
+PIN = {"secrets": {"PIN": "2024"}}
+NO_TAN = "names the secret 'TAN', which was not given"
 
 
 def test_a_submitted_job_comes_back_whole_with_nulls_for_what_it_lacks(fleet):
@@ -59,6 +61,46 @@ def test_bad_input_gets_one_clear_message(fleet, body, message):
     assert (response.status_code, response.json()["error"]["code"]) == (422, "invalid_request")
     assert message in response.json()["error"]["message"]
     assert "Traceback" not in fleet.api.log
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "place"),
+    [
+        ("jobs", {"task": "{{secret.PIN}} {{ secret.TAN }}", **PIN}, "task"),
+        ("jobs", {"task": "a", "instructions": "{{secret.TAN}}"}, "instructions"),
+        ("batches", {"template": "{{secret.TAN}}", "rows": [{}], "defaults": PIN}, "template"),
+        (
+            "batches",
+            {"jobs": [{"task": "{{secret.PIN}}"}, {"task": "{{secret.TAN}}"}], "defaults": PIN},
+            "job 2: task",
+        ),
+    ],
+)
+def test_a_job_that_names_a_secret_it_was_not_given_is_refused(fleet, path, body, place):
+    response = fleet.http.post(f"/v1/{path}", json=body)
+
+    assert response.status_code == 422
+    assert response.json()["error"]["message"] == f"{place}: {NO_TAN}"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "place"),
+    [
+        (["{{secret.PIN}} {{secret.TAN}}"], "task"),
+        (["a", "--field", 'instructions="{{secret.TAN}}"'], "instructions"),
+        (["--file", "jobs.jsonl", "--template", "{{pool}} {{secret.TAN}}"], "template"),
+        (["--file", "jobs.jsonl"], "line 2: task"),
+    ],
+)
+def test_a_dry_run_finds_a_secret_that_was_not_given(fleet, arguments, place):
+    job = {"task": "{{secret.TAN}}", "pool": "a"}
+    lines = map(json.dumps, [job | {"secrets": {"TAN": "7"}}, job])
+    (fleet.folder / "jobs.jsonl").write_text("\n".join(lines))
+
+    result = fleet.cli("submit", "--dry-run", "--secret", "PIN", *arguments, PIN=2024)
+
+    assert (result.returncode, result.stdout) == (1, "")
+    assert f"{place}: {NO_TAN}" in result.stderr
 
 
 def test_a_form_is_told_to_be_json(fleet):

@@ -40,6 +40,7 @@ def test_row_values_go_in_as_plain_text_and_once(fleet):
         template="Enter {{ first name }} of {{town}} with {{secret.PIN}}",
         rows=rows,
         expect=[{"file": "{{town}}.txt", "contains": "{{first name}}"}],
+        secrets={"PIN": "2024"},
         priority=8,
     )
 

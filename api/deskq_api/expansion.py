@@ -46,7 +46,7 @@ def _from_jobs(request: BatchRequest, intake: Intake) -> Callable[[dict[str, Any
 
 
 def _from_rows(request: BatchRequest, intake: Intake) -> Callable[[dict[str, Any]], Spec]:
-    shared = intake.spec(request.defaults)
+    shared = intake.spec(request.defaults, request.template)
 
     def spec_of(row: dict[str, Any]) -> Spec:
         require_storable(row)

@@ -12,6 +12,7 @@ from deskq_api.output_schemas import check_output_schema
 from deskq_api.services import Services
 from deskq_schemas import limits
 from deskq_schemas.job import JobOptions
+from deskq_schemas.template import require_secrets
 from deskq_store.errors import Invalid
 from deskq_store.files import register_file
 from deskq_store.records import Spec, new_id
@@ -32,9 +33,10 @@ class Intake:
         self._images: dict[str, tuple[str, bytes]] = {}
         self._check_schema = cache(lambda text: check_output_schema(from_json(text)))
 
-    def spec(self, request: JobOptions) -> Spec:
+    def spec(self, request: JobOptions, template: str | None = None) -> Spec:
         """The fields as they are stored. Defaults are written out, as releases may change them."""
         spec = request.model_dump(mode="json", exclude_none=True, exclude={"images", "secrets"})
+        _check_secrets(request, task=spec.get("task"), template=template)
         if request.images:
             spec["images"] = [self._reference(url) for url in request.images]
         if request.secrets:
@@ -55,6 +57,14 @@ class Intake:
         if url not in self._images:
             self._images[url] = new_id("file_"), _image_bytes(url)
         return self._images[url][0]
+
+
+def _check_secrets(request: JobOptions, **texts: str | None) -> None:
+    """Now, as the job would otherwise fail only when it types one, with half its work done."""
+    try:
+        require_secrets(request.secrets or (), **texts, instructions=request.instructions)
+    except ValueError as error:
+        raise Invalid(str(error)) from None
 
 
 def _image_bytes(url: str) -> bytes:

@@ -15,6 +15,7 @@ from deskq.cli.connect import connect
 from deskq.cli.following import follow, follow_batch
 from deskq.cli.output import AsJson, aside, plain, print_batch, print_job
 from deskq.files.tasks import TaskFile, read_tasks
+from deskq_schemas.template import require_secrets
 
 
 def _batch_option(text: str) -> Any:
@@ -81,8 +82,9 @@ def submit(
     fields |= dict(map(_parse_field, field or ()))
     if secret:
         fields["secrets"] = {name: _from_environment(name) for name in secret}
-    tasks = file and read_tasks(file, template, _expected_texts(fields), encoding, sheet)
+    tasks = read_tasks(file, template, _expected_texts(fields), encoding, sheet) if file else None
     if dry_run:
+        _check_secrets(task, tasks, fields)
         _print_tasks(tasks.tasks if tasks else [task or ""], as_json)
         return
     client, wait = connect(), wait or save_to is not None
@@ -133,6 +135,20 @@ def _submit_file(client: Client, tasks: TaskFile, fields: dict[str, Any]) -> Bat
         # The API counts jobs, but the user counts the file's rows.
         place = re.compile(r"^(?:row|job) (\d+)")
         raise DeskqError(place.sub(lambda n: tasks.places[int(n[1]) - 1], str(refusal))) from None
+
+
+def _check_secrets(task: str | None, tasks: TaskFile | None, fields: dict[str, Any]) -> None:
+    """As the API would. A job of a file may bring secrets of its own."""
+    jobs: dict[str, dict[str, Any]] = {"": {"task": task, "template": tasks and tasks.template}}
+    if tasks and tasks.template is None:
+        jobs = {f"{place}: ": job for place, job in zip(tasks.places, tasks.items, strict=True)}
+    for place, own in jobs.items():
+        job = fields | own
+        texts = {name: str(job.get(name)) for name in ("task", "template", "instructions")}
+        try:
+            require_secrets(job["secrets"] if isinstance(job.get("secrets"), dict) else (), **texts)
+        except ValueError as error:
+            raise DeskqError(f"{place}{error}") from None
 
 
 def _print_tasks(tasks: list[str], as_json: bool) -> None:

@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
 SECRET = re.compile(r"\{\{\s*secret\.([^{}]*?)\s*\}\}")
@@ -26,6 +26,14 @@ def render(template: str, row: Mapping[str, Any]) -> str:
     if "secret." in text and SECRET.findall(text) != SECRET.findall(template):
         raise ValueError("a value must not contain {{secret.NAME}}")
     return text
+
+
+def require_secrets(given: Container[str], **texts: str | None) -> None:
+    """A `ValueError` names the first text that asks for a secret which is not among `given`."""
+    for field, text in texts.items():
+        for name in SECRET.findall(text or ""):
+            if name not in given:
+                raise ValueError(f"{field}: names the secret {name!r}, which was not given")
 
 
 def _cell(row: Mapping[str, Any], name: str) -> str:
