@@ -63,7 +63,9 @@ class Attempt:
         self._desktop = desktop
         self._resources = resources
         self._journal = LeaseJournal(lease, resources.uploads, desktop.permit_input)
-        self._folder = JobFolder(resources.settings.desktop_user)
+        self._folder = JobFolder(
+            f"{lease.job.id}.{lease.job.attempt}", resources.settings.desktop_user
+        )
         self._log = logging.LoggerAdapter(log, {"job": lease.job.id})
         self._interruption: asyncio.Future[Ending | GiveBack] = asyncio.Future()
 
@@ -94,8 +96,7 @@ class Attempt:
             self._desktop.permit_input(0)
 
     def put_folder_away(self) -> None:
-        name = f"{self._job.id}.{self._job.attempt}"
-        self._folder.put_away(self._resources.settings.leftovers_dir / name)
+        self._folder.put_away(self._resources.settings.leftovers_dir)
 
     async def _hold_lease(self) -> None:
         with self._resources.signals.about() as signal:

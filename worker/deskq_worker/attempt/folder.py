@@ -1,12 +1,9 @@
 """A job's own folder on the worker. Nothing is read from outside it, by name or by link."""
 
-import logging
 import os
 import shutil
 import stat
 import sys
-import tempfile
-import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -17,8 +14,8 @@ from wcmatch.glob import FORCEUNIX, GLOBSTAR, globfilter
 from deskq_schemas import limits
 from deskq_schemas.base import RelativePath
 from deskq_schemas.errors import DeskqError
-
-log = logging.getLogger(__name__)
+from deskq_worker.attempt.leftovers import keep
+from deskq_worker.desktop.hosting.scratch import Scratch
 
 _FILE_NAME: TypeAdapter[str] = TypeAdapter(RelativePath)
 
@@ -28,8 +25,10 @@ class Unreadable(DeskqError):
 
 
 class JobFolder:
-    def __init__(self, owner: str | None = None) -> None:
-        self.path = Path(tempfile.mkdtemp(prefix="deskq-job-")).resolve()
+    def __init__(self, label: str, owner: str | None = None) -> None:
+        """`label` is its name among the leftovers, should it end up there."""
+        self._scratch = Scratch.create("job", label)
+        self.path = self._scratch.path
         self._owner = owner
         self._stored: dict[str, int] = {}
         """The files that the API has too, with the time of change that they had then."""
@@ -87,16 +86,6 @@ class JobFolder:
     def put_away(self, leftovers: Path) -> None:
         """Remove the folder, unless it holds work that is stored nowhere else."""
         if any(self._stored.get(name) != self._changed_at(name) for name in self.matching(["**"])):
-            leftovers.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with suppress(OSError):
-                shutil.move(self.path, leftovers)
-                os.utime(leftovers)
-                log.info("Files that the job did not collect are in %s", leftovers)
-        shutil.rmtree(self.path, ignore_errors=True)
-
-
-def remove_old_leftovers(folder: Path, seconds: float) -> None:
-    for leftovers in folder.glob("*"):
-        with suppress(OSError):
-            if time.time() - leftovers.stat().st_mtime > seconds:
-                shutil.rmtree(leftovers)
+            keep(self._scratch, leftovers)
+        else:
+            self._scratch.remove()

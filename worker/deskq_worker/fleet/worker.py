@@ -13,7 +13,7 @@ from deskq_store.errors import Conflict
 from deskq_store.notices import noticed
 from deskq_store.workers import Membership
 from deskq_worker.attempt.attempt import Attempt, GiveBack, WorkerResources
-from deskq_worker.attempt.folder import remove_old_leftovers
+from deskq_worker.attempt.leftovers import tidy_up
 from deskq_worker.attempt.retrying import until_redis_answers
 from deskq_worker.desktop.process.parent import DesktopProcess
 from deskq_worker.desktop.protocol import DesktopError
@@ -67,6 +67,7 @@ class Worker:
 
     async def serve(self) -> None:
         while not self._is_stopping:
+            await self._tidy_if_due()
             if await self._fit_desktop() is None or self._is_paused:
                 await asyncio.sleep(_CHECK_SECONDS / 2)
             elif queue := await self._wake_ups.next(_CHECK_SECONDS):
@@ -90,13 +91,12 @@ class Worker:
         finally:
             self._attempt = None
             await self._resources.host.clean()
-            await asyncio.to_thread(self._tidy, attempt)
+            await asyncio.to_thread(attempt.put_folder_away)
 
-    def _tidy(self, attempt: Attempt) -> None:
-        attempt.put_folder_away()
+    async def _tidy_if_due(self) -> None:
         if time.monotonic() > self._next_tidying:
             settings = self._resources.settings
-            remove_old_leftovers(settings.leftovers_dir, settings.keep_seconds)
+            await asyncio.to_thread(tidy_up, settings.leftovers_dir, settings.keep_seconds)
             self._next_tidying = time.monotonic() + min(settings.keep_seconds, 600)
 
     async def _fit_desktop(self) -> DesktopProcess | None:

@@ -29,7 +29,10 @@ class Display(Protocol):
 
     async def close(self) -> None: ...
 
-    async def launch(self, command: Sequence[str], folder: Path) -> None: ...
+    def use_folder(self, folder: Path) -> None:
+        """The job's, in which programs are to work from now on."""
+
+    async def launch(self, command: Sequence[str]) -> None: ...
 
     async def clean(self) -> bool:
         """Undo the last job, and say whether it has to be closed and opened for that."""
@@ -39,6 +42,7 @@ class RealDisplay:
     def __init__(self, reset_command: str | None) -> None:
         self._reset_command = shlex.split(reset_command or "")
         self._is_dirty = False
+        self._folder = Path()
         self._environment = session_environment()
         name = _display_name()
         digest = hashlib.sha256(name.encode()).hexdigest()[:16]
@@ -58,8 +62,11 @@ class RealDisplay:
     async def close(self) -> None:
         pass
 
-    async def launch(self, command: Sequence[str], folder: Path) -> None:
-        await spawn(command, self._environment, cwd=folder)
+    def use_folder(self, folder: Path) -> None:
+        self._folder = folder
+
+    async def launch(self, command: Sequence[str]) -> None:
+        await spawn(command, self._environment, cwd=self._folder)
 
     async def clean(self) -> bool:
         self._is_dirty = bool(self._reset_command)

@@ -56,8 +56,9 @@ class DesktopHost:
 
     async def launch(self, desktop: DesktopProcess, targets: Sequence[str], folder: Path) -> None:
         commands = [command_for(target, self._apps) for target in targets]
+        self._display.use_folder(folder)
         for target, command in zip(targets, commands, strict=True):
-            await self._display.launch(command, folder)
+            await self._display.launch(command)
             if not await desktop.await_window(_LAUNCH_SECONDS):
                 raise DesktopError(f"{target} opened no window within {_LAUNCH_SECONDS} seconds.")
 

@@ -7,17 +7,16 @@ import secrets
 import shutil
 import signal
 import struct
-import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from subprocess import PIPE
 from typing import Any
 
-import psutil
-
 from deskq_schemas.errors import DeskqError
 from deskq_worker.desktop.hosting.programs import require_programs, spawn, tethered
+from deskq_worker.desktop.hosting.remains import authority_in, kill_strays
+from deskq_worker.desktop.hosting.scratch import Scratch
 from deskq_worker.desktop.protocol import DesktopError
 
 PROGRAMS = ("Xvfb", "openbox", "setpriv")
@@ -32,14 +31,16 @@ class VirtualDisplay:
         self._size = size
         self._keep = keep
         self._user = user
-        self._folder: Path | None = None
+        self._folder: Scratch | None = None
+        self._home = Path()
         self._environment: dict[str, str] = {}
         self._server: asyncio.subprocess.Process | None = None
         self._programs: list[asyncio.subprocess.Process] = []
 
     async def open(self) -> dict[str, str]:
-        self._folder = folder = Path(tempfile.mkdtemp(prefix="deskq-desktop-"))
-        authority = folder / "Xauthority"
+        self._folder = Scratch.create("desktop")
+        folder = self._folder.path
+        authority = authority_in(folder)
         authority.write_bytes(_wildcard_cookie())
         shutil.copy(Path(__file__).with_name("openbox.xml"), folder)
         self._environment = {
@@ -80,8 +81,16 @@ class VirtualDisplay:
         manager = await self._run([*command, "--startup", "echo ready"], folder, stdout=PIPE)
         await _first_line(manager, "openbox")
 
-    async def launch(self, command: Sequence[str], folder: Path) -> None:
-        await self._run(command, folder)
+    def use_folder(self, folder: Path) -> None:
+        self._home = folder
+        if self._keep and self._folder:
+            # A program that outlives its job keeps its HOME, so that must lead to each job in turn.
+            self._home = self._folder.path / "home"
+            self._home.unlink(missing_ok=True)
+            self._home.symlink_to(folder)
+
+    async def launch(self, command: Sequence[str]) -> None:
+        await self._run(command, self._home)
 
     async def _run(
         self, command: Sequence[str], home: Path, **options: Any
@@ -99,7 +108,7 @@ class VirtualDisplay:
             with suppress(ProcessLookupError):
                 os.killpg(program.pid, signal.SIGKILL)
         if self._folder:
-            await asyncio.to_thread(_kill_strays, self._environment["XAUTHORITY"])
+            await asyncio.to_thread(kill_strays, self._folder.path)
         if self._server and self._server.returncode is None:
             # Asked first, so that it removes its socket. A frozen one has to be killed.
             self._server.terminate()
@@ -108,7 +117,7 @@ class VirtualDisplay:
             with suppress(ProcessLookupError):
                 self._server.kill()
         if self._folder:
-            await asyncio.to_thread(shutil.rmtree, self._folder, ignore_errors=True)
+            await asyncio.to_thread(self._folder.remove)
         self._folder, self._server, self._programs = None, None, []
 
 
@@ -132,11 +141,3 @@ def _wildcard_cookie() -> bytes:
     """An Xauthority entry for any host and display, as the server has yet to pick its number."""
     parts = b"", b"", b"MIT-MAGIC-COOKIE-1", secrets.token_bytes(16)
     return b"\xff\xff" + b"".join(struct.pack(">H", len(part)) + part for part in parts)
-
-
-def _kill_strays(authority: str) -> None:
-    """End what this desktop's programs left behind. They all inherited its cookie's path."""
-    for process in psutil.process_iter():
-        with suppress(psutil.Error, OSError):
-            if process.environ().get("XAUTHORITY") == authority:
-                process.kill()
