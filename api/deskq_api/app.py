@@ -3,8 +3,10 @@
 from importlib.metadata import version
 
 from fastapi import Depends, FastAPI
+from fastapi.routing import iter_route_contexts
 from fastapi.security import HTTPBearer
 
+from deskq_api.access import open_to
 from deskq_api.errors import ErrorBody, handle_errors
 from deskq_api.gate import Gate
 from deskq_api.routes import (
@@ -31,8 +33,11 @@ def create_app(services: Services) -> FastAPI:
         redoc_url=None,
         responses={"4XX": {"model": ErrorBody}, 503: {"model": ErrorBody}},
     )
+    for reference in iter_route_contexts(app.routes):  # so far, only /openapi.json and /docs
+        if reference.endpoint:
+            open_to("anyone")(reference.endpoint)
     app.state.services = services
-    app.add_middleware(Gate, sessions=services.sessions)
+    app.add_middleware(Gate, routes=app.routes, services=services)
     handle_errors(app)
     # The gate checks the key. This only describes it in /docs.
     described = [Depends(HTTPBearer(auto_error=False))]

@@ -21,17 +21,25 @@ INERT = {
 }
 
 
-def screenshot_path(job_id: str, name: str | int) -> str:
-    return f"{job_id}/screenshots/{name}"
+def screenshot_path(job_id: str, attempt: int | None, name: str | int) -> str:
+    return f"{_folder_of(job_id, attempt)}/screenshots/{name}"
 
 
 def input_path(file_id: str) -> str:
     return f"{file_id}/content"
 
 
-def file_path(job_id: str, name: str) -> str:
+def file_path(job_id: str, attempt: int | None, name: str) -> str:
     # By digest, so that no name can mean something to a file system or a bucket.
-    return f"{job_id}/files/{hashlib.sha256(name.encode()).hexdigest()}"
+    return f"{_folder_of(job_id, attempt)}/files/{hashlib.sha256(name.encode()).hexdigest()}"
+
+
+def _folder_of(job_id: str, attempt: int | None) -> str:
+    """Each attempt has its own, so that a late upload from one replaces nothing of the next.
+
+    `None` gives the folder that all of a job's attempts shared in the first release.
+    """
+    return job_id if attempt is None else f"{job_id}/attempts/{attempt}"
 
 
 class Blobs:
@@ -51,9 +59,11 @@ class Blobs:
         with _reaching():
             await self._store.put_async(path, content)
 
-    async def get(self, path: str, if_missing: str) -> bytes:
-        with _reaching(), suppress(FileNotFoundError):
-            return bytes(await (await self._store.get_async(path)).bytes_async())
+    async def get(self, *paths: str, if_missing: str) -> bytes:
+        """The first of them that exists."""
+        for path in paths:
+            with _reaching(), suppress(FileNotFoundError):
+                return bytes(await (await self._store.get_async(path)).bytes_async())
         raise NotFound(if_missing)
 
     async def remove_all_of(self, owner: str) -> None:

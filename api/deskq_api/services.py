@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from fastapi import Depends, Request
+from fastapi import Depends
+from starlette.requests import HTTPConnection
 
 from deskq_api.blobs import Blobs
 from deskq_api.hints import Hints
@@ -31,7 +32,7 @@ class Services:
         self.hints = Hints(self.workers, self.batches)
 
 
-async def _services(request: Request) -> Services:
+async def _services(request: HTTPConnection) -> Services:
     services: Services = request.app.state.services
     return services
 

@@ -88,6 +88,11 @@ class Jobs:
             for step in steps
         ]
 
+    async def attempt_of_step(self, job: Job, number: int) -> int:
+        with self._database.reaching():
+            stored = await self._database.redis.lindex(key("steps", job.id), number - 1)
+        return Step.model_validate_json(stored).attempt if stored else job.attempt
+
     async def sealed_secrets(self, job_id: str) -> str:
         with self._database.reaching():
             return str(await self._database.redis.hget(key("job", job_id), "sealed") or "")

@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 from fastapi import APIRouter, Response
 
+from deskq_api.access import open_to
 from deskq_store.errors import NotFound
 
 router = APIRouter(include_in_schema=False)
@@ -31,11 +32,13 @@ _HEADERS = {
 
 
 @router.get("/")
+@open_to("anyone")
 async def page() -> Response:
     return await asset("index.html")
 
 
 @router.get("/dashboard/{name}")
+@open_to("anyone")
 async def asset(name: str) -> Response:
     if name not in _FILES:
         raise NotFound(f"The dashboard has no file {name}.")

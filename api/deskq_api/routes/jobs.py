@@ -77,7 +77,8 @@ async def list_steps(job_id: str, use: Use, cursor: Cursor = None) -> Page[Step]
 async def download(job_id: str, name: str, use: Use) -> Response:
     """One of the job's `artifacts`. It is always a download, whatever it holds."""
     job = await use.jobs.get(job_id)
-    content = await use.blobs.get(file_path(job.id, name), f"The job has no file named {name}.")
+    paths = (file_path(job.id, attempt, name) for attempt in (job.attempt, None))
+    content = await use.blobs.get(*paths, if_missing=f"The job has no file named {name}.")
     disposition = f"attachment; filename*=UTF-8''{quote(name.rpartition('/')[2], safe='')}"
     headers = {"Content-Disposition": disposition, **INERT}
     return Response(content, media_type="application/octet-stream", headers=headers)

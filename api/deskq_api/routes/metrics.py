@@ -11,6 +11,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.utils import floatToGoString
 
+from deskq_api.access import open_to
 from deskq_api.services import Use
 from deskq_schemas.job import ERROR_CODES
 from deskq_schemas.summary import Summary
@@ -24,6 +25,7 @@ _ByLabel = Mapping[Any, float]
 
 
 @router.get("/metrics", response_class=Response)
+@open_to("anyone")
 async def metrics(use: Use) -> Response:
     """Of the whole fleet, and the same from every API process."""
     summary, totals = await summarise(use.database)
