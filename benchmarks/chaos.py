@@ -18,8 +18,9 @@ def main(seed):
         jobs = chaos.run(faults, jobs=1000)
         endings = Counter(job.error.code if job.error else job.status for job in jobs)
         report(f"{len(jobs)} jobs under {len(faults)} faults", dict(endings))
+        report("batches, and pauses of them", f"{len(chaos.batches)} and {chaos.pauses}")
         violations = chaos.violations()
-        report("lost, repeated or false", violations or 0, "none", not violations)
+        report("lost, repeated, false or miscounted", violations or 0, "none", not violations)
         slowest = max(chaos.settling_seconds) / LEASE
         report("a killed worker's job is settled in", f"{slowest:.2f} leases", "2", slowest <= 2)
     finish()

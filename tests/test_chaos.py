@@ -16,6 +16,7 @@ def test_no_fault_loses_a_job_or_repeats_a_click(tmp_path):
 
         assert {job.status for job in through_restarts} == {"completed"}
         assert sum(job.status == "completed" for job in through_all) > len(FAULTS)
+        assert chaos.pauses and any(job.batch for job in through_all)
         assert chaos.violations() == []
 
 

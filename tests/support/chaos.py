@@ -1,6 +1,7 @@
 """Jobs under a seeded series of faults, judged by what the desktops received.
 
-Every job makes two clicks, each at a point that no other click has.
+Every job makes two clicks, each at a point that no other click has. Half of the jobs are rows
+of batches, which are paused and resumed all the while.
 """
 
 import json
@@ -13,6 +14,7 @@ from collections import Counter
 from pathlib import Path
 
 import deskq_store
+from deskq_schemas.template import render
 from deskq_store.wakeups import celery_queue, pool_queue
 from tests.support.model.script import call, click, say
 from tests.support.processes import until
@@ -20,6 +22,8 @@ from tests.support.proxy import Proxy
 
 LEASE = 3
 BACKLOG = 12
+ROWS = 4
+TEMPLATE = "Chaos job {{number}}"
 WAKE_UPS = celery_queue(pool_queue("default"))
 FAULTS = (
     "kill_worker",
@@ -53,7 +57,8 @@ class Chaos:
     def __init__(self, fleet, workers, seed):
         self.fleet, self.random = fleet, random.Random(seed)
         self.jobs, self.windows, self.settling_seconds, self.workers = {}, [], [], []
-        self._hook = []
+        self.batches, self.pauses = {}, 0
+        self._hook, self._seen_on_the_way = [], []
         for _ in range(workers):
             # One pixel for each step of the grid, so that a click names its job.
             display, proxy = fleet.display(size="1000x1000"), fleet.own(Proxy(fleet.redis.port))
@@ -73,16 +78,22 @@ class Chaos:
             while not faults_over.is_set() or len(self.jobs) - earlier < jobs:
                 while sum(1 for _ in self.fleet.client.jobs(status="queued")) >= BACKLOG:
                     time.sleep(0.2)
-                self._submit(len(self.jobs))
+                is_batch_due = len(self.jobs) >= 2 * ROWS * len(self.batches)
+                (self._submit_batch if is_batch_due else self._submit)(len(self.jobs))
 
-        feeder = threading.Thread(target=keep_the_queue_fed, daemon=True)
-        feeder.start()
+        def keep_pausing():
+            while not faults_over.wait(0.3):
+                if batch := self._oldest_open_batch():
+                    self._pause_and_resume(batch)
+
+        threads = [self._in_background(work) for work in (keep_the_queue_fed, keep_pausing)]
         for done, fault in enumerate(faults):
             until(lambda done=done: len(self.jobs) - earlier >= jobs * done / len(faults), 120)
             time.sleep(self.random.uniform(0, 0.5))  # so that it strikes at any point of a job
             getattr(self, fault)(self.random.choice(self.workers))
         faults_over.set()
-        feeder.join()
+        for thread in threads:
+            thread.join()
         return [self.fleet.client.wait(job, 120) for job in list(self.jobs.values())[earlier:]]
 
     def violations(self):
@@ -98,9 +109,75 @@ class Chaos:
                 found.append(f"job {number} failed: {job.error}")
             elif any(made) and not job.acted:
                 found.append(f"job {number} clicked, but reads as not having acted")
-        return found + self.fleet.model.broken_rules
+        for batch_id, numbers in self.batches.items():
+            found += self._miscounts(batch_id, numbers)
+        if strays := {batch.id for batch in self.fleet.client.batches()} - set(self.batches):
+            found.append(f"nobody submitted {strays}")
+        return found + self._seen_on_the_way + self.fleet.model.broken_rules
+
+    def _miscounts(self, batch_id, numbers):
+        batch, rows = self.fleet.client.get_batch(batch_id), self._rows(batch_id)
+        # Not through the client, which would hide a result that is listed twice.
+        results = self.fleet.http.get(f"/v1/batches/{batch_id}/results").json()["items"]
+        reported_and_true = {
+            "ended": (batch.ended, True),
+            "total": (batch.total, len(numbers)),
+            "rows": ([job.row["number"] for job in rows], list(numbers)),
+            "results": (sorted(job["row"]["number"] for job in results), list(numbers)),
+            "counts": (Counter(batch.counts), Counter(job.status for job in rows)),
+            "errors": (Counter(batch.errors), Counter(job.error.code for job in rows if job.error)),
+            "requests": (batch.usage.requests, sum(job.usage.requests for job in rows)),
+        }
+        return [
+            f"{batch_id} has {what} {reported}, not {true}"
+            for what, (reported, true) in reported_and_true.items()
+            if reported != true
+        ]
+
+    def _in_background(self, work):
+        def noting_failure():
+            try:
+                work()
+            except Exception as error:
+                self._seen_on_the_way.append(f"{work.__name__} raised {error!r}")
+
+        thread = threading.Thread(target=noting_failure, daemon=True)
+        thread.start()
+        return thread
+
+    def _rows(self, batch):
+        return list(self.fleet.client.jobs(batch=batch))
+
+    def _oldest_open_batch(self):
+        newest = map(self.fleet.client.get_batch, list(self.batches)[-BACKLOG:])
+        return next((batch for batch in newest if not batch.ended), None)
+
+    def _pause_and_resume(self, batch):
+        self.fleet.client.pause_batch(batch)
+        attempts = [job.attempt for job in self._rows(batch)]
+        time.sleep(0.7)  # long enough for a worker to want another job
+        if attempts != [job.attempt for job in self._rows(batch)]:
+            self._seen_on_the_way.append(f"a row of {batch.id} started while it was paused")
+        self.fleet.client.resume_batch(batch)
+        self.pauses += 1
 
     def _submit(self, number):
+        self.jobs[number] = self.fleet.client.submit(self._script(number))
+
+    def _submit_batch(self, first):
+        numbers = range(first, first + ROWS)
+        for number in numbers:
+            self._script(number)
+        batch = self.fleet.client.submit_batch(
+            template=TEMPLATE,
+            rows=[{"number": number} for number in numbers],
+            max_concurrent=(None, 2)[len(self.batches) % 2],
+        )
+        rows = until(lambda: len(rows := self._rows(batch)) == ROWS and rows)
+        self.jobs.update(zip(numbers, rows, strict=True))
+        self.batches[batch.id] = numbers
+
+    def _script(self, number):
         def policy(request):
             if request.screen.getpixel((900, 100)) != (255, 255, 255):
                 return call("wait", seconds=1)  # a restarted display has no window yet
@@ -109,7 +186,7 @@ class Chaos:
                 self._hook.pop()(number)
             return click(*points_of(number)[clicked]) if clicked < 2 else say("Done.")
 
-        self.jobs[number] = self.fleet.client.submit(self.fleet.model.script(policy))
+        return self.fleet.model.script(policy, task=render(TEMPLATE, {"number": number}))
 
     def _await_job_taken_from(self, worker):
         def holds_a_job():
