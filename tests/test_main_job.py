@@ -110,12 +110,11 @@ def test_the_command_line_runs_a_job_and_its_exit_status_tells_how_it_went(fleet
     assert "No such app." in fleet.cli("status", job["id"]).stdout
 
 
-def test_an_app_that_the_worker_does_not_know_fails_that_job_alone(desk):
-    run = desk.run(say("Done."), launch=["sh"])
+def test_a_job_that_names_a_program_which_is_no_app_is_not_run(fleet, desk):
+    job = desk.submit(say("Done."), launch=["sh"])
 
-    assert run.ending == "desktop_error"
-    assert "no app named 'sh'" in run.job.error.message
     assert desk.run(say("Done.")).ending == "completed"
+    assert fleet.client.get(job).hint.endswith("offers app:sh.")
 
 
 def test_tools_json_is_current(fleet):

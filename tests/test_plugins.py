@@ -91,10 +91,11 @@ def test_an_async_function_can_neither_end_the_worker_nor_hang_the_job(desk):
     assert run.ending == "internal_error"
 
 
-def test_a_job_that_lists_an_unknown_tool_fails_before_it_starts(desk):
-    run = desk.run(click(), tools=["click", "get_wether"])
+def test_a_job_that_lists_an_unknown_tool_waits_and_says_why(fleet, desk):
+    job = desk.submit(click(), tools=["click", "get_wether"])
 
-    assert (run.requests, run.job.error.message.split()[-1]) == ([], "get_wether.")
+    assert desk.run(say("Done."), tools=["click", "get_weather"]).ending == "completed"
+    assert fleet.client.get(job).hint.endswith("offers tool:get_wether.")
 
 
 def test_a_tools_file_is_offered_as_it_is_written(fleet):

@@ -19,7 +19,7 @@ def test_a_row_that_acted_is_never_again_taken_for_untouched(store):
         store.fail(store.claim(member))
         store.run(store.batches.retry(batch.id, include_acted=False, once=None))
 
-        (row,) = store.rows(batch)
+        (row,) = store.rows(batch.id)
         assert (row.status, row.acted, row.step_count) == ("failed", True, 0)
 
 
@@ -69,7 +69,7 @@ def test_a_paused_batchs_rows_expire_only_a_whole_period_after_the_resume(store,
     store.run(store.batches.steer(batch.id, "pause"))
 
     def queued_after(seconds, is_swept=True):
-        for row in store.rows(batch):
+        for row in store.rows(batch.id):
             store.age(row, seconds)
         if is_swept:
             store.sweep()

@@ -3,7 +3,6 @@
 import asyncio
 import itertools
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 import pytest
 from hypothesis import settings
@@ -18,25 +17,39 @@ from hypothesis.stateful import (
 )
 
 from deskq_schemas.decision import Decision
-from deskq_schemas.job import STATUSES, Ending, JobRequest
-from deskq_schemas.step import Step
+from deskq_schemas.job import STATUSES, Ending
 from deskq_schemas.usage import Usage
-from deskq_schemas.worker import WorkerProfile
-from deskq_store.database import Database
 from deskq_store.errors import CancelRequested, Conflict, LeaseLost
-from deskq_store.jobs import Jobs
-from deskq_store.settings import FleetSettings
+from deskq_store.statistics import measure_queues
 from deskq_store.sweep import remove_old, sweep
-from deskq_store.workers import Membership, Workers
-from tests.support.redis_server import RedisServer
+from deskq_store.workers import Workers
+from tests.support.store import spec, step
 
 POOLS = {"one": ["a"], "two": ["a", "b"]}
+APPS = {"one": ["editor"], "two": ["browser", "ledger"]}
 OPEN = ("queued", "running", "needs_input")
+ENDINGS = (Ending.failure("gave_up", "No."), Ending(status="completed"))
+
+specs = st.builds(
+    lambda place, **fields: spec(**place, **fields),
+    place=st.sampled_from([{"pool": "a"}, {"pool": "b"}, {"on_worker": "one"}]),
+    launch=st.sampled_from([[], ["editor"], ["browser"], ["ledger"], ["editor", "ledger"]]),
+    priority=st.sampled_from([0, 5, 9]),
+    max_attempts=st.integers(1, 2),
+)
 
 
 @dataclass
+class Brakes:
+    max_concurrent: int | None
+    paused: bool = False
+
+
+@dataclass(eq=False)
 class Expected:
-    request: JobRequest
+    spec: dict
+    batch: str | None = None
+    is_retried: bool = False
     status: str = "queued"
     token: str | None = None
     steps: int = 0
@@ -48,29 +61,49 @@ class Expected:
     asked: tuple | None = None
 
     def next_step(self):
-        now = datetime.now(UTC)
-        return Step(number=self.steps + 1, attempt=1, tool="t", arguments={}, created_at=now)
+        return step(self.steps + 1)
+
+    def suits(self, worker):
+        is_served = self.spec.get("on_worker") == worker or self.spec["pool"] in POOLS[worker]
+        return is_served and set(self.spec["launch"]) <= set(APPS[worker])
+
+    def cancel(self):
+        self.cancel_requested |= self.status in OPEN
+        self.status = "cancelled" if self.status == "queued" else self.status
 
     def lose_worker(self, blameless):
         self.token = None
         self.acted_losses += self.acted_in_attempt
         self.idle_losses += not (self.acted_in_attempt or blameless)
-        is_spent = self.acted_losses >= self.request.max_attempts or self.idle_losses > 3
+        is_spent = self.acted_losses >= self.spec["max_attempts"] or self.idle_losses > 3
         self.status = "cancelled" if self.cancel_requested else "failed" if is_spent else "queued"
 
 
 class Transitions(RuleBasedStateMachine):
-    ids, leases = Bundle("ids"), Bundle("leases")
+    ids, leases, batches = Bundle("ids"), Bundle("leases"), Bundle("batches")
 
-    def __init__(self, redis, database, run):
+    def __init__(self, store):
         super().__init__()
-        redis.flushall()
-        self.redis, self.database, self.run = redis, database, run
-        self.jobs, self.expected, self.tokens = Jobs(database, 1000), {}, itertools.count()
-        self.members = {name: Membership(database, name, POOLS[name]) for name in POOLS}
-        for name, member in self.members.items():
-            facts = {"host": "", "model": "", "dialect": "", "virtual": True}
-            run(member.heartbeat(WorkerProfile(name=name, pools=POOLS[name], **facts)))
+        store.redis.flushall()
+        self.store, self.redis, self.run = store, store.redis, store.run
+        self.database, self.jobs = store.database, store.jobs
+        self.expected, self.brakes, self.tokens = {}, {}, itertools.count()
+        self.members = {
+            name: store.member(name, POOLS[name], [f"app:{app}" for app in APPS[name]])
+            for name in POOLS
+        }
+
+    def rows(self, batch_id, *statuses):
+        return [
+            job
+            for job in self.expected.values()
+            if job.batch == batch_id and job.status in statuses and not job.is_retried
+        ]
+
+    def is_held_back(self, job):
+        brakes = self.brakes.get(job.batch, Brakes(None))
+        in_hand = self.rows(job.batch, "running", "needs_input")
+        return brakes.paused or len(in_hand) == brakes.max_concurrent
 
     def twice(self, write):
         """Any call may be repeated after a lost reply. Says whether the lease allowed it."""
@@ -84,25 +117,56 @@ class Transitions(RuleBasedStateMachine):
             assert write.__name__ == "let_go"
         return True
 
-    @rule(
-        target=ids,
-        place=st.sampled_from([{"pool": "a"}, {"pool": "b"}, {"on_worker": "one"}]),
-        priority=st.sampled_from([0, 5, 9]),
-        max_attempts=st.integers(1, 2),
-    )
-    def submit(self, place, priority, max_attempts):
-        request = JobRequest(task="a", priority=priority, max_attempts=max_attempts, **place)
-        job = self.run(self.jobs.submit(request.model_dump(exclude_none=True)))
-        self.expected[job.id] = Expected(request)
+    @rule(target=ids, spec=specs)
+    def submit(self, spec):
+        job = self.run(self.jobs.submit(spec))
+        self.expected[job.id] = Expected(spec)
         return job.id
+
+    @rule(
+        target=batches,
+        specs=st.lists(specs, min_size=1, max_size=4),
+        max_concurrent=st.sampled_from([None, 1, 2]),
+    )
+    def submit_batch(self, specs, max_concurrent):
+        batch = self.store.submit_batch(
+            specs, max_concurrent=max_concurrent, pause_after_failures=None
+        )
+        self.brakes[batch.id] = Brakes(max_concurrent)
+        for row, each in zip(self.store.rows(batch.id), specs, strict=True):
+            self.expected[row.id] = Expected(each, batch.id)
+        return batch.id
+
+    @rule(batch_id=batches, order=st.sampled_from(["pause", "resume", "cancel"]))
+    def steer_batch(self, batch_id, order):
+        self.twice(lambda: self.store.batches.steer(batch_id, order))
+        if order != "cancel":
+            self.brakes[batch_id].paused = order == "pause"
+            return
+        for job in self.rows(batch_id, *OPEN):
+            job.cancel()
+
+    @rule(target=ids, batch_id=batches, include_acted=st.booleans())
+    def retry_batch(self, batch_id, include_acted):
+        due = [job for job in self.rows(batch_id, "failed") if include_acted or not job.acted]
+        once = str(next(self.tokens))
+        self.twice(lambda: self.store.batches.retry(batch_id, include_acted, once))
+        rows = self.store.rows(batch_id)
+        for row in rows:
+            if row.id not in self.expected:
+                old = self.expected[row.retry_of]
+                old.is_retried = True
+                self.expected[row.id] = Expected(old.spec, batch_id, acted=old.acted)
+                due.remove(old)
+        assert not due
+        return multiple(*(row.id for row in rows))
 
     @rule(target=leases, name=st.sampled_from(list(POOLS)))
     def claim(self, name):
         ready = [
-            (-job.request.priority, arrival, job_id)
+            (-job.spec["priority"], arrival, job_id)
             for arrival, (job_id, job) in enumerate(self.expected.items())
-            if job.status == "queued"
-            and (job.request.on_worker == name or job.request.pool in POOLS[name])
+            if job.status == "queued" and job.suits(name) and not self.is_held_back(job)
         ]
         token = f"token-{next(self.tokens)}"
         lease, again = (self.run(self.members[name].claim(token, "pool.a")) for _ in range(2))
@@ -154,26 +218,22 @@ class Transitions(RuleBasedStateMachine):
         self.run(lease.ask(step, "approval", None, Usage()))  # a delayed copy
         job.status, job.acted, job.acted_in_attempt = "running", True, True
 
-    @rule(lease=leases, finishes=st.booleans())
-    def finish_or_give_back(self, lease, finishes):
+    @rule(lease=leases, ending=st.sampled_from([*ENDINGS, None]))
+    def finish_or_give_back(self, lease, ending):
         def let_go():
-            if finishes:
-                return lease.finish(Ending(status="completed"), Usage())
-            return lease.give_back("Why.", Usage())
+            return lease.finish(ending, Usage()) if ending else lease.give_back("Why.", Usage())
 
         job = self.expected[lease.job.id]
         assert self.twice(let_go) == (job.token == lease.token)
-        if job.token == lease.token and finishes:
-            job.status, job.token = "completed", None
+        if job.token == lease.token and ending:
+            job.status, job.token = ending.status, None
         elif job.token == lease.token:
             job.lose_worker(blameless=True)
 
     @rule(job_id=ids)
     def cancel(self, job_id):
         self.twice(lambda: self.jobs.cancel(job_id))
-        job = self.expected[job_id]
-        job.cancel_requested |= job.status in OPEN
-        job.status = "cancelled" if job.status == "queued" else job.status
+        self.expected[job_id].cancel()
 
     @rule(lease=leases, is_renewed=st.booleans(), redis_was_away=st.booleans())
     def lease_runs_out(self, lease, is_renewed, redis_was_away):
@@ -203,6 +263,20 @@ class Transitions(RuleBasedStateMachine):
             }
 
     @invariant()
+    def each_batch_agrees(self):
+        for batch_id, brakes in self.brakes.items():
+            batch, is_open = self.run(self.store.batches.get(batch_id)), self.rows(batch_id, *OPEN)
+            brakes.paused &= bool(is_open)  # a pause ends with its batch
+            assert batch.counts == {each: len(self.rows(batch_id, each)) for each in STATUSES}
+            assert (batch.ended, batch.paused) == (not is_open, brakes.paused)
+
+    @invariant()
+    def the_metrics_count_each_queued_job_once(self):
+        queues = self.run(measure_queues(self.database)).values()
+        queued = sum(job.status == "queued" for job in self.expected.values())
+        assert sum(queue.depth + queue.held for queue in queues) == queued
+
+    @invariant()
     def a_worker_is_listed_only_with_a_job_that_it_holds(self):
         for worker in self.run(Workers(self.database).all()):
             if worker.job:
@@ -212,8 +286,8 @@ class Transitions(RuleBasedStateMachine):
     def teardown(self):
         for job_id in self.expected:
             self.run(self.jobs.cancel(job_id))
-        for _ in range(2):
-            for index in ("deskq:leases", "deskq:ended"):
+        for _ in range(2 + len(self.brakes)):
+            for index in ("deskq:leases", "deskq:ended", "deskq:ended_batches"):
                 for job_id in self.redis.zrange(index, 0, -1):
                     self.redis.zadd(index, {job_id: 0})
             self.redis.hset("deskq:sweep", mapping={"ran_at": 2**50, "spare_until": 0})
@@ -221,6 +295,8 @@ class Transitions(RuleBasedStateMachine):
             self.run(remove_old(self.database, lambda owner: asyncio.sleep(0)))
         of_jobs = (
             "job",
+            "batch",
+            "open_batches",
             "spec",
             "steps",
             "status",
@@ -233,18 +309,7 @@ class Transitions(RuleBasedStateMachine):
         assert not [key for key in self.redis.scan_iter() if key[6:].startswith(of_jobs)]
 
 
-@pytest.fixture
-def redis(tmp_path):
-    server = RedisServer(tmp_path, "--appendonly", "no")
-    yield server
-    server.stop()
-
-
-def test_any_order_of_transitions_keeps_the_promises(redis):
-    with asyncio.Runner() as runner:
-        database = Database(FleetSettings(redis_url=redis.url, lease_seconds=600))
-        run_state_machine_as_test(
-            lambda: Transitions(redis.client, database, runner.run),
-            settings=settings(max_examples=40, stateful_step_count=40),
-        )
-        runner.run(database.close())
+def test_any_order_of_transitions_keeps_the_promises(store):
+    run_state_machine_as_test(
+        lambda: Transitions(store), settings=settings(max_examples=30, stateful_step_count=40)
+    )

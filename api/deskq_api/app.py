@@ -1,7 +1,5 @@
 """The FastAPI application."""
 
-from importlib.metadata import version
-
 from fastapi import Depends, FastAPI
 from fastapi.routing import iter_route_contexts
 from fastapi.security import HTTPBearer
@@ -24,12 +22,13 @@ from deskq_api.routes import (
     workers,
 )
 from deskq_api.services import Services
+from deskq_schemas.version import VERSION
 
 
 def create_app(services: Services) -> FastAPI:
     app = FastAPI(
         title="deskq",
-        version=version("deskq"),
+        version=VERSION,
         redoc_url=None,
         responses={"4XX": {"model": ErrorBody}, 503: {"model": ErrorBody}},
     )

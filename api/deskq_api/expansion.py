@@ -36,7 +36,10 @@ def expand(request: BatchRequest, intake: Intake) -> Packed:
             most = limits.BATCH_BYTES // limits.MIB
             raise Invalid(f"{noun} {position}: the jobs so far take over {most} MiB")
     if len(packed.queues) > limits.BATCH_QUEUES:
-        raise Invalid(f"jobs: name more than {limits.BATCH_QUEUES} pools and workers")
+        raise Invalid(
+            f"jobs: name more than {limits.BATCH_QUEUES} pools and workers, "
+            "if each counts once for every set of apps and tools"
+        )
     return packed
 
 

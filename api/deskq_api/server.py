@@ -10,6 +10,7 @@ from deskq_api.app import create_app
 from deskq_api.services import Services
 from deskq_api.settings import ApiSettings
 from deskq_schemas.errors import DeskqError
+from deskq_store.migrations import migrate
 from deskq_store.sweep import keep_up
 
 log = logging.getLogger(__name__)
@@ -22,6 +23,9 @@ class _Server(uvicorn.Server):
         )
         super().__init__(config)
         self._services = services
+
+    def stop(self) -> None:
+        self.should_exit = True
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._services.changes.release_waiters()  # or each long poll would hold us up
@@ -49,11 +53,16 @@ async def serve(settings: ApiSettings, host: str, port: int) -> None:
     chores: list[asyncio.Task[None]] = []
     try:
         await services.database.open()
+        await migrate(services.database)
         listener = listen(host, port)
-        chores.append(asyncio.create_task(services.changes.listen()))
-        chores.append(asyncio.create_task(keep_up(services.database, services.blobs.remove_all_of)))
+        server = _Server(services)
+        upkeep = asyncio.create_task(keep_up(services.database, services.blobs.remove_all_of))
+        upkeep.add_done_callback(lambda _: server.stop())
+        chores += [upkeep, asyncio.create_task(services.changes.listen())]
         log.info("Listening on http://%s:%d", host, port)
-        await _Server(services).serve([listener])
+        await server.serve([listener])
+        if upkeep.done():
+            upkeep.result()
     finally:
         for chore in chores:
             chore.cancel()

@@ -13,6 +13,7 @@ from deskq.cli import batches, fleet, jobs, services, submit
 from deskq.cli.output import complain
 from deskq_schemas.base import explain
 from deskq_schemas.errors import DeskqError
+from deskq_schemas.version import VERSION
 
 app = typer.Typer(
     help="A durable job queue for computer-use agents on real desktops.",
@@ -33,9 +34,7 @@ for panel, commands in _PANELS.items():
 
 def _print_version(is_asked: bool) -> None:
     if is_asked:
-        from importlib.metadata import version
-
-        print(f"deskq {version('deskq')}")
+        print(f"deskq {VERSION}")
         raise typer.Exit
 
 

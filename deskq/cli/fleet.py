@@ -64,8 +64,15 @@ def _print_workers(found: list[Worker]) -> None:
             ", ".join(worker.pools),
             worker.screen and f"{worker.screen.width}x{worker.screen.height}",
             worker.model,
+            _version(worker),
             " ".join(filter(None, (worker.job, worker.reason))),
         )
         for worker in found
     ]
-    print_table(("worker", "state", "host", "pools", "screen", "model", "job or reason"), rows)
+    columns = ("worker", "state", "host", "pools", "screen", "model", "version", "job or reason")
+    print_table(columns, rows)
+
+
+def _version(worker: Worker) -> str:
+    version = worker.version or "0.1"
+    return f"{version} (outdated)" if worker.outdated else version

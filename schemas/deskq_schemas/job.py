@@ -155,6 +155,8 @@ class Job(_Options, Record):
     expect: list[dict[str, str]] | None = None
     secrets: list[str] | None = None
     """Their names only."""
+    requires: list[str] = []
+    """What a worker must offer to take it, such as "app:editor" or "tool:get_weather"."""
     status: Status
     batch: str | None = None
     row: dict[str, Any] | None = None

@@ -24,9 +24,15 @@ class WorkerProfile(Record):
     unattended: bool = True
     """If not, each action of each job needs approval."""
     screen: ScreenSize | None = None
+    version: str | None = None
+    """Null from a worker before 0.2, which does not say what it offers either."""
+    offers: list[str] = []
+    """It takes a job only if all that the job `requires` is here."""
 
 
 class Worker(WorkerProfile):
+    outdated: bool = False
+    """Whether its version is older than the API's."""
     state: WorkerState
     paused: bool
     """Also true of a busy worker that will take no further job."""

@@ -17,12 +17,12 @@ from redis.backoff import NoBackoff
 from redis.commands.core import AsyncScript
 
 from deskq_schemas.errors import DeskqError
-from deskq_store.errors import REFUSALS, Unavailable
+from deskq_store.errors import REFUSALS, NewerFormat, Unavailable
 from deskq_store.settings import FleetSettings
 from deskq_store.wakeups import WakeUps
 
 FORMAT = "1"
-_LIBRARY = ("common", "batches", "lifecycle")
+_LIBRARY = ("common", "queues", "batches", "lifecycle")
 # A full Redis refuses new work, but work under way must still be able to end and be removed.
 _NEED_MEMORY = {"submit", "retry", "register_file", "stage_batch", "commit_batch"}
 # These write nothing, so they are answered even while Redis refuses writes.
@@ -87,10 +87,7 @@ class Database:
             if found is None:
                 await self.redis.set(key("format"), FORMAT, nx=True)
             elif found != FORMAT:
-                raise DeskqError(
-                    f"Redis at {self.address} holds deskq's format {found}, and this release "
-                    f"reads format {FORMAT}. Upgrade deskq."
-                )
+                raise NewerFormat(found)
 
     async def close(self) -> None:
         await self.wake_ups.close()
@@ -105,6 +102,7 @@ class Database:
         if script not in self._scripts:
             self._scripts[script] = self.redis.register_script(_script(script))
         given = {name: value for name, value in arguments.items() if value is not None}
+        given["format"] = FORMAT
         given["lease_ms"] = round(self.settings.lease_seconds * 1000)
         given["keep_ms"] = round(self.settings.keep_seconds * 1000)
         with self.reaching():

@@ -31,6 +31,13 @@ class CancelRequested(DeskqError):
     """The job is being cancelled, so no further step is recorded."""
 
 
+class NewerFormat(DeskqError):
+    def __init__(self, found: str) -> None:
+        super().__init__(
+            f"Redis holds deskq's format {found}, which is newer than this program. Upgrade deskq."
+        )
+
+
 REFUSALS: dict[str, type[DeskqError]] = {
     "not_found": NotFound,
     "unavailable": Unavailable,
@@ -39,4 +46,5 @@ REFUSALS: dict[str, type[DeskqError]] = {
     "queue_full": QueueFull,
     "lease_lost": LeaseLost,
     "cancel_requested": CancelRequested,
+    "newer_format": NewerFormat,
 }

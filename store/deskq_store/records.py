@@ -10,7 +10,8 @@ from pydantic_core import to_json
 
 from deskq_schemas.base import Item, Page
 from deskq_schemas.job import Job
-from deskq_store.wakeups import pool_queue, worker_queue
+from deskq_schemas.requirements import USUAL_APPS, required_by
+from deskq_store.queues import lane, pool_queue, worker_queue
 
 Fields = dict[str, Any]
 Spec = dict[str, Any]
@@ -44,12 +45,21 @@ def file_ids(spec: Spec) -> list[str]:
     return [*images, *spec.get("files", {}).values()]
 
 
+def placement(spec: Spec) -> Fields:
+    """A job's queue and requirements. Only what any worker may be able to run is in no lane."""
+    on_worker, requires = spec.get("on_worker"), required_by(spec)
+    queue = worker_queue(on_worker) if on_worker else pool_queue(spec["pool"])
+    fields = {"queue": queue if USUAL_APPS.issuperset(requires) else lane(queue, requires)}
+    if requires:
+        fields["requires"] = " ".join(requires)
+    return fields
+
+
 def job_fields(spec: Spec) -> Fields:
     """A new job's record: its spec, and beside it the few values that Lua decides by."""
-    on_worker = spec.get("on_worker")
     fields = {
         "spec": to_json({name: spec[name] for name in spec if name != "sealed"}).decode(),
-        "queue": worker_queue(on_worker) if on_worker else pool_queue(spec["pool"]),
+        **placement(spec),
         "priority": spec["priority"],
         "expires_ms": spec["expires_in_seconds"] * 1000,
         "max_attempts": spec["max_attempts"],
@@ -73,6 +83,7 @@ def read_job(fields: Fields) -> Job:
             **{name: fields[name] for name in _COPIED if name in fields},
             **{name: moment(fields[name]) for name in times if name in fields},
             "pending": _read_pending(fields) if "pending" in fields else None,
+            "requires": fields.get("requires", "").split(),
             "acted": int(fields.get("actions", 0)) > 0 or "acted_before" in fields,
             "usage": json.loads(fields.get("usage", "{}")),
         }

@@ -8,6 +8,7 @@ from typing import NoReturn
 from deskq_schemas.errors import DeskqError
 from deskq_store.batches import advance
 from deskq_store.database import Database, key
+from deskq_store.errors import NewerFormat
 
 log = logging.getLogger(__name__)
 
@@ -15,9 +16,10 @@ RemoveBlobs = Callable[[str], Awaitable[None]]
 
 
 async def sweep(database: Database) -> None:
-    """Settle the jobs of lost workers, expire old ones and restore lost wake-ups."""
+    """Settle the jobs of lost workers, expire old ones, and see that ready ones reach a worker."""
     while (await database.run("sweep"))["more"]:
         pass
+    await database.run("hand_over")
 
 
 async def finish_batch_work(database: Database) -> None:
@@ -37,6 +39,7 @@ async def remove_old(database: Database, remove_blobs: RemoveBlobs) -> None:
 
 
 async def keep_up(database: Database, remove_blobs: RemoveBlobs) -> None:
+    """Ends only with `NewerFormat`."""
     # Apart, so that a slow bucket cannot delay the reaping of leases.
     await asyncio.gather(
         _every(min(1, database.settings.lease_seconds / 10), lambda: sweep(database)),
@@ -51,6 +54,8 @@ async def _every(seconds: float, chore: Callable[[], Awaitable[None]]) -> NoRetu
         try:
             await chore()
             failing = False
+        except NewerFormat:
+            raise
         except Exception as error:
             if not failing:
                 log.warning("Upkeep failed: %s", error, exc_info=not isinstance(error, DeskqError))

@@ -15,14 +15,6 @@ log = logging.getLogger(__name__)
 WAKE_TASK = "deskq.wake"
 
 
-def pool_queue(pool: str) -> str:
-    return f"pool.{pool}"
-
-
-def worker_queue(worker: str) -> str:
-    return f"worker.{worker}"
-
-
 def celery_queue(queue: str) -> str:
     return f"deskq:wake:{queue}"
 

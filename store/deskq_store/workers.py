@@ -4,11 +4,12 @@ import json
 import secrets
 from collections.abc import Sequence
 
+from deskq_schemas.version import VERSION, is_older
 from deskq_schemas.worker import Worker, WorkerProfile, WorkerState
 from deskq_store.database import Database
 from deskq_store.lease import Lease
+from deskq_store.queues import lane, pool_queue, worker_queue
 from deskq_store.records import Fields, moment, read_job
-from deskq_store.wakeups import pool_queue, worker_queue
 
 
 class Workers:
@@ -29,11 +30,14 @@ class Workers:
 class Membership:
     """One process's use of a worker's name."""
 
-    def __init__(self, database: Database, name: str, pools: Sequence[str]) -> None:
+    def __init__(
+        self, database: Database, name: str, pools: Sequence[str], offers: Sequence[str] = ()
+    ) -> None:
         self._database = database
         self._name = name
         self._instance = secrets.token_hex(8)
-        self.queues = [worker_queue(name), *map(pool_queue, pools)]
+        plain = [worker_queue(name), *map(pool_queue, pools)]
+        self.queues = plain + [lane(queue, offers) for queue in plain if offers]
 
     async def heartbeat(self, profile: WorkerProfile, trouble: str | None = None) -> bool:
         """Stay listed, and learn whether we are paused. `Conflict` if the name is taken."""
@@ -42,6 +46,7 @@ class Membership:
             name=self._name,
             instance=self._instance,
             profile=profile.model_dump_json(),
+            queues=self.queues,
             trouble=trouble,
         )
         return bool(reply["paused"])
@@ -72,8 +77,10 @@ def _read_worker(fields: Fields) -> Worker:
         state = "paused"
     elif "trouble" in fields:
         state = "unhealthy"
+    profile = json.loads(fields["profile"])
     return Worker(
-        **json.loads(fields["profile"]),
+        **profile,
+        outdated=is_older(profile.get("version"), VERSION),
         state=state,
         paused="paused" in fields,
         reason=fields.get("paused") or fields.get("trouble"),

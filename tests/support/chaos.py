@@ -15,7 +15,8 @@ from pathlib import Path
 
 import deskq_store
 from deskq_schemas.template import render
-from deskq_store.wakeups import celery_queue, pool_queue
+from deskq_store.queues import pool_queue
+from deskq_store.wakeups import celery_queue
 from tests.support.model.script import call, click, say
 from tests.support.processes import until
 from tests.support.proxy import Proxy

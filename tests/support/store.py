@@ -9,6 +9,7 @@ from deskq_schemas.batch import BatchRequest
 from deskq_schemas.job import Ending, JobRequest
 from deskq_schemas.step import Step
 from deskq_schemas.usage import Usage
+from deskq_schemas.version import VERSION
 from deskq_schemas.worker import WorkerProfile
 from deskq_store.batches import Batches, Packed
 from deskq_store.database import Database
@@ -47,13 +48,14 @@ class Store(ExitStack):
         request = BatchRequest(jobs=specs, **brakes)
         return self.run(self.batches.submit(request, "a", packed, Idempotency()))
 
-    def rows(self, batch):
-        return self.run(self.jobs.page(1000, batch=batch.id)).items
+    def rows(self, batch_id):
+        return self.run(self.jobs.page(1000, batch=batch_id)).items
 
-    def member(self, name="one", pools=("default",)):
+    def member(self, name="one", pools=("default",), offers=(), version=VERSION):
         facts = {"host": "", "model": "", "dialect": "", "virtual": True}
-        member = Membership(self.database, name, pools)
-        self.run(member.heartbeat(WorkerProfile(name=name, pools=pools, **facts)))
+        profile = WorkerProfile(name=name, pools=pools, offers=offers, version=version, **facts)
+        member = Membership(self.database, name, pools, offers)
+        self.run(member.heartbeat(profile))
         return member
 
     def claim(self, member):

@@ -11,6 +11,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from deskq_schemas.errors import DeskqError
+from deskq_schemas.requirements import offered_with
+from deskq_schemas.version import VERSION
 from deskq_schemas.worker import WorkerProfile
 from deskq_store.database import Database
 from deskq_store.errors import Unavailable
@@ -23,6 +25,7 @@ from deskq_worker.attempt.api import AttemptApi
 from deskq_worker.attempt.attempt import WorkerResources
 from deskq_worker.attempt.retrying import until_redis_answers
 from deskq_worker.attempt.uploads import ScreenshotUploads
+from deskq_worker.desktop.hosting.apps import available_apps
 from deskq_worker.desktop.hosting.displays import Display, RealDisplay
 from deskq_worker.desktop.hosting.host import DesktopHost
 from deskq_worker.fleet.worker import Worker
@@ -76,6 +79,8 @@ async def run_worker(options: Options, settings: WorkerSettings) -> None:
             dialect=settings.dialect,
             virtual=bool(options.virtual),
             unattended=resources.agent_config.unattended,
+            version=VERSION,
+            offers=offered_with(_apps(settings), resources.agent_config.toolbox.tools),
         )
         worker = Worker(profile, database, resources)
         given_up = _stop_on_signals(worker)
@@ -131,6 +136,13 @@ async def _open_resources(
             lambda: Workers(database).pause(options.name, reason)
         ),
     )
+
+
+def _apps(settings: WorkerSettings) -> set[str]:
+    apps = available_apps(settings.apps)
+    for name in sorted(settings.apps.keys() - apps):
+        log.warning("The app %r in DESKQ_APPS is not installed, so it is not offered.", name)
+    return apps
 
 
 def _stop_on_signals(worker: Worker) -> asyncio.Event:

@@ -60,6 +60,8 @@ export function fleetPage() {
         ),
         job ? h("a.task", { href }, job.task) : h("p.task.muted", doing(worker)),
         h("p.small.muted", job && `Step ${job.step_count} · `, about.filter(Boolean).join(" · ")),
+        worker.outdated &&
+          h("p.small.outdated", `It runs deskq ${worker.version ?? "0.1"}, older than the API.`),
         job && worker.paused && h("p.small.muted", "It pauses after this job."),
       ),
     );

@@ -16,8 +16,8 @@ from deskq_api.services import Use
 from deskq_schemas.job import ERROR_CODES
 from deskq_schemas.summary import Summary
 from deskq_schemas.worker import Worker, WorkerState
+from deskq_store.queues import pool_queue
 from deskq_store.statistics import BUCKETS, QueueFigures, Totals, measure_queues, summarise
-from deskq_store.wakeups import pool_queue
 
 router = APIRouter(tags=["health"])
 

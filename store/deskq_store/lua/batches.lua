@@ -37,12 +37,6 @@ local function tally(batch_id, name, amount)
   redis.call('HINCRBYFLOAT', key('batch', batch_id, 'tallies'), name, amount)
 end
 
-local function make_ready(queue, rank, id)
-  redis.call('ZADD', key('ready', queue), rank, id)
-  redis.call('SADD', key('queues'), queue)
-  touched[queue] = true
-end
-
 local function offer(batch)
   local offered = key('batch', batch.id, 'offered')
   for id, queue in pairs(read(offered) or {}) do
@@ -65,7 +59,7 @@ local function offer(batch)
   end
 end
 
--- The batches that this script changed. Each is brought up to date once, at the end.
+-- The batches that this script changed. They are brought up to date at its end.
 local changed_batches = {}
 
 local function settle_batches()
@@ -84,6 +78,7 @@ local function settle_batches()
     redis.call(is_over and 'SREM' or 'SADD', key('open_batches'), id)
     announce(id)
   end
+  changed_batches = {}
 end
 
 local function note_ending(job, was)
@@ -103,6 +98,17 @@ local function note_ending(job, was)
     local reason = failures .. ' jobs failed in a row, the last as ' .. job.error_code .. '.'
     update_batch(batch, { paused = batch.paused or reason })
   end
+end
+
+local function change_backlog(job, was)
+  local batch = load_batch(job.batch)
+  if not batch then return end -- it has been kept long enough, and its jobs are about to follow
+  redis.call('SADD', key('batch', batch.id, 'queues'), job.queue)
+  if redis.call('ZREM', key('batch', batch.id, 'backlog', was), job.id) == 0 then return end
+  redis.call('ZADD', key('batch', batch.id, 'backlog', job.queue), job.rank, job.id)
+  local offered = key('batch', batch.id, 'offered')
+  if redis.call('HEXISTS', offered, job.id) == 1 then redis.call('HSET', offered, job.id, job.queue) end
+  changed_batches[batch.id] = true
 end
 
 local function move_in_batch(job, was)

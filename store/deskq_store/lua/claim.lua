@@ -1,4 +1,4 @@
--- Gives the worker the best ready job across its queues, if there is one.
+-- Gives the worker the best ready job that it has the means for, across its queues and their lanes.
 
 -- The wake-up that was just used may have been meant for another job.
 touched[args.woken_by] = true
@@ -14,9 +14,14 @@ end
 if worker.last_token == args.token then return nil end -- a delayed copy, whose job has moved on
 if worker.paused then return nil end
 
+local queues = { unpack(args.queues) }
+for _, lane in ipairs(lanes_in_use()) do
+  if any_covers(args.queues, lane) then queues[#queues + 1] = lane end
+end
+
 local function best_ready()
   local best_id, best_rank
-  for _, queue in ipairs(args.queues) do
+  for _, queue in ipairs(queues) do
     local head = redis.call('ZRANGE', key('ready', queue), 0, 0, 'WITHSCORES')
     if head[1] and (not best_id or tonumber(head[2]) < best_rank) then
       best_id, best_rank = head[1], tonumber(head[2])
@@ -25,12 +30,14 @@ local function best_ready()
   return best_id and load_job(best_id)
 end
 
--- Bounded, so that a heap of expired jobs cannot hold Redis up. The sweep clears the rest.
+-- Bounded, so that a heap of expired or unsuitable jobs cannot hold Redis up. A wake-up follows.
 for _ = 1, 100 do
   local job = best_ready()
   if not job then return nil end
   if job.created_at + job.expires_ms <= now then
     expire(job)
+  elseif not any_covers(args.queues, lane_of(job)) then
+    divert(job, lane_of(job))
   else
     local attempt = number(job.attempt) + 1
     update(job, {
@@ -46,4 +53,5 @@ for _ = 1, 100 do
     move(job, 'running')
     return job
   end
+  settle_batches() -- the batch's next row may be the best job now
 end

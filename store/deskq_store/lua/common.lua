@@ -1,6 +1,7 @@
 -- Key map, format 1. Every key starts with "deskq:". Times are milliseconds on Redis's clock.
 --
---   format            string  the version of this layout
+--   format            string  the version of this layout; a program that reads another stops
+--   migrations        hash    how many are done within that version, and how far the next has come
 --   sequence          string  the last job's place in the order of arrival
 --   job:<id>          hash    a job's record; `ending` is JSON that Lua never opens
 --   spec:<id>         string  what was submitted, as JSON; apart, so that the hash stays compact
@@ -8,9 +9,10 @@
 --   jobs              zset    every job, by sequence
 --   status:<status>   zset    the same, for one status
 --   error:<code>      zset    the same, for one cause of failure
---   ready:<queue>     zset    claimable jobs, by rank; a queue is pool.<name> or worker.<name>
+--   ready:<queue>     zset    claimable jobs, by rank; queues.lua says how queues are named
 --   wake:<queue>      list    Celery's queue of wake-ups for that ready set
 --   queues            set     the queues that the sweep tops up
+--   listeners:<queue> zset    its lanes that workers listen on, by when those count as offline
 --   expiries          zset    queued jobs, by when they expire
 --   leases            zset    claimed jobs, by when their lease runs out
 --   ended             zset    ended jobs and unused files, by when their keeping began
@@ -41,13 +43,12 @@
 -- to renew now and so hear of a cancel, a pause or a decision.
 --
 -- Each script is one transition, safe to run twice. It is the body of a function that follows
--- this file, batches.lua and lifecycle.lua, and takes its arguments as `args`.
+-- this file, queues.lua, batches.lua and lifecycle.lua, and takes its arguments as `args`.
 
 local args = cjson.decode(ARGV[1])
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 
-local WAKE_UP_CAP = 32
 local RANKS_PER_PRIORITY = 1e12
 local STATUSES = { 'queued', 'running', 'needs_input', 'completed', 'failed', 'cancelled' }
 local FINAL = { completed = true, failed = true, cancelled = true }
@@ -102,19 +103,8 @@ local function refuse(kind, message)
   error({ err = 'REFUSED ' .. kind .. ' <' .. message:gsub('%c', '?') .. '>' })
 end
 
--- The queues whose ready sets this script changed. `reply` counts the wake-ups that they lack.
-local touched = {}
-
-local function reply(result)
-  local lacking = {}
-  for queue in pairs(touched) do
-    local wanted = math.min(redis.call('ZCARD', key('ready', queue)), WAKE_UP_CAP)
-    local waiting = redis.call('LLEN', key('wake', queue))
-    if wanted > waiting then lacking[queue] = wanted - waiting end
-    if wanted == 0 and waiting > 0 then redis.call('DEL', key('wake', queue)) end
-  end
-  return cjson.encode({ result = result, wake = lacking })
-end
+local format = redis.call('GET', key('format'))
+if format and format ~= args.format then refuse('newer_format', format) end
 
 -- The id that this Idempotency-Key already made, if any.
 local function made_before()

@@ -12,4 +12,12 @@ write(name, worker, {
   last_seen_at = now,
 })
 redis.call('ZADD', key('workers'), now + args.lease_ms, args.name)
+for _, lane in ipairs(args.queues) do
+  if is_lane(lane) then
+    local lanes = key('listeners', plain_queue(lane))
+    redis.call('ZREMRANGEBYSCORE', lanes, '-inf', now)
+    if redis.call('ZADD', lanes, now + args.lease_ms, lane) == 1 then touched[lane] = true end
+    redis.call('PEXPIRE', lanes, args.lease_ms)
+  end
+end
 return { paused = worker.paused ~= nil }

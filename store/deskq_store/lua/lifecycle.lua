@@ -59,6 +59,23 @@ local function leave_queue(job)
   touched[job.queue] = true
 end
 
+-- The job keeps its rank.
+local function change_queue(job, queue)
+  local was = job.queue
+  update(job, { queue = queue })
+  if redis.call('ZREM', key('ready', was), job.id) == 1 then
+    touched[was] = true
+    make_ready(queue, job.rank, job.id)
+  end
+  if job.batch then change_backlog(job, was) end
+end
+
+-- For the sake of the workers that there are now, so a retry starts in the first queue again.
+local function divert(job, queue)
+  update(job, { submitted_queue = job.submitted_queue or job.queue })
+  change_queue(job, queue)
+end
+
 local function leave_worker(job)
   redis.call('ZREM', key('leases'), job.id)
   if redis.call('HGET', key('worker', job.worker), 'job') == job.id then
@@ -90,7 +107,7 @@ local function move(job, status)
 end
 
 -- `fields` holds id, spec, queue, priority, expires_ms, max_attempts and perhaps sealed, files,
--- batch and position.
+-- requires, batch and position.
 local function create(fields, sequence, created_at)
   local job = { id = fields.id, spec = fields.spec }
   redis.call('SET', key('spec', job.id), job.spec)
@@ -109,9 +126,10 @@ local function run_again(old, id)
     id = id,
     retry_of = old.id,
     acted_before = has_acted(old) and 1,
+    queue = old.submitted_queue or old.queue,
     expires_ms = old.submitted_expires_ms or old.expires_ms,
   }
-  for name in ('spec sealed files queue priority max_attempts batch position'):gmatch('%S+') do
+  for name in ('spec sealed files requires priority max_attempts batch position'):gmatch('%S+') do
     fields[name] = old[name]
   end
   update(old, { retried_by = id })

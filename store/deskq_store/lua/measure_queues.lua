@@ -1,10 +1,12 @@
--- For each queue: the jobs that wait for a worker, how long the oldest has, and the jobs that a
--- paused batch holds back. The work grows with the queues and open batches, not with the jobs.
+-- For each plain queue with its lanes: the jobs that wait for a worker, how long the oldest has,
+-- and the jobs that a paused batch holds back. The work grows with the queues and open batches,
+-- not with the jobs.
 local queues = {}
 
 local function entry(queue)
-  queues[queue] = queues[queue] or { depth = 0, held = 0, oldest_ms = 0 }
-  return queues[queue]
+  local plain = plain_queue(queue)
+  queues[plain] = queues[plain] or { depth = 0, held = 0, oldest_ms = 0 }
+  return queues[plain]
 end
 
 -- Within each priority, the first by rank is the oldest.

@@ -30,7 +30,7 @@ class Worker:
     ) -> None:
         self._profile = profile
         self._resources = resources
-        self._membership = Membership(database, profile.name, profile.pools)
+        self._membership = Membership(database, profile.name, profile.pools, profile.offers)
         self._wake_ups = WakeUpConsumer(database, self._membership.queues)
         self._attempt: Attempt | None = None
         self._trouble: str | None = None

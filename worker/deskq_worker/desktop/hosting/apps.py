@@ -32,6 +32,19 @@ def default_apps() -> dict[str, str]:
     return {"editor": editor, "browser": browser}
 
 
+def available_apps(configured: Mapping[str, str]) -> set[str]:
+    """The configured and built-in apps whose programs are installed."""
+    apps = default_apps() | dict(configured)
+    return {name for name, command in apps.items() if _is_installed(command)}
+
+
+def _is_installed(command: str) -> bool:
+    try:
+        return shutil.which(shlex.split(command)[0]) is not None
+    except (ValueError, IndexError):  # an open quote, or no command at all
+        return False
+
+
 def command_for(target: str, configured: Mapping[str, str]) -> list[str]:
     apps = default_apps() | dict(configured)
     name, arguments = ("browser", [target]) if is_web_address(target) else (target, [])

@@ -1,0 +1,165 @@
+"""A job goes only to a worker that has what it requires, and holds up no job behind it."""
+
+import json
+
+import pytest
+
+from deskq_api.hints import Hints
+from deskq_schemas.requirements import FEATURES, offered_with, required_by
+from deskq_schemas.version import is_older
+from deskq_store.statistics import measure_queues
+from deskq_store.workers import Workers
+from deskq_worker.desktop.hosting.apps import available_apps
+from tests.support.fleet import Run
+from tests.support.model.script import say
+from tests.support.processes import until
+from tests.support.release import build_release
+from tests.support.store import Store, spec
+
+LEDGER = json.dumps({"ledger": "mousepad", "ghost": "no-such-program"})
+
+
+@pytest.fixture
+def hologram(monkeypatch):
+    """A field from a later version, which only this process knows of."""
+    monkeypatch.setitem(FEATURES, "hologram", lambda job: "hologram" in job)
+    return {"hologram": True}
+
+
+@pytest.fixture(scope="module")
+def released(fleet, tmp_path_factory):
+    settings = build_release(tmp_path_factory).settings
+    return fleet.worker(DESKQ_APPS=LEDGER, **settings)
+
+
+def drain(store, member):
+    return [lease.job for lease in iter(lambda: store.claim(member), None)]
+
+
+def hint(store, job):
+    return store.run(Hints(Workers(store.database), store.batches).added_to(job)).hint
+
+
+def test_requirements_come_from_apps_addresses_plugin_tools_and_features(hologram):
+    job = spec(launch=["ledger", "https://a.test/", "browser"], tools=["*", "ask_user", "lookup"])
+
+    everything = ["app:browser", "app:ledger", "feature:hologram", "tool:lookup"]
+    assert required_by(job | hologram) == everything
+    assert required_by(spec(tools=["click", "done"])) == []
+    assert set(everything) <= set(offered_with(["ledger", "browser"], ["click", "lookup"]))
+
+
+def test_only_installed_apps_are_offered(monkeypatch):
+    monkeypatch.setenv("PATH", "/nowhere")
+    configured = {"shell": "/bin/sh -i", "ghost": "ghost", "blank": "", "odd": "'/bin/sh"}
+
+    assert available_apps(configured) == {"shell"}
+
+
+@pytest.mark.parametrize("needs", [{"launch": ["editor"]}, {"tools": ["lookup"]}])
+def test_a_worker_gets_past_a_backlog_that_it_lacks_the_means_for(store, needs):
+    batch = store.submit_batch([spec(**needs)] * 150 + [spec(task="last row")], max_concurrent=200)
+    store.submit(task="less urgent", priority=4)
+    lacking = store.member("lacking")
+
+    taken = drain(store, lacking) + drain(store, lacking)  # one claim sets 100 aside at most
+
+    assert [job.task for job in taken] == ["last row", "less urgent"]
+    figures = store.run(measure_queues(store.database))
+    assert {queue: each.depth for queue, each in figures.items()} == {"pool.default": 150}
+    having = store.member("having", offers=["app:editor", "tool:lookup"])
+    assert [job.id for job in drain(store, having)] == [
+        row.id for row in store.rows(batch.id)[:150]
+    ]
+
+
+def test_priority_and_arrival_hold_across_lanes(store):
+    kinds = [{"launch": ["ledger"]}, {}, {"tools": ["lookup"]}, {"launch": ["ledger2"]}]
+    for priority in (1, 9):
+        for n, needs in enumerate(kinds):
+            store.submit(task=f"{priority}.{n}", priority=priority, **needs)
+
+    taken = drain(store, store.member(offers=["app:ledger2", "tool:lookup"]))
+
+    assert [job.task for job in taken] == ["9.1", "9.2", "9.3", "1.1", "1.2", "1.3"]
+
+
+def test_a_hint_names_what_is_missing(store):
+    store.member("one", offers=["app:ledger"])
+    store.member("two", offers=["tool:lookup"])
+    store.run(Workers(store.database).pause("two", "Lunch."))
+    nobody = "No live worker that serves the pool default offers"
+
+    assert hint(store, store.submit(launch=["ledger"])) is None
+    assert hint(store, store.submit(launch=["ledger", "gimp"])) == f"{nobody} app:gimp."
+    both = store.submit(launch=["ledger"], tools=["lookup"])
+    assert hint(store, both) == f"{nobody} all of app:ledger, tool:lookup."
+    assert hint(store, store.submit(tools=["lookup"])).endswith("two is paused: Lunch.")
+
+
+def test_an_older_worker_is_handed_only_the_next_job_and_only_as_a_last_resort(store):
+    older = store.member("older", version=None)
+    first, second = store.submit(launch=["ledger"]), store.submit(launch=["ledger"])
+
+    def handed_over():
+        store.sweep()
+        return store.redis.zrange("deskq:ready:pool.default", 0, -1)
+
+    assert handed_over() == handed_over() == [first.id]
+    assert hint(store, second) is None
+    store.run(store.jobs.cancel(first.id))
+    store.member("current", offers=["app:ledger"])
+    store.run(store.jobs.retry(first.id))
+    assert handed_over() == []
+    assert store.claim(older) is None
+
+
+def test_versions_are_compared_by_number():
+    assert is_older(None, "0.2.0") and is_older("0.9.1", "0.10.0")
+    assert not is_older("0.2.0", "0.2.0") and not is_older("1.0.0", "0.2.0")
+
+
+def test_a_worker_that_lacks_an_app_leaves_its_jobs_for_one_that_has_it(fleet):
+    lacking = fleet.worker("--pool", "books")
+    tasks = [fleet.model.script(say("Done.")) for _ in range(2)]
+    batch = fleet.client.submit_batch(tasks, pool="books", launch=["ledger"])
+    behind = fleet.client.submit(fleet.model.script(say("Done.")), pool="books")
+
+    assert Run(fleet, behind).job.worker == lacking.name
+    waiting = next(fleet.client.jobs(batch=batch))
+    assert waiting.requires == ["app:ledger"]
+    assert waiting.hint == "No live worker that serves the pool books offers app:ledger."
+
+    having = fleet.worker("--pool", "books", DESKQ_APPS=LEDGER)
+
+    assert fleet.client.wait_batch(batch, 60).counts["completed"] == 2
+    assert "app:ledger" in having.entry.offers and "app:ghost" not in having.entry.offers
+    assert "'ghost' in DESKQ_APPS is not installed" in having.log
+    assert not having.entry.outdated
+    until(lambda: not fleet.redis.client.keys("deskq:wake:pool.books*"))
+
+
+def test_a_released_worker_runs_what_it_did_before_and_no_job_with_a_feature(
+    fleet, released, hologram
+):
+    plain = spec(task=fleet.model.script(say("Done.")), pool=released.name)
+    newer = plain | hologram | {"priority": 9}
+    with Store(fleet.redis) as store:
+        single = store.run(store.jobs.submit(newer))
+        pinned = store.run(store.jobs.submit(newer | {"on_worker": released.name}))
+        newer_row, plain_row = store.rows(store.submit_batch([newer, plain]).id)
+
+    assert Run(fleet, plain_row).ending == "completed"
+    assert released.run(say("Done."), launch=["ledger"]).ending == "completed"
+
+    for job in map(fleet.client.get, (single, pinned, newer_row)):
+        assert (job.status, job.attempt) == ("queued", 0)
+        assert job.hint.endswith("offers feature:hologram.")
+
+
+def test_a_released_worker_is_pointed_out(fleet, released):
+    (line,) = [each for each in fleet.cli("workers").stdout.splitlines() if "outdated" in each]
+    findings = fleet.cli("doctor", **fleet.worker_settings()).stdout
+
+    assert released.name in line and released.entry.version is None
+    assert f"{released.name} runs deskq 0.1, which is older than the API" in findings
