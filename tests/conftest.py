@@ -2,6 +2,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.fleet import Fleet
+from tests.support.model.server import ModelServer
 from tests.support.redis_server import RedisServer
 from tests.support.store import Store
 
@@ -19,7 +20,14 @@ settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     # The tests of one file share their workers, so they go to one process.
     for item in items:
-        item.add_marker(pytest.mark.xdist_group(item.path.stem))
+        if not item.get_closest_marker("quick"):
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
+
+
+@pytest.fixture(scope="module")
+def model_server():
+    yield (server := ModelServer())
+    server.stop()
 
 
 @pytest.fixture(scope="module")

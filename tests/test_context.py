@@ -2,38 +2,41 @@
 
 import pytest
 
+from tests.support.fake_desk import FakeDesk
 from tests.support.model.script import click, error, say
+
+pytestmark = pytest.mark.quick
 
 LONG_NOTE = "I can see the form, and the next field needs my attention before saving. " * 20
 OVERFLOW = error(400, "context_length_exceeded", "That is too much for me.")
 
 
-@pytest.fixture(scope="module")
-def _desk(fleet):
-    return fleet.desk()
+@pytest.fixture
+def desk(model_server):
+    return FakeDesk(model_server)
 
 
-def test_200_steps_fit_an_advertised_window_without_one_refusal(fleet, desk):
-    overflows = fleet.model.overflows
+def test_200_steps_fit_an_advertised_window_without_one_refusal(model_server, desk):
+    overflows = model_server.overflows
     clicks = [click(n, 500, note=LONG_NOTE[:300]) for n in range(200)]
 
     run = desk.run(*clicks, say("Done."), max_steps=201)
 
     assert (run.ending, len(desk.window.clicks)) == ("completed", 200)
-    assert fleet.model.overflows == overflows
+    assert model_server.overflows == overflows
     assert "earlier steps" in run.requests[-1].words
     assert run.requests[-1].screen.width == 1280
 
 
-def test_long_notes_fit_a_small_window_that_is_not_advertised(fleet, desk):
-    overflows = fleet.model.overflows
+def test_long_notes_fit_a_small_window_that_is_not_advertised(model_server, desk):
+    overflows = model_server.overflows
     clicks = [click(n, 500, note=LONG_NOTE) for n in range(25)]
 
     run = desk.run(*clicks, say("Done."), max_steps=26, model="secretly-small")
 
     assert (run.ending, len(desk.window.clicks)) == ("completed", 25)
     # The job remembers what fitted, instead of running into the limit at every step.
-    refusals = fleet.model.overflows - overflows
+    refusals = model_server.overflows - overflows
     assert 1 <= refusals <= 3
     assert sum(len(step.retries) for step in run.steps) == refusals
 

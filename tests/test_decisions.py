@@ -158,8 +158,8 @@ def test_the_jobs_timeout_runs_again_after_a_wait(fleet, desk):
 
 @pytest.mark.parametrize("ending", ["timeout", "cancelled", "emergency_stop"])
 def test_a_wait_that_ends_without_a_decision_performs_nothing(fleet, desk, ending):
-    patience = 1 if ending == "timeout" else 600
-    job = desk.submit(click(), approval="each", decision_timeout_seconds=patience)
+    seconds_to_decide = 1 if ending == "timeout" else 600
+    job = desk.submit(click(), approval="each", decision_timeout_seconds=seconds_to_decide)
     fleet.client.wait(job)
 
     if ending == "cancelled":

@@ -1,12 +1,13 @@
-"""One set of behaviours, in every dialect, against a server that enforces each one's rules."""
+"""One set of behaviours, in every dialect, against a server that enforces each one's rules.
 
-import base64
-import io
+The desktop is a fake. test_dialects_on_a_desktop.py has the same dialects on real workers.
+"""
+
 import json
 
 import pytest
-from PIL import Image
 
+from tests.support.fake_desk import FakeDesk
 from tests.support.model.script import (
     DROP,
     HANG,
@@ -18,6 +19,8 @@ from tests.support.model.script import (
     error,
     say,
 )
+
+pytestmark = pytest.mark.quick
 
 MIDDLE = (640, 400, 1)
 GOOD = json.dumps({"x": 500, "y": 500, "button": "left"})
@@ -66,7 +69,6 @@ PASSING = {
     "429": error(429, "rate_limit_exceeded"),
     "503": Raw(503, "upstream is restarting"),
     "a dropped connection": DROP,
-    "no reply": HANG,
     "HTML": Raw(200, "<html>Sign in to the network</html>"),
     "broken JSON": Raw(200, '{"choices": ['),
     "an error as 200": error(200, "server_error"),
@@ -80,25 +82,9 @@ def dialect(request):
     return request.param
 
 
-@pytest.fixture(scope="module")
-def _desk(fleet, dialect):
-    desk = fleet.desk(DESKQ_DIALECT=dialect, DESKQ_PRICES=PRICES, DESKQ_REQUEST_SECONDS=3)
-    yield desk
-    desk.stop()
-
-
-def test_actions_land_and_the_history_carries_notes_and_reasoning(desk, dialect):
-    thoughtful = call("type_text", "Now the name.", text="Zoë")
-    thoughtful.reasoning = "opaque"
-
-    run = desk.run(click(), call("press_keys", keys=["Return"]), thoughtful, say("Done."))
-
-    assert (desk.window.clicks, desk.window.text) == ([MIDDLE], "\nZoë")
-    assert (run.ending, run.job.answer) == ("completed", "Done.")
-    assert [step.tool for step in run.steps] == ["click", "press_keys", "type_text"]
-    assert (run.steps[0].points, run.steps[2].note) == ([(0.5, 0.5)], "Now the name.")
-    assert (run.requests[-1].notes, run.requests[-1].reasoning) == (["Now the name."], ["opaque"])
-    assert [len(request.images) for request in run.requests] == [1, 2, 2, 2]
+@pytest.fixture
+def desk(model_server, dialect):
+    return FakeDesk(model_server, DESKQ_DIALECT=dialect, DESKQ_PRICES=PRICES)
 
 
 def test_usage_and_cost_add_up(desk):
@@ -176,6 +162,14 @@ def test_passing_trouble_is_waited_out(desk, shape):
     assert retry.kind in ("unavailable", "rate_limited") and retry.waited_ms > 0
 
 
+def test_a_request_that_gets_no_reply_is_given_up_and_made_again(model_server, dialect):
+    desk = FakeDesk(model_server, DESKQ_DIALECT=dialect, DESKQ_REQUEST_SECONDS=0.5)
+
+    run = desk.run(HANG, say("Done."))
+
+    assert (run.ending, run.job.retries[0].kind) == ("completed", "unavailable")
+
+
 def test_retry_after_is_honoured(desk):
     run = desk.run(error(503, "busy", retry_after_ms=700, retry_after=50), say("Done."))
 
@@ -244,29 +238,8 @@ def test_a_secret_in_reasoning_is_not_sent_back(desk, dialect):
     assert (run.ending, run.requests[1].reasoning) == ("completed", expected)
 
 
-def test_instructions_and_reference_images_stay_in_every_request(fleet, desk):
-    Image.new("RGB", (40, 30), "blue").save(file := io.BytesIO(), "JPEG")
-    inline = f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
-    link = "https://images.invalid/logo.png"
-
-    run = desk.run(
-        click(), click(), say("Done."), instructions="Be brief.", images=[inline, link] * 3
-    )
-
-    for request in run.requests:
-        assert request.image_urls[:2] == [inline, link]
-        assert request.system.endswith("Be brief.")
-    assert run.job.images[0].startswith("file_")
-    assert "base64" not in fleet.redis.client.get(f"deskq:spec:{run.job.id}")
-
-
 def test_a_jobs_tools_narrow_what_is_offered_and_what_is_performed(desk, dialect):
     run = desk.run(call("type_text", text="no"), click(), say("Done."), tools=["click"])
 
     assert set(run.requests[0].tools) == {"computer" if dialect == "computer" else "click", "done"}
-    assert (run.ending, desk.window.keys, desk.window.clicks) == ("completed", [], [MIDDLE])
-
-
-def test_a_bad_model_fails_that_job_alone(desk):
-    assert "does not exist" in desk.run(say("Done."), model="nonesuch").job.error.message
-    assert desk.run(say("Done.")).ending == "completed"
+    assert (run.ending, desk.window.text, desk.window.clicks) == ("completed", "", [MIDDLE])

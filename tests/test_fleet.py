@@ -1,9 +1,11 @@
 """Who takes which job, and how jobs and workers are stopped."""
 
+import io
 import json
 import signal
 
 import pytest
+from PIL import Image
 
 from tests.support.fleet import API_KEY, Fleet, Run
 from tests.support.model.script import HANG, call, click, say
@@ -213,3 +215,30 @@ def test_logs_carry_ids_and_no_key_or_image(fleet, desk):
     assert {line["worker"] for line in lines} == {desk.name}
     assert "Step 1: click done" in [line["message"] for line in lines if line.get("job") == job.id]
     assert not any(text in desk.log + fleet.api.log for text in (API_KEY, KEY, PASSWORD, "base64"))
+
+
+def test_the_last_screen_shows_what_an_interrupted_action_did(fleet):
+    desk = fleet.desk(scenes=["paint_on_request"])
+    job = desk.submit(call("type_text", text="a" * 100_000))
+    until(lambda: desk.window.keys)
+
+    desk.window.paint(0, 0, 100, 100)
+    fleet.client.cancel(job)
+
+    assert (Run(fleet, job).ending, len(desk.window.keys) < 100_000) == ("cancelled", True)
+    path = f"/v1/jobs/{job.id}/screenshot"
+    until(lambda: fleet.http.get(path).is_success)
+    last = Image.open(io.BytesIO(fleet.http.get(path).content))
+    assert last.convert("RGB").getpixel((50, 50)) == (255, 0, 0)
+    desk.stop()
+
+
+def test_a_renewal_that_fails_oddly_is_not_the_last(fleet, desk):
+    job = thinking(fleet, desk)
+
+    fleet.redis.client.hset(f"deskq:job:{job.id}", "decision", "no JSON")
+    until(lambda: "The lease could not be renewed" in desk.log)
+    fleet.redis.client.hdel(f"deskq:job:{job.id}", "decision")
+    fleet.client.cancel(job)
+
+    assert (Run(fleet, job).ending, fleet.client.get(job).attempt) == ("cancelled", 1)

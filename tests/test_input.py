@@ -11,6 +11,7 @@ from deskq_worker.desktop.protocol import (
     Clicking,
     Dragging,
     Gesture,
+    Guard,
     NotPerformed,
     PartlyPerformed,
     Scrolling,
@@ -132,7 +133,7 @@ def test_a_click_with_modifiers_and_a_count(window, hands):
 
 async def _interrupt(hands, window, interruption):
     await hands.desktop.look(1280)
-    dragging = asyncio.create_task(hands.desktop.perform(LONG_DRAG, "target"))
+    dragging = asyncio.create_task(hands.desktop.perform(LONG_DRAG, Guard.TARGET))
     await asyncio.to_thread(until, lambda: window.clicks)
     interruption(dragging)
     await asyncio.wait([dragging])
@@ -200,7 +201,7 @@ def test_a_change_of_resolution(tmp_path, own):
     display.run("xrandr", "--size", "1024x768")
 
     with pytest.raises(NotPerformed, match="resolution has changed"):
-        hands.run(hands.desktop.perform(Clicking(MIDDLE), "surroundings"))
+        hands.run(hands.desktop.perform(Clicking(MIDDLE), Guard.SURROUNDINGS))
     hands.click(0.5, 0.5)
 
     assert until(lambda: window.clicks) == [(512, 384, 1)]

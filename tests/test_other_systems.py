@@ -11,6 +11,8 @@ from deskq_worker.desktop.systems.keys import shortcut
 from deskq_worker.desktop.systems.macos import MacOS
 from deskq_worker.desktop.systems.windows import KeyInput, Windows
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.fixture
 def gui():
@@ -37,7 +39,7 @@ def test_windows_types_utf16_packets_and_enter_as_a_key(gui):
         sent.extend((each.key.virtual_key, each.key.scan, each.key.flags) for each in events)
         return count
 
-    Windows(gui, Mock(SendInput=send_input)).type("ñ😀\n", lambda: None)
+    Windows(gui, Mock(SendInput=send_input)).type("ñ😀\n", Mock())
 
     units = [(0, unit, flags) for unit in (0xF1, 0xD83D, 0xDE00) for flags in (4, 6)]
     assert sent == [*units, (13, 0, 0), (13, 0, 2)]
@@ -46,7 +48,7 @@ def test_windows_types_utf16_packets_and_enter_as_a_key(gui):
 
 def test_windows_reports_blocked_input(gui):
     with pytest.raises(PartlyPerformed, match="blocked"):
-        Windows(gui, Mock(**{"SendInput.return_value": 0})).type("a", lambda: None)
+        Windows(gui, Mock(**{"SendInput.return_value": 0})).type("a", Mock())
 
 
 @pytest.mark.parametrize("name", ["cmd", "win", "META"])
@@ -92,7 +94,7 @@ def test_macos_drags_with_drag_events_and_scrolls_in_lines(gui):
 def test_macos_types_any_text(gui):
     quartz = Mock()
 
-    MacOS(gui, quartz).type("é😀", lambda: None)
+    MacOS(gui, quartz).type("é😀", Mock())
 
     typed = [each.args[1:] for each in quartz.CGEventKeyboardSetUnicodeString.call_args_list]
     assert typed == [(1, "é"), (1, "é"), (2, "😀"), (2, "😀")]

@@ -7,6 +7,8 @@ from PIL import Image
 from deskq_worker.desktop.seeing import picture as module
 from deskq_worker.desktop.seeing.picture import picture
 
+pytestmark = pytest.mark.quick
+
 
 def decoded(screenshot):
     return np.asarray(Image.open(io.BytesIO(screenshot.data))).astype(int)

@@ -30,11 +30,6 @@ def shows_dialog(request):
     return request.screen.getpixel((640, 320)) == RED
 
 
-def after(condition, reply):
-    """A model that is still thinking until `condition` holds."""
-    return lambda _: until(condition) and reply
-
-
 def while_thinking(change, reply):
     return lambda _: change() or reply
 
@@ -45,18 +40,15 @@ def while_thinking(change, reply):
     ids=["under the dialog", "elsewhere", "typing", "answer"],
 )
 def test_a_dialog_that_opens_while_the_model_thinks_is_seen_first(scene, stale):
-    desk = scene("inert", "late_dialog")
-    stale.delay = 2
+    desk = scene("paint_on_request")
+    late = while_thinking(lambda: desk.window.paint(670, 320, 1340, 650), stale)
 
-    run = desk.run(
-        click(80, 80), after(lambda: desk.window.events("dialog"), stale), say("A dialog.")
-    )
+    run = desk.run(click(80, 80), late, say("A dialog."))
 
-    if not shows_dialog(run.requests[1]):  # on a very busy machine it can be there already
-        assert (run.outcomes, run.job.answer) == (["done", "skipped"], "A dialog.")
-        assert (len(desk.window.clicks), desk.window.keys) == (1, [])
-        assert "Skipped" in run.requests[2].words
-    assert shows_dialog(run.requests[-1])
+    assert [shows_dialog(request) for request in run.requests] == [False, False, True]
+    assert (run.outcomes, run.job.answer) == (["done", "skipped"], "A dialog.")
+    assert (len(desk.window.clicks), desk.window.keys) == (1, [])
+    assert "Skipped" in run.requests[2].words
 
 
 def test_a_small_change_matters_at_the_target_and_not_elsewhere(scene):

@@ -8,6 +8,8 @@ import pytest
 from deskq import DeskqError
 from deskq.files.tasks import read_tasks
 
+pytestmark = pytest.mark.quick
+
 TEMPLATE = "{{first name}}|{{account}}"
 TASKS = ["Zoë, Jr.|00420", "Ibáñez|7"]
 

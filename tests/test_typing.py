@@ -85,6 +85,7 @@ def app(request, display, hands):
         stack.callback(app.stop)
         title = ("xdotool", "getwindowfocus", "getwindowname")
         until(lambda: any(w in display.run(*title, check=False) for w in ("target", "typed")), 60)
+        hands.await_stillness()
         app.take = take
         yield app
 

@@ -1,4 +1,4 @@
-"""A step: one thing that the model asked for, and what came of it."""
+"""A step: one thing that was asked of the desktop, and what came of it."""
 
 from typing import Any, Literal
 
@@ -7,6 +7,7 @@ from deskq_schemas.decision import Verdict
 from deskq_schemas.usage import Usage
 
 Outcome = Literal["done", "failed", "refused", "skipped", "unknown"]
+Source = Literal["model", "replay", "person"]
 
 
 class Retry(Record):
@@ -28,6 +29,8 @@ class Timings(Record):
 class Step(Record):
     number: int
     attempt: int
+    source: Source = "model"
+    """Who proposed it."""
     tool: str
     arguments: dict[str, Any]
     points: list[tuple[float, float]] = []

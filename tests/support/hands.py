@@ -2,9 +2,11 @@
 
 import asyncio
 import math
+from contextlib import suppress
 
 from deskq_worker.desktop.process.parent import DesktopProcess
-from deskq_worker.desktop.protocol import Clicking, Gesture, NotPerformed, Typing
+from deskq_worker.desktop.protocol import Clicking, Gesture, Guard, NotPerformed, Typing
+from tests.support.processes import until
 
 
 class Hands:
@@ -17,12 +19,23 @@ class Hands:
     def look(self):
         return self.run(self.desktop.look(1280))
 
+    def await_stillness(self):
+        """For an app that has just started, and draws itself in several goes."""
+
+        def has_held_still():
+            self.look()
+            with suppress(TimeoutError):
+                self.run(asyncio.wait_for(self.desktop.watch(), 0.7))
+            return not self.run(self.desktop.moved_on((), Guard.WHOLE_SCREEN))
+
+        until(has_held_still)
+
     def do(self, gesture):
         """Look, then perform. Like a model, it looks again if the screen was still changing."""
         for _ in range(10):
             self.look()
             try:
-                return self.run(self.desktop.perform(gesture, "target"))
+                return self.run(self.desktop.perform(gesture, Guard.TARGET))
             except NotPerformed as refusal:
                 last = refusal
         raise last

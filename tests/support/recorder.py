@@ -93,23 +93,6 @@ def _noise():
     return f"#{random.getrandbits(24):06x}"
 
 
-def late_dialog():
-    """The first click lights a button up at once, and brings a dialog 1.3 seconds later."""
-    button = canvas.create_rectangle(80, 60, 240, 110, fill="grey")
-
-    def open_dialog():
-        box = width * 0.35, height * 0.3, width * 0.7, height * 0.6
-        canvas.create_rectangle(*box, fill="#ff0000")
-        record("dialog")
-
-    def react(event):
-        on_click.clear()
-        canvas.itemconfig(button, fill="blue")
-        root.after(1300, open_dialog)
-
-    on_click.append(react)
-
-
 def paint_on_request():
     """Draws each rectangle that is appended to LOG.paint, as `left top right bottom colour`."""
     requests = os.fdopen(os.open(sys.argv[1] + ".paint", os.O_RDONLY | os.O_CREAT))

@@ -21,6 +21,7 @@ from deskq_store.workers import Workers
 from deskq_worker.agent.assembly import AgentConfig
 from deskq_worker.agent.conversation.transcript import Excerpt
 from deskq_worker.agent.tools.plugins import load_toolbox
+from deskq_worker.agent.tools.toolbox import Toolbox
 from deskq_worker.attempt.api import AttemptApi
 from deskq_worker.attempt.attempt import WorkerResources
 from deskq_worker.attempt.retrying import until_redis_answers
@@ -64,6 +65,15 @@ def open_display(virtual: tuple[int, int] | None, settings: WorkerSettings) -> D
     if settings.desktop_user:
         raise DeskqError("DESKQ_DESKTOP_USER needs a virtual desktop: add --virtual 1280x800.")
     return RealDisplay(settings.reset_command)
+
+
+def configure_agent(settings: WorkerSettings, toolbox: Toolbox, unattended: bool) -> AgentConfig:
+    toolbox = replace(toolbox, has_computer=settings.dialect == "computer")
+    in_pixels = toolbox.has_computer or (
+        settings.coordinates == "pixels" and settings.dialect != "offline"
+    )
+    excerpt = Excerpt(settings.screenshots_kept, settings.image_width)
+    return AgentConfig(*open_model(settings), toolbox, excerpt, in_pixels, unattended)
 
 
 async def run_worker(options: Options, settings: WorkerSettings) -> None:
@@ -110,23 +120,18 @@ async def _open_resources(
     display = open_display(options.virtual, settings)
     unattended = options.unattended or options.virtual is not None
     toolbox = load_toolbox(options.plugins, options.tools_file)
-    toolbox = replace(toolbox, has_computer=settings.dialect == "computer")
-    in_pixels = toolbox.has_computer or (
-        settings.coordinates == "pixels" and settings.dialect != "offline"
-    )
-    model, model_name = open_model(settings)
-    stack.push_async_callback(model.close)
+    config = configure_agent(settings, toolbox, unattended)
+    stack.push_async_callback(config.model.close)
     await database.open()
-    model_health = ModelHealth(model, model_name)
+    model_health = ModelHealth(config.model, config.default_model)
     await model_health.check_at_start()
     host = DesktopHost(display, settings.apps, options.monitor, settings.image_format)
     stack.push_async_callback(host.close)
     api = AttemptApi(settings.url)
     stack.push_async_callback(api.close)
-    excerpt = Excerpt(settings.screenshots_kept, settings.image_width)
     return WorkerResources(
         settings,
-        AgentConfig(model, model_name, toolbox, excerpt, in_pixels, unattended),
+        config,
         model_health,
         host,
         api,

@@ -1,1 +1,1 @@
-"""The loop: look, ask the model, record the step, act. It knows no queue and no provider."""
+"""The loop: a policy proposes a turn, and the executor takes it. No queue, no provider."""

@@ -3,22 +3,29 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from deskq_schemas.actions import AskUser, Done, Zoom
 from deskq_schemas.job import Job
 from deskq_schemas.step import Step
-from deskq_worker.agent.acting.approvals import Person, Supervision
-from deskq_worker.agent.acting.executor import Stepper
-from deskq_worker.agent.checks import Checker
+from deskq_worker.agent.acting.approvals import Approvals, Reviewer
+from deskq_worker.agent.acting.checks import Checker
+from deskq_worker.agent.acting.executor import Executor
+from deskq_worker.agent.acting.non_input import NonInputActions
+from deskq_worker.agent.acting.progress import Progress
+from deskq_worker.agent.acting.step_log import StepLog
 from deskq_worker.agent.conversation import prompts
-from deskq_worker.agent.conversation.asking import Thinker, with_recovery
+from deskq_worker.agent.conversation.asking import Asker
 from deskq_worker.agent.conversation.budget import Budget
+from deskq_worker.agent.conversation.judge import judge
+from deskq_worker.agent.conversation.replies import Vetter
 from deskq_worker.agent.conversation.transcript import Excerpt, Transcript
-from deskq_worker.agent.effects import Performer
-from deskq_worker.agent.journal import JobFailure, Journal
+from deskq_worker.agent.failure import JobFailure
 from deskq_worker.agent.loop import Agent
+from deskq_worker.agent.meter import Meter
 from deskq_worker.agent.model import Image, Model, Part, Prompt
+from deskq_worker.agent.policies.model_policy import ModelPolicy
 from deskq_worker.agent.secrets import Secrets, placeholder
 from deskq_worker.agent.tools.toolbox import Tool, Toolbox
 from deskq_worker.desktop.protocol import Desktop
@@ -49,41 +56,48 @@ class Assignment:
 
 
 async def assemble(
-    agent_config: AgentConfig,
+    config: AgentConfig,
     assignment: Assignment,
     desktop: Desktop,
-    journal: Journal,
-    person: Person,
+    log: StepLog,
+    meter: Meter,
+    reviewer: Reviewer,
 ) -> Agent:
     job, secrets = assignment.job, assignment.secrets
-    name = job.model or agent_config.default_model
-    limits = await with_recovery(lambda _: agent_config.model.limits(name), journal)
+    name = job.model or config.default_model
+    asker = Asker(config.model, desktop, meter, secrets, job.max_tokens_total)
+    limits = await asker.with_recovery(lambda _: config.model.limits(name))
     spare_images = limits.images - len(assignment.images) - 1
     if spare_images < 0:
         problem = f"{name} takes {limits.images} images a request, and the screenshot is one."
         raise JobFailure("model_error", f"The job has too many images. {problem}")
-    toolbox = _toolbox(agent_config, job, can_zoom=spare_images > 0)
-    budget = Budget(limits, agent_config.excerpt)
-    frame = Prompt(
-        name, _system_text(job, toolbox, agent_config.in_pixels), (), tools=toolbox.specs
+    toolbox = _toolbox(config, job, can_zoom=spare_images > 0)
+    policy = ModelPolicy(
+        asker,
+        desktop,
+        Vetter(toolbox, secrets),
+        Transcript(_briefing(assignment, toolbox)),
+        Budget(limits, config.excerpt),
+        Prompt(name, _system_text(job, toolbox, config.in_pixels), (), tools=toolbox.specs),
+        config.in_pixels,
     )
-    thinker = Thinker(
-        agent_config.model, desktop, journal, toolbox, budget, frame, job.max_tokens_total, secrets
+    checker = Checker(job.expect or (), assignment.read_file, desktop, partial(judge, asker, name))
+    progress = Progress(job.max_steps)
+    executor = Executor(
+        desktop,
+        log,
+        meter,
+        progress,
+        toolbox.allows,
+        Approvals(desktop, reviewer, job.approval == "each" or not config.unattended),
+        NonInputActions(desktop, log, checker, secrets),
+        secrets,
     )
-    checker = Checker(job.expect or (), assignment.read_file, desktop, journal, thinker, name)
-    performer = Performer(desktop, toolbox, checker, secrets)
-    transcript = Transcript(_briefing(assignment, toolbox))
-    supervision = Supervision(
-        person, toolbox, job.approval == "each" or not agent_config.unattended
-    )
-    stepper = Stepper(
-        job, desktop, journal, performer, supervision, transcript, budget, agent_config.in_pixels
-    )
-    return Agent(job, thinker, stepper, transcript)
+    return Agent(desktop, policy, executor, progress)
 
 
-def _toolbox(agent_config: AgentConfig, job: Job, can_zoom: bool) -> Toolbox:
-    toolbox = agent_config.toolbox.in_pixels() if agent_config.in_pixels else agent_config.toolbox
+def _toolbox(config: AgentConfig, job: Job, can_zoom: bool) -> Toolbox:
+    toolbox = config.toolbox.in_pixels() if config.in_pixels else config.toolbox
     names = {"*"} if job.tools is None else set(job.tools)
     if "*" in names:
         names = names - {"*"} | set(toolbox.tools)

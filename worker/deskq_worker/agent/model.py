@@ -6,6 +6,7 @@ from typing import Any, Literal, Protocol
 
 from deskq_schemas import limits
 from deskq_schemas.errors import DeskqError
+from deskq_schemas.step import Outcome
 from deskq_schemas.usage import Usage
 
 
@@ -50,15 +51,28 @@ class Reply:
 
 
 @dataclass(frozen=True)
+class CallResult:
+    text: str
+    outcomes: tuple[Outcome, ...]
+    """One for each of the call's actions."""
+    is_routine: bool = False
+    """Whether the text says nothing that the next screenshot does not show."""
+
+    @property
+    def succeeded(self) -> bool:
+        return all(outcome == "done" for outcome in self.outcomes)
+
+
+@dataclass(frozen=True)
 class Exchange:
     reply: Reply
-    results: tuple[str, ...]
+    results: tuple[CallResult, ...]
     """One for each of the reply's calls."""
     view: tuple[Part, ...]
     """What the model is shown next."""
 
     @property
-    def answered_calls(self) -> list[tuple[Call, str]]:
+    def answered_calls(self) -> list[tuple[Call, CallResult]]:
         return list(zip(self.reply.calls, self.results, strict=True))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from deskq_schemas.template import SECRET
 from deskq_worker.agent.model import Reply
-from deskq_worker.desktop.protocol import Impossible
+from deskq_worker.desktop.protocol import Gesture, Impossible, Typing
 
 _TELLING_LENGTH = 4  # a piece of a secret that is this long gives too much away
 _PROSE_FIELDS = ("text", "thinking", "reasoning_content", "summary")
@@ -28,11 +28,22 @@ class Secrets:
         longest_first = map(re.escape, sorted(self._names, key=len, reverse=True))
         self._pattern = re.compile("|".join([SECRET.pattern, *longest_first]))
 
-    def fill_in(self, text: str) -> str:
-        for name in SECRET.findall(text):
+    def fill_in(self, gesture: Gesture) -> Gesture:
+        if not isinstance(gesture, Typing):
+            return gesture
+        for name in SECRET.findall(gesture.text):
             if name not in self._values:
                 raise Impossible(f"this job has no secret named {name}")
-        return SECRET.sub(lambda found: self._values[found[1]], text)
+        return replace(gesture, text=SECRET.sub(lambda found: self._values[found[1]], gesture.text))
+
+    def as_written(self, text: str, typed: int) -> int:
+        """How much of `text` the first `typed` characters of its filled-in form make up."""
+        for found in SECRET.finditer(text):
+            length = len(self._values[found[1]])
+            if typed < found.start() + length:
+                return min(typed, found.start())
+            typed += len(found[0]) - length
+        return typed
 
     def hide(self, text: str) -> str:
         def hidden(found: re.Match[str]) -> str:
@@ -62,6 +73,9 @@ class Secrets:
         )
         echo = self._in_echo(reply.echo)
         return replace(reply, text=self._in_output(reply.text), calls=calls, echo=echo)
+
+    def hide_in_arguments(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        return dict(self._in_parsed(arguments, is_output=False)) if self._values else arguments
 
     def _in_json(self, text: str, *, is_output: bool = False) -> str:
         try:

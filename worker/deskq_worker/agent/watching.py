@@ -4,10 +4,10 @@ from typing import TypeVar
 
 from deskq_worker.desktop.protocol import Desktop
 
-Result = TypeVar("Result")
+Value = TypeVar("Value")
 
 
-async def watching(desktop: Desktop, work: Awaitable[Result]) -> Result:
+async def watching(desktop: Desktop, work: Awaitable[Value]) -> Value:
     """Keep an eye on the desktop meanwhile. An emergency stop or a dead display ends both."""
     working, watch = asyncio.ensure_future(work), asyncio.create_task(desktop.watch())
     try:

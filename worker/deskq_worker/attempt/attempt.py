@@ -9,28 +9,32 @@ from dataclasses import dataclass
 
 from deskq_schemas import limits
 from deskq_schemas.base import storable
+from deskq_schemas.errors import DeskqError
 from deskq_schemas.job import Artifact, Ending
 from deskq_store.errors import CancelRequested, LeaseLost
 from deskq_store.lease import Lease
 from deskq_store.notices import Notices, noticed
 from deskq_worker.agent.assembly import AgentConfig, Assignment, assemble
 from deskq_worker.agent.conversation.recovery import SUSPECT_KINDS, ModelFailure
-from deskq_worker.agent.journal import JobFailure
+from deskq_worker.agent.failure import JobFailure
+from deskq_worker.agent.loop import Agent
+from deskq_worker.agent.meter import Meter
 from deskq_worker.attempt.api import ApiRefused, AttemptApi, credentials
-from deskq_worker.attempt.decisions import RemotePerson
+from deskq_worker.attempt.decisions import DecisionWait
 from deskq_worker.attempt.folder import JobFolder, Unreadable
 from deskq_worker.attempt.inputs import Inputs
 from deskq_worker.attempt.retrying import until_redis_answers
-from deskq_worker.attempt.step_log import LeaseJournal
+from deskq_worker.attempt.step_log import LeasedStepLog
 from deskq_worker.attempt.uploads import ScreenshotUploads
 from deskq_worker.desktop.hosting.host import DesktopHost
 from deskq_worker.desktop.process.parent import DesktopProcess
-from deskq_worker.desktop.protocol import DesktopError, EmergencyStop
+from deskq_worker.desktop.protocol import DesktopError, EmergencyStop, Screenshot
 from deskq_worker.models.health import ModelHealth
 from deskq_worker.settings import WorkerSettings
 
 log = logging.getLogger(__name__)
 
+_LAST_LOOK_SECONDS = 2
 _CANCELLED = Ending(status="cancelled")
 _ABORTED = Ending.failure("internal_error", "Something in the worker cancelled the job's task.")
 
@@ -62,10 +66,12 @@ class Attempt:
         self._job = lease.job
         self._desktop = desktop
         self._resources = resources
-        self._journal = LeaseJournal(lease, resources.uploads, desktop.permit_input)
         self._folder = JobFolder(
             f"{lease.job.id}.{lease.job.attempt}", resources.settings.desktop_user
         )
+        self._meter = Meter(lease.job.usage)
+        self._agent: Agent | None = None
+        self._steps = LeasedStepLog(lease, self._meter, resources.uploads, desktop.permit_input)
         self._log = logging.LoggerAdapter(log, {"job": lease.job.id})
         self._interruption: asyncio.Future[Ending | GiveBack] = asyncio.Future()
 
@@ -100,13 +106,16 @@ class Attempt:
 
     async def _hold_lease(self) -> None:
         with self._resources.signals.about() as signal:
-            try:
-                while True:
-                    if (await self._journal.renew()).cancel_requested:
+            while True:
+                try:
+                    if (await self._steps.renew()).cancel_requested:
                         self.interrupt(_CANCELLED)
-                    await noticed(signal, self._resources.settings.lease_seconds / 5)
-            except LeaseLost:
-                self.interrupt(GiveBack("The lease was lost."))
+                except LeaseLost:
+                    self.interrupt(GiveBack("The lease was lost."))
+                    return
+                except Exception:  # input stops by itself if the lease runs out meanwhile
+                    self._log.exception("The lease could not be renewed. Trying again.")
+                await noticed(signal, self._resources.settings.lease_seconds / 5)
 
     async def _work(self) -> Ending | GiveBack:
         try:
@@ -136,21 +145,24 @@ class Attempt:
         try:
             async with asyncio.timeout(job.timeout_seconds) as timeout:
                 await desktop.begin_job()
-                person = RemotePerson(self._journal, self._resources.signals, desktop, timeout)
+                reviewer = DecisionWait(self._steps, self._resources.signals, desktop, timeout)
                 agent = await assemble(
                     self._resources.agent_config,
                     await self._assignment(),
                     desktop,
-                    self._journal,
-                    person,
+                    self._steps,
+                    self._meter,
+                    reviewer,
                 )
                 await self._resources.host.launch(desktop, job.launch or (), self._folder.path)
+                self._agent = agent
                 return await agent.run()
         except TimeoutError:
             ending = Ending.failure("timeout", f"The job took over {job.timeout_seconds} seconds.")
-            if any(retry.kind in SUSPECT_KINDS for retry in self._journal.retries[-1:]):
+            retries = self._meter.since_last_step.retries
+            if retries and retries[-1].kind in SUSPECT_KINDS:
                 return await self._unless_endpoint_is_down(ending)
-            if self._journal.step_count == job.step_count:  # the endpoint may hang
+            if self._steps.step_count == job.step_count:  # the endpoint may hang
                 self._resources.model_health.doubt()
             return ending
         except ModelFailure as failure:
@@ -160,7 +172,7 @@ class Attempt:
 
     async def _unless_endpoint_is_down(self, ending: Ending) -> Ending | GiveBack:
         """The job pays only for trouble that is its own, unless it has acted."""
-        if self._journal.has_acted:
+        if self._steps.has_acted:
             self._resources.model_health.doubt()
             return ending
         trouble = await self._resources.model_health.suspect()
@@ -195,21 +207,29 @@ class Attempt:
         return artifacts
 
     async def _report(self, outcome: Ending | GiveBack) -> None:
-        journal = self._journal
-        await journal.flush()
+        await self._steps.flush()
+        usage, effort = self._meter.total, self._meter.take()
         if isinstance(outcome, GiveBack):
             self._log.warning("Giving the job back. %s", outcome.why)
             await until_redis_answers(
-                lambda: self._lease.give_back(outcome.why, journal.usage, journal.retries)
+                lambda: self._lease.give_back(outcome.why, usage, effort.retries)
             )
             return
-        if journal.last_screen:
-            self._resources.uploads.add(self._lease, "last", journal.last_screen.data)
+        if screen := await self._last_screen():
+            self._resources.uploads.add(self._lease, "last", screen.data)
         await self._resources.uploads.flush(0.3 if outcome.status == "cancelled" else 0.6)
-        ending = outcome.model_copy(update={"retries": journal.retries, "checks": journal.checks})
+        failed = self._agent and self._agent.failed_checks
+        checks = outcome.checks or (failed.checks if failed else [])
+        ending = outcome.model_copy(update={"retries": effort.retries, "checks": checks})
         # A finish that got through but lost its reply finds the lease gone when it is repeated.
         with suppress(LeaseLost):
-            await until_redis_answers(
-                lambda: self._lease.finish(ending, journal.usage, journal.model_ms)
-            )
+            await until_redis_answers(lambda: self._lease.finish(ending, usage, effort.model_ms))
             self._log.info("Ended as %s.", ending.error.code if ending.error else ending.status)
+
+    async def _last_screen(self) -> Screenshot | None:
+        if self._agent is None:
+            return None
+        with suppress(DeskqError, TimeoutError):
+            async with asyncio.timeout(_LAST_LOOK_SECONDS):
+                return await self._desktop.last_look(self._resources.settings.image_width)
+        return self._agent.screen

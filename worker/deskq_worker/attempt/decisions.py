@@ -1,4 +1,4 @@
-"""The person whom a job waits for, reached through the job's record."""
+"""Waits for a reviewer's decision, which arrives through the job's record."""
 
 import asyncio
 from collections.abc import Iterator
@@ -9,30 +9,30 @@ from deskq_schemas.decision import Decision
 from deskq_schemas.step import Step
 from deskq_store.notices import Notices, noticed
 from deskq_worker.agent.acting.approvals import Query
-from deskq_worker.agent.journal import JobFailure
+from deskq_worker.agent.failure import JobFailure
 from deskq_worker.agent.watching import watching
-from deskq_worker.attempt.step_log import LeaseJournal
+from deskq_worker.attempt.step_log import LeasedStepLog
 from deskq_worker.desktop.protocol import Desktop, Screenshot
 
 _LOOK_AGAIN_SECONDS = 5  # in case a signal is lost
 
 
 @dataclass(frozen=True)
-class RemotePerson:
-    journal: LeaseJournal
+class DecisionWait:
+    step_log: LeasedStepLog
     signals: Notices
     desktop: Desktop
     job_timeout: asyncio.Timeout
 
     async def decide(self, query: Query, step: Step, seen: Screenshot) -> Decision:
         with self._job_timeout_stopped():
-            await self.journal.ask(step, seen, query.kind, query.message)
+            await self.step_log.ask(step, seen, query.kind, query.message)
             return await watching(self.desktop, self._decision_on(step))
 
     async def _decision_on(self, step: Step) -> Decision:
         with self.signals.about() as signal:
             while True:
-                renewal = await self.journal.renew()
+                renewal = await self.step_log.renew()
                 if renewal.decision and renewal.decision.step == step.number:
                     return renewal.decision
                 # By Redis's clock, so that no decision is accepted there and then ignored here.

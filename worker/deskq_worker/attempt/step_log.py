@@ -1,4 +1,4 @@
-"""The agent's journal, kept in Redis under the attempt's lease."""
+"""The executor's step log, kept in Redis under the attempt's lease."""
 
 import asyncio
 import logging
@@ -8,10 +8,10 @@ from contextlib import suppress
 from typing import TypeVar
 
 from deskq_schemas.decision import PendingKind
-from deskq_schemas.expectation import Check
-from deskq_schemas.step import Retry, Step
+from deskq_schemas.step import Step
 from deskq_store.errors import CancelRequested, LeaseLost
 from deskq_store.lease import Lease, Renewal
+from deskq_worker.agent.meter import Meter
 from deskq_worker.attempt.retrying import until_redis_answers
 from deskq_worker.attempt.uploads import ScreenshotUploads
 from deskq_worker.desktop.protocol import Screenshot
@@ -21,25 +21,32 @@ log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
 
-class LeaseJournal:
+class LeasedStepLog:
     def __init__(
-        self, lease: Lease, uploads: ScreenshotUploads, permit_input: Callable[[float], None]
+        self,
+        lease: Lease,
+        meter: Meter,
+        uploads: ScreenshotUploads,
+        permit_input: Callable[[float], None],
     ) -> None:
         self._lease = lease
+        self._meter = meter
         self._uploads = uploads
         self._permit_input = permit_input
+        self._permitted_until = 0.0
         self._amending: asyncio.Task[None] | None = None
-        self.usage = lease.job.usage
-        self.retries: list[Retry] = []
-        self.model_ms = 0.0
-        self.checks: list[Check] = []
-        self.last_screen: Screenshot | None = None
+        self.attempt = lease.job.attempt
         self.step_count = lease.job.step_count
         self.has_acted = False
+        """In this attempt."""
+
+    @property
+    def may_act(self) -> bool:
+        return time.monotonic() < self._permitted_until
 
     async def record(self, step: Step, seen: Screenshot, *, acts: bool) -> None:
         await self.flush()
-        await self._extending(lambda: self._lease.record(step, acts=acts, usage=self.usage))
+        await self._extending(lambda: self._lease.record(step, acts=acts, usage=self._meter.total))
         if step.number > self.step_count:
             self.step_count = step.number
             self._uploads.add(self._lease, str(step.number), seen.data)
@@ -51,7 +58,7 @@ class LeaseJournal:
         await self.flush()
         self._uploads.add(self._lease, str(step.number), seen.data)
         await self._uploads.flush(1)
-        await self._extending(lambda: self._lease.ask(step, kind, message, self.usage))
+        await self._extending(lambda: self._lease.ask(step, kind, message, self._meter.total))
         self.step_count = step.number
         log.info("Step %d waits for a person.", step.number, extra={"job": self._lease.job.id})
 
@@ -64,7 +71,7 @@ class LeaseJournal:
             # Whatever writes next runs into the same refusal, and deals with it.
             with suppress(LeaseLost, CancelRequested):
                 await until_redis_answers(
-                    lambda: self._lease.record(step, acts=acts, usage=self.usage)
+                    lambda: self._lease.record(step, acts=acts, usage=self._meter.total)
                 )
 
         self.has_acted |= acts
@@ -91,6 +98,7 @@ class LeaseJournal:
             # Counted from before the call, so that our deadline never outlasts Redis's.
             until = time.monotonic() + self._lease.database.settings.lease_seconds
             result = await write()
+            self._permitted_until = until
             self._permit_input(until)
             return result
 

@@ -1,6 +1,7 @@
 """What the agent can ask of a desktop."""
 
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Literal, NoReturn, Protocol
 
 from deskq_schemas.errors import DeskqError
@@ -11,13 +12,18 @@ Point = tuple[float, float]
 MouseButton = Literal["left", "middle", "right", "back", "forward"]
 ImageFormat = Literal["png", "jpeg", "webp"]
 
-Scrutiny = Literal["anything", "surroundings", "target"]
-"""Which changes make the model's screenshot out of date.
+OUT_OF_TOUCH = "the worker had lost touch with the queue"
 
-- anything: every change but an animation. For a final answer.
-- surroundings: the target, a large area, the windows or the focus. For an action.
-- target: the target alone. For a screen that will not hold still.
-"""
+
+class Guard(Enum):
+    """What must still look as it did in the screenshot for an action to go ahead."""
+
+    WHOLE_SCREEN = auto()
+    """Everything but animations. For a final answer."""
+    SURROUNDINGS = auto()
+    """The target, the windows and the focus, and no large area may have changed."""
+    TARGET = auto()
+    """The target alone. For a screen that will not hold still."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,10 @@ class Dragging(Gesture):
 class Typing(Gesture):
     text: str = field(default="", repr=False)
 
+    def __post_init__(self) -> None:
+        """Any line break is one Enter."""
+        object.__setattr__(self, "text", self.text.replace("\r\n", "\n").replace("\r", "\n"))
+
 
 @dataclass(frozen=True)
 class Screenshot:
@@ -66,8 +76,9 @@ class Reaction:
 
 
 @dataclass(frozen=True)
-class Sight(Reaction):
+class Sight:
     screenshot: Screenshot
+    reaction: Reaction
 
 
 class DesktopError(DeskqError):
@@ -89,6 +100,9 @@ class Impossible(DeskqError):
 class PartlyPerformed(DeskqError):
     """The action failed after some of its input was sent."""
 
+    typed: int | None = None
+    """Of a text, how many characters were sent."""
+
 
 class Desktop(Protocol):
     """Any method can raise `DesktopError` or `EmergencyStop`."""
@@ -105,13 +119,13 @@ class Desktop(Protocol):
     async def watch(self) -> NoReturn:
         """Learn what is animating, and notice an emergency stop, until cancelled."""
 
-    async def show_person(self, width: int) -> Screenshot:
+    async def show_reviewer(self, width: int) -> Screenshot:
         """The screen now. The next input also needs its surroundings to have stayed like this."""
 
-    async def moved_on(self, points: tuple[Point, ...], scrutiny: Scrutiny) -> str | None:
+    async def moved_on(self, points: tuple[Point, ...], guard: Guard) -> str | None:
         """How the screen has changed since the last look, if in a way that matters."""
 
-    async def perform(self, gesture: Gesture, scrutiny: Scrutiny) -> None:
+    async def perform(self, gesture: Gesture, guard: Guard) -> None:
         """Send the input, unless the screen has moved on since the last look."""
 
     async def zoom(self, corner: Point, opposite: Point, width: int) -> Screenshot: ...

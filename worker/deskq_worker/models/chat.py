@@ -39,7 +39,7 @@ class Chat(HttpModel):
         message = {"role": "assistant", "content": turn.reply.text or None, **turn.reply.echo}
         yield message | ({"tool_calls": calls} if calls else {})
         for call, result in turn.answered_calls:
-            yield {"role": "tool", "tool_call_id": call.id, "content": result}
+            yield {"role": "tool", "tool_call_id": call.id, "content": result.text}
         yield self._user(turn.view)
 
     def _user(self, parts: Iterable[Part]) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """The Responses computer tool. Its output is a screenshot and nothing else."""
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -10,8 +9,6 @@ from deskq_schemas import computer
 from deskq_worker.agent.conversation import prompts
 from deskq_worker.agent.model import Call, Exchange, Image, Prompt, Reply
 from deskq_worker.models.responses import Item, Responses
-
-_NOTHING_TO_TELL = re.compile(r"(Done: [\w ]+\.\n?)+")
 
 
 class Computer(Responses):
@@ -29,7 +26,8 @@ class Computer(Responses):
             return super().items(turn)
         ((call, result),) = turn.answered_calls
         note = f" Your note: {turn.reply.text}" if turn.reply.text else ""
-        return iter([self.user([f"You asked for {call.arguments}.{note}\n{result}", *turn.view])])
+        account = f"You asked for {call.arguments}.{note}\n{result.text}"
+        return iter([self.user([account, *turn.view])])
 
     def outputs(self, turn: Exchange) -> Iterator[Item]:
         if not _uses_computer(turn.reply):
@@ -45,8 +43,8 @@ class Computer(Responses):
             output["acknowledged_safety_checks"] = call.echo["pending_safety_checks"]
         yield output
         words = [part for part in turn.view if part not in (screen, prompts.SCREEN_NOW)]
-        if words or not _NOTHING_TO_TELL.fullmatch(result):
-            yield self.user([result, *words])
+        if words or not result.is_routine:
+            yield self.user([result.text, *words])
 
     def read(self, reply: Any) -> Reply:
         read = super().read(reply)
@@ -77,5 +75,5 @@ def _must_be_text(turn: Exchange) -> bool:
     They are once it has been performed, which takes a person's approval."""
     if not _uses_computer(turn.reply):
         return False
-    is_unacknowledged = turn.reply.calls[0].safety_checks and not turn.results[0].startswith("Done")
+    is_unacknowledged = turn.reply.calls[0].safety_checks and turn.results[0].outcomes[0] != "done"
     return bool(is_unacknowledged) or not any(isinstance(part, Image) for part in turn.view)

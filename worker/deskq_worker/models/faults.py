@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
 from deskq_schemas.base import storable
-from deskq_worker.agent.conversation.prompts import shorten
 from deskq_worker.agent.model import Fault, FaultKind
+from deskq_worker.agent.text import shorten
 
 # The first class with a phrase in the body wins.
 _PHRASES: dict[FaultKind, tuple[str, ...]] = {

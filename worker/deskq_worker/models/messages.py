@@ -84,8 +84,8 @@ def _messages(turn: Exchange) -> Iterator[dict[str, Any]]:
     said = _blocks(filter(None, [turn.reply.text]))
     yield {"role": "assistant", "content": [*turn.reply.echo["thinking"], *said, *uses]}
     results = [
-        {"type": "tool_result", "tool_use_id": call.id, "content": result}
-        | ({} if result.startswith("Done") else {"is_error": True})
+        {"type": "tool_result", "tool_use_id": call.id, "content": result.text}
+        | ({} if result.succeeded else {"is_error": True})
         for call, result in turn.answered_calls
     ]
     yield {"role": "user", "content": [*results, *_blocks(turn.view)]}

@@ -97,9 +97,8 @@ class Responses(HttpModel):
         for call, result in turn.answered_calls:
             view = turn.view if call is carrier else ()
             has_image = any(isinstance(part, Image) for part in view)
-            output = (
-                self.parts([result, *view]) if has_image else "\n".join(map(str, [result, *view]))
-            )
+            parts = [result.text, *view]
+            output = self.parts(parts) if has_image else "\n".join(map(str, parts))
             yield {"type": "function_call_output", "call_id": call.id, "output": output}
         if carrier is None:
             yield self.user(turn.view)

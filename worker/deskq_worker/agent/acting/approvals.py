@@ -1,15 +1,14 @@
-"""Which actions wait for a person, and what the model is told of the decision."""
+"""Which actions wait for a person, and what that person is shown."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol
 
-from deskq_schemas.actions import Action, AskUser, ReadClipboard
+from deskq_schemas.actions import AskUser, ReadClipboard
 from deskq_schemas.decision import Decision, PendingKind
 from deskq_schemas.step import Step
-from deskq_worker.agent.effects import Effect, acts
-from deskq_worker.agent.tools.toolbox import Toolbox
-from deskq_worker.desktop.protocol import Screenshot
+from deskq_worker.agent.acting.gestures import acts
+from deskq_worker.agent.turn import Proposal, Turn
+from deskq_worker.desktop.protocol import Desktop, Guard, Screenshot
 
 
 @dataclass(frozen=True)
@@ -18,41 +17,31 @@ class Query:
     message: str | None = None
 
 
-class Person(Protocol):
+class Reviewer(Protocol):
     async def decide(self, query: Query, step: Step, seen: Screenshot) -> Decision:
         """Record the step as waiting. `JobFailure` if nobody decides in time."""
 
 
 @dataclass(frozen=True)
-class Supervision:
-    person: Person
-    toolbox: Toolbox
-    approves_each: bool
+class Approvals:
+    desktop: Desktop
+    reviewer: Reviewer
+    for_each_action: bool
 
-    def query_for(self, action: Action, safety_checks: Sequence[str]) -> Query | None:
-        if not self.toolbox.allows(action):
-            return None  # it will be refused anyway
+    def query_for(self, proposal: Proposal) -> Query | None:
+        action = proposal.action
         if isinstance(action, AskUser):
             return Query("question", action.question)
-        if safety_checks:
-            return Query("safety_check", " ".join(safety_checks))
+        if proposal.safety_checks:
+            return Query("safety_check", " ".join(proposal.safety_checks))
         # The clipboard may hold what the screen does not show.
-        if self.approves_each and (acts(action) or isinstance(action, ReadClipboard)):
+        if self.for_each_action and (acts(action) or isinstance(action, ReadClipboard)):
             return Query("approval")
         return None
 
-
-def in_place_of_action(decision: Decision) -> Effect | None:
-    """None if the action may go ahead."""
-    if decision.decision == "approve":
-        return None
-    if decision.decision == "answer":
-        return Effect("done", f"the user answers: {decision.message}")
-    refusal = Effect("refused", "the user said no. Nothing was performed; try another way or stop.")
-    return with_message(refusal, decision)
-
-
-def with_message(effect: Effect, decision: Decision | None) -> Effect:
-    if not (decision and decision.message):
-        return effect
-    return replace(effect, detail=f"{effect.detail} The user adds: {decision.message}")
+    async def decide(self, query: Query, step: Step, turn: Turn, guard: Guard) -> Decision:
+        # Where only the target is judged, the rest of the turn's screenshot may be out of date.
+        # The same Pay button can stand beside another invoice.
+        is_current = guard is not Guard.TARGET
+        screen = turn.screen if is_current else await self.desktop.show_reviewer(turn.width)
+        return await self.reviewer.decide(query, step, screen)

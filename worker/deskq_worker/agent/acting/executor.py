@@ -1,153 +1,153 @@
-"""Takes one step: records it, performs it, sees what it did, and records that."""
+"""Takes a turn's actions in order, whoever proposed them. For each: guard, approval, record,
+perform, settle, and record the outcome."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from deskq_schemas.actions import Action, Done
-from deskq_schemas.job import Job
+from deskq_schemas.actions import Action
 from deskq_schemas.step import Step, Timings
-from deskq_worker.agent.acting.approvals import Supervision, in_place_of_action, with_message
-from deskq_worker.agent.acting.gestures import Space, gesture_for, points_of
+from deskq_worker.agent.acting import results
+from deskq_worker.agent.acting.approvals import Approvals
+from deskq_worker.agent.acting.gestures import acts, gesture_for
+from deskq_worker.agent.acting.non_input import NonInputActions
 from deskq_worker.agent.acting.progress import Progress
-from deskq_worker.agent.conversation.asking import Thought
-from deskq_worker.agent.conversation.budget import Budget
-from deskq_worker.agent.conversation.transcript import Transcript
-from deskq_worker.agent.effects import Context, Effect, Performer, acts, stale_because
-from deskq_worker.agent.journal import Journal
-from deskq_worker.desktop.protocol import Desktop, Reaction, Screenshot, Scrutiny, Sight
+from deskq_worker.agent.acting.step_log import StepLog
+from deskq_worker.agent.meter import Meter
+from deskq_worker.agent.secrets import Secrets
+from deskq_worker.agent.turn import Proposal, Result, Turn
+from deskq_worker.desktop.protocol import (
+    Desktop,
+    Guard,
+    Impossible,
+    NotPerformed,
+    PartlyPerformed,
+    Typing,
+)
 
-_NOT_STARTED = Effect("skipped", "the job ended before it was performed.")
-_INTERRUPTED = Effect("failed", "the job ended meanwhile. Part of it may have been performed.")
 
-
-@dataclass
-class Stepper:
-    job: Job
+@dataclass(frozen=True)
+class Executor:
     desktop: Desktop
-    journal: Journal
-    performer: Performer
-    supervision: Supervision
-    transcript: Transcript
-    budget: Budget
-    in_pixels: bool
-    progress: Progress = field(default_factory=Progress)
-    _unshown: Sight | None = None
+    log: StepLog
+    meter: Meter
+    progress: Progress
+    allows: Callable[[Action], bool]
+    approvals: Approvals
+    non_input: NonInputActions
+    secrets: Secrets
 
-    async def show_screen(self) -> None:
-        """Put the screen into the transcript, as the last step left it."""
-        sight, self._unshown = self._unshown or await self._look(), None
-        self.transcript.show(sight.screenshot, self.budget.excerpt.screenshots)
+    async def take(self, turn: Turn, guard: Guard) -> list[Result]:
+        """`guard` is the first action's. The rest are planned on a screen that it will change."""
+        if turn.is_plain_answer:
+            return [await self._answer(turn, guard)]
+        taken: list[Result] = []
+        for proposal in turn.proposals:
+            if taken and taken[-1].outcome != "done":
+                result = await self._pass_over(proposal.action, turn, results.REST_OF_TURN)
+            elif not self.progress.steps_left:
+                result = await self._pass_over(proposal.action, turn, results.OUT_OF_STEPS)
+            else:
+                result = await self._step(proposal, turn, guard)
+            taken.append(result)
+            if result.ending:
+                return taken
+            turn, guard = replace(turn, note=None), Guard.TARGET
+        return taken + [await self._pass_over(each, turn, results.SURPLUS) for each in turn.surplus]
 
-    async def take(
-        self,
-        action: Action,
-        thought: Thought | None,
-        *,
-        is_last: bool,
-        safety_checks: Sequence[str],
-    ) -> Effect:
-        """With no `thought`, the action is a later one of a batch, planned on the same screen."""
-        scrutiny = self.progress.scrutiny if thought else "target"
-        query = self.supervision.query_for(action, safety_checks)
-        if query and (stale := await self._not_worth_asking(action, scrutiny)):
-            return await self.pass_over(action, stale, thought)
-        step, effect, decision = self._new_step(action, thought), _NOT_STARTED, None
+    async def _step(self, proposal: Proposal, turn: Turn, guard: Guard) -> Result:
+        action, query = proposal.action, self.approvals.query_for(proposal)
+        if obstacle := await self._obstacle(action, turn, guard, is_asked_about=bool(query)):
+            return await self._pass_over(action, turn, self.progress.note(action, turn, obstacle))
+        step, result, decision = self._new_step(action, turn), results.NOT_STARTED, None
         timings: dict[str, float] = {}
         try:
             if query:
                 with _timed(timings, "person_ms"):
-                    screen = await self._screen_to_decide_on(scrutiny)
-                    decision = await self.supervision.person.decide(query, step, screen)
+                    decision = await self.approvals.decide(query, step, turn, guard)
                 step = step.model_copy(update={"decision": decision.decision})
-                if instead := in_place_of_action(decision):
-                    self.progress.count(instead.outcome)
-                    return (effect := instead)
-            await self.journal.record(step, self.transcript.screen, acts=acts(action))
-            effect = replace(_INTERRUPTED, acted=acts(action))
+                if decision.decision != "approve":
+                    return (result := self.progress.note(action, turn, results.decided(decision)))
+            await self.log.record(step, turn.screen, acts=acts(action))
+            result = replace(results.INTERRUPTED, acted=acts(action))
             with _timed(timings, "action_ms"):
-                effect = await self._perform(action, scrutiny)
-            if not effect.ending:
-                reaction = await self._react(is_last)
-                timings["settle_ms"] = round(reaction.settle_ms, 1)
-                timings["capture_ms"] = round(reaction.capture_ms, 1)
-                if effect.outcome == "done" and gesture_for(action, self._space):
-                    remark = self.progress.remark_on(action, reaction.changed)
-                    effect = replace(effect, detail=effect.detail + remark)
-            return (effect := with_message(effect, decision))
+                result = await self._perform(action, turn, guard)
+            if not result.ending:
+                result = await self._settle(result, proposal, turn, timings)
+            result = self.progress.note(action, turn, result)
+            return (result := results.with_message(result, decision))
         finally:
             step = step.model_copy(update={"timings": step.timings.model_copy(update=timings)})
-            self.journal.amend(_settled(step, effect), acts=effect.acted)
+            self.log.amend(_with_result(step, result), acts=result.acted)
 
-    async def answer(self, done: Done, thought: Thought) -> Effect:
-        """Plain text ends the job as `done` does. It becomes a step only if it is turned down."""
-        effect = await self._perform(done, self.progress.scrutiny)
-        return effect if effect.ending else await self.pass_over(done, effect, thought)
+    async def _obstacle(
+        self, action: Action, turn: Turn, guard: Guard, *, is_asked_about: bool
+    ) -> Result | None:
+        if not self.allows(action):
+            return results.not_allowed(action)
+        # Nobody is asked to approve an action that would be skipped anyway.
+        if is_asked_about and acts(action):
+            reason = await self.desktop.moved_on(turn.space.points(action), guard)
+            return results.out_of_date(reason) if reason else None
+        return None
 
-    async def pass_over(
-        self, action: Action, effect: Effect, thought: Thought | None = None
-    ) -> Effect:
+    async def _perform(self, action: Action, turn: Turn, guard: Guard) -> Result:
+        gesture = gesture_for(action, turn.space)
+        try:
+            if gesture is None:
+                return await self.non_input.perform(action, turn, guard)
+            await self.desktop.perform(self.secrets.fill_in(gesture), guard)
+        except NotPerformed as reason:
+            return results.out_of_date(str(reason))
+        except Impossible as reason:
+            return results.impossible(str(reason))
+        except PartlyPerformed as reason:
+            if isinstance(gesture, Typing) and reason.typed is not None:
+                written = self.secrets.as_written(gesture.text, reason.typed)
+                return results.partly_typed(str(reason), gesture.text, written)
+            return results.partly_performed(str(reason))
+        return results.performed(action)
+
+    async def _settle(
+        self, result: Result, proposal: Proposal, turn: Turn, timings: dict[str, float]
+    ) -> Result:
+        if proposal is turn.proposals[-1] or result.outcome != "done":
+            sight = await self.desktop.look(turn.width)
+            reaction, result = sight.reaction, replace(result, screen=sight.screenshot)
+        else:
+            reaction = await self.desktop.settle()
+        timings["settle_ms"] = round(reaction.settle_ms, 1)
+        timings["capture_ms"] = round(reaction.capture_ms, 1)
+        was_input = result.outcome == "done" and gesture_for(proposal.action, turn.space)
+        return replace(result, changed=reaction.changed) if was_input else result
+
+    async def _answer(self, turn: Turn, guard: Guard) -> Result:
+        done = turn.proposals[0].action
+        result = self.progress.note(done, turn, await self._perform(done, turn, guard))
+        return result if result.ending else await self._pass_over(done, turn, result)
+
+    async def _pass_over(self, action: Action, turn: Turn, result: Result) -> Result:
         """Record an action that is not performed."""
-        step = _settled(self._new_step(action, thought), effect)
-        await self.journal.record(step, self.transcript.screen, acts=False)
-        return effect
+        step = _with_result(self._new_step(action, turn), result)
+        await self.log.record(step, turn.screen, acts=False)
+        return result
 
-    async def _not_worth_asking(self, action: Action, scrutiny: Scrutiny) -> Effect | None:
-        """Nobody is asked to approve an action that would be skipped anyway."""
-        points = points_of(action, self._space)
-        if not (acts(action) and (reason := await self.desktop.moved_on(points, scrutiny))):
-            return None
-        self.progress.count("skipped")
-        return stale_because(reason)
-
-    async def _screen_to_decide_on(self, scrutiny: Scrutiny) -> Screenshot:
-        """Where only the target is judged, the rest of the model's screenshot may be out of date.
-        The same Pay button can stand beside another invoice."""
-        if scrutiny == "target":
-            return await self.desktop.show_person(self.budget.excerpt.width)
-        return self.transcript.screen
-
-    async def _perform(self, action: Action, scrutiny: Scrutiny) -> Effect:
-        context = Context(self._space, self.budget.excerpt.width, scrutiny)
-        effect = await self.performer.perform(action, context)
-        self.progress.count(effect.outcome)
-        return effect
-
-    async def _react(self, is_last: bool) -> Reaction:
-        if not is_last:
-            return await self.desktop.settle()
-        self._unshown = await self._look()
-        return self._unshown
-
-    async def _look(self) -> Sight:
-        sight = await self.desktop.look(self.budget.excerpt.width)
-        self.journal.last_screen = sight.screenshot
-        return sight
-
-    @property
-    def _space(self) -> Space:
-        screen = self.transcript.screen
-        return Space(screen.width, screen.height) if self.in_pixels else Space()
-
-    def _new_step(self, action: Action, thought: Thought | None) -> Step:
-        retries, self.journal.retries = self.journal.retries, []
-        step = Step(
-            number=self.journal.step_count + 1,
-            attempt=self.job.attempt,
+    def _new_step(self, action: Action, turn: Turn) -> Step:
+        effort, arguments = self.meter.take(), action.model_dump(mode="json", exclude_none=True)
+        return Step(
+            number=self.log.step_count + 1,
+            attempt=self.log.attempt,
+            source=turn.source,
             tool=action.tool,
-            arguments=action.model_dump(mode="json", exclude_none=True),
-            points=list(points_of(action, self._space)),
-            retries=retries,
+            arguments=self.secrets.hide_in_arguments(arguments),
+            points=list(turn.space.points(action)),
+            note=turn.note,
+            retries=effort.retries,
+            usage=effort.usage,
+            timings=Timings(model_ms=round(effort.model_ms, 1)),
             created_at=datetime.now(UTC),
-        )
-        if thought is None:
-            return step
-        note = thought.intent.reply.text if thought.intent.actions else None
-        timings, self.journal.model_ms = Timings(model_ms=round(self.journal.model_ms, 1)), 0
-        return step.model_copy(
-            update={"note": note or None, "usage": thought.usage, "timings": timings}
         )
 
 
@@ -160,5 +160,5 @@ def _timed(timings: dict[str, float], name: str) -> Iterator[None]:
         timings[name] = round((time.monotonic() - started) * 1000, 1)
 
 
-def _settled(step: Step, effect: Effect) -> Step:
-    return step.model_copy(update={"outcome": effect.outcome, "result": effect.result})
+def _with_result(step: Step, result: Result) -> Step:
+    return step.model_copy(update={"outcome": result.outcome, "result": result.words})

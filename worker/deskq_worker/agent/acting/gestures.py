@@ -1,33 +1,23 @@
-"""From the model's actions to the desktop's gestures."""
-
-from dataclasses import dataclass
+"""From a policy's actions to the desktop's gestures."""
 
 from deskq_schemas import actions, computer
-from deskq_worker.desktop.protocol import Clicking, Dragging, Gesture, Point, Scrolling, Typing
+from deskq_schemas.plugin import PluginCall
+from deskq_worker.agent.turn import Space
+from deskq_worker.desktop.protocol import Clicking, Dragging, Gesture, Scrolling, Typing
 
 _PIXELS_PER_NOTCH = 100
 _MOST_NOTCHES = 50
 _DIRECTIONS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
 
 
-@dataclass(frozen=True)
-class Space:
-    """The coordinates in which the model speaks of the screenshot."""
-
-    width: int = actions.GRID
-    height: int = actions.GRID
-
-    def point(self, x: int, y: int) -> Point:
-        return min(max(x, 0), self.width) / self.width, min(max(y, 0), self.height) / self.height
-
-
-def points_of(action: actions.Action, space: Space) -> tuple[Point, ...]:
-    return tuple(space.point(x, y) for x, y in action.positions)
+def acts(action: actions.Action) -> bool:
+    """Whether doing this twice could matter."""
+    return isinstance(action, PluginCall) or gesture_for(action, Space()) is not None
 
 
 def gesture_for(action: actions.Action, space: Space) -> Gesture | None:
     """None for an action that sends no input."""
-    points = points_of(action, space)
+    points = space.points(action)
     match action:
         case actions.Click(button=button):
             return Clicking(points, button=button)

@@ -18,7 +18,7 @@ def estimate_tokens(prompt: Prompt) -> int:
     texts = [prompt.system, *(part for part in prompt.opening if isinstance(part, str))]
     texts += [tool.description + json.dumps(tool.parameters) for tool in prompt.tools]
     for turn in prompt.turns:
-        texts += [turn.reply.text, *turn.results]
+        texts += [turn.reply.text, *(result.text for result in turn.results)]
         texts += [call.tool + call.arguments for call in turn.reply.calls]
         texts += [part for part in turn.view if isinstance(part, str)]
     words = sum(len(text.encode()) // _BYTES_PER_TOKEN + _TOKENS_PER_MESSAGE for text in texts)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from deskq_schemas.step import Step
+from deskq_worker.agent.text import shorten
 
 SYSTEM = """\
 You operate a computer for a user. You see its screen in screenshots and act through tools, \
@@ -31,21 +32,12 @@ SCREEN_NOW = "The screen now:"
 SCREENSHOT_REMOVED = "(older screenshot removed)"
 CLOSE_UP = "The close-up:"
 ACCOUNT = "Your earlier steps, in brief:"
-UNCHANGED = "The screen did not change."
-REPEATING = (
-    "You have now done this {times} times to no effect. Try another way, or the job will be ended."
-)
 OUT_OF_STEPS = "You have no steps left. In plain text, say what you did and what remains to do."
 TRY_AGAIN = "Your last reply was not used, and nothing was performed: {problem} Reply again."
 
 
 def describe(tool: str, arguments: str, result: str) -> str:
     return f"{tool} {shorten(arguments, 80)} -> {shorten(result, 80)}"
-
-
-def shorten(text: str, most: int) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= most else text[: most - 1] + "…"
 
 
 def earlier_attempt(steps: Sequence[Step], most: int = 40) -> str:

@@ -5,7 +5,7 @@ import random
 from dataclasses import dataclass
 
 from deskq_schemas.job import ErrorCode
-from deskq_worker.agent.journal import JobFailure
+from deskq_worker.agent.failure import JobFailure
 from deskq_worker.agent.model import Fault, FaultKind
 
 _LONGEST_WAIT = 30

@@ -1,15 +1,17 @@
 """Decides whether a reply can be acted on, and tidies it so that strict servers take it back."""
 
 import re
-import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from secrets import token_hex
 
-from deskq_schemas.actions import Action, Done
+from deskq_schemas.actions import Action, AskUser, Done
 from deskq_worker.agent.model import Call, Fault, Reply
+from deskq_worker.agent.secrets import Secrets
 from deskq_worker.agent.tools.toolbox import Toolbox
 
-_MOST_EXTRA_CALLS = 4
+_MOST_SURPLUS_CALLS = 4
 _CALL_AS_TEXT = re.compile(
     r"""<\|?(tool_call|function)[>=|_]|\[TOOL_CALLS\]"""
     r"""|^\W*(json)?\W*\{\s*"(name|tool|action)"\s*:.*"(arguments|parameters)"\s*:""",
@@ -21,24 +23,46 @@ _CALL_AS_TEXT = re.compile(
 class Intent:
     reply: Reply
     """As the history will hold it."""
-    actions: Sequence[Action] = ()
-    """Those of the first call."""
-    extra: Sequence[Action] = ()
+    actions: Sequence[Sequence[Action]] = ()
+    """Those of each call that is to be performed."""
+    surplus: Sequence[Action] = ()
     """One for each further call."""
     answer: Done | None = None
     """In place of any call."""
 
 
-def vet(reply: Reply, toolbox: Toolbox, used_ids: set[str]) -> Intent:
-    if reply.was_cut_off:  # even arguments that parse may have lost their end
-        raise Fault("invalid_tool_call", "The reply was cut off at the length limit.")
-    if not reply.calls:
-        _require_an_answer(reply)
-        return Intent(reply, answer=toolbox.parse_answer(reply.text))
-    first, *others = reply.calls
-    actions, extra = toolbox.parse(first), list(_valid(others[:_MOST_EXTRA_CALLS], toolbox))
-    calls = tuple(_tidy(call, used_ids) for call in [first, *(call for call, _ in extra)])
-    return Intent(replace(reply, calls=calls), actions, [action for _, action in extra])
+class Vetter:
+    def __init__(self, toolbox: Toolbox, secrets: Secrets) -> None:
+        self._toolbox = toolbox
+        self._secrets = secrets
+        self._used_ids: set[str] = set()
+
+    def vet(self, reply: Reply) -> Intent:
+        if reply.was_cut_off:  # even arguments that parse may have lost their end
+            raise Fault("invalid_tool_call", "The reply was cut off at the length limit.")
+        hidden = self._secrets.hide_in_reply(reply)
+        if not reply.calls:
+            _require_an_answer(reply)
+            return Intent(hidden, answer=self._toolbox.parse_answer(hidden.text))
+        first, *others = zip(reply.calls, hidden.calls, strict=True)
+        actions, kept, surplus = [self._parse(*first)], [first[1]], []
+        for call, hidden_call in others[:_MOST_SURPLUS_CALLS]:
+            # Some servers refuse every later request while a broken call stays in the history.
+            with suppress(Fault):
+                surplus.append(self._parse(call, hidden_call)[0])
+                kept.append(hidden_call)
+        return Intent(replace(hidden, calls=tuple(map(self._tidy, kept))), actions, surplus)
+
+    def _parse(self, call: Call, hidden: Call) -> list[Action]:
+        """An action is performed as it was written, though it holds a secret by chance. Only
+        words for the user are taken with their secrets hidden."""
+        return self._toolbox.parse(hidden if call.tool in (Done.tool, AskUser.tool) else call)
+
+    def _tidy(self, call: Call) -> Call:
+        if not call.id or call.id in self._used_ids:
+            call = replace(call, id=f"call_{token_hex(8)}")
+        self._used_ids.add(call.id)
+        return replace(call, arguments=call.arguments or "{}")
 
 
 def _require_an_answer(reply: Reply) -> None:
@@ -46,19 +70,3 @@ def _require_an_answer(reply: Reply) -> None:
         raise Fault("invalid_tool_call", "The reply was empty.")
     if _CALL_AS_TEXT.search(reply.text):
         raise Fault("invalid_tool_call", "The call was written as text instead of being made.")
-
-
-def _valid(calls: Iterable[Call], toolbox: Toolbox) -> Iterable[tuple[Call, Action]]:
-    # Some servers refuse every later request while a broken call stays in the history.
-    for call in calls:
-        try:
-            yield call, toolbox.parse(call)[0]
-        except Fault:
-            continue
-
-
-def _tidy(call: Call, used_ids: set[str]) -> Call:
-    if not call.id or call.id in used_ids:
-        call = replace(call, id=f"call_{secrets.token_hex(8)}")
-    used_ids.add(call.id)
-    return replace(call, arguments=call.arguments or "{}")

@@ -1,17 +1,28 @@
 """Everything that has happened in a job, and how to show only as much of it as fits."""
 
 import base64
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from deskq_worker.agent.conversation import prompts
-from deskq_worker.agent.model import Exchange, Image, Part, Reply
+from deskq_worker.agent.model import CallResult, Exchange, Image, Part, Reply
+from deskq_worker.agent.text import shorten
+from deskq_worker.agent.turn import Result
 from deskq_worker.desktop.protocol import Screenshot
 
 
 def as_image(screenshot: Screenshot) -> Image:
     url = f"data:{screenshot.media_type};base64,{base64.b64encode(screenshot.data).decode()}"
     return Image(url, screenshot.width, screenshot.height)
+
+
+def _call_result(results: Sequence[Result]) -> CallResult:
+    return CallResult(
+        "\n".join(result.words for result in results),
+        tuple(result.outcome for result in results),
+        is_routine=all(result.is_routine for result in results),
+    )
 
 
 @dataclass(frozen=True)
@@ -28,7 +39,7 @@ class Excerpt:
 @dataclass
 class Entry:
     reply: Reply
-    results: tuple[str, ...] = ()
+    results: tuple[CallResult, ...] = ()
     remark: str | None = None
     """Said to the model when there is no call for a result to belong to."""
     close_up: Image | None = None
@@ -36,8 +47,8 @@ class Entry:
     @cached_property
     def summary(self) -> str:
         exchanges = zip(self.reply.calls, self.results, strict=True)
-        done = [prompts.describe(call.tool, call.arguments, result) for call, result in exchanges]
-        note = [f"({prompts.shorten(self.reply.text, 160)})"] if self.reply.text else []
+        done = [prompts.describe(call.tool, call.arguments, each.text) for call, each in exchanges]
+        note = [f"({shorten(self.reply.text, 160)})"] if self.reply.text else []
         return " ".join([*note, *done, *filter(None, [self.remark])])
 
 
@@ -51,6 +62,14 @@ class Transcript:
     @property
     def screen(self) -> Screenshot:
         return self._screens[len(self.entries)]
+
+    def add(
+        self, reply: Reply, by_call: Sequence[Sequence[Result]], of_answer: Result | None
+    ) -> None:
+        close_ups = [each.close_up for results in by_call for each in results if each.close_up]
+        close_up = as_image(close_ups[-1]) if close_ups else None
+        remark = of_answer.words if of_answer else None
+        self.entries.append(Entry(reply, tuple(map(_call_result, by_call)), remark, close_up))
 
     def show(self, screenshot: Screenshot, keep: int) -> None:
         """Set what follows the latest entry, and let go of screenshots beyond the last `keep`."""

@@ -13,7 +13,7 @@ from referencing import Registry
 
 from deskq_schemas.actions import Done
 from deskq_schemas.base import require_storable
-from deskq_worker.agent.conversation.prompts import shorten
+from deskq_worker.agent.text import shorten
 
 
 def _from_json_text(output: Any) -> Any:

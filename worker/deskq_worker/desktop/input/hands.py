@@ -1,7 +1,6 @@
-"""Turns a gesture into input, and leaves nothing held however it ends."""
+"""Works the mouse and presses shortcuts, and leaves nothing held however it ends."""
 
 import time
-import unicodedata
 from collections.abc import Callable
 
 from deskq_worker.desktop.protocol import (
@@ -9,8 +8,6 @@ from deskq_worker.desktop.protocol import (
     Dragging,
     EmergencyStop,
     Gesture,
-    Impossible,
-    PartlyPerformed,
     Scrolling,
     Typing,
 )
@@ -22,18 +19,11 @@ _DRAG_STEPS = 12
 
 
 class Hands:
-    def __init__(
-        self,
-        system: System,
-        screen: Screen,
-        may_go_on: Callable[[], None],
-        let_app_react: Callable[[], None],
-    ) -> None:
+    def __init__(self, system: System, screen: Screen, may_go_on: Callable[[], None]) -> None:
         """`may_go_on` is called between the pieces of a gesture, and raises to stop it."""
         self._system = system
         self._screen = screen
         self._may_go_on = may_go_on
-        self._let_app_react = let_app_react
         self.accept_pointer()
 
     def accept_pointer(self) -> None:
@@ -50,13 +40,10 @@ class Hands:
 
     def ends_with_enter(self, gesture: Gesture) -> bool:
         if isinstance(gesture, Typing):
-            return gesture.text.endswith(("\n", "\r"))
+            return gesture.text.endswith("\n")
         return "enter" in shortcut(gesture.keys, self._system.command_key)
 
     def perform(self, gesture: Gesture) -> None:
-        if isinstance(gesture, Typing):
-            self._type(_typeable(gesture.text))
-            return
         keys = shortcut(gesture.keys, self._system.command_key)
         path = [self._screen.locate(point) for point in gesture.points]
         with self._system.holding(keys):
@@ -69,17 +56,6 @@ class Hands:
                     self._system.scroll(right, down)
                 case Dragging():
                     self._drag(path)
-
-    def _type(self, text: str) -> None:
-        # Forms enable their default button a moment after the last key, and drop an earlier Enter.
-        before_enter = text.rstrip("\n") or text
-        self._system.type(before_enter, self._may_go_on)
-        if enter := text.removeprefix(before_enter):
-            self._let_app_react()
-            try:
-                self._system.type(enter, self._may_go_on)
-            except Impossible:
-                raise PartlyPerformed("the app stopped responding before the last Enter") from None
 
     def _move(self, position: Position) -> None:
         self._system.move(position)
@@ -101,11 +77,3 @@ class Hands:
                     self._may_go_on()
                     self._move(position)
                     time.sleep(pause)
-
-
-def _typeable(text: str) -> str:
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    for character in text:
-        if unicodedata.category(character) in ("Cc", "Cs") and character not in "\n\t":
-            raise Impossible(f"U+{ord(character):04X} is not text and cannot be typed")
-    return text

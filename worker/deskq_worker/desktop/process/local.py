@@ -10,15 +10,19 @@ from contextlib import suppress
 import pyperclip
 
 from deskq_worker.desktop.input.hands import Hands
+from deskq_worker.desktop.input.typist import Typist
 from deskq_worker.desktop.protocol import (
+    OUT_OF_TOUCH,
     Clicking,
     Gesture,
+    Guard,
     ImageFormat,
     Impossible,
     NotPerformed,
     PartlyPerformed,
     Reaction,
-    Scrutiny,
+    Screenshot,
+    Typing,
 )
 from deskq_worker.desktop.seeing.eyes import Eyes, View
 from deskq_worker.desktop.seeing.screen import Screen
@@ -55,9 +59,7 @@ class LocalDesktop:
         self.system = _this_system()
         self.system.release_everything()
         self._layout = self.system.layout()
-        self._hands = Hands(
-            self.system, self._screen, self._may_go_on, lambda: self.eyes.settle_midway()
-        )
+        self._hands = Hands(self.system, self._screen, self._may_go_on)
         self.eyes = Eyes(self._view, image_format)
 
     def size(self) -> tuple[int, int]:
@@ -80,15 +82,22 @@ class LocalDesktop:
         _, changed = self.eyes.settle()
         return Reaction(changed, (time.monotonic() - started) * 1000, capture_ms=0)
 
-    def perform(self, gesture: Gesture, scrutiny: Scrutiny) -> None:
-        if reason := self.eyes.moved_on(gesture.points, scrutiny):
+    def perform(self, gesture: Gesture, guard: Guard) -> None:
+        if reason := self.eyes.moved_on(gesture.points, guard):
             raise NotPerformed(reason)
         # The last thing before input, so that a worker that was frozen cannot act late.
         if not self._is_permitted():
-            raise NotPerformed("the worker had lost touch with the queue")
+            raise NotPerformed(OUT_OF_TOUCH)
         clicked = gesture.points if isinstance(gesture, Clicking) else ()
         self.eyes.note_input(clicked, is_enter=self._hands.ends_with_enter(gesture))
-        self._hands.perform(gesture)
+        if isinstance(gesture, Typing):
+            Typist(gesture.text, self.system, self.eyes, self._may_go_on).type()
+        else:
+            self._hands.perform(gesture)
+
+    def last_look(self, width: int) -> Screenshot:
+        self._hands.accept_pointer()  # an emergency stop ends a job too
+        return self.eyes.last_look(width)
 
     def await_window(self, seconds: float) -> bool:
         """Wait for an app that has just been started to show itself."""

@@ -13,11 +13,11 @@ from deskq_worker.desktop.process import wire
 from deskq_worker.desktop.protocol import (
     DesktopError,
     Gesture,
+    Guard,
     ImageFormat,
     Point,
     Reaction,
     Screenshot,
-    Scrutiny,
     Sight,
 )
 
@@ -81,6 +81,9 @@ class DesktopProcess:
     async def look(self, width: int) -> Sight:
         return cast(Sight, await self._call("eyes.look", width))
 
+    async def last_look(self, width: int) -> Screenshot:
+        return cast(Screenshot, await self._call("last_look", width))
+
     async def redraw(self, width: int) -> Screenshot:
         return cast(Screenshot, await self._call("eyes.redraw", width))
 
@@ -95,14 +98,14 @@ class DesktopProcess:
             glance.add_done_callback(lambda task: task.cancelled() or task.exception())
             await asyncio.shield(glance)
 
-    async def show_person(self, width: int) -> Screenshot:
-        return cast(Screenshot, await self._call("eyes.show_person", width))
+    async def show_reviewer(self, width: int) -> Screenshot:
+        return cast(Screenshot, await self._call("eyes.show_reviewer", width))
 
-    async def moved_on(self, points: tuple[Point, ...], scrutiny: Scrutiny) -> str | None:
-        return cast(str | None, await self._call("eyes.moved_on", points, scrutiny))
+    async def moved_on(self, points: tuple[Point, ...], guard: Guard) -> str | None:
+        return cast(str | None, await self._call("eyes.moved_on", points, guard))
 
-    async def perform(self, gesture: Gesture, scrutiny: Scrutiny) -> None:
-        await self._call("perform", gesture, scrutiny)
+    async def perform(self, gesture: Gesture, guard: Guard) -> None:
+        await self._call("perform", gesture, guard)
 
     async def zoom(self, corner: Point, opposite: Point, width: int) -> Screenshot:
         return cast(Screenshot, await self._call("eyes.zoom", corner, opposite, width))

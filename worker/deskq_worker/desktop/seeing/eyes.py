@@ -1,12 +1,14 @@
 """Waits for the screen to settle, and judges whether it has moved on since it was seen."""
 
+import math
 import time
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
-from deskq_worker.desktop.protocol import ImageFormat, Point, Screenshot, Scrutiny, Sight
+from deskq_worker.desktop.protocol import Guard, ImageFormat, Point, Reaction, Screenshot, Sight
 from deskq_worker.desktop.seeing.changes import Box, Frame, differences, is_faint
+from deskq_worker.desktop.seeing.dialogs import has_opened_dialog
 from deskq_worker.desktop.seeing.motion import Motions
 from deskq_worker.desktop.seeing.picture import picture
 from deskq_worker.desktop.seeing.screen import locate
@@ -14,6 +16,7 @@ from deskq_worker.desktop.seeing.screen import locate
 _POLL_SECONDS = 0.008
 _SLOW_POLL_SECONDS = 0.04
 _REACTION_SECONDS = 0.6
+_ECHO_SECONDS = 0.3
 _LONGEST_SETTLING = 1.5
 _LARGE_SHARE = 0.01  # of the screen's area
 
@@ -24,6 +27,8 @@ _QUIET_AFTER_LARGE = 0.05
 _QUIET_AFTER_SMALL = 0.2
 _QUIET_AFTER_WINDOW = 0.35
 _QUIET_AFTER_FEEDBACK = 0.55
+
+_WINDOWS_CHANGED = "a window has opened, closed or taken the focus"
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,7 @@ class Eyes:
         self._motions = Motions()
         self._seen = self.latest = self._view()
         self._before_input: View | None = None
-        self._shown_to_person: View | None = None
+        self._shown_to_reviewer: View | None = None
 
     def glance(self) -> list[Box]:
         """Take a frame, and return what is new in it."""
@@ -54,7 +59,7 @@ class Eyes:
         return self._motions.observe(changes, self.latest.time)
 
     def note_input(self, clicked: Sequence[Point] = (), *, is_enter: bool = False) -> None:
-        self._before_input, self._shown_to_person = self.latest, None
+        self._before_input, self._shown_to_reviewer = self.latest, None
         self._clicked, self._was_enter = self._targets(clicked), is_enter
         self._motions.note_input()
 
@@ -71,11 +76,12 @@ class Eyes:
             return prepared[1]
 
         self._seen, changed = self.settle(meanwhile=prepare)
-        self._shown_to_person = None
+        self._shown_to_reviewer = None
         settled = time.monotonic()
         screenshot = prepare(self._seen).result()
         capture_seconds = time.monotonic() - settled
-        return Sight(changed, (settled - started) * 1000, capture_seconds * 1000, screenshot)
+        reaction = Reaction(changed, (settled - started) * 1000, capture_seconds * 1000)
+        return Sight(screenshot, reaction)
 
     def settle(self, meanwhile: Callable[[View], object] = lambda view: None) -> tuple[View, bool]:
         """Wait for a reaction to the last input and then for quiet. Says if there was one.
@@ -116,6 +122,35 @@ class Eyes:
         self.settle()
         self._before_input, self._was_enter = whole_input
 
+    def await_echo(self, quiet: float) -> None:
+        """Wait until the keys sent since the last glance have shown, and `quiet` seconds more."""
+        give_up_at, still_since = time.monotonic() + _ECHO_SECONDS, math.inf
+        while self.latest.time < min(give_up_at, still_since + quiet):
+            time.sleep(_POLL_SECONDS / 2)
+            if self.glance():
+                still_since = self.latest.time
+
+    def what_has_come_up(self) -> str | None:
+        """Anything that has opened since the input began, and that a further key would go to."""
+        before = self._before_input or self.latest
+        self.glance()
+        if self.latest.windows != before.windows:
+            return _WINDOWS_CHANGED
+        animations = self._motions.animations_at(before.time)
+        if has_opened_dialog(before.frame, self.latest.frame, animations):
+            return "a dialog or a new page has opened"
+        return None
+
+    def last_look(self, width: int) -> Screenshot:
+        """The screen as a job leaves it. Input that was cut short gets a moment to show."""
+        give_up_at = time.monotonic() + (_QUIET_AFTER_WINDOW if self._before_input else 0)
+        self.glance()
+        while self.latest.time < give_up_at:
+            time.sleep(2 * _QUIET_AFTER_LARGE)
+            if not self.glance():
+                break
+        return picture(self.latest.frame, width, self._format)
+
     def _quiet_needed(self, before: View, caret: Box | None) -> float | None:
         """None if the screen has not reacted. A caret that has moved is a reaction."""
         now = self.latest
@@ -135,9 +170,9 @@ class Eyes:
     def redraw(self, width: int) -> Screenshot:
         return picture(self._seen.frame, width, self._format)
 
-    def show_person(self, width: int) -> Screenshot:
+    def show_reviewer(self, width: int) -> Screenshot:
         self.glance()
-        self._shown_to_person = self.latest
+        self._shown_to_reviewer = self.latest
         return picture(self.latest.frame, width, self._format)
 
     def zoom(self, corner: Point, opposite: Point, width: int) -> Screenshot:
@@ -145,36 +180,34 @@ class Eyes:
         region = self._around(corner, 1) | self._around(opposite, 1)
         return picture(self.latest.frame[region.slices], width, self._format)
 
-    def moved_on(self, points: Sequence[Point], scrutiny: Scrutiny) -> str | None:
+    def moved_on(self, points: Sequence[Point], guard: Guard) -> str | None:
         targets = self._targets([*points[:1], *points[1:][-1:]])  # of a path, only its ends
-        reason = self._moved_on_from(self._seen, targets, scrutiny)
-        if self._shown_to_person and not reason:
-            reason = self._moved_on_from(self._shown_to_person, targets, "surroundings")
+        reason = self._moved_on_from(self._seen, targets, guard)
+        if self._shown_to_reviewer and not reason:
+            reason = self._moved_on_from(self._shown_to_reviewer, targets, Guard.SURROUNDINGS)
         return reason and f"{reason} since the screenshot"
 
-    def _moved_on_from(self, seen: View, targets: list[Box], scrutiny: Scrutiny) -> str | None:
+    def _moved_on_from(self, seen: View, targets: list[Box], guard: Guard) -> str | None:
         self.glance()
         if self._has_come_to_rest(seen, targets):
             return "what the action aims at has changed"
         give_up_at = self.latest.time + 2.5
         while True:
-            reason, changes = self._judge(seen, targets, scrutiny)
+            reason, changes = self._judge(seen, targets, guard)
             # A moment's watching is cheaper than asking the model again for a clock's sake.
             if not self._may_be_animation(seen, changes) or self.latest.time > give_up_at:
                 return reason
             time.sleep(_SLOW_POLL_SECONDS)
             self.glance()
 
-    def _judge(
-        self, seen: View, targets: list[Box], scrutiny: Scrutiny
-    ) -> tuple[str | None, list[Box]]:
+    def _judge(self, seen: View, targets: list[Box], guard: Guard) -> tuple[str | None, list[Box]]:
         """Why the screen has moved on, if it has, and the changes that say so."""
         now = self.latest
         if now.frame.shape != seen.frame.shape:
             return "the screen's resolution has changed", []
         # Keys have no point to aim at: their target is the window with the focus.
-        if (scrutiny != "target" or not targets) and now.windows != seen.windows:
-            return "a window has opened, closed or taken the focus", []
+        if (guard is not Guard.TARGET or not targets) and now.windows != seen.windows:
+            return _WINDOWS_CHANGED, []
         changes = [
             box
             for box in differences(seen.frame, now.frame, self._motions.animations_at(seen.time))
@@ -183,7 +216,7 @@ class Eyes:
         if at_target := [box for box in changes if any(map(box.overlaps, targets))]:
             return "what the action aims at has changed", at_target
         large = self._share(changes) >= _LARGE_SHARE
-        if (scrutiny == "anything" and changes) or (scrutiny == "surroundings" and large):
+        if (guard is Guard.WHOLE_SCREEN and changes) or (guard is Guard.SURROUNDINGS and large):
             return "the screen has changed", changes
         return None, []
 

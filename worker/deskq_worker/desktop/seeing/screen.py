@@ -45,7 +45,9 @@ class Screen:
 
     def grab(self) -> Frame:
         shot = self._capture.grab(self._monitor)
-        return np.frombuffer(shot.raw, np.uint32).reshape(shot.height, shot.width)
+        frame = np.frombuffer(shot.raw, np.uint32).reshape(shot.height, shot.width)
+        frame &= 0xFFFFFF  # the fourth byte is never shown, and GTK changes it when it scrolls
+        return frame
 
     def locate(self, point: Point) -> Position:
         return locate(point, self._monitor["left"], self._monitor["top"], *self.size)

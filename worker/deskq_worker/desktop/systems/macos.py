@@ -1,12 +1,12 @@
 """macOS. Written from pyautogui's source and Apple's reference; not yet run there."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from deskq_worker.desktop.protocol import MouseButton
 from deskq_worker.desktop.seeing.screen import Position
-from deskq_worker.desktop.systems.portable import System
+from deskq_worker.desktop.systems.portable import Pace, System
 
 _LINES_PER_NOTCH = 3
 _BUTTONS = {"left": 0, "right": 1, "middle": 2, "back": 3, "forward": 4}
@@ -24,10 +24,10 @@ class MacOS(System):
     def key_name(self, key: str) -> str:
         return "command" if key == "win" else key
 
-    def type(self, text: str, may_go_on: Callable[[], None]) -> None:
+    def type(self, text: str, pace: Pace) -> None:
         quartz = self._quartz
-        for character in text:
-            may_go_on()
+        for position, character in enumerate(text):
+            pace.before(position)
             if character in _KEYS_FOR:
                 self.gui.press(_KEYS_FOR[character])
                 continue

@@ -5,11 +5,13 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, Protocol
 
 from deskq_worker.desktop.protocol import Impossible, MouseButton
 from deskq_worker.desktop.seeing.screen import Position
 from deskq_worker.desktop.systems.keys import MODIFIERS
+
+STALLED = "the app stopped responding"
 
 
 def load_pyautogui() -> Any:
@@ -22,6 +24,16 @@ def load_pyautogui() -> Any:
     return gui
 
 
+class Pace(Protocol):
+    """Either method raises to stop the typing."""
+
+    def before(self, position: int) -> None:
+        """Return when the text's character at `position` may be sent."""
+
+    def may_go_on(self) -> None:
+        """Called during any wait."""
+
+
 class System(ABC):
     command_key = "ctrl"
 
@@ -29,8 +41,13 @@ class System(ABC):
         self.gui = gui
 
     @abstractmethod
-    def type(self, text: str, may_go_on: Callable[[], None]) -> None:
-        """Type `text` exactly, calling `may_go_on` before each character."""
+    def type(self, text: str, pace: Pace) -> None:
+        """Type `text` exactly."""
+
+    def catch_up(self, meanwhile: Callable[[], None]) -> bool:
+        """Wait until the app has dealt with all input so far, if that can be known here. False
+        if the app has stalled."""
+        return True
 
     @abstractmethod
     def windows(self) -> Hashable:

@@ -2,11 +2,11 @@
 
 import ctypes
 import struct
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from typing import Any
 
 from deskq_worker.desktop.protocol import MouseButton, PartlyPerformed
-from deskq_worker.desktop.systems.portable import System
+from deskq_worker.desktop.systems.portable import Pace, System
 
 _NOTCH = 120
 _WHEEL, _SIDEWAYS_WHEEL, _SIDE_BUTTON_DOWN, _SIDE_BUTTON_UP = 0x800, 0x1000, 0x80, 0x100
@@ -37,10 +37,10 @@ class Windows(System):
         super().__init__(gui)
         self._user32 = user32
 
-    def type(self, text: str, may_go_on: Callable[[], None]) -> None:
+    def type(self, text: str, pace: Pace) -> None:
         # Unicode packets go round the layout and Caps Lock.
         for typed, character in enumerate(text):
-            may_go_on()
+            pace.before(typed)
             if character in _VIRTUAL_KEYS:
                 strokes = [(_VIRTUAL_KEYS[character], 0, 0)]
             else:

@@ -69,11 +69,12 @@ async def _judge(statement: str, screen: Image) -> str:
 def _place(prompt: Prompt) -> Place:
     """After the last call that was performed. A skipped one is made again."""
     for turn in reversed(prompt.turns):
-        if turn.results[0].startswith("Done"):
+        (result,) = turn.results
+        if result.succeeded:
             place: Place = turn.reply.echo["place"]
             return place
-        if not turn.results[0].startswith("Skipped"):
-            raise CannotFollow(f"Stopped at {turn.reply.text or 'the end'}. {turn.results[0]}")
+        if result.outcomes != ("skipped",):
+            raise CannotFollow(f"Stopped at {turn.reply.text or 'the end'}. {result.text}")
     return Place()
 
 

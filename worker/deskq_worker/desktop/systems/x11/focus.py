@@ -9,6 +9,8 @@ from typing import Any
 from Xlib import X, error
 from Xlib.protocol.event import ClientMessage
 
+_SHOWING_SECONDS = 0.5
+
 
 def events(display: Any, seconds: float, meanwhile: Callable[[], None]) -> Iterator[Any]:
     """The events of the next `seconds`, with a None for each idle moment."""
@@ -21,6 +23,14 @@ def events(display: Any, seconds: float, meanwhile: Callable[[], None]) -> Itera
             yield None
 
 
+def _awaits_manager(window: Any) -> bool:
+    with suppress(error.XError):
+        facts = window.get_attributes()
+        is_managed = not facts.override_redirect and facts.win_class == X.InputOutput
+        return bool(is_managed and facts.map_state != X.IsViewable)
+    return False
+
+
 class Focus:
     def __init__(self, display: Any) -> None:
         self._display = display
@@ -29,6 +39,7 @@ class Focus:
         self._protocols = display.intern_atom("WM_PROTOCOLS")
         self._ping = display.intern_atom("_NET_WM_PING")
         self._pings_sent = 0
+        self._known: set[int] = set()
         # A window can close between any two requests about it.
         display.set_error_handler(lambda *_: None)
 
@@ -44,6 +55,18 @@ class Focus:
                 attributes = window.get_attributes()
                 if attributes.map_state == X.IsViewable and not attributes.override_redirect:
                     yield window.id
+
+    def note_windows(self) -> None:
+        self._known = {window.id for window in self._root.query_tree().children}
+
+    def await_new_windows(self) -> None:
+        """An app gives its keys to a dialog from the moment it has made it, which is before the
+        window manager shows it. Wait for any window that was made since `note_windows`."""
+        made = [each for each in self._root.query_tree().children if each.id not in self._known]
+        self._known.update(window.id for window in made)
+        give_up_at = time.monotonic() + _SHOWING_SECONDS
+        while any(map(_awaits_manager, made)) and time.monotonic() < give_up_at:
+            time.sleep(0.005)
 
     def focus_that_answers_pings(self) -> Any:
         window = self._display.get_input_focus().focus

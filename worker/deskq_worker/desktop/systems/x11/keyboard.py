@@ -1,7 +1,7 @@
 """Exact typing under any layout: real keys first, then spare keys, and pasting as a last resort."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
@@ -10,11 +10,12 @@ from Xlib.ext.xtest import fake_input
 
 from deskq_worker.desktop.protocol import Impossible, PartlyPerformed
 from deskq_worker.desktop.systems.keys import MODIFIERS, X11_NAMES
+from deskq_worker.desktop.systems.portable import STALLED, Pace
 from deskq_worker.desktop.systems.x11.focus import Focus
 from deskq_worker.desktop.systems.x11.keymap import Keymap
 from deskq_worker.desktop.systems.x11.paste import offering
 
-_STALL_SECONDS = 10
+STALL_SECONDS = 10
 # Typing keeps only this far ahead of the app, so that a cancel stops it on the screen too.
 _CHARACTERS_AHEAD = 64
 
@@ -33,27 +34,27 @@ class Keyboard:
         self._focus = focus
         self._keymap = Keymap(display)
 
-    def type(self, text: str, may_go_on: Callable[[], None]) -> None:
+    def type(self, text: str, pace: Pace) -> None:
         typed = 0
         with self._keymap.unlocked():
             while typed < len(text):
                 # Catching up also makes it safe to rebind the spare keys.
-                if not self._focus.caught_up(_STALL_SECONDS, may_go_on):
-                    failure = PartlyPerformed if typed else Impossible
-                    raise failure(f"the app stopped responding after {typed} characters")
-                typed += self._type_some(text[typed:], not typed, may_go_on)
+                if not self._focus.caught_up(STALL_SECONDS, pace.may_go_on):
+                    raise PartlyPerformed(STALLED)
+                typed += self._type_some(text[typed:], typed, pace)
 
-    def _type_some(self, text: str, is_start: bool, may_go_on: Callable[[], None]) -> int:
+    def _type_some(self, text: str, start: int, pace: Pace) -> int:
+        """`text` is what is left, from the position `start` on."""
         self._keymap.refresh()
         can_ping = self._focus.focus_that_answers_pings() is not None
         piece, borrowed = self._fitting(text[:_CHARACTERS_AHEAD] if can_ping else text)
         if not piece or not all(keysym in self._keymap.strokes for keysym in borrowed):
             # Without pings we cannot know when the app has read the keys that we would rebind.
-            if not piece or not (can_ping or (is_start and piece == text)):
-                return self._paste_some(text, may_go_on)
+            if not piece or not (can_ping or (not start and piece == text)):
+                return self._paste_some(text, start, pace)
             self._keymap.bind(borrowed)
-        for character in piece:
-            may_go_on()
+        for position, character in enumerate(piece, start):
+            pace.before(position)
             self._tap(character)
         return len(piece)
 
@@ -67,13 +68,14 @@ class Keyboard:
                 borrowed.append(keysym)
         return text, borrowed
 
-    def _paste_some(self, text: str, may_go_on: Callable[[], None]) -> int:
+    def _paste_some(self, text: str, start: int, pace: Pace) -> int:
+        pace.before(start)
         # Enter and Tab stay keys: pasted, they would neither run a command nor change field.
         piece = re.split(r"[\n\t]", text[:10_000], maxsplit=1)[0]
         if not piece:
             self._tap(text[0])
             return 1
-        with offering(self._display, piece, _STALL_SECONDS, may_go_on):
+        with offering(self._display, piece, STALL_SECONDS, pace.may_go_on):
             self._tap("shift", "insert")
         return len(piece)
 

@@ -10,9 +10,9 @@ from Xlib.display import Display
 from Xlib.ext.xtest import fake_input
 
 from deskq_worker.desktop.protocol import MouseButton
-from deskq_worker.desktop.systems.portable import System, load_pyautogui
+from deskq_worker.desktop.systems.portable import Pace, System, load_pyautogui
 from deskq_worker.desktop.systems.x11.focus import Focus
-from deskq_worker.desktop.systems.x11.keyboard import Keyboard
+from deskq_worker.desktop.systems.x11.keyboard import STALL_SECONDS, Keyboard
 
 _BUTTONS = {"left": 1, "middle": 2, "right": 3, "back": 8, "forward": 9}
 _BUTTON_MASKS = {"left": X.Button1Mask, "middle": X.Button2Mask, "right": X.Button3Mask}
@@ -28,8 +28,15 @@ class X11(System):
         self._focus = Focus(self._display)
         self._keyboard = Keyboard(self._display, self._focus)
 
-    def type(self, text: str, may_go_on: Callable[[], None]) -> None:
-        self._keyboard.type(text, may_go_on)
+    def type(self, text: str, pace: Pace) -> None:
+        self._focus.note_windows()
+        self._keyboard.type(text, pace)
+
+    def catch_up(self, meanwhile: Callable[[], None]) -> bool:
+        if not self._focus.caught_up(STALL_SECONDS, meanwhile):
+            return False
+        self._focus.await_new_windows()
+        return True
 
     def holding(self, keys: Sequence[str]) -> AbstractContextManager[None]:  # type: ignore[override]
         return self._keyboard.holding(keys)

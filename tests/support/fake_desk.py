@@ -1,0 +1,87 @@
+"""Runs the real agent, with a real adapter and HTTP, on a fake desktop and with no queue.
+
+It reads like a worker of `Fleet`, so that one test can serve for both.
+"""
+
+import asyncio
+import os
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from unittest.mock import patch
+
+from deskq_schemas.job import Job
+from deskq_schemas.usage import Usage
+from deskq_worker.agent.assembly import Assignment, assemble
+from deskq_worker.agent.failure import JobFailure
+from deskq_worker.agent.meter import Meter
+from deskq_worker.agent.secrets import Secrets
+from deskq_worker.agent.tools.plugins import load_toolbox
+from deskq_worker.main import configure_agent
+from deskq_worker.settings import WorkerSettings
+from tests.support.fakes import FakeDesktop, MemoryStepLog, ScriptedReviewer
+from tests.support.model.server import KEY
+
+
+@dataclass
+class FakeRun:
+    job: Job
+    steps: list
+    requests: list
+
+    @property
+    def ending(self):
+        return self.job.error.code if self.job.error else self.job.status
+
+    @property
+    def outcomes(self):
+        return [step.outcome for step in self.steps]
+
+
+class FakeDesk:
+    def __init__(self, server, plugins=(), **settings):
+        """`settings` are environment variables. `server` is the scripted model's."""
+        self.server = server
+        self.window, self.log, self.reviewer = FakeDesktop(), MemoryStepLog(), ScriptedReviewer()
+        environment = {
+            "DESKQ_MODEL": "scripted",
+            "OPENAI_BASE_URL": f"{server.url}/v1",
+            "ANTHROPIC_BASE_URL": server.url,
+            **dict.fromkeys(("OPENAI_API_KEY", "ANTHROPIC_API_KEY"), KEY),
+        } | {name: str(value) for name, value in settings.items() if value is not None}
+        with patch.dict(os.environ, environment, clear=True):
+            self._settings = WorkerSettings()
+        self._toolbox = load_toolbox(plugins)
+
+    def run(self, *replies, policy=None, secrets=None, **fields):
+        """With a `policy`, that decides in the model's place."""
+        task = self.server.script(*replies) if replies else "A task"
+        job = Job(
+            id="job_1",
+            task=task,
+            status="running",
+            attempt=1,
+            created_at=datetime.now(UTC),
+            secrets=list(secrets or ()),
+            **fields,
+        )
+        job = asyncio.run(self._attempt(job, policy, Secrets(secrets or {})))
+        assert not self.server.broken_rules, self.server.broken_rules.pop()
+        return FakeRun(job, self.log.steps, self.server.requests[task])
+
+    async def _attempt(self, job, policy, secrets):
+        config, meter = configure_agent(self._settings, self._toolbox, True), Meter(Usage())
+        assignment = Assignment(job, Path("/job"), _no_file, (), (), secrets)
+        try:
+            agent = await assemble(config, assignment, self.window, self.log, meter, self.reviewer)
+            ending = await replace(agent, policy=policy or agent.policy).run()
+        except JobFailure as failure:
+            ending = failure.ending
+        finally:
+            await config.model.close()
+        rest = {"usage": meter.total, "retries": meter.take().retries, "acted": any(self.log.acts)}
+        return job.model_copy(update=dict(ending) | rest)
+
+
+def _no_file(name):
+    raise JobFailure("internal_error", "A fake desk has no files.")

@@ -1,0 +1,87 @@
+"""The actions that move neither mouse nor keyboard."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass
+
+from deskq_schemas import actions, computer
+from deskq_schemas.base import storable
+from deskq_schemas.job import Ending
+from deskq_schemas.plugin import PluginCall
+from deskq_worker.agent.acting.checks import Checker
+from deskq_worker.agent.acting.plugin_calls import call_plugin
+from deskq_worker.agent.acting.step_log import StepLog
+from deskq_worker.agent.secrets import Secrets
+from deskq_worker.agent.tools.output import DoneWithOutput
+from deskq_worker.agent.turn import Result, Turn
+from deskq_worker.desktop.protocol import OUT_OF_TOUCH, Desktop, Guard, NotPerformed
+
+_RESULT_CHARACTERS = 4_000
+
+
+@dataclass(frozen=True)
+class NonInputActions:
+    desktop: Desktop
+    log: StepLog
+    checker: Checker
+    secrets: Secrets
+
+    async def perform(self, action: actions.Action, turn: Turn, guard: Guard) -> Result:
+        """Raises as `Desktop.perform` does."""
+        match action:
+            case actions.Wait(seconds=seconds):
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self.desktop.watch(), seconds)
+                return Result("done", f"waited {seconds} s.", is_routine=True)
+            case computer.Screenshot():
+                return Result("done", "screenshot.", is_routine=True)
+            case actions.Zoom():
+                corner, opposite = turn.space.points(action)
+                close_up = await self.desktop.zoom(corner, opposite, turn.width)
+                return Result("done", "zoom.", close_up=close_up)
+            case actions.ReadClipboard():
+                text = self.secrets.hide_pieces(self._excerpt(await self.desktop.read_clipboard()))
+                return Result("done", f"the clipboard holds:\n{text}" if text else "no text.")
+            case PluginCall():
+                await self._require_current(guard)
+                return await self._call_plugin(action)
+            case actions.Done():
+                await self._require_current(guard if guard is Guard.TARGET else Guard.WHOLE_SCREEN)
+                return await self._conclude(action, turn.width)
+        raise AssertionError(f"{action.tool} has no handler")
+
+    async def _require_current(self, guard: Guard) -> None:
+        if reason := await self.desktop.moved_on((), guard):
+            raise NotPerformed(reason)
+
+    async def _call_plugin(self, call: PluginCall) -> Result:
+        # As before any input: a worker that was frozen must not act late.
+        if not self.log.may_act:
+            raise NotPerformed(OUT_OF_TOUCH)
+        try:
+            async with asyncio.timeout(call.timeout_seconds) as deadline:
+                return Result("done", self._excerpt(await call_plugin(call)), acted=True)
+        except Exception as error:
+            problem = f"{type(error).__name__}: {error}"
+            if deadline.expired():
+                problem = f"it took over {call.timeout_seconds:g} s, and may still take effect."
+            return Result("failed", self._excerpt(problem), acted=True)
+
+    async def _conclude(self, done: actions.Done, width: int) -> Result:
+        if not done.success:
+            ending = Ending.failure("gave_up", done.summary or "It gave no reason.", done.summary)
+            return Result("done", "the job is over.", ending=ending)
+        checks = await self.checker.run(width)
+        if failures := " ".join(check.detail for check in checks if not check.passed):
+            ending = Ending.failure("check_failed", failures, done.summary)
+            ending = ending.model_copy(update={"checks": checks})
+            return Result("failed", f"the task is not finished. {failures}", failed_checks=ending)
+        output = done.output if isinstance(done, DoneWithOutput) else None
+        ending = Ending(status="completed", answer=done.summary, output=output, checks=checks)
+        return Result("done", "the job is over.", ending=ending)
+
+    def _excerpt(self, text: str) -> str:
+        text = self.secrets.hide(text)
+        left_out = len(text) - _RESULT_CHARACTERS
+        ending = f"\n({left_out} more characters are left out)" if left_out > 0 else ""
+        return storable(text[:_RESULT_CHARACTERS]) + ending

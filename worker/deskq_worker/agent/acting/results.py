@@ -1,0 +1,59 @@
+"""The ways in which an action can turn out. Each says truthfully what was performed."""
+
+from dataclasses import replace
+
+from deskq_schemas.actions import Action
+from deskq_schemas.decision import Decision
+from deskq_worker.agent.turn import Result
+
+SURPLUS = Result("skipped", "only the first call of a turn is performed.")
+REST_OF_TURN = Result("skipped", "an earlier action of this turn did not go as planned.")
+OUT_OF_STEPS = Result("skipped", "there are no steps left.")
+NOT_STARTED = Result("skipped", "the job ended before it was performed.")
+INTERRUPTED = Result("failed", "the job ended meanwhile. Part of it may have been performed.")
+
+_QUOTED_CHARACTERS = 40
+
+
+def performed(action: Action) -> Result:
+    return Result("done", f"{action.tool}.", is_routine=True, acted=True)
+
+
+def not_allowed(action: Action) -> Result:
+    return Result("refused", f"this job does not allow {action.tool}.")
+
+
+def out_of_date(reason: str) -> Result:
+    return Result("skipped", f"{reason}. Nothing was performed; look again.")
+
+
+def impossible(reason: str) -> Result:
+    return Result("failed", f"{reason}. Nothing was performed.")
+
+
+def partly_performed(reason: str) -> Result:
+    return Result("failed", f"{reason}. Part of it was performed.", acted=True)
+
+
+def partly_typed(reason: str, text: str, typed: int) -> Result:
+    rest = text[typed : typed + _QUOTED_CHARACTERS]
+    extent = f"Only the first {typed} of {len(text)} characters were typed, not from {rest!r} on."
+    return Result("failed", f"{reason}. {extent}", acted=True)
+
+
+def decided(decision: Decision) -> Result:
+    """Of an action that a person answered or refused."""
+    if decision.decision == "answer":
+        return Result("done", f"the user answers: {decision.message}")
+    refusal = Result("refused", "the user said no. Nothing was performed; try another way or stop.")
+    return with_message(refusal, decision)
+
+
+def with_message(result: Result, decision: Decision | None) -> Result:
+    if not (decision and decision.message):
+        return result
+    return with_remark(result, f"The user adds: {decision.message}")
+
+
+def with_remark(result: Result, remark: str) -> Result:
+    return replace(result, remarks=(*result.remarks, remark), is_routine=False)

@@ -1,0 +1,1 @@
+"""Whoever decides what the desktop does next. A policy never acts."""

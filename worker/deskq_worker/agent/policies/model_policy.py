@@ -1,0 +1,90 @@
+"""The model decides. This policy owns the transcript, keeps it within the budget, and asks again
+until a reply can be used."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+from deskq_worker.agent.conversation import prompts
+from deskq_worker.agent.conversation.asking import Asker
+from deskq_worker.agent.conversation.budget import Budget
+from deskq_worker.agent.conversation.recovery import ModelFailure
+from deskq_worker.agent.conversation.replies import Intent, Vetter
+from deskq_worker.agent.conversation.transcript import Transcript
+from deskq_worker.agent.model import Fault, Prompt, Reply
+from deskq_worker.agent.text import shorten
+from deskq_worker.agent.turn import Proposal, Result, Space, Turn
+from deskq_worker.desktop.protocol import Desktop, Screenshot
+
+
+@dataclass
+class ModelPolicy:
+    asker: Asker
+    desktop: Desktop
+    vetter: Vetter
+    transcript: Transcript
+    budget: Budget
+    frame: Prompt
+    """What every request shares: the model's name, the system text and the tools."""
+    in_pixels: bool
+    _intent: Intent = field(default=Intent(Reply()), init=False)
+
+    @property
+    def width(self) -> int:
+        return self.budget.excerpt.width
+
+    async def propose(self, screen: Screenshot) -> Turn:
+        self._intent = intent = await self._think(screen, may_call=True)
+        screen = self.transcript.screen  # it may have been made smaller
+        space = Space(screen.width, screen.height) if self.in_pixels else Space()
+        turn = Turn("model", (), screen, self.width, space)
+        if intent.answer:
+            return replace(turn, proposals=[Proposal(intent.answer)], is_plain_answer=True)
+        proposals = [
+            Proposal(action, call.safety_checks)
+            for call, actions in zip(intent.reply.calls, intent.actions, strict=False)
+            for action in actions
+        ]
+        note = intent.reply.text or None
+        return replace(turn, proposals=proposals, note=note, surplus=intent.surplus)
+
+    def hear(self, results: Sequence[Result]) -> None:
+        if any(result.acted for result in results):
+            self.asker.hold_on_longer()
+        intent, unclaimed = self._intent, iter(results)
+        counts = [*map(len, intent.actions), *(1 for _ in intent.surplus)]
+        by_call = [list(islice(unclaimed, count)) for count in counts]
+        self.transcript.add(intent.reply, by_call, of_answer=next(unclaimed, None))
+
+    async def sum_up(self, screen: Screenshot) -> str | None:
+        return (await self._think(screen, may_call=False)).reply.text or None
+
+    async def _think(self, screen: Screenshot, *, may_call: bool) -> Intent:
+        self.transcript.show(screen, self.budget.excerpt.screenshots)
+        prompt = self.frame
+
+        async def request(fault: Fault | None) -> Intent:
+            nonlocal prompt
+            closing = None if may_call else prompts.OUT_OF_STEPS
+            if fault and fault.kind == "context_length_exceeded":
+                if not self.budget.back_off(prompt, len(self.transcript.entries)):
+                    raise ModelFailure(fault)
+            elif fault and fault.kind == "invalid_tool_call" and may_call:
+                closing = prompts.TRY_AGAIN.format(problem=shorten(str(fault), 400))
+            prompt = replace(await self._fit(closing), may_call=may_call)
+            reply = await self.asker.ask(prompt)
+            if may_call:
+                return self.vetter.vet(reply)
+            return Intent(self.asker.secrets.hide_in_reply(reply))
+
+        return await self.asker.with_recovery(request)
+
+    async def _fit(self, closing: str | None) -> Prompt:
+        while True:
+            excerpt = self.budget.excerpt
+            if self.transcript.screen.width > excerpt.width:
+                self.transcript.show(await self.desktop.redraw(excerpt.width), excerpt.screenshots)
+            opening, exchanges = self.transcript.excerpt(excerpt, closing)
+            prompt = replace(self.frame, opening=opening, turns=exchanges)
+            if not self.budget.trim(prompt, len(self.transcript.entries)):
+                return prompt

@@ -1,0 +1,84 @@
+"""What passes between a policy, which only decides, and the executor, which only acts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from deskq_schemas.actions import GRID, Action
+from deskq_schemas.job import Ending
+from deskq_schemas.step import Outcome, Source
+from deskq_worker.desktop.protocol import Point, Screenshot
+
+
+@dataclass(frozen=True)
+class Space:
+    """The coordinates in which a policy speaks of the screenshot."""
+
+    width: int = GRID
+    height: int = GRID
+
+    def point(self, x: int, y: int) -> Point:
+        return min(max(x, 0), self.width) / self.width, min(max(y, 0), self.height) / self.height
+
+    def points(self, action: Action) -> tuple[Point, ...]:
+        return tuple(self.point(x, y) for x, y in action.positions)
+
+
+@dataclass(frozen=True)
+class Proposal:
+    action: Action
+    safety_checks: tuple[str, ...] = ()
+    """A provider's warnings, which a person must accept first."""
+
+
+@dataclass(frozen=True)
+class Turn:
+    source: Source
+    proposals: Sequence[Proposal]
+    screen: Screenshot
+    """What they were all planned on."""
+    width: int
+    """Of the pictures that the policy wants back."""
+    space: Space = Space()
+    note: str | None = None
+    surplus: Sequence[Action] = ()
+    """Asked for beyond what a turn may hold. These are recorded, and never performed."""
+    is_plain_answer: bool = False
+    """An answer in plain text proposes `done`. It becomes a step only if it is turned down."""
+
+
+@dataclass(frozen=True)
+class Result:
+    outcome: Outcome
+    detail: str
+    remarks: tuple[str, ...] = ()
+    is_routine: bool = False
+    """Whether the detail says nothing that the next screenshot does not show."""
+    acted: bool = False
+    changed: bool | None = None
+    """Whether the screen reacted, if input was sent."""
+    screen: Screenshot | None = None
+    """As the turn's last action left it."""
+    close_up: Screenshot | None = None
+    ending: Ending | None = None
+    failed_checks: Ending | None = None
+    """After a `done` that was turned down: how the job ends if it gets no further."""
+
+    @property
+    def words(self) -> str:
+        """For the model and the step's record. No code reads them."""
+        return " ".join([f"{self.outcome.title()}: {self.detail}", *self.remarks])
+
+
+class Policy(Protocol):
+    @property
+    def width(self) -> int:
+        """Of the next screenshot."""
+
+    async def propose(self, screen: Screenshot) -> Turn: ...
+
+    def hear(self, results: Sequence[Result]) -> None:
+        """One for each of the last turn's proposals, and then one for each surplus action."""
+
+    async def sum_up(self, screen: Screenshot) -> str | None:
+        """What was done and what remains, when no step is left. Raises `JobFailure`."""
