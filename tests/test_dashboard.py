@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -9,6 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.fleet import API_KEY, LOOPBACK_ONLY, Run
 from tests.support.model.script import HANG, call, click, error, say
 from tests.support.processes import until
+from tests.support.store import Store
 
 MARKUP = """<img src=x onerror="window.hacked=1"><script>window.hacked=1</script><b>&amp;"""
 GIVE_UP = call("done", summary="The login has expired.", success=False)
@@ -218,6 +220,18 @@ def test_no_page_is_wider_than_a_narrow_window(fleet, desk, page):
         expect(page.get_by_text(task).first).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") == 360, address
     fleet.client.wait(fleet.client.cancel(job))
+
+
+def test_only_an_outdated_worker_is_pointed_out(fleet, desk, page):
+    def enrol():
+        with Store(fleet.redis) as store:
+            store.member("veteran", pools=["elsewhere"], version=None)
+
+    with ThreadPoolExecutor() as pool:  # Playwright's event loop has this thread
+        pool.submit(enrol).result()
+
+    expect(page.get_by_role("article", name="veteran")).to_contain_text("It runs deskq 0.1, older than the API.")
+    expect(page.get_by_role("article", name=desk.name)).not_to_contain_text("older than")
 
 
 def test_errors_are_explained_and_an_outage_is_ridden_out(fleet, page):
