@@ -84,7 +84,7 @@ class Chaos:
 
         def keep_pausing():
             while not faults_over.wait(0.3):
-                if batch := self._oldest_open_batch():
+                if batch := self._next_batch_in_line():
                     self._pause_and_resume(batch)
 
         threads = [self._in_background(work) for work in (keep_the_queue_fed, keep_pausing)]
@@ -149,14 +149,19 @@ class Chaos:
     def _rows(self, batch):
         return list(self.fleet.client.jobs(batch=batch))
 
-    def _oldest_open_batch(self):
+    def _jobs_started(self):
+        return sum(map(bool, list(self.fleet.model.requests.values())))
+
+    def _next_batch_in_line(self):
         newest = map(self.fleet.client.get_batch, list(self.batches)[-BACKLOG:])
-        return next((batch for batch in newest if not batch.ended), None)
+        return next((batch for batch in newest if batch.counts["queued"]), None)
 
     def _pause_and_resume(self, batch):
         self.fleet.client.pause_batch(batch)
         attempts = [job.attempt for job in self._rows(batch)]
-        time.sleep(0.7)  # long enough for a worker to want another job
+        # Until a worker has taken another job, and so has passed these over.
+        taken, give_up_at = self._jobs_started(), time.monotonic() + 2
+        until(lambda: self._jobs_started() > taken or time.monotonic() > give_up_at, 120)
         if attempts != [job.attempt for job in self._rows(batch)]:
             self._seen_on_the_way.append(f"a row of {batch.id} started while it was paused")
         self.fleet.client.resume_batch(batch)
