@@ -230,7 +230,9 @@ def test_only_an_outdated_worker_is_pointed_out(fleet, desk, page):
     with ThreadPoolExecutor() as pool:  # Playwright's event loop has this thread
         pool.submit(enrol).result()
 
-    expect(page.get_by_role("article", name="veteran")).to_contain_text("It runs deskq 0.1, older than the API.")
+    expect(page.get_by_role("article", name="veteran")).to_contain_text(
+        "It runs deskq 0.1, older than the API."
+    )
     expect(page.get_by_role("article", name=desk.name)).not_to_contain_text("older than")
 
 
