@@ -37,7 +37,11 @@ class WorkerSettings(FleetSettings):
     anthropic_api_key: str | None = Field(None, alias="ANTHROPIC_API_KEY", repr=False)
     request_seconds: float = Field(120, gt=0)
     context_window: int | None = Field(None, ge=1024)
+    answer_reserve: int | None = Field(None, ge=256)
+    most_images: int | None = Field(None, ge=1)
     coordinates: Literal["grid", "pixels"] = "grid"
+    actions_per_turn: int = Field(1, ge=1, le=50)
+    narrates: bool = False
     store: bool = False
     truncation: Literal["auto", "disabled"] | None = None
     extra_body: dict[str, Any] = Field(default_factory=dict)
@@ -45,6 +49,7 @@ class WorkerSettings(FleetSettings):
 
     image_format: ImageFormat = "png"
     image_width: int = Field(1280, ge=320, le=8192)
+    image_pixels: int | None = Field(None, ge=100_000)
     image_detail: Literal["auto", "low", "high", "original"] | None = None
     screenshots_kept: int = Field(2, ge=1, le=limits.IMAGES_PER_REQUEST)
 

@@ -85,6 +85,7 @@ class Prompt:
     turns: tuple[Exchange, ...] = ()
     tools: Sequence[ToolSpec] = ()
     may_call: bool = True
+    most_calls: int = 1
 
     @property
     def images(self) -> list[Image]:

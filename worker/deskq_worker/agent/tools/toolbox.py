@@ -5,13 +5,14 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from deskq_schemas import computer
 from deskq_schemas.actions import GRID_WORDS, Action, Done
 from deskq_schemas.base import explain
 from deskq_worker.agent.model import Call, Fault, ToolSpec
 from deskq_worker.agent.tools.output import DoneWithOutput, done_for
+from deskq_worker.agent.tools.strict import strict_schema
 
 
 @dataclass(frozen=True)
@@ -24,23 +25,6 @@ class Tool:
         parameters = strict_schema(action)
         description = parameters.pop("description", "")
         return cls(ToolSpec(action.tool, description, parameters), action)
-
-
-def strict_schema(model: type[BaseModel]) -> dict[str, Any]:
-    """As strict mode wants it: closed objects, everything required, and no titles to pay for."""
-
-    def tighten(schema: dict[str, Any]) -> dict[str, Any]:
-        schema.pop("title", None)
-        schema.pop("default", None)
-        if "properties" in schema:
-            schema |= {"required": list(schema["properties"]), "additionalProperties": False}
-        named = [*schema.get("properties", {}).values(), *schema.get("$defs", {}).values()]
-        for inner in [*named, *schema.get("anyOf", []), schema.get("items")]:
-            if isinstance(inner, dict):
-                tighten(inner)
-        return schema
-
-    return tighten(model.model_json_schema())
 
 
 def as_chat_tool(spec: ToolSpec) -> dict[str, Any]:
