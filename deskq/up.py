@@ -20,6 +20,7 @@ from deskq_api.settings import ApiSettings
 from deskq_store.database import is_answering
 from deskq_worker.desktop.hosting.programs import require_programs
 from deskq_worker.desktop.hosting.virtual import PROGRAMS
+from deskq_worker.models.choice import choose
 from deskq_worker.models.offline.script import GRAMMAR
 from deskq_worker.settings import WorkerSettings
 
@@ -28,8 +29,8 @@ _DESKQ = (sys.executable, "-P", "-m", "deskq")
 
 
 def run_fleet(desktops: int, port: int, screen: str) -> None:
-    settings, dialect = ApiSettings(), _dialect()
-    desktop_programs = [*PROGRAMS, *(["tesseract"] if dialect == "offline" else [])]
+    settings, model = ApiSettings(), _model()
+    desktop_programs = [*PROGRAMS, *([] if model else ["tesseract"])]
     require_programs(["redis-server", *(desktop_programs if desktops else ["setpriv"])])
     folder = settings.data_dir
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -58,17 +59,19 @@ def run_fleet(desktops: int, port: int, screen: str) -> None:
         supervisor.start({"api": api}, shared | keys, lambda: listed() is not None)
         supervisor.start(
             {name: [*_DESKQ, "worker", "--name", name, "--virtual", screen] for name in names},
-            for_workers | {"DESKQ_DIALECT": dialect},
+            for_workers | ({} if model else {"DESKQ_DIALECT": "offline"}),
             lambda: set(names) <= (listed() or set()),
         )
-        _announce(fleet, client.dashboard_link(), folder, names, dialect)
+        _announce(fleet, client.dashboard_link(), folder, names, model)
         supervisor.supervise()
 
 
-def _dialect() -> str:
-    settings = WorkerSettings()
+def _model() -> str | None:
+    """In words. None if the workers are to do without one."""
+    settings = choose(WorkerSettings()).settings
     is_configured = settings.model or "dialect" in settings.model_fields_set
-    return settings.dialect if is_configured else "offline"
+    is_used = is_configured and settings.dialect != "offline"
+    return f"{settings.model} ({settings.dialect})" if is_used else None
 
 
 def _plan(settings: ApiSettings, port: int) -> LocalFleet:
@@ -113,19 +116,22 @@ def _write_private(path: Path, text: str) -> Path:
     return draft.replace(path)
 
 
-def _announce(fleet: LocalFleet, link: str, folder: Path, names: list[str], dialect: str) -> None:
+def _announce(
+    fleet: LocalFleet, link: str, folder: Path, names: list[str], model: str | None
+) -> None:
     out.print("deskq is up. Ctrl-C stops it.", style="bold green")
     print_fields(
         open=f"{link} (works once; `deskq dashboard` prints another)",
         API=f"{fleet.url} (reference at {fleet.url}/docs)",
         key=f"in {LocalFleet.path(folder)}; `deskq` and Client() on this machine find it",
         desktops=", ".join(names),
-        model=dialect != "offline" and f"{WorkerSettings().model} ({dialect})",
+        model=model,
         logs=folder / "logs",
     )
-    if dialect == "offline":
+    if not model:
         notice = (
-            "\nThese workers use the offline dialect, since no DESKQ_MODEL is in use. "
+            "\nThese workers use the offline dialect, since no DESKQ_PROVIDER or DESKQ_MODEL "
+            "is in use. "
             f"It is no AI. It follows tasks written as literal steps: {GRAMMAR}."
         )
         aside.print(plain(notice, "yellow"))

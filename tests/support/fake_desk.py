@@ -18,6 +18,7 @@ from deskq_worker.agent.meter import Meter
 from deskq_worker.agent.secrets import Secrets
 from deskq_worker.agent.tools.plugins import load_toolbox
 from deskq_worker.main import configure_agent
+from deskq_worker.models.choice import choose
 from deskq_worker.settings import WorkerSettings
 from tests.support.fakes import FakeDesktop, MemoryStepLog, ScriptedReviewer
 from tests.support.model.server import KEY
@@ -50,7 +51,7 @@ class FakeDesk:
             **dict.fromkeys(("OPENAI_API_KEY", "ANTHROPIC_API_KEY"), KEY),
         } | {name: str(value) for name, value in settings.items() if value is not None}
         with patch.dict(os.environ, environment, clear=True):
-            self._settings = WorkerSettings()
+            self._settings = choose(WorkerSettings()).settings
         self._toolbox = load_toolbox(plugins)
 
     def run(self, *replies, policy=None, secrets=None, **fields):

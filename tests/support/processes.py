@@ -57,7 +57,20 @@ def require(condition, what):
 
 def clean_environment(**settings):
     """Nothing of the developer's own: no key, no endpoint and no display."""
-    foreign = ("DESKQ_", "OPENAI_", "ANTHROPIC_", "AWS_", "DISPLAY", "XAUTH", "WAYLAND", "XDG_")
+    foreign = (
+        "DESKQ_",
+        "OPENAI_",
+        "ANTHROPIC_",
+        "AZURE_",
+        "GEMINI_",
+        "MISTRAL_",
+        "OPENROUTER_",
+        "AWS_",
+        "DISPLAY",
+        "XAUTH",
+        "WAYLAND",
+        "XDG_",
+    )
     foreign += ("PYTHONDONTWRITEBYTECODE",)  # it would triple the start of every process
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
     given = {name: str(value) for name, value in settings.items() if value is not None}

@@ -30,6 +30,7 @@ from deskq_worker.desktop.hosting.apps import available_apps
 from deskq_worker.desktop.hosting.displays import Display, RealDisplay
 from deskq_worker.desktop.hosting.host import DesktopHost
 from deskq_worker.fleet.worker import Worker
+from deskq_worker.models.choice import choose
 from deskq_worker.models.dialects import open_model
 from deskq_worker.models.health import ModelHealth
 from deskq_worker.settings import WorkerSettings
@@ -76,11 +77,14 @@ def configure_agent(settings: WorkerSettings, toolbox: Toolbox, unattended: bool
     return AgentConfig(*open_model(settings), toolbox, excerpt, in_pixels, unattended)
 
 
-async def run_worker(options: Options, settings: WorkerSettings) -> None:
+async def run_worker(options: Options, given: WorkerSettings) -> None:
+    choice = choose(given)
+    settings = choice.settings
     async with AsyncExitStack() as stack:
         database = Database(settings)
         stack.push_async_callback(database.close)
         resources = await _open_resources(options, settings, database, stack)
+        log.info(choice.explanation)
         profile = WorkerProfile(
             name=options.name,
             host=socket.gethostname(),

@@ -29,12 +29,20 @@ class Price(BaseModel, extra="forbid"):
 class WorkerSettings(FleetSettings):
     url: str = Field("http://127.0.0.1:8000", pattern=_WEB_ADDRESS)
 
+    provider: str | None = None
     dialect: Literal["chat", "responses", "computer", "messages", "offline"] = "chat"
     model: str | None = None
     openai_base_url: str | None = Field(None, alias="OPENAI_BASE_URL", pattern=_WEB_ADDRESS)
     openai_api_key: str | None = Field(None, alias="OPENAI_API_KEY", repr=False)
     anthropic_base_url: str | None = Field(None, alias="ANTHROPIC_BASE_URL", pattern=_WEB_ADDRESS)
     anthropic_api_key: str | None = Field(None, alias="ANTHROPIC_API_KEY", repr=False)
+    azure_openai_endpoint: str | None = Field(
+        None, alias="AZURE_OPENAI_ENDPOINT", pattern=_WEB_ADDRESS
+    )
+    azure_openai_api_key: str | None = Field(None, alias="AZURE_OPENAI_API_KEY", repr=False)
+    gemini_api_key: str | None = Field(None, alias="GEMINI_API_KEY", repr=False)
+    mistral_api_key: str | None = Field(None, alias="MISTRAL_API_KEY", repr=False)
+    openrouter_api_key: str | None = Field(None, alias="OPENROUTER_API_KEY", repr=False)
     request_seconds: float = Field(120, gt=0)
     context_window: int | None = Field(None, ge=1024)
     answer_reserve: int | None = Field(None, ge=256)

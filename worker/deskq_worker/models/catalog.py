@@ -1,10 +1,12 @@
-"""A model's limits, from the endpoint's list of models."""
+"""A model's limits: as the user sets them, as the endpoint lists them, or as the preset guesses."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from deskq_worker.agent.model import Fault, Limits
 from deskq_worker.models.endpoint import Endpoint
+from deskq_worker.models.presets import preset_for
+from deskq_worker.settings import WorkerSettings
 
 # Servers name and nest these as they like. The first name that is found anywhere wins.
 _NAMES = {
@@ -13,19 +15,25 @@ _NAMES = {
         "n_ctx",
         "max_model_len",
         "context_length",
+        "max_context_length",
         "max_input_tokens",
         "context_window",
     ),
     "answer_reserve": ("max_output_tokens_with_tools",),
     "images": ("max_images_per_request",),
 }
+_SETTINGS = {
+    "context_window": "context_window",
+    "answer_reserve": "answer_reserve",
+    "images": "most_images",
+}
 
 
 class Catalog:
-    def __init__(self, endpoint: Endpoint, path: str, context_window: int | None) -> None:
+    def __init__(self, endpoint: Endpoint, path: str, settings: WorkerSettings) -> None:
         self._endpoint = endpoint
         self._path = path
-        self._context_window = context_window
+        self._settings = settings
         self._entries: dict[str, Any] | None = None
 
     async def refresh(self) -> list[str]:
@@ -49,13 +57,13 @@ class Catalog:
             if facts.get(ability) is False:
                 message = f"The model {name} cannot {need}, says its endpoint. Choose another."
                 raise Fault("rejected", message)
+        given = self._settings.model_dump(exclude_unset=True)
+        guessed = preset_for(self._settings.provider, name).settings
         found = {}
-        for limit, names in _NAMES.items():
-            stated = [facts[name] for name in names if type(facts.get(name)) is int and facts[name]]
-            if stated:
-                found[limit] = stated[0]
-        if self._context_window:
-            found["context_window"] = self._context_window
+        for limit, setting in _SETTINGS.items():
+            figures = (given.get(setting), *map(facts.get, _NAMES[limit]), guessed.get(setting))
+            if known := [figure for figure in figures if type(figure) is int and figure]:
+                found[limit] = known[0]
         return Limits(**found)
 
     def output_tokens(self, name: str) -> int | None:

@@ -25,7 +25,8 @@ def open_model(settings: WorkerSettings) -> tuple[Model, str]:
         return Offline(), "offline"
     if not settings.model:
         raise DeskqError(
-            "No model is configured. Set DESKQ_MODEL, with OPENAI_BASE_URL and OPENAI_API_KEY, "
-            "or set DESKQ_DIALECT=offline to try deskq without one."
+            "No model is configured. Set DESKQ_PROVIDER and its key, or DESKQ_MODEL with "
+            "OPENAI_BASE_URL and OPENAI_API_KEY. Or set DESKQ_DIALECT=offline to "
+            "try deskq without one."
         )
     return _REMOTE[settings.dialect](settings), settings.model

@@ -23,7 +23,7 @@ class HttpModel(ABC):
     def __init__(self, settings: WorkerSettings) -> None:
         self.settings = settings
         self.endpoint = self.connect()
-        self.catalog = Catalog(self.endpoint, self.models_path, settings.context_window)
+        self.catalog = Catalog(self.endpoint, self.models_path, settings)
 
     def connect(self) -> Endpoint:
         import openai  # slow to import, and the offline dialect does without it
