@@ -45,7 +45,7 @@ def test_the_ladder_gives_up_screenshots_then_history_then_pixels(desk):
     run = desk.run(*[click(n, 500) for n in range(4)], OVERFLOW)
 
     rungs = [(len(each.images), len(each.calls), each.screen.width) for each in run.requests[4:]]
-    assert [images for images, _, _ in rungs[:2]] == [2, 1]
+    assert [images for images, _, _ in rungs[:3]] == [3, 2, 1]
     assert rungs == sorted(rungs, reverse=True)
     assert all(calls == 0 for _, calls, width in rungs if width < 1280)
     assert rungs[-1] == (1, 0, 512)

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.fleet import Run
-from tests.support.model.script import call, click, computer, error, say
+from tests.support.model.script import click, computer, error, say
 
 LEFT = {"type": "click", "button": "left"}
 
@@ -163,7 +163,7 @@ def test_a_workers_settings_shape_its_requests(fleet, image_format):
     notes = [click(320, 100, note="Noted. " * 400)] * 3
     run = desk.run(*[click(320, 100)] * 3, *notes, say("Done."))
 
-    request = run.requests[3]
+    request = run.requests[2]
     assert desk.window.clicks == [(640, 200, 1)] * 6
     assert [(each.format, each.size) for each in request.images] == [
         (image_format.upper(), (640, 400))
@@ -175,13 +175,3 @@ def test_a_workers_settings_shape_its_requests(fleet, image_format):
     screenshot = fleet.http.get(f"/v1/jobs/{run.job.id}/steps/1/screenshot")
     assert screenshot.headers["Content-Type"] == f"image/{image_format}"
     desk.stop()
-
-
-def test_each_request_starts_as_the_last_one_did_but_for_the_screenshot_that_left(fleet):
-    desk = fleet.desk()
-
-    run = desk.run(*[click()] * 6, call("done", summary="Done.", success=True))
-
-    earlier, later = (request.body for request in run.requests[-2:])
-    assert later["tools"] == earlier["tools"]
-    assert later["messages"][: len(earlier["messages"]) - 4] == earlier["messages"][:-4]

@@ -19,7 +19,7 @@ from deskq_store.errors import Unavailable
 from deskq_store.notices import Notices
 from deskq_store.workers import Workers
 from deskq_worker.agent.assembly import AgentConfig
-from deskq_worker.agent.conversation.transcript import Excerpt
+from deskq_worker.agent.conversation.budget import Pictures
 from deskq_worker.agent.tools.plugins import load_toolbox
 from deskq_worker.agent.tools.toolbox import Toolbox
 from deskq_worker.attempt.api import AttemptApi
@@ -73,8 +73,16 @@ def configure_agent(settings: WorkerSettings, toolbox: Toolbox, unattended: bool
     in_pixels = toolbox.has_computer or (
         settings.coordinates == "pixels" and settings.dialect != "offline"
     )
-    excerpt = Excerpt(settings.screenshots_kept, settings.image_width)
-    return AgentConfig(*open_model(settings), toolbox, excerpt, in_pixels, unattended)
+    pictures = Pictures(settings.image_width, settings.image_pixels, settings.screenshots_kept)
+    return AgentConfig(
+        *open_model(settings),
+        toolbox,
+        pictures,
+        in_pixels,
+        unattended,
+        settings.narrates,
+        settings.actions_per_turn,
+    )
 
 
 async def run_worker(options: Options, given: WorkerSettings) -> None:

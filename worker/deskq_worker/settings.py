@@ -5,12 +5,12 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from deskq_schemas import limits
 from deskq_schemas.usage import Usage
 from deskq_store.settings import FleetSettings
 from deskq_worker.desktop.protocol import ImageFormat
 
 _WEB_ADDRESS = r"^https?://[^\s/]+\S*$"
+_WRITE_PREMIUM = 1.25  # at the providers that count writes to their cache
 
 
 class Price(BaseModel, extra="forbid"):
@@ -19,11 +19,18 @@ class Price(BaseModel, extra="forbid"):
     input: float
     output: float
     cached: float | None = None
+    cache_write: float | None = None
 
     def of(self, usage: Usage) -> float:
+        fresh_tokens = usage.input_tokens - usage.cached_tokens - usage.cache_write_tokens
         cached = self.input if self.cached is None else self.cached
-        fresh_cost = (usage.input_tokens - usage.cached_tokens) * self.input
-        return (fresh_cost + usage.cached_tokens * cached + usage.output_tokens * self.output) / 1e6
+        written = self.input * _WRITE_PREMIUM if self.cache_write is None else self.cache_write
+        return (
+            fresh_tokens * self.input
+            + usage.cached_tokens * cached
+            + usage.cache_write_tokens * written
+            + usage.output_tokens * self.output
+        ) / 1e6
 
 
 class WorkerSettings(FleetSettings):
@@ -59,7 +66,7 @@ class WorkerSettings(FleetSettings):
     image_width: int = Field(1280, ge=320, le=8192)
     image_pixels: int | None = Field(None, ge=100_000)
     image_detail: Literal["auto", "low", "high", "original"] | None = None
-    screenshots_kept: int = Field(2, ge=1, le=limits.IMAGES_PER_REQUEST)
+    screenshots_kept: int | None = Field(None, ge=1, le=100)
 
     apps: dict[str, str] = Field(default_factory=dict)
     keep_desktop: bool = False

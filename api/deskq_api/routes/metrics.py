@@ -74,6 +74,7 @@ class _Reading:
         tokens = {
             "input": usage.input_tokens,
             "cached": usage.cached_tokens,
+            "cache_write": usage.cache_write_tokens,
             "output": usage.output_tokens,
         }
         yield _counter("steps", "Steps.", "outcome", totals["steps"])
@@ -82,7 +83,7 @@ class _Reading:
         yield _counter(
             "retries", "Model requests that were made again.", "class", totals["retries"]
         )
-        yield _counter("tokens", "Cached tokens are part of the input.", "kind", tokens)
+        yield _counter("tokens", "The cache's are part of the input.", "kind", tokens)
         yield CounterMetricFamily("deskq_model_requests", "Model requests.", usage.requests)
         yield CounterMetricFamily("deskq_cost", "In the currency of the prices.", usage.cost or 0)
 

@@ -1,5 +1,6 @@
 """The Messages API."""
 
+import hashlib
 import json
 
 from tests.support.model.rules import Seen, require
@@ -11,14 +12,14 @@ def read(body):
     require(body["max_tokens"] > 0, "max_tokens is missing")
     for tool in body.get("tools", ()):
         seen.add_tool(tool["name"], tool["input_schema"], strict=True)
-        require(not seen.may_call or choice["disable_parallel_tool_use"], "parallel calls are on")
     roles = [message["role"] for message in body["messages"]]
     require(roles == ["user", "assistant"] * (len(roles) // 2) + ["user"], "roles do not alternate")
     unanswered = []
-    for message in body["messages"]:
+    require(choice.get("type") not in ("any", "tool"), "a forced tool_choice")
+    for number, message in enumerate(body["messages"]):
         require(message["content"], "an empty message")
         is_user = message["role"] == "user"
-        for block in message["content"]:
+        for place, block in enumerate(message["content"]):
             if block["type"] == "tool_result":
                 require(unanswered[:1] == [block["tool_use_id"]], "a result without its call")
                 seen.results.append(block["content"])
@@ -30,7 +31,11 @@ def read(body):
                 seen.add_call(block["id"], block["name"], json.dumps(block["input"]))
                 unanswered.append(block["id"])
             elif block["type"] == "thinking":
-                require(block is message["content"][0] and block["signature"], "altered thinking")
+                earlier = body["messages"][:number], message["content"][:place]
+                require(
+                    block["signature"] == _signature(body, *earlier, block["thinking"]),
+                    "a thinking block is bound to a different conversation",
+                )
                 seen.reasoning.append(block["thinking"])
             elif block["type"] == "text":
                 require(block["text"].strip(), "an empty text block")
@@ -42,12 +47,26 @@ def read(body):
     return seen
 
 
+def _signature(body, messages, blocks, thinking):
+    everything = json.dumps(
+        [body["system"], body.get("tools"), messages, blocks, thinking], sort_keys=True
+    )
+    return hashlib.sha256(everything.encode()).hexdigest()
+
+
 def write(message, seen):
     content = []
+
+    def think():
+        signature = _signature(seen.body, seen.body["messages"], content, message.reasoning)
+        content.append({"type": "thinking", "thinking": message.reasoning, "signature": signature})
+
     if message.reasoning:
-        content.append({"type": "thinking", "thinking": message.reasoning, "signature": "signed"})
+        think()
     if message.text:
         content.append({"type": "text", "text": message.text})
+    if message.reasoning and message.text and message.calls:
+        think()
     for call in message.calls:
         try:
             given = json.loads(call.arguments)

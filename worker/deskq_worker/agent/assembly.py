@@ -17,10 +17,10 @@ from deskq_worker.agent.acting.progress import Progress
 from deskq_worker.agent.acting.step_log import StepLog
 from deskq_worker.agent.conversation import prompts
 from deskq_worker.agent.conversation.asking import Asker
-from deskq_worker.agent.conversation.budget import Budget
+from deskq_worker.agent.conversation.budget import Budget, Pictures
 from deskq_worker.agent.conversation.judge import judge
 from deskq_worker.agent.conversation.replies import Vetter
-from deskq_worker.agent.conversation.transcript import Excerpt, Transcript
+from deskq_worker.agent.conversation.transcript import Transcript
 from deskq_worker.agent.failure import JobFailure
 from deskq_worker.agent.loop import Agent
 from deskq_worker.agent.meter import Meter
@@ -40,9 +40,11 @@ class AgentConfig:
     model: Model
     default_model: str
     toolbox: Toolbox
-    excerpt: Excerpt
+    pictures: Pictures
     in_pixels: bool
     unattended: bool
+    narrates: bool = False
+    actions_per_turn: int = 1
 
 
 @dataclass(frozen=True)
@@ -72,13 +74,15 @@ async def assemble(
         problem = f"{name} takes {limits.images} images a request, and the screenshot is one."
         raise JobFailure("model_error", f"The job has too many images. {problem}")
     toolbox = _toolbox(config, job, can_zoom=spare_images > 0)
+    transcript = Transcript(_briefing(assignment, toolbox))
+    system = _system_text(job, toolbox, config.in_pixels)
     policy = ModelPolicy(
         asker,
         desktop,
-        Vetter(toolbox, secrets),
-        Transcript(_briefing(assignment, toolbox)),
-        Budget(limits, config.excerpt),
-        Prompt(name, _system_text(job, toolbox, config.in_pixels), (), tools=toolbox.specs),
+        Vetter(toolbox, secrets, config.narrates, config.actions_per_turn),
+        transcript,
+        Budget(limits, config.pictures, transcript),
+        Prompt(name, system, (), tools=toolbox.specs, most_calls=config.actions_per_turn),
         config.in_pixels,
     )
     checker = Checker(job.expect or (), assignment.read_file, desktop, partial(judge, asker, name))

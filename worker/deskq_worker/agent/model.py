@@ -70,6 +70,8 @@ class Exchange:
     """One for each of the reply's calls."""
     view: tuple[Part, ...]
     """What the model is shown next."""
+    is_unchanged: bool = False
+    """Whether all that precedes the reply is as it was when the model made it."""
 
     @property
     def answered_calls(self) -> list[tuple[Call, CallResult]]:

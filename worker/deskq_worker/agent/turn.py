@@ -20,6 +20,9 @@ class Space:
     def point(self, x: int, y: int) -> Point:
         return min(max(x, 0), self.width) / self.width, min(max(y, 0), self.height) / self.height
 
+    def holds(self, action: Action) -> bool:
+        return all(0 <= x <= self.width and 0 <= y <= self.height for x, y in action.positions)
+
     def points(self, action: Action) -> tuple[Point, ...]:
         return tuple(self.point(x, y) for x, y in action.positions)
 

@@ -6,13 +6,14 @@ from typing import Any
 
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.usage import Usage
-from deskq_worker.agent.model import Call, Exchange, Fault, Part, Prompt, Reply
+from deskq_worker.agent.model import Call, CallResult, Exchange, Fault, Part, Prompt, Reply
 from deskq_worker.models.endpoint import Endpoint
 from deskq_worker.models.http_model import HttpModel
 
 Block = dict[str, Any]
 
 _MOST_OUTPUT_TOKENS = 4096
+_MARK = {"type": "ephemeral"}
 
 
 class Messages(HttpModel):
@@ -31,30 +32,57 @@ class Messages(HttpModel):
         return Endpoint(anthropic, client, self.settings.request_seconds, key)
 
     def write(self, prompt: Prompt) -> dict[str, Any]:
-        messages = [{"role": "user", "content": _blocks(prompt.opening)}]
+        messages = [{"role": "user", "content": blocks_of(prompt.opening)}]
         for turn in prompt.turns:
-            messages += _messages(turn)
+            messages.append({"role": "assistant", "content": list(self._said(turn))})
+            messages.append({"role": "user", "content": self.answer(turn)})
+        most_tokens = self.catalog.output_tokens(prompt.model) or self.settings.answer_reserve
         request = {
             "model": prompt.model,
-            "max_tokens": self.catalog.output_tokens(prompt.model) or _MOST_OUTPUT_TOKENS,
-            # This provider caches only up to a mark. The tools come before it.
-            "system": [
-                {"type": "text", "text": prompt.system, "cache_control": {"type": "ephemeral"}}
-            ],
+            "max_tokens": most_tokens or _MOST_OUTPUT_TOKENS,
+            # Only what precedes a mark is cached. This one outlasts a cut, and the job too.
+            "system": [{"type": "text", "text": prompt.system, "cache_control": _MARK}],
             "messages": messages,
+            "cache_control": _MARK,  # it moves to the request's end, without editing a message
         }
         if prompt.tools:
-            request["tools"] = [
-                {
-                    "name": tool.name,
-                    "description": tool.description,
-                    "input_schema": tool.parameters,
-                }
-                for tool in prompt.tools
-            ]
-            one_call = {"type": "auto", "disable_parallel_tool_use": True}
-            request["tool_choice"] = one_call if prompt.may_call else {"type": "none"}
+            request["tools"] = self.tools(prompt)
+            choice = {"type": "auto", "disable_parallel_tool_use": prompt.most_calls == 1}
+            request["tool_choice"] = choice if prompt.may_call else {"type": "none"}
         return request
+
+    def tools(self, prompt: Prompt) -> list[Block]:
+        return [
+            {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+            for tool in prompt.tools
+        ]
+
+    def _said(self, turn: Exchange) -> Iterator[Block]:
+        """The reply's blocks in their order. Thinking is valid only after exactly what it first
+        followed, in the earlier messages and in its own."""
+        echo, uses = turn.reply.echo, map(self.use, turn.reply.calls)
+        digests, is_intact = iter(echo.get("digests", ())), turn.is_unchanged
+        for received in echo.get("blocks") or blocks_of([turn.reply.text]):
+            block = next(uses, None) if received["type"] == "tool_use" else received
+            is_blank = not block or not block.get("text", "no text").strip()
+            is_intact &= not is_blank and _digest(block) == next(digests, None)
+            if block and not is_blank and (is_intact or not block["type"].endswith("thinking")):
+                yield block
+        yield from uses
+
+    def use(self, call: Call) -> Block:
+        use = {"type": "tool_use", "id": call.id, "name": call.tool}
+        return {**call.echo, **use, "input": json.loads(call.arguments)}
+
+    def answer(self, turn: Exchange) -> list[Block]:
+        return [
+            *(self.result(*answered) for answered in turn.answered_calls),
+            *blocks_of(turn.view),
+        ]
+
+    def result(self, call: Call, result: CallResult) -> Block:
+        block = {"type": "tool_result", "tool_use_id": call.id, "content": result.text}
+        return block if result.succeeded else {**block, "is_error": True}
 
     def read(self, reply: Any) -> Reply:
         blocks, usage = reply["content"], reply.get("usage") or {}
@@ -64,34 +92,24 @@ class Messages(HttpModel):
             usage.get(f"{kind}input_tokens") or 0 for kind in ("", "cache_creation_", "cache_read_")
         )
         return Reply(
-            text="".join(block["text"] for block in blocks if block["type"] == "text").strip(),
-            calls=tuple(
-                Call(block.get("id") or "", block["name"], json.dumps(block["input"]))
-                for block in blocks
-                if block["type"] == "tool_use"
+            text="\n".join(block["text"] for block in blocks if block["type"] == "text").strip(),
+            calls=tuple(self.call(block) for block in blocks if block["type"] == "tool_use"),
+            was_cut_off=reply.get("stop_reason") in ("max_tokens", "model_context_window_exceeded"),
+            usage=Usage.of_tokens(
+                fresh + written + cached, cached, usage.get("output_tokens"), written
             ),
-            was_cut_off=reply.get("stop_reason") == "max_tokens",
-            usage=Usage.of_tokens(fresh + written + cached, cached, usage.get("output_tokens")),
-            echo={"thinking": [block for block in blocks if block["type"].endswith("thinking")]},
+            echo={"blocks": blocks, "digests": list(map(_digest, blocks))},
         )
 
-
-def _messages(turn: Exchange) -> Iterator[dict[str, Any]]:
-    uses = [
-        {"type": "tool_use", "id": call.id, "name": call.tool, "input": json.loads(call.arguments)}
-        for call in turn.reply.calls
-    ]
-    said = _blocks(filter(None, [turn.reply.text]))
-    yield {"role": "assistant", "content": [*turn.reply.echo["thinking"], *said, *uses]}
-    results = [
-        {"type": "tool_result", "tool_use_id": call.id, "content": result.text}
-        | ({} if result.succeeded else {"is_error": True})
-        for call, result in turn.answered_calls
-    ]
-    yield {"role": "user", "content": [*results, *_blocks(turn.view)]}
+    def call(self, block: Block) -> Call:
+        return Call(block.get("id") or "", block["name"], json.dumps(block["input"]), block)
 
 
-def _blocks(parts: Iterable[Part]) -> list[Block]:
+def _digest(block: Block | None) -> int:
+    return hash(json.dumps(block, sort_keys=True))
+
+
+def blocks_of(parts: Iterable[Part]) -> list[Block]:
     return [
         {"type": "text", "text": part}
         if isinstance(part, str)

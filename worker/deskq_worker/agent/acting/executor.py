@@ -108,7 +108,7 @@ class Executor:
                 written = self.secrets.as_written(gesture.text, reason.typed)
                 return results.partly_typed(str(reason), gesture.text, written)
             return results.partly_performed(str(reason))
-        return results.performed(action)
+        return results.performed(action, turn.space)
 
     async def _settle(
         self, result: Result, proposal: Proposal, turn: Turn, timings: dict[str, float]

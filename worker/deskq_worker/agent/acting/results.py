@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from deskq_schemas.actions import Action
 from deskq_schemas.decision import Decision
-from deskq_worker.agent.turn import Result
+from deskq_worker.agent.turn import Result, Space
 
-SURPLUS = Result("skipped", "only the first call of a turn is performed.")
+SURPLUS = Result("skipped", "a turn cannot hold this many calls.")
 REST_OF_TURN = Result("skipped", "an earlier action of this turn did not go as planned.")
 OUT_OF_STEPS = Result("skipped", "there are no steps left.")
 NOT_STARTED = Result("skipped", "the job ended before it was performed.")
@@ -15,8 +15,14 @@ INTERRUPTED = Result("failed", "the job ended meanwhile. Part of it may have bee
 _QUOTED_CHARACTERS = 40
 
 
-def performed(action: Action) -> Result:
-    return Result("done", f"{action.tool}.", is_routine=True, acted=True)
+def performed(action: Action, space: Space) -> Result:
+    result = Result("done", f"{action.tool}.", is_routine=True, acted=True)
+    if space.holds(action):
+        return result
+    bounds = f"x runs from 0 to {space.width}, and y from 0 to {space.height}"
+    return with_remark(
+        result, f"A point was off the screen, so it was moved to the edge: {bounds}."
+    )
 
 
 def not_allowed(action: Action) -> Result:

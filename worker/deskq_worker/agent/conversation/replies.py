@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from secrets import token_hex
 
 from deskq_schemas.actions import Action, AskUser, Done
+from deskq_worker.agent.conversation import prompts
 from deskq_worker.agent.model import Call, Fault, Reply
 from deskq_worker.agent.secrets import Secrets
 from deskq_worker.agent.tools.toolbox import Toolbox
@@ -29,24 +30,40 @@ class Intent:
     """One for each further call."""
     answer: Done | None = None
     """In place of any call."""
+    question: str | None = None
+    """For the model, about a reply that may be an answer or mere narration."""
 
 
 class Vetter:
-    def __init__(self, toolbox: Toolbox, secrets: Secrets) -> None:
+    def __init__(self, toolbox: Toolbox, secrets: Secrets, narrates: bool, most_calls: int) -> None:
         self._toolbox = toolbox
         self._secrets = secrets
+        self._doubts_answers = narrates and Done.tool in toolbox.tools
+        self._has_asked = False
+        self._most_calls = most_calls
         self._used_ids: set[str] = set()
 
     def vet(self, reply: Reply) -> Intent:
         if reply.was_cut_off:  # even arguments that parse may have lost their end
             raise Fault("invalid_tool_call", "The reply was cut off at the length limit.")
+        reply = replace(reply, calls=tuple(map(self._toolbox.mend, reply.calls)))
         hidden = self._secrets.hide_in_reply(reply)
-        if not reply.calls:
-            _require_an_answer(reply)
-            return Intent(hidden, answer=self._toolbox.parse_answer(hidden.text))
-        first, *others = zip(reply.calls, hidden.calls, strict=True)
-        actions, kept, surplus = [self._parse(*first)], [first[1]], []
-        for call, hidden_call in others[:_MOST_SURPLUS_CALLS]:
+        intent = self._calls(reply, hidden) if reply.calls else self._answer(reply, hidden)
+        self._has_asked = intent.question is not None
+        return intent
+
+    def _answer(self, reply: Reply, hidden: Reply) -> Intent:
+        _require_an_answer(reply)
+        if self._doubts_answers and not self._has_asked:
+            return Intent(hidden, question=prompts.FINISHED)
+        return Intent(hidden, answer=self._toolbox.parse_answer(hidden.text))
+
+    def _calls(self, reply: Reply, hidden: Reply) -> Intent:
+        calls, most = list(zip(reply.calls, hidden.calls, strict=True)), self._most_calls
+        # One broken call voids them all: the later ones were planned to follow it.
+        actions = [self._parse(*call) for call in calls[:most]]
+        kept, surplus = list(hidden.calls[:most]), []
+        for call, hidden_call in calls[most : most + _MOST_SURPLUS_CALLS]:
             # Some servers refuse every later request while a broken call stays in the history.
             with suppress(Fault):
                 surplus.append(self._parse(call, hidden_call)[0])

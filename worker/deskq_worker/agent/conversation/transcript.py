@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from deskq_worker.agent.conversation import prompts
@@ -10,6 +10,8 @@ from deskq_worker.agent.model import CallResult, Exchange, Image, Part, Reply
 from deskq_worker.agent.text import shorten
 from deskq_worker.agent.turn import Result
 from deskq_worker.desktop.protocol import Screenshot
+
+_SCREENSHOTS_AFTER_A_CUT = 2
 
 
 def as_image(screenshot: Screenshot) -> Image:
@@ -30,6 +32,7 @@ class Excerpt:
     """How much of the transcript a request carries."""
 
     screenshots: int
+    """At most, with close-ups."""
     width: int
     folded: int = 0
     """This many of the oldest turns are given only as a short account."""
@@ -37,74 +40,87 @@ class Excerpt:
 
 
 @dataclass
+class View:
+    """What the model is shown before a turn."""
+
+    screen: Image | None = None
+    close_up: Image | None = None
+    remark: str | None = None
+    """On a reply that had no call for a result to belong to."""
+    closing: tuple[str, ...] = ()
+
+    @property
+    def picture_count(self) -> int:
+        return bool(self.screen) + bool(self.close_up)
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        close_up = (prompts.CLOSE_UP, self.close_up) if self.close_up else ()
+        screen = (prompts.SCREEN_NOW, self.screen) if self.screen else (prompts.SCREENSHOT_REMOVED,)
+        return (*filter(None, [self.remark]), *close_up, *screen, *self.closing)
+
+
+@dataclass(frozen=True)
 class Entry:
     reply: Reply
-    results: tuple[CallResult, ...] = ()
-    remark: str | None = None
-    """Said to the model when there is no call for a result to belong to."""
-    close_up: Image | None = None
+    results: tuple[CallResult, ...]
+    view: View
+    made_after: int
+    """A hash of all that the model had read when it replied."""
 
     @cached_property
     def summary(self) -> str:
         exchanges = zip(self.reply.calls, self.results, strict=True)
         done = [prompts.describe(call.tool, call.arguments, each.text) for call, each in exchanges]
         note = [f"({shorten(self.reply.text, 160)})"] if self.reply.text else []
-        return " ".join([*note, *done, *filter(None, [self.remark])])
+        return " ".join([*note, *done, *filter(None, [self.view.remark])])
 
 
-@dataclass
 class Transcript:
-    briefing: tuple[Part, ...]
-    entries: list[Entry] = field(default_factory=list)
-    _screens: dict[int, Screenshot] = field(default_factory=dict)
-    """By the number of entries that came before."""
+    """It only grows, but for rare cuts. Providers cache a request's unchanged start, and some
+    refuse a model's thinking once anything before it has changed."""
+
+    def __init__(self, briefing: tuple[Part, ...]) -> None:
+        self.entries: list[Entry] = []
+        self._briefing = briefing
+        self._views = [View()]
+        self._last_read = 0
 
     @property
-    def screen(self) -> Screenshot:
-        return self._screens[len(self.entries)]
+    def picture_count(self) -> int:
+        return sum(view.picture_count for view in self._views)
 
-    def add(
-        self, reply: Reply, by_call: Sequence[Sequence[Result]], of_answer: Result | None
-    ) -> None:
+    def add(self, reply: Reply, by_call: Sequence[Sequence[Result]], remark: str | None) -> None:
         close_ups = [each.close_up for results in by_call for each in results if each.close_up]
-        close_up = as_image(close_ups[-1]) if close_ups else None
-        remark = of_answer.words if of_answer else None
-        self.entries.append(Entry(reply, tuple(map(_call_result, by_call)), remark, close_up))
+        view = View(close_up=as_image(close_ups[-1]) if close_ups else None, remark=remark)
+        self.entries.append(Entry(reply, tuple(map(_call_result, by_call)), view, self._last_read))
+        self._views.append(view)
 
-    def show(self, screenshot: Screenshot, keep: int) -> None:
-        """Set what follows the latest entry, and let go of screenshots beyond the last `keep`."""
-        self._screens[len(self.entries)] = screenshot
-        for position in sorted(self._screens)[:-keep]:
-            del self._screens[position]
+    def show(self, screenshot: Screenshot) -> None:
+        self._views[-1].screen = as_image(screenshot)
 
-    def excerpt(
-        self, excerpt: Excerpt, closing: str | None = None
-    ) -> tuple[tuple[Part, ...], tuple[Exchange, ...]]:
-        """The opening message and the turns. `closing` is the last thing that the model reads."""
-        opening = self.briefing
-        if excerpt.folded:
-            opening += (self._account(excerpt),)
-        opening += self._view(excerpt.folded, excerpt)
-        turns = [
-            Exchange(entry.reply, entry.results, self._view(position, excerpt, entry.remark))
-            for position, entry in enumerate(self.entries[excerpt.folded :], excerpt.folded + 1)
-        ]
-        if closing and turns:
-            turns[-1] = replace(turns[-1], view=(*turns[-1].view, closing))
-        elif closing:
-            opening += (closing,)
+    def tell(self, words: str) -> None:
+        """Add to the latest view, for good."""
+        if words not in self._views[-1].closing[-1:]:
+            self._views[-1].closing += (words,)
+
+    def excerpt(self, excerpt: Excerpt) -> tuple[tuple[Part, ...], tuple[Exchange, ...]]:
+        """The opening message and the turns of the next request."""
+        if self.picture_count > excerpt.screenshots:
+            self._cut_down_to(min(excerpt.screenshots, _SCREENSHOTS_AFTER_A_CUT))
+        account = (self._account(excerpt),) if excerpt.folded else ()
+        opening = (*self._briefing, *account, *self._views[excerpt.folded].parts)
+        turns, self._last_read = [], hash(opening)
+        for entry in self.entries[excerpt.folded :]:
+            is_unchanged, view = entry.made_after == self._last_read, entry.view.parts
+            turns.append(Exchange(entry.reply, entry.results, view, is_unchanged))
+            self._last_read = hash((self._last_read, is_unchanged, view))
         return opening, tuple(turns)
 
-    def _view(self, position: int, excerpt: Excerpt, remark: str | None = None) -> tuple[Part, ...]:
-        said: tuple[Part, ...] = (remark,) if remark else ()
-        age = len(self.entries) - position
-        close_up = self.entries[-1].close_up if self.entries else None
-        # A close-up takes the place of one old screenshot.
-        if position not in self._screens or age >= max(1, excerpt.screenshots - bool(close_up)):
-            return (*said, prompts.SCREENSHOT_REMOVED)
-        if close_up and not age:
-            said += (prompts.CLOSE_UP, close_up)
-        return (*said, prompts.SCREEN_NOW, as_image(self._screens[position]))
+    def _cut_down_to(self, pictures: int) -> None:
+        for view in self._views[:-1]:
+            if self.picture_count > pictures:
+                view.screen = view.close_up = None
 
     def _account(self, excerpt: Excerpt) -> str:
         lines: list[str] = []

@@ -28,6 +28,7 @@ class ModelPolicy:
     """What every request shares: the model's name, the system text and the tools."""
     in_pixels: bool
     _intent: Intent = field(default=Intent(Reply()), init=False)
+    _screen: Screenshot = field(init=False)
 
     @property
     def width(self) -> int:
@@ -35,7 +36,7 @@ class ModelPolicy:
 
     async def propose(self, screen: Screenshot) -> Turn:
         self._intent = intent = await self._think(screen, may_call=True)
-        screen = self.transcript.screen  # it may have been made smaller
+        screen = self._screen  # it may have been made smaller
         space = Space(screen.width, screen.height) if self.in_pixels else Space()
         turn = Turn("model", (), screen, self.width, space)
         if intent.answer:
@@ -54,24 +55,25 @@ class ModelPolicy:
         intent, unclaimed = self._intent, iter(results)
         counts = [*map(len, intent.actions), *(1 for _ in intent.surplus)]
         by_call = [list(islice(unclaimed, count)) for count in counts]
-        self.transcript.add(intent.reply, by_call, of_answer=next(unclaimed, None))
+        remark = results[0].words if intent.answer else intent.question
+        self.transcript.add(intent.reply, by_call, remark)
 
     async def sum_up(self, screen: Screenshot) -> str | None:
+        self.transcript.tell(prompts.OUT_OF_STEPS)
         return (await self._think(screen, may_call=False)).reply.text or None
 
     async def _think(self, screen: Screenshot, *, may_call: bool) -> Intent:
-        self.transcript.show(screen, self.budget.excerpt.screenshots)
+        self._show(screen)
         prompt = self.frame
 
         async def request(fault: Fault | None) -> Intent:
             nonlocal prompt
-            closing = None if may_call else prompts.OUT_OF_STEPS
             if fault and fault.kind == "context_length_exceeded":
-                if not self.budget.back_off(prompt, len(self.transcript.entries)):
+                if not self.budget.back_off(prompt):
                     raise ModelFailure(fault)
             elif fault and fault.kind == "invalid_tool_call" and may_call:
-                closing = prompts.TRY_AGAIN.format(problem=shorten(str(fault), 400))
-            prompt = replace(await self._fit(closing), may_call=may_call)
+                self.transcript.tell(prompts.TRY_AGAIN.format(problem=shorten(str(fault), 400)))
+            prompt = replace(await self._fit(), may_call=may_call)
             reply = await self.asker.ask(prompt)
             if may_call:
                 return self.vetter.vet(reply)
@@ -79,12 +81,16 @@ class ModelPolicy:
 
         return await self.asker.with_recovery(request)
 
-    async def _fit(self, closing: str | None) -> Prompt:
+    async def _fit(self) -> Prompt:
         while True:
             excerpt = self.budget.excerpt
-            if self.transcript.screen.width > excerpt.width:
-                self.transcript.show(await self.desktop.redraw(excerpt.width), excerpt.screenshots)
-            opening, exchanges = self.transcript.excerpt(excerpt, closing)
+            if self._screen.width > excerpt.width:
+                self._show(await self.desktop.redraw(excerpt.width))
+            opening, exchanges = self.transcript.excerpt(excerpt)
             prompt = replace(self.frame, opening=opening, turns=exchanges)
-            if not self.budget.trim(prompt, len(self.transcript.entries)):
+            if not self.budget.trim(prompt):
                 return prompt
+
+    def _show(self, screen: Screenshot) -> None:
+        self._screen = screen
+        self.transcript.show(screen)

@@ -10,7 +10,9 @@ from pydantic import ValidationError
 from deskq_schemas import computer
 from deskq_schemas.actions import GRID_WORDS, Action, Done
 from deskq_schemas.base import explain
+from deskq_schemas.plugin import PluginCall
 from deskq_worker.agent.model import Call, Fault, ToolSpec
+from deskq_worker.agent.tools.habits import mended
 from deskq_worker.agent.tools.output import DoneWithOutput, done_for
 from deskq_worker.agent.tools.strict import strict_schema
 
@@ -80,6 +82,14 @@ class Toolbox:
     def allows(self, action: Action) -> bool:
         """The computer tool cannot be narrowed in the request, so its actions are checked here."""
         return action.tool in self.tools or isinstance(action, computer.Screenshot | Done)
+
+    def mend(self, call: Call) -> Call:
+        tool = self.tools.get(call.tool)
+        if tool is None and call.tool != computer.TOOL:
+            return call
+        is_built_in = tool is None or not issubclass(tool.action, PluginCall)
+        schema = tool.spec.parameters if tool else {}
+        return replace(call, arguments=mended(call.arguments, schema, is_built_in=is_built_in))
 
     def parse(self, call: Call) -> list[Action]:
         """The call's actions, if there is no doubt about what the model meant."""
