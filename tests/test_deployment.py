@@ -9,7 +9,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from deskq import Client
+from deskq.doctor.trial import TASK
 from tests.support.fleet import Fleet
+from tests.support.marksman import click_the_mark
 from tests.support.model.script import say
 from tests.support.model.server import KEY, ModelServer
 from tests.support.processes import (
@@ -109,9 +111,12 @@ def test_redis_over_tls_is_verified(tmp_path):
 
 
 def test_the_doctor_passes_a_sound_set_up_and_warns_of_the_shared_user(fleet):
+    fleet.model.script(click_the_mark, task=TASK)
+
     result = fleet.cli("doctor", **fleet.worker_settings())
 
     assert result.returncode == 0, result.stdout + result.stderr
+    assert "It hits the mark: 3 of 3 times." in result.stdout
     for finding in ("It accepts the key", "The mouse obeys", "scripted answers", "read its keys"):
         assert finding in result.stdout
 

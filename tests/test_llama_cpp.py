@@ -63,7 +63,7 @@ Assistant: {{ next.reply }}<end_of_utterance>
 
 
 class LlamaServer(Process):
-    def __init__(self, folder):
+    def __init__(self, folder, **own_options):
         assert shutil.which("llama-server"), "LLAMA_CPP_MODELS is set, but no llama-server on PATH"
         files = set(Path(MODELS).resolve().glob("*.gguf"))
         projectors = {file for file in files if "mmproj" in file.name}
@@ -76,18 +76,15 @@ class LlamaServer(Process):
             "--alias": "smolvlm",
             "--host": "127.0.0.1",
             "--port": port,
-            "--ctx-size": WINDOW,
             "--parallel": 1,
             "--threads": max(1, os.cpu_count() // 2),
-            "--chat-template": TEMPLATE,
-            "--chat-template-kwargs": json.dumps({"click": CALL, "answer": ANSWER}),
             "--temp": 0,
             "--predict": 60,
-        }
+        } | {f"--{name.replace('_', '-')}": value for name, value in own_options.items()}
         command = ["nice", "llama-server", "--jinja", "--no-warmup"]
         command += [part for option in options.items() for part in option]
         environment = clean_environment(LLAMA_SERVER_SLOTS_DEBUG=1)  # /slots then has the prompt
-        super().__init__(command, folder / "llama-server.log", environment)
+        super().__init__(command, folder / f"llama-server-{port}.log", environment)
 
     def is_ready(self):
         assert self.is_running, self.log
@@ -99,11 +96,16 @@ class LlamaServer(Process):
         return httpx2.get(f"{self.url}/slots", trust_env=False, timeout=30).json()[0]
 
 
-@pytest.fixture(scope="module")
-def llama(fleet):
-    server = fleet.own(LlamaServer(fleet.folder))
+def start_server(fleet, **options):
+    server = fleet.own(LlamaServer(fleet.folder, **options))
     until(server.is_ready, 120, lambda: server.log)
     return server
+
+
+@pytest.fixture(scope="module")
+def llama(fleet):
+    drill = json.dumps({"click": CALL, "answer": ANSWER})
+    return start_server(fleet, ctx_size=WINDOW, chat_template=TEMPLATE, chat_template_kwargs=drill)
 
 
 @pytest.fixture(params=["chat", "responses", "messages"])
@@ -174,3 +176,22 @@ def test_a_task_that_can_never_fit_fails_in_the_words_of_the_server(fleet, llama
     assert (job.error.code, steps) == ("context_length_exceeded", [])
     assert REFUSAL in job.error.message
     assert {retry.kind for retry in job.retries} == {"context_length_exceeded"}
+
+
+def test_the_doctor_finds_that_the_model_as_it_comes_sees_but_calls_no_tool(fleet):
+    server = start_server(fleet, ctx_size=8192)
+
+    result = fleet.cli(
+        "doctor",
+        "--only-model",
+        DESKQ_PROVIDER="llama.cpp",
+        DESKQ_MODEL="smolvlm",
+        OPENAI_BASE_URL=f"{server.url}/v1",
+        DESKQ_IMAGE_WIDTH=512,
+    )
+
+    print(result.stdout)
+    assert result.returncode == 1
+    assert "ok      model    It sees: it read the number" in result.stdout
+    assert "failed  model    It calls no tool" in result.stdout
+    assert "hits the mark" not in result.stdout

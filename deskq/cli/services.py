@@ -80,13 +80,25 @@ def doctor(
     virtual: Annotated[
         str | None, Option(metavar="WxH", help="Check a virtual desktop, not this machine's.")
     ] = None,
+    only_model: Annotated[
+        bool, Option("--only-model", help="Leave out Redis, the API and the desktop.")
+    ] = False,
+    trial: Annotated[
+        bool, Option(help="Give the model three turns on a drawn picture, which costs tokens.")
+    ] = True,
+    tools: ToolsFile = None,
+    plugin: Plugins = None,
 ) -> None:
     """Check Redis, the API, the desktop and the model, and say how to mend each."""
     from deskq.doctor import Doctor
+    from deskq_worker.agent.tools.plugins import load_toolbox
+
+    size = parse_size(virtual) if virtual else None
+    checks = Doctor(size, load_toolbox(plugin or (), tools), with_trial=trial)
 
     async def examine() -> bool:
         has_failed = False
-        async for subject, finding in Doctor(parse_size(virtual) if virtual else None).examine():
+        async for subject, finding in checks.examine(only_model=only_model):
             level = coloured(finding.level)
             level.pad_right(8 - len(finding.level))
             out.print(level + plain(f"{subject:8} {finding.text}"), soft_wrap=True)

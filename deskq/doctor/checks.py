@@ -1,26 +1,24 @@
-"""`deskq doctor`: checks each thing that a worker on this machine depends on."""
+"""The checks, in the order in which they run."""
 
 import getpass
 import os
 import sys
 from collections.abc import AsyncIterator, Callable
-from dataclasses import dataclass
-from typing import Literal
 
 import httpx2
 
 from deskq import AsyncClient
 from deskq.client.address import ClientSettings, LocalFleet
+from deskq.doctor.finding import Finding
+from deskq.doctor.model import check_model
 from deskq.joining import worker_settings
 from deskq_schemas.errors import DeskqError
 from deskq_store.database import Database
 from deskq_store.durability import durability_settings
-from deskq_worker.agent.model import Fault
+from deskq_worker.agent.tools.toolbox import Toolbox
 from deskq_worker.desktop.hosting.displays import DesktopInUse
 from deskq_worker.desktop.hosting.host import DesktopHost
 from deskq_worker.main import open_display
-from deskq_worker.models.dialects import open_model
-from deskq_worker.models.health import MODEL_ADVICE
 
 _DURABLE = {
     "appendonly": ("yes", "a restart of Redis loses jobs"),
@@ -29,27 +27,27 @@ _DURABLE = {
 }
 
 
-@dataclass(frozen=True)
-class Finding:
-    level: Literal["ok", "warning", "failed"]
-    text: str
-
-
 class Doctor:
-    def __init__(self, virtual: tuple[int, int] | None) -> None:
+    def __init__(
+        self, virtual: tuple[int, int] | None, toolbox: Toolbox, *, with_trial: bool
+    ) -> None:
+        self._toolbox = toolbox
+        self._with_trial = with_trial
         self._settings = settings = worker_settings()
         local = LocalFleet.find(settings.data_dir)
         self._is_local = local is not None and settings.url == local.url
         has_no_display = sys.platform == "linux" and not os.environ.get("DISPLAY")
         self._virtual = virtual or ((1280, 800) if has_no_display else None)
 
-    async def examine(self) -> AsyncIterator[tuple[str, Finding]]:
+    async def examine(self, *, only_model: bool) -> AsyncIterator[tuple[str, Finding]]:
         checks: dict[str, Callable[[], AsyncIterator[Finding]]] = {
             "Redis": self._redis,
             "API": self._api,
             "desktop": self._desktop,
             "model": self._model,
         }
+        if only_model:
+            checks = {"model": self._model}
         for subject, check in checks.items():
             try:
                 async for finding in check():
@@ -125,14 +123,10 @@ class Doctor:
             )
 
     async def _model(self) -> AsyncIterator[Finding]:
-        if self._is_local and not self._settings.model:
+        if self._is_local and not (self._settings.model or self._settings.provider):
             yield Finding("warning", "DESKQ_MODEL is not set in this shell, so none was checked.")
             return
-        model, name = open_model(self._settings)
-        try:
-            await model.probe(name, thorough=True)
-        except Fault as fault:
-            raise DeskqError(f"{str(fault).rstrip('.')}. {MODEL_ADVICE}") from None
-        finally:
-            await model.close()
-        yield Finding("ok", f"{name} answers in the {self._settings.dialect} dialect.")
+        async for finding in check_model(
+            self._settings, self._toolbox, with_trial=self._with_trial
+        ):
+            yield finding

@@ -1,0 +1,84 @@
+"""What a model is shown in its trial. It is drawn in memory, so no desktop is touched."""
+
+import asyncio
+import math
+from dataclasses import dataclass
+from typing import NoReturn
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from deskq_worker.desktop.protocol import (
+    Gesture,
+    Guard,
+    ImageFormat,
+    Point,
+    Reaction,
+    Screenshot,
+    Sight,
+)
+from deskq_worker.desktop.seeing.picture import picture
+
+# Far from the top and the left edge, where the grid and pixels agree, and from the centre, which
+# is where a blind model clicks.
+MARKS: tuple[Point, ...] = ((0.76, 0.34), (0.31, 0.77), (0.66, 0.61))
+NUMBER = "7294"
+SIZE = WIDTH, HEIGHT = 1920, 1200
+RADIUS = 36  # about a toolbar button, once the picture is 1280 wide
+
+
+def is_on(mark: Point, point: Point) -> bool:
+    return math.hypot((point[0] - mark[0]) * WIDTH, (point[1] - mark[1]) * HEIGHT) <= RADIUS
+
+
+@dataclass
+class DrawnDesktop:
+    """A red circle on a white screen. Input goes nowhere."""
+
+    image_format: ImageFormat
+    mark: Point = MARKS[0]
+
+    def card(self, width: int) -> Screenshot:
+        """A number, which takes neither tools nor aim to read, and which cannot be guessed."""
+        image = Image.new("RGB", SIZE, "white")
+        centre = WIDTH / 2, HEIGHT / 2
+        ImageDraw.Draw(image).text(centre, NUMBER, "black", anchor="mm", font_size=HEIGHT / 3)
+        return self._encoded(image, width)
+
+    async def look(self, width: int) -> Sight:
+        return Sight(await self.redraw(width), await self.settle())
+
+    async def redraw(self, width: int) -> Screenshot:
+        return self._encoded(self._screen(), width)
+
+    show_reviewer = redraw
+
+    async def zoom(self, corner: Point, opposite: Point, width: int) -> Screenshot:
+        left, right = sorted(round(x * WIDTH) for x, _ in (corner, opposite))
+        top, bottom = sorted(round(y * HEIGHT) for _, y in (corner, opposite))
+        return self._encoded(self._screen().crop((left, top, right + 1, bottom + 1)), width)
+
+    async def settle(self) -> Reaction:
+        return Reaction(changed=True, settle_ms=0, capture_ms=0)
+
+    async def watch(self) -> NoReturn:
+        while True:
+            await asyncio.Event().wait()
+
+    async def moved_on(self, points: tuple[Point, ...], guard: Guard) -> str | None:
+        return None
+
+    async def perform(self, gesture: Gesture, guard: Guard) -> None:
+        pass
+
+    async def read_clipboard(self) -> str:
+        return ""
+
+    def _screen(self) -> Image.Image:
+        image = Image.new("RGB", SIZE, "white")
+        ImageDraw.Draw(image).circle((self.mark[0] * WIDTH, self.mark[1] * HEIGHT), RADIUS, "red")
+        return image
+
+    def _encoded(self, image: Image.Image, width: int) -> Screenshot:
+        frame = np.frombuffer(image.tobytes("raw", "BGRX"), np.uint32)
+        return picture(frame.reshape(image.height, image.width), width, self.image_format)
