@@ -1,10 +1,12 @@
 """MiniWoB++ pages, solved in Chromium through the API, Redis, a worker and its virtual desktop.
 
-This measures the input path, not a model. A scripted policy stands in for the model: it reads
+By itself this measures the input path. A scripted policy stands in for the model: it reads
 the DOM and answers with tool calls, which are the only input that a page gets. An episode passes
 if its job completes and the page's own raw reward is 1.
 
-    python -m benchmarks.miniwob_pages [--episodes N] [KIND ...]
+With --model, the model of your environment's settings plays instead, from screenshots alone.
+
+    python -m benchmarks.miniwob_pages [--model] [--episodes N] [KIND ...]
 """
 
 import argparse
@@ -20,6 +22,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from importlib.metadata import distribution
 from pathlib import Path
 
+from benchmarks.miniwob_model import measure_model
 from benchmarks.miniwob_policies import POLICIES, Page, play
 from tests.support.fleet import Fleet
 from tests.support.model.script import call
@@ -60,6 +63,9 @@ class PageServer(ThreadingHTTPServer):
         self.reports = defaultdict(list)
         """By the page's path and query."""
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+
+    def path_of(self, kind, seed):
+        return f"/miniwob/{kind}.html?seed={seed}"
 
     def fresh_report(self, path):
         """One that was made after this call. The next to arrive may be on its way already."""
@@ -123,7 +129,7 @@ class Episode:
 
 
 def run_episode(worker, server, kind, seed):
-    path = f"/miniwob/{kind}.html?seed={seed}"
+    path = server.path_of(kind, seed)
     page = Page(partial(server.fresh_report, path))
     player = Player(play(POLICIES[kind], page))
     run = worker.run(player, launch=[server.url + path], max_steps=30, timeout_seconds=120)
@@ -146,26 +152,32 @@ def print_totals(label, episodes):
     print_row(label, passed, steps, skips)
 
 
+def measure_input_path(fleet, server, kinds, seeds):
+    worker, everything = fleet.worker(), []
+    print_row("kind", "passed", "steps", "skips")
+    for kind in kinds:
+        episodes = [run_episode(worker, server, kind, seed) for seed in seeds]
+        print_totals(kind, episodes)
+        everything += episodes
+    print_totals("all", everything)
+    return 0 if all(episode.passed for episode in everything) else 1
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("kinds", nargs="*", metavar="KIND", help=f"of {', '.join(POLICIES)}")
     parser.add_argument("--episodes", type=int, default=3, metavar="N", help="for each kind")
+    parser.add_argument("--model", action="store_true", help="use your own model, at your cost")
     options = parser.parse_args()
     if unknown := set(options.kinds) - set(POLICIES):
         parser.error(f"there is no policy for {', '.join(sorted(unknown))}")
     if options.episodes < 1:
         parser.error("--episodes must be at least 1")
 
-    everything = []
+    measure = measure_model if options.model else measure_input_path
     with tempfile.TemporaryDirectory() as folder, Fleet(Path(folder)) as fleet:
-        server, worker = fleet.own(PageServer()), fleet.worker()
-        print_row("kind", "passed", "steps", "skips")
-        for kind in options.kinds or POLICIES:
-            episodes = [run_episode(worker, server, kind, seed) for seed in range(options.episodes)]
-            print_totals(kind, episodes)
-            everything += episodes
-    print_totals("all", everything)
-    return 0 if all(episode.passed for episode in everything) else 1
+        server = fleet.own(PageServer())
+        return measure(fleet, server, options.kinds or list(POLICIES), range(options.episodes))
 
 
 if __name__ == "__main__":
