@@ -14,8 +14,8 @@ booked = []
 
 
 @deskq.tool
-def book(lines: list[str], note: str, x: int) -> str:
-    booked.append((lines, note, x))
+def book(lines: list[str], memo: str, x: int) -> str:
+    booked.append((lines, memo, x))
     return "booked"
 
 
@@ -46,7 +46,7 @@ def test_what_has_one_meaning_is_taken_and_shown_clean(model_server, dialect, to
 
 def test_a_plugins_lists_are_unpacked_but_its_numbers_are_not_rounded(model_server):
     desk = FakeDesk(model_server, plugins=[__name__])
-    given = {"lines": '["a"]', "note": '["b"]'}
+    given = {"lines": '["a"]', "memo": '["b"]'}
 
     desk.run(call("book", **given, x=310.25), call("book", **given, x=3), say("Done."))
 
