@@ -101,6 +101,11 @@ def test_every_corner_can_be_clicked_and_input_goes_on(window, hands):
         (["ARROWLEFT"], "Left", 0),
         (["Page_Down"], "Next", 0),
         (["ü"], "udiaeresis", 0),
+        (["KP_Enter"], "KP_Enter", 0),
+        (["Control_R"], "Control_R", 0),
+        (["RightShift", "KeyB"], "B", SHIFT),
+        (["PRTSCR"], "Print", 0),
+        (["apostrophe"], "apostrophe", 0),
     ],
 )
 def test_keys_arrive_with_their_modifiers_already_down(display, window, hands, keys, keysym, state):

@@ -102,6 +102,31 @@ def test_a_target_that_never_holds_still_ends_the_job(desk):
 
 
 @pytest.mark.parametrize(
+    "actions",
+    [
+        [Click(x=500 + n % 2 + n // 5, y=500, button="left") for n in range(20)],
+        [Click(x=200 + n % 2 * 500, y=500, button="left") for n in range(20)],
+        [PressKeys(keys=["warp"])] * 20,
+    ],
+    ids=["nearly the same place", "two places in turn", "a refused key"],
+)
+def test_going_round_in_circles_is_warned_of_and_then_ended(desk, actions):
+    desk.window.is_inert = True
+
+    run = desk.run(policy=ScriptedPolicy(*([action] for action in actions)))
+
+    assert (run.ending, len(run.steps) <= 7) == ("stuck", True)
+    assert "Try another way" in run.steps[3].result
+
+
+def test_trying_other_places_is_not_going_round_in_circles(desk):
+    desk.window.is_inert = True
+    clicks = [[Click(x=500, y=n * 25, button="left")] for n in range(10)]
+
+    assert desk.run(policy=ScriptedPolicy(*clicks, [DONE])).ending == "completed"
+
+
+@pytest.mark.parametrize(
     ("sent", "told"),
     [
         (1, "first 1 of 19 characters were typed, not from 'd {{secret.PIN}}\\nb' on"),

@@ -84,7 +84,7 @@ class TypeText(Action):
 
 
 class PressKeys(Action):
-    """Press one key, or several as a shortcut: ["ctrl", "s"]."""
+    """Press a shortcut, ["ctrl", "s"], or keys in turn, ["ctrl+a", "delete"]."""
 
     tool = "press_keys"
     keys: list[str] = Field(

@@ -18,7 +18,7 @@ from deskq_worker.desktop.protocol import (
     Typing,
 )
 from deskq_worker.desktop.seeing.screen import locate
-from deskq_worker.desktop.systems.keys import shortcut
+from deskq_worker.desktop.systems.keys import shortcuts
 
 SIZE = 1280, 800
 _BUTTONS = {"left": 1, "middle": 2, "right": 3}
@@ -54,7 +54,7 @@ class FakeDesktop:
         def text_of(gesture):
             if isinstance(gesture, Typing):
                 return gesture.text
-            return "\n" * shortcut(gesture.keys, "ctrl").count("enter")
+            return "\n" * shortcuts(gesture.keys, "ctrl").count(["enter"])
 
         return "".join(map(text_of, self.gestures))
 
@@ -80,7 +80,7 @@ class FakeDesktop:
     async def perform(self, gesture, guard):
         if reason := await self.moved_on(gesture.points, guard):
             raise NotPerformed(reason)
-        shortcut(gesture.keys, "ctrl")
+        shortcuts(gesture.keys, "ctrl")
         if self.mishaps and (mishap := self.mishaps.pop(0)):
             raise mishap
         self.gestures.append(gesture)

@@ -1,27 +1,44 @@
 """Counts a job's steps, and keeps it from going round in circles."""
 
+import math
+from dataclasses import dataclass
+from typing import Any
+
 from deskq_schemas.actions import Action
 from deskq_worker.agent.acting.results import with_remark
 from deskq_worker.agent.failure import JobFailure
 from deskq_worker.agent.turn import Result, Turn
-from deskq_worker.desktop.protocol import Guard
+from deskq_worker.desktop.protocol import Guard, Point
 
 _REPEATS_TO_WARN = 3
 _REPEATS_TO_END = 6
 _SKIPS_TO_NARROW = 3
 _SKIPS_TO_END = 12
+_SAME_PLACE = 0.012  # of the screen: less than from one row of a list to the next
+_POSITIONS = {"x", "y", "start_x", "start_y", "end_x", "end_y", "path"}
 
 _UNCHANGED = "The screen did not change."
-_REPEATING = (
-    "You have now done this {times} times to no effect. Try another way, or the job will be ended."
-)
+_REPEATING = "You keep repeating what has had no effect. Try another way, or the job will be ended."
+
+
+@dataclass(frozen=True)
+class _Try:
+    tool: str
+    options: dict[str, Any]
+    points: tuple[Point, ...]
+
+    def repeats(self, other: "_Try") -> bool:
+        distances = map(math.dist, self.points, other.points)
+        is_alike = (self.tool, self.options) == (other.tool, other.options)
+        return is_alike and all(distance <= _SAME_PLACE for distance in distances)
 
 
 class Progress:
     def __init__(self, max_steps: int) -> None:
         self.max_steps = self.steps_left = max_steps
         self._skips = 0
-        self._futile: Action | None = None
+        self._futile: list[_Try] = []
+        """Since the screen last reacted."""
         self._repeats = 0
 
     @property
@@ -33,24 +50,27 @@ class Progress:
         """Count the step, and add what its proposer should know about its effect."""
         self._skips = self._skips + 1 if result.outcome == "skipped" else 0
         self.steps_left -= result.outcome != "skipped"
-        if result.changed is None:
-            return result
         if result.changed:
-            self._futile, self._repeats = None, 0
-            return result
-        self._repeats = self._repeats + 1 if action == self._futile else 1
-        self._futile, result = action, with_remark(result, _UNCHANGED)
+            self._futile, self._repeats = [], 0
+        was_turned_down = result.outcome in ("failed", "refused") and not result.acted
+        if result.changed is False:
+            return self._note_futile(action, turn, with_remark(result, _UNCHANGED))
+        if was_turned_down and not result.failed_checks:
+            return self._note_futile(action, turn, result)
+        return result
+
+    def _note_futile(self, action: Action, turn: Turn, result: Result) -> Result:
+        this = _Try(action.tool, action.model_dump(exclude=_POSITIONS), turn.space.points(action))
+        self._repeats = self._repeats + 1 if any(map(this.repeats, self._futile)) else 1
+        self._futile.append(this)
         if self._repeats < _REPEATS_TO_WARN:
             return result
-        return with_remark(result, _REPEATING.format(times=self._repeats))
+        return with_remark(result, _REPEATING)
 
     def check(self) -> None:
-        if self._futile and self._repeats >= _REPEATS_TO_END:
-            raise JobFailure(
-                "stuck",
-                f"The model made the same {self._futile.tool} call {self._repeats} times "
-                "on a screen that did not change.",
-            )
+        if self._repeats >= _REPEATS_TO_END:
+            problem = f"went on repeating itself to no effect, last with {self._futile[-1].tool}"
+            raise JobFailure("stuck", f"The model {problem}.")
         if self._skips >= _SKIPS_TO_END:
             raise JobFailure(
                 "stuck", f"The target changed before it could be acted on, {self._skips} times."

@@ -1,4 +1,4 @@
-"""Works the mouse and presses shortcuts, and leaves nothing held however it ends."""
+"""Works the mouse, and leaves nothing held however it ends."""
 
 import time
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from deskq_worker.desktop.protocol import (
     Typing,
 )
 from deskq_worker.desktop.seeing.screen import Position, Screen
-from deskq_worker.desktop.systems.keys import shortcut
+from deskq_worker.desktop.systems.keys import ENTER_KEYS, shortcut, shortcuts
 from deskq_worker.desktop.systems.portable import System
 
 _DRAG_STEPS = 12
@@ -41,7 +41,8 @@ class Hands:
     def ends_with_enter(self, gesture: Gesture) -> bool:
         if isinstance(gesture, Typing):
             return gesture.text.endswith("\n")
-        return "enter" in shortcut(gesture.keys, self._system.command_key)
+        pressed = shortcuts(gesture.keys, self._system.command_key)
+        return bool(pressed) and pressed[-1][-1] in ENTER_KEYS
 
     def perform(self, gesture: Gesture) -> None:
         keys = shortcut(gesture.keys, self._system.command_key)

@@ -1,33 +1,84 @@
-"""Types one text, and stops it before an Enter or a Tab can reach something unseen."""
+"""Types one text or a few shortcuts, no faster than the app can place them, and stops before a
+key can reach something unseen."""
 
+import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from deskq_worker.desktop.protocol import Impossible, PartlyPerformed
 from deskq_worker.desktop.seeing.eyes import Eyes
+from deskq_worker.desktop.systems.keys import ENTER_KEYS, shortcuts
 from deskq_worker.desktop.systems.portable import STALLED, System
 
 _COMMANDS = "\n\t"
 _QUIET_BEFORE_COMMAND = 0.025  # more than one frame
 
+# Codes, card numbers and keys are often typed into a row of boxes, each of which passes the focus
+# on a moment after it is full. Keys that arrive sooner are lost.
+_CODE = re.compile(
+    r"(?<![^\n\t])(?=[^\n\t]*[\d]|[A-Z -]+(?![^\n\t]))[\w -]{2,34}(?![^\n\t])", re.ASCII
+)
+_LONGEST_TEXT_WITH_CODES = 200
+_QUIET_IN_CODE = 0.12
+_QUIET_IN_LONG_NUMBER = 0.05
+_LONG_NUMBER = re.compile(r"\d{7,}|[A-Z\d]{12,}")
+_ONE_CHARACTER_PIXELS = 28
 
-class Typist:
-    def __init__(
-        self, text: str, system: System, eyes: Eyes, may_go_on: Callable[[], None]
-    ) -> None:
-        self._text = text
+
+class Keys:
+    """What a text and a list of shortcuts share: the pause in which a dialog may come up."""
+
+    def __init__(self, system: System, eyes: Eyes, may_go_on: Callable[[], None]) -> None:
         self._system = system
         self._eyes = eyes
         self.may_go_on = may_go_on
-        self._typed = 0
-        self._has_begun = False
 
-    def type(self) -> None:
-        for character in self._text:
+    def press(self, names: Sequence[str]) -> None:
+        pressed = shortcuts(names, self._system.command_key)
+        self._system.note_windows()
+        for number, keys in enumerate(pressed):
+            try:
+                if number:
+                    self.may_go_on()
+                    self.make_sure_of_target(may_confirm=keys[-1] in ENTER_KEYS)
+                with self._system.holding(keys):
+                    pass
+            except (Impossible, PartlyPerformed) as stop:
+                if not number:
+                    raise
+                raise PartlyPerformed(
+                    f"{stop}, after {number} of the {len(pressed)} keys"
+                ) from None
+
+    def make_sure_of_target(self, *, may_confirm: bool = False, has_echo: bool = True) -> None:
+        # Forms enable their default button a moment after the last key, and drop an earlier Enter.
+        if may_confirm:
+            self._eyes.settle_midway()
+        self.catch_up()
+        # A page reads its keys after its browser has, and some apps cannot be asked at all.
+        if has_echo and not may_confirm:
+            self._eyes.await_echo(_QUIET_BEFORE_COMMAND)
+            self.catch_up()
+        if intruder := self._eyes.what_has_come_up():
+            raise PartlyPerformed(intruder)
+
+    def catch_up(self) -> None:
+        if not self._system.catch_up(self.may_go_on):
+            raise PartlyPerformed(STALLED)
+
+
+class Typist(Keys):
+    def type(self, text: str) -> None:
+        for character in text:
             if unicodedata.category(character) in ("Cc", "Cs") and character not in _COMMANDS:
                 raise Impossible(f"U+{ord(character):04X} is not text and cannot be typed")
+        self._text, self._typed, self._has_begun = text, 0, False
+        codes = _CODE.finditer(text) if len(text) <= _LONGEST_TEXT_WITH_CODES else ()
+        self._codes = {position: code for code in codes for position in range(*code.span())}
+        self._may_be_boxes, self._before_key = False, self._eyes.latest
+        self._system.note_windows()
         try:
-            self._system.type(self._text, self)
+            self._system.type(text, self)
         except PartlyPerformed as stop:
             if not self._has_begun:
                 raise Impossible(str(stop)) from None
@@ -35,25 +86,27 @@ class Typist:
             raise
 
     def before(self, position: int) -> None:
-        self._typed = position
+        self._typed, text = position, self._text
         self.may_go_on()
         # A key that follows an Enter or a Tab may meet a dialog too, and a space presses a button.
-        if position and any(key in _COMMANDS for key in self._text[position - 1 : position + 1]):
-            self._make_sure_of_target(position)
+        if position and any(key in _COMMANDS for key in text[position - 1 : position + 1]):
+            is_last_enter = position == len(text.rstrip("\n"))
+            self.make_sure_of_target(
+                may_confirm=is_last_enter, has_echo=text[position] in _COMMANDS
+            )
+        if code := self._codes.get(position):
+            self._let_focus_pass(position, code)
         self._typed, self._has_begun = position + 1, True
 
-    def _make_sure_of_target(self, position: int) -> None:
-        # Forms enable their default button a moment after the last key, and drop an earlier Enter.
-        if is_last_enter := position == len(self._text.rstrip("\n")):
-            self._eyes.settle_midway()
-        self._catch_up()
-        # A page reads its keys after its browser has, and some apps cannot be asked at all.
-        if self._text[position] in _COMMANDS and not is_last_enter:
-            self._eyes.await_echo(_QUIET_BEFORE_COMMAND)
-            self._catch_up()
-        if intruder := self._eyes.what_has_come_up():
-            raise PartlyPerformed(intruder)
-
-    def _catch_up(self) -> None:
-        if not self._system.catch_up(self.may_go_on):
-            raise PartlyPerformed(STALLED)
+    def _let_focus_pass(self, position: int, code: re.Match[str]) -> None:
+        """Go key by key for as long as each one changes more than its own place on the line."""
+        if position == code.start():
+            self._may_be_boxes = True
+        elif self._may_be_boxes:
+            self.catch_up()
+            self._eyes.await_echo(_QUIET_IN_CODE)
+            width = self._eyes.widest_line_changed_since(self._before_key)
+            self._may_be_boxes = width > _ONE_CHARACTER_PIXELS
+        elif _LONG_NUMBER.fullmatch(code[0]):  # its boxes hold several characters each
+            self._eyes.await_echo(_QUIET_IN_LONG_NUMBER)
+        self._before_key = self._eyes.latest

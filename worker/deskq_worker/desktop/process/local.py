@@ -10,7 +10,7 @@ from contextlib import suppress
 import pyperclip
 
 from deskq_worker.desktop.input.hands import Hands
-from deskq_worker.desktop.input.typist import Typist
+from deskq_worker.desktop.input.typist import Keys, Typist
 from deskq_worker.desktop.protocol import (
     OUT_OF_TOUCH,
     Clicking,
@@ -88,12 +88,15 @@ class LocalDesktop:
         # The last thing before input, so that a worker that was frozen cannot act late.
         if not self._is_permitted():
             raise NotPerformed(OUT_OF_TOUCH)
+        self.system.release_everything()
         clicked = gesture.points if isinstance(gesture, Clicking) else ()
         self.eyes.note_input(clicked, is_enter=self._hands.ends_with_enter(gesture))
         if isinstance(gesture, Typing):
-            Typist(gesture.text, self.system, self.eyes, self._may_go_on).type()
-        else:
+            Typist(self.system, self.eyes, self._may_go_on).type(gesture.text)
+        elif gesture.points:
             self._hands.perform(gesture)
+        else:
+            Keys(self.system, self.eyes, self._may_go_on).press(gesture.keys)
 
     def last_look(self, width: int) -> Screenshot:
         self._hands.accept_pointer()  # an emergency stop ends a job too

@@ -130,6 +130,20 @@ class Eyes:
             if self.glance():
                 still_since = self.latest.time
 
+    def widest_line_changed_since(self, earlier: View) -> int:
+        """In pixels, from the first change on a line to the last."""
+        animations = self._motions.animations_at(earlier.time)
+        changes = differences(earlier.frame, self.latest.frame, animations)
+        return max(
+            (
+                right.right - left.left
+                for left in changes
+                for right in changes
+                if left.top < right.bottom and right.top < left.bottom
+            ),
+            default=0,
+        )
+
     def what_has_come_up(self) -> str | None:
         """Anything that has opened since the input began, and that a further key would go to."""
         before = self._before_input or self.latest

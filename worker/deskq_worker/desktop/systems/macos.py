@@ -22,7 +22,8 @@ class MacOS(System):
         self._is_dragging = False
 
     def key_name(self, key: str) -> str:
-        return "command" if key == "win" else key
+        ours = {"win": "command", "winright": "command", "altright": "optionright"}
+        return ours.get(key) or super().key_name(key)
 
     def type(self, text: str, pace: Pace) -> None:
         quartz = self._quartz

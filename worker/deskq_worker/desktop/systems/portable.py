@@ -44,6 +44,9 @@ class System(ABC):
     def type(self, text: str, pace: Pace) -> None:
         """Type `text` exactly."""
 
+    def note_windows(self) -> None:  # noqa: B027
+        """Before a run of keys, so that `catch_up` knows which windows are new."""
+
     def catch_up(self, meanwhile: Callable[[], None]) -> bool:
         """Wait until the app has dealt with all input so far, if that can be known here. False
         if the app has stalled."""
@@ -97,10 +100,10 @@ class System(ABC):
             yield
 
     def key_name(self, key: str) -> str:
-        return key
+        return "enter" if key == "numenter" else key  # pyautogui knows only the one
 
     def release_everything(self) -> None:
-        """Let go of whatever a killed predecessor left held."""
+        """Let go of whatever a person or a killed predecessor left held."""
         for key in MODIFIERS:
             self.gui.keyUp(self.key_name(key))
         for button in self.held_buttons():

@@ -1,6 +1,7 @@
 """Exact typing under any layout: real keys first, then spare keys, and pasting as a last resort."""
 
 import re
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any
@@ -9,7 +10,7 @@ from Xlib import XK, X
 from Xlib.ext.xtest import fake_input
 
 from deskq_worker.desktop.protocol import Impossible, PartlyPerformed
-from deskq_worker.desktop.systems.keys import MODIFIERS, X11_NAMES
+from deskq_worker.desktop.systems.keys import HELD_KEYS, X11_NAMES
 from deskq_worker.desktop.systems.portable import STALLED, Pace
 from deskq_worker.desktop.systems.x11.focus import Focus
 from deskq_worker.desktop.systems.x11.keymap import Keymap
@@ -18,6 +19,9 @@ from deskq_worker.desktop.systems.x11.paste import offering
 STALL_SECONDS = 10
 # Typing keeps only this far ahead of the app, so that a cancel stops it on the screen too.
 _CHARACTERS_AHEAD = 64
+# A key that goes down within a millisecond of coming up looks like auto-repeat, which
+# LibreOffice drops.
+_SECONDS_BEFORE_REPEAT = 0.003
 
 
 def _keysym(key: str) -> int:
@@ -33,6 +37,7 @@ class Keyboard:
         self._display = display
         self._focus = focus
         self._keymap = Keymap(display)
+        self._last_pressed = 0
 
     def type(self, text: str, pace: Pace) -> None:
         typed = 0
@@ -82,6 +87,7 @@ class Keyboard:
     def _tap(self, *keys: str) -> None:
         # Press and release leave together: a stall between them would set off auto-repeat.
         keycodes = self._keycodes(keys)
+        self._part_from_last(keycodes[-1])
         self._send(X.KeyPress, keycodes)
         self._send(X.KeyRelease, keycodes[::-1])
         self._display.sync()
@@ -96,12 +102,15 @@ class Keyboard:
             self._keymap.refresh()
             if not all(keysym in self._keymap.strokes for keysym in keysyms):
                 borrowed = [keysym for keysym in keysyms if not self._keymap.is_own(keysym)]
+                if any(key in HELD_KEYS and _keysym(key) in borrowed for key in keys):
+                    raise Impossible("this keyboard layout lacks that modifier")
                 if len(borrowed) > self._keymap.room:
                     raise Impossible("this keyboard layout lacks the key, and has none to spare")
                 self._focus.caught_up(1, lambda: None)
                 self._keymap.bind(borrowed)
             *held, last = self._keycodes(keys)
-            if keys[-1] in MODIFIERS:
+            self._part_from_last(last)
+            if keys[-1] in HELD_KEYS:
                 held.append(last)
             try:
                 self._send(X.KeyPress, held)
@@ -126,6 +135,11 @@ class Keyboard:
     def _send(self, event: int, keycodes: Iterable[int]) -> None:
         for keycode in keycodes:
             fake_input(self._display, event, keycode)
+
+    def _part_from_last(self, keycode: int) -> None:
+        if keycode == self._last_pressed:
+            time.sleep(_SECONDS_BEFORE_REPEAT)
+        self._last_pressed = keycode
 
     def release_everything(self) -> None:
         held = int.from_bytes(bytes(self._display.query_keymap()), "little")

@@ -2,6 +2,7 @@ import os
 import socket
 import struct
 import tempfile
+import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 
@@ -17,6 +18,7 @@ from deskq_worker.desktop.systems.x11.keyboard import STALL_SECONDS, Keyboard
 _BUTTONS = {"left": 1, "middle": 2, "right": 3, "back": 8, "forward": 9}
 _BUTTON_MASKS = {"left": X.Button1Mask, "middle": X.Button2Mask, "right": X.Button3Mask}
 _FAMILY_WILD = 0xFFFF
+_SECONDS_BETWEEN_CLICKS = 0.005  # Chromium takes events with one timestamp for one event
 
 
 class X11(System):
@@ -29,8 +31,10 @@ class X11(System):
         self._keyboard = Keyboard(self._display, self._focus)
 
     def type(self, text: str, pace: Pace) -> None:
-        self._focus.note_windows()
         self._keyboard.type(text, pace)
+
+    def note_windows(self) -> None:
+        self._focus.note_windows()
 
     def catch_up(self, meanwhile: Callable[[], None]) -> bool:
         if not self._focus.caught_up(STALL_SECONDS, meanwhile):
@@ -44,7 +48,8 @@ class X11(System):
     def click(self, button: MouseButton, count: int) -> None:
         for event in (X.ButtonPress, X.ButtonRelease) * count:
             fake_input(self._display, event, _BUTTONS[button])
-        self._display.sync()
+            self._display.sync()
+            time.sleep(_SECONDS_BETWEEN_CLICKS if count > 1 else 0)
 
     def windows(self) -> Hashable:
         return self._focus.arrangement()
