@@ -26,9 +26,8 @@ JSON = {"Content-Type": "application/json"}
 # A header and an end, with no pixels between.
 EMPTY_PNG = b"data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAAAElFTkSuQmCC"
 LASTING_KEYS = (
-    "deskq:migrations",
-    "deskq:listeners:",
-    *(f"deskq:{name}" for name in ("format", "sequence", "sweep", "totals", "worker")),
+    *(f"deskq:{name}" for name in ("format", "migrations", "sequence", "sweep", "totals")),
+    *(f"deskq:{name}" for name in ("worker", "listeners")),  # these go with their workers
     "_kombu.binding",
 )
 
