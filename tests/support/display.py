@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 
 import deskq_worker.desktop.hosting
+from deskq_worker.desktop.hosting.apps import launch_for
+from deskq_worker.desktop.hosting.preferences.seeding import seed, with_preferences
 from tests.support.processes import Process, clean_environment, free_port, until
 
 SYSTEM_PYTHON = "/usr/bin/python3"  # the one that Debian's python3-tk is for
@@ -62,6 +64,12 @@ class XServer:
         log = self.folder / f"program-{len(self._programs)}.log"
         self._programs.append(Process(command, log, self.environment, **options))
         return self._programs[-1]
+
+    def launch(self, target, *files, apps=None):
+        """An app or an address as a virtual desktop starts it, with a new profile."""
+        launch = launch_for(target, apps or {}, files)
+        seed(folder := self.folder / f"preferences-{len(self._programs)}")
+        return self.start(*with_preferences(launch.program, folder), *launch.arguments)
 
     def recorder(self, *scenes):
         window = Window(self.folder / f"window-{len(self._programs)}.jsonl")

@@ -65,7 +65,7 @@ def open_display(virtual: tuple[int, int] | None, settings: WorkerSettings) -> D
         return VirtualDisplay(virtual, settings.keep_desktop, settings.desktop_user)
     if settings.desktop_user:
         raise DeskqError("DESKQ_DESKTOP_USER needs a virtual desktop: add --virtual 1280x800.")
-    return RealDisplay(settings.reset_command)
+    return RealDisplay(settings.reset_command, settings.data_dir / "preferences")
 
 
 def configure_agent(settings: WorkerSettings, toolbox: Toolbox, unattended: bool) -> AgentConfig:

@@ -154,7 +154,9 @@ class Attempt:
                     self._meter,
                     reviewer,
                 )
-                await self._resources.host.launch(desktop, job.launch or (), self._folder.path)
+                await self._resources.host.launch(
+                    desktop, job.launch or (), self._folder.path, job.files or ()
+                )
                 self._agent = agent
                 return await agent.run()
         except TimeoutError:

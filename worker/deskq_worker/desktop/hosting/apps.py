@@ -4,24 +4,45 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 from deskq_schemas.job import is_web_address
+from deskq_worker.desktop.hosting.documents import file_for, import_options
+from deskq_worker.desktop.hosting.preferences import libreoffice
+from deskq_worker.desktop.hosting.preferences.seeding import program_of
+from deskq_worker.desktop.hosting.programs import split_command
 from deskq_worker.desktop.protocol import DesktopError
 
 _EDITORS = ("mousepad", "gnome-text-editor", "gedit", "kate")
-_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "firefox")
+_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "firefox", "firefox-esr")
 _CHROMIUM_FLAGS = (
     "--no-first-run --no-default-browser-check --start-maximized --password-store=basic "
     "--disable-background-networking --disable-component-update --disable-sync --new-window"
 )
+# Hands an address to the default browser whole. To `explorer`, one with a query is a folder.
+_WINDOWS_BROWSER = "rundll32 url.dll,FileProtocolHandler"
+
+
+@dataclass(frozen=True)
+class Launch:
+    program: tuple[str, ...]
+    """The app's command, which is the same for every job."""
+    arguments: tuple[str, ...] = ()
+    """What it is to open."""
+    is_built_in: bool = True
+
+    @property
+    def command(self) -> list[str]:
+        return [*self.program, *self.arguments]
 
 
 def default_apps() -> dict[str, str]:
     if sys.platform == "win32":
-        return {"editor": "notepad", "browser": "explorer"}
+        return {"editor": "notepad", "browser": _WINDOWS_BROWSER} | _office_apps()
     if sys.platform == "darwin":
-        return {"editor": "open -a TextEdit", "browser": "open -a Safari"}
+        return {"editor": "open -a TextEdit", "browser": "open -a Safari"} | _office_apps()
     editor, browser = (
         next(filter(shutil.which, choices), choices[0]) for choices in (_EDITORS, _BROWSERS)
     )
@@ -29,7 +50,18 @@ def default_apps() -> dict[str, str]:
         browser += f" {_CHROMIUM_FLAGS}"
         if os.geteuid() == 0:  # as root, or in a container, its sandbox cannot start
             browser += " --no-sandbox --test-type"
-    return {"editor": editor, "browser": browser}
+    return {"editor": editor, "browser": browser} | _office_apps()
+
+
+def _office_apps() -> dict[str, str]:
+    program = libreoffice.find()
+    if program is None:
+        return {}
+    quoted = f'"{program}"' if sys.platform == "win32" else shlex.quote(str(program))
+    parts = {"spreadsheet": "calc", "document": "writer"}
+    return {
+        app: f"{quoted} --{part}" for app, part in parts.items() if libreoffice.has(program, part)
+    }
 
 
 def available_apps(configured: Mapping[str, str]) -> set[str]:
@@ -40,20 +72,27 @@ def available_apps(configured: Mapping[str, str]) -> set[str]:
 
 def _is_installed(command: str) -> bool:
     try:
-        return shutil.which(shlex.split(command)[0]) is not None
+        return shutil.which(split_command(command)[0]) is not None
     except (ValueError, IndexError):  # an open quote, or no command at all
         return False
 
 
-def command_for(target: str, configured: Mapping[str, str]) -> list[str]:
+def launch_for(target: str, configured: Mapping[str, str], files: Sequence[Path] = ()) -> Launch:
+    """`files` are the job's. An office app opens the one of its kind."""
     apps = default_apps() | dict(configured)
-    name, arguments = ("browser", [target]) if is_web_address(target) else (target, [])
+    name = "browser" if is_web_address(target) else target
     if name not in apps:
         raise DesktopError(
             f"This worker has no app named {name!r}, only {', '.join(sorted(apps))}. "
             "DESKQ_APPS adds more."
         )
-    command = shlex.split(apps[name])
-    if not shutil.which(command[0]):
-        raise DesktopError(f"The app {name!r} needs {command[0]}, which this worker lacks.")
-    return command + arguments
+    program = split_command(apps[name])
+    if not shutil.which(program[0]):
+        raise DesktopError(f"The app {name!r} needs {program[0]}, which this worker lacks.")
+    arguments = [target] if is_web_address(target) else []
+    if file := file_for(name, files):
+        is_libreoffice = libreoffice.PROGRAM.fullmatch(program_of(program))
+        arguments = [*(import_options(file) if is_libreoffice else ()), str(file)]
+    elif apps[name] == _WINDOWS_BROWSER and not arguments:
+        arguments = ["https://"]  # any address brings the browser up, and this one leads nowhere
+    return Launch(tuple(program), tuple(arguments), name not in configured)

@@ -3,17 +3,18 @@
 import asyncio
 import hashlib
 import os
-import shlex
 import sys
 import tempfile
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
 from filelock import FileLock, Timeout
 
 from deskq_schemas.errors import DeskqError
-from deskq_worker.desktop.hosting.programs import session_environment, spawn
+from deskq_worker.desktop.hosting.apps import Launch
+from deskq_worker.desktop.hosting.preferences import libreoffice
+from deskq_worker.desktop.hosting.preferences.seeding import program_of, with_preferences
+from deskq_worker.desktop.hosting.programs import session_environment, spawn, split_command
 from deskq_worker.desktop.protocol import DesktopError
 
 _RESET_SECONDS = 120
@@ -32,15 +33,16 @@ class Display(Protocol):
     def use_folder(self, folder: Path) -> None:
         """The job's, in which programs are to work from now on."""
 
-    async def launch(self, command: Sequence[str]) -> None: ...
+    async def launch(self, launch: Launch) -> None: ...
 
     async def clean(self) -> bool:
         """Undo the last job, and say whether it has to be closed and opened for that."""
 
 
 class RealDisplay:
-    def __init__(self, reset_command: str | None) -> None:
-        self._reset_command = shlex.split(reset_command or "")
+    def __init__(self, reset_command: str | None, preferences: Path) -> None:
+        self._reset_command = split_command(reset_command or "")
+        self._preferences = preferences.absolute()
         self._is_dirty = False
         self._folder = Path()
         self._environment = session_environment()
@@ -65,7 +67,12 @@ class RealDisplay:
     def use_folder(self, folder: Path) -> None:
         self._folder = folder
 
-    async def launch(self, command: Sequence[str]) -> None:
+    async def launch(self, launch: Launch) -> None:
+        command = launch.command
+        # A person's browser stays as it is, with their sign-ins, and so do their own commands.
+        if launch.is_built_in and libreoffice.PROGRAM.fullmatch(program_of(command)):
+            libreoffice.seed(self._preferences)
+            command = with_preferences(command, self._preferences)
         await spawn(command, self._environment, cwd=self._folder)
 
     async def clean(self) -> bool:

@@ -1,9 +1,9 @@
 """A display together with its desktop process, kept in working order between jobs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from deskq_worker.desktop.hosting.apps import command_for
+from deskq_worker.desktop.hosting.apps import launch_for
 from deskq_worker.desktop.hosting.displays import Display
 from deskq_worker.desktop.process.parent import DesktopProcess
 from deskq_worker.desktop.protocol import DesktopError, ImageFormat
@@ -54,11 +54,14 @@ class DesktopHost:
             raise
         return self._desktop
 
-    async def launch(self, desktop: DesktopProcess, targets: Sequence[str], folder: Path) -> None:
-        commands = [command_for(target, self._apps) for target in targets]
+    async def launch(
+        self, desktop: DesktopProcess, targets: Sequence[str], folder: Path, files: Iterable[str]
+    ) -> None:
+        paths = [folder / name for name in files]
+        launches = [launch_for(target, self._apps, paths) for target in targets]
         self._display.use_folder(folder)
-        for target, command in zip(targets, commands, strict=True):
-            await self._display.launch(command)
+        for target, launch in zip(targets, launches, strict=True):
+            await self._display.launch(launch)
             if not await desktop.await_window(_LAUNCH_SECONDS):
                 raise DesktopError(f"{target} opened no window within {_LAUNCH_SECONDS} seconds.")
 

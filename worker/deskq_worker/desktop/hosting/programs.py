@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shlex
 import shutil
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -17,16 +18,30 @@ _SESSION_VARIABLES = (
     *("PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "TZ", "TMPDIR"),
     *("DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "DESKTOP_SESSION"),
     *("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "TEMP", "TMP"),
-    *("USERNAME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "PROGRAMDATA", "PROGRAMFILES"),
+    *("USERNAME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "ALLUSERSPROFILE", "PUBLIC"),
+    *("HOMEDRIVE", "HOMEPATH", "HOMESHARE", "COMPUTERNAME", "LOGONSERVER", "SESSIONNAME", "OS"),
+    *("USERDOMAIN", "USERDNSDOMAIN", "NUMBER_OF_PROCESSORS", "PSMODULEPATH", "DRIVERDATA"),
+    *("PROGRAMDATA", "PROGRAMFILES", "PROGRAMFILES(X86)", "PROGRAMFILES(ARM)", "PROGRAMW6432"),
+    *("ONEDRIVE", "ONEDRIVECOMMERCIAL", "ONEDRIVECONSUMER"),
 )
+_SESSION_PREFIXES = ("LC_", "XDG_", "COMMONPROGRAM", "PROCESSOR_")
 
 
 def session_environment() -> dict[str, str]:
     return {
         name: value
         for name, value in os.environ.items()
-        if name in _SESSION_VARIABLES or name.startswith(("LC_", "XDG_"))
+        if name.upper() in _SESSION_VARIABLES or name.upper().startswith(_SESSION_PREFIXES)
     }
+
+
+def split_command(command: str) -> list[str]:
+    """As a shell would, but on Windows a backslash is part of a path. `ValueError` if it cannot."""
+    words = shlex.shlex(command, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if sys.platform == "win32":
+        words.escape, words.quotes = "", '"'
+    return list(words)
 
 
 def require_programs(programs: Iterable[str]) -> None:

@@ -14,6 +14,9 @@ from subprocess import PIPE
 from typing import Any
 
 from deskq_schemas.errors import DeskqError
+from deskq_worker.desktop.hosting.apps import Launch
+from deskq_worker.desktop.hosting.preferences import chromium
+from deskq_worker.desktop.hosting.preferences.seeding import seed, with_preferences
 from deskq_worker.desktop.hosting.programs import require_programs, spawn, tethered
 from deskq_worker.desktop.hosting.remains import authority_in, kill_strays
 from deskq_worker.desktop.hosting.scratch import Scratch
@@ -55,9 +58,12 @@ class VirtualDisplay:
             "DBUS_SESSION_BUS_ADDRESS": "disabled:",
             "GSETTINGS_BACKEND": "memory",
             "NO_AT_BRIDGE": "1",
+            # For a Chromium that a script starts, or another program.
+            "CHROME_USER_DATA_DIR": str(folder / chromium.FOLDER),
         }
-        if self._user:
-            for path in (folder, *folder.iterdir()):
+        seed(folder)
+        if self._user:  # only now, so that no program can meddle with the writing
+            for path in (*folder.rglob("*"), folder):
                 shutil.chown(path, self._user)
         try:
             async with asyncio.timeout(_STARTING_SECONDS):
@@ -89,7 +95,10 @@ class VirtualDisplay:
             self._home.unlink(missing_ok=True)
             self._home.symlink_to(folder)
 
-    async def launch(self, command: Sequence[str]) -> None:
+    async def launch(self, launch: Launch) -> None:
+        if self._folder is None:
+            raise DesktopError("The virtual desktop is closed.")
+        command = [*with_preferences(launch.program, self._folder.path), *launch.arguments]
         await self._run(command, self._home)
 
     async def _run(

@@ -1,0 +1,29 @@
+"""Gives a command the preferences that we have for its program."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from deskq_worker.desktop.hosting.preferences import chromium, firefox, libreoffice
+
+_FAMILIES = chromium, firefox, libreoffice
+
+
+def seed(folder: Path) -> None:
+    """Write every program's preferences, unless `folder` has them."""
+    for family in _FAMILIES:
+        family.seed(folder)
+
+
+def with_preferences(command: Sequence[str], folder: Path) -> list[str]:
+    """`folder` must be seeded. A command that names a profile of its own keeps it."""
+    program = program_of(command)
+    for family in _FAMILIES:
+        if family.PROGRAM.fullmatch(program):
+            return [*command, *family.options(command, folder)]
+    return list(command)
+
+
+def program_of(command: Sequence[str]) -> str:
+    """Also of `env GTK_THEME=Adwaita chromium`."""
+    names = (Path(word).name for word in command if "=" not in word)
+    return next((name for name in names if name != "env"), "")
