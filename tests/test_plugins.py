@@ -121,7 +121,6 @@ def test_a_tools_file_is_offered_as_it_is_written(fleet):
         ("empty.py", "", "has no function that is marked"),
         ("broken.py", "1 / 0", "ZeroDivisionError"),
         ("vague.py", "import deskq\n@deskq.tool\ndef f(a): ...", "a must be a named parameter"),
-        ("open.py", "import deskq\n@deskq.tool\ndef f(a: dict): ...", "f takes a dict"),
         ("twin.py", "import deskq\n@deskq.tool\ndef click(): ...", "two tools named click"),
     ],
 )

@@ -135,7 +135,7 @@ async def _open_resources(
     config = configure_agent(settings, toolbox, unattended)
     stack.push_async_callback(config.model.close)
     await database.open()
-    model_health = ModelHealth(config.model, config.default_model)
+    model_health = ModelHealth(config.model, config.default_model, config.toolbox.specs)
     await model_health.check_at_start()
     host = DesktopHost(display, settings.apps, options.monitor, settings.image_format)
     stack.push_async_callback(host.close)

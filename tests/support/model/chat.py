@@ -9,7 +9,7 @@ def read(body):
         require(tool["type"] == "function", "a tool that is no function")
         function = tool["function"]
         seen.add_tool(function["name"], function["parameters"], function["strict"])
-    require(not seen.tools or body["parallel_tool_calls"] is False, "parallel calls are on")
+    require(not seen.tools or "parallel_tool_calls" in body, "parallel calls are left open")
     system, *messages = body["messages"]
     require(system["role"] == "system", "the system message does not come first")
     seen.system, unanswered, previous = system["content"], [], None
@@ -27,7 +27,7 @@ def read(body):
         if role == "assistant":
             require(message["content"] or message.get("tool_calls"), "an empty assistant message")
             seen.notes += filter(None, [message["content"]])
-            seen.reasoning += filter(None, [message.get("reasoning_content")])
+            seen.reasoning += filter(None, map(message.get, ("reasoning_content", "reasoning")))
             for call in message.get("tool_calls", ()):
                 seen.add_call(call["id"], call["function"]["name"], call["function"]["arguments"])
                 unanswered.append(call["id"])

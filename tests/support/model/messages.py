@@ -11,7 +11,7 @@ def read(body):
     seen = Seen(body, body["system"][0]["text"], may_call=choice.get("type") != "none")
     require(body["max_tokens"] > 0, "max_tokens is missing")
     for tool in body.get("tools", ()):
-        seen.add_tool(tool["name"], tool["input_schema"], strict=True)
+        seen.add_tool(tool["name"], tool["input_schema"], tool.get("strict"))
     roles = [message["role"] for message in body["messages"]]
     require(roles == ["user", "assistant"] * (len(roles) // 2) + ["user"], "roles do not alternate")
     unanswered = []

@@ -22,7 +22,7 @@ def read(body):
             seen.tools["computer"] = {}
         else:
             seen.add_tool(tool["name"], tool["parameters"], tool["strict"])
-    require(not seen.tools or body["parallel_tool_calls"] is False, "parallel calls are on")
+    require(not seen.tools or "parallel_tool_calls" in body, "parallel calls are left open")
     items = iter(body["input"])
     for item in items:
         kind = item.get("type", "message")
@@ -33,9 +33,11 @@ def read(body):
             (_read_function if kind == "function_call" else _read_computer)(seen, item, output)
         elif kind == "reasoning":
             require(item is not body["input"][-1], "reasoning without what it led to")
+            require(item.get("encrypted_content"), "a reasoning item is not found by its id")
             seen.reasoning.append(item["encrypted_content"])
         elif item.get("role") == "assistant":
-            seen.notes += [part["text"] for part in item["content"]]
+            said = item["content"]
+            seen.notes += [said] if isinstance(said, str) else [part["text"] for part in said]
         else:
             require(kind == "message" and item["role"] == "user", "an output without its call")
             _read_parts(seen, item["content"])

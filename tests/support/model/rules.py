@@ -9,6 +9,9 @@ from functools import cached_property
 
 from PIL import Image
 
+_NOT_STRICT = {"prefixItems", "uniqueItems", "oneOf", "allOf", "not", "propertyNames"}
+_FORMATS = {"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"}
+
 
 class Broken(Exception):
     pass
@@ -17,6 +20,25 @@ class Broken(Exception):
 def require(condition, rule):
     if not condition:
         raise Broken(rule)
+
+
+def _parts(schema):
+    yield schema
+    named = [*schema.get("properties", {}).values(), *schema.get("$defs", {}).values()]
+    for inner in [*named, *schema.get("anyOf", ()), schema.get("items")]:
+        if isinstance(inner, dict):
+            yield from _parts(inner)
+
+
+def _check_strict(name, part):
+    require({"type", "anyOf", "$ref"} & set(part), f"{name} has a schema without a type")
+    require(not _NOT_STRICT & set(part), f"{name} uses {_NOT_STRICT & set(part)}")
+    require("$ref" not in part or len(part) == 1, f"{name} has a $ref with other keywords")
+    require(part.get("format", "date") in _FORMATS, f"{name} has an unknown format")
+    require("(?!" not in part.get("pattern", ""), f"{name} has a pattern that looks ahead")
+    if part.get("type") == "object":
+        require(part.get("additionalProperties") is False, f"{name} allows further properties")
+        require(set(part["required"]) == set(part["properties"]), f"{name} has optional ones")
 
 
 @dataclass
@@ -70,9 +92,10 @@ class Seen:
 
     def add_tool(self, name, schema, strict):
         self.tools[name] = schema
-        require(strict, f"{name} is not strict")
-        require(schema["additionalProperties"] is False, f"{name} allows further properties")
-        require(set(schema["required"]) == set(schema["properties"]), f"{name} has optional ones")
+        for part in _parts(schema):
+            require(part.get("type") != "array" or "items" in part, f"{name}: an array lacks items")
+            if strict:
+                _check_strict(name, part)
 
     def check_images(self):
         sizes = [len(data) for data in self._image_data]

@@ -128,7 +128,7 @@ class Model(Protocol):
 
     async def ask(self, prompt: Prompt) -> Reply: ...
 
-    async def probe(self, name: str, *, thorough: bool) -> None:
+    async def probe(self, name: str, *, thorough: bool, tools: Sequence[ToolSpec] = ()) -> None:
         """Check the endpoint in a way that depends on no job. A thorough check costs tokens."""
 
     async def close(self) -> None: ...

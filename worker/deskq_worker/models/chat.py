@@ -1,6 +1,8 @@
 """Chat Completions. Tool messages hold only text, so each screenshot follows as a user message."""
 
+import hashlib
 import json
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -8,38 +10,50 @@ from deskq_schemas.usage import Usage
 from deskq_worker.agent.model import Call, Exchange, Fault, Part, Prompt, Reply
 from deskq_worker.agent.tools.toolbox import as_chat_tool
 from deskq_worker.models.http_model import HttpModel
+from deskq_worker.models.presets import Quirk
 
-_MESSAGE_ECHOES = ("reasoning_content", "reasoning_details", "extra_content")
+_THINKING = ("reasoning", "reasoning_content", "reasoning_details")
+_MESSAGE_ECHOES = (*_THINKING, "extra_content")
+# Google's stand-in for the signature of a call that its model did not make.
+_UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+_BEFORE_THE_USER = {"role": "assistant", "content": "I will look at the screen."}
 
 
 class Chat(HttpModel):
     path = "/chat/completions"
 
     def write(self, prompt: Prompt) -> dict[str, Any]:
+        quirks = self.quirks(prompt.model)
         messages = [{"role": "system", "content": prompt.system}, self._user(prompt.opening)]
         for turn in prompt.turns:
-            messages += self._turn(turn)
+            messages += self._turn(turn, quirks)
         request: dict[str, Any] = {"model": prompt.model, "messages": messages}
         if prompt.tools:
             request["tools"] = [as_chat_tool(tool) for tool in prompt.tools]
             request["tool_choice"] = "auto" if prompt.may_call else "none"
-            request["parallel_tool_calls"] = False
+            request["parallel_tool_calls"] = prompt.most_calls > 1
+        if quirks >= {"caches_by_mark", "passes_cache_mark"}:
+            request["cache_control"] = {"type": "ephemeral"}  # here, it changes no message
         return request
 
-    def _turn(self, turn: Exchange) -> Iterator[dict[str, Any]]:
+    def _turn(self, turn: Exchange, quirks: frozenset[Quirk]) -> Iterator[dict[str, Any]]:
         calls = [
             {
-                "id": call.id,
+                "id": _call_id(call, quirks),
                 "type": "function",
                 "function": {"name": call.tool, "arguments": call.arguments},
                 **call.echo,
             }
             for call in turn.reply.calls
         ]
-        message = {"role": "assistant", "content": turn.reply.text or None, **turn.reply.echo}
+        if calls and "signs_calls" in quirks:
+            calls[0].setdefault("extra_content", _UNSIGNED)
+        message = {"role": "assistant", "content": turn.reply.text or None, **_echo(turn, quirks)}
         yield message | ({"tool_calls": calls} if calls else {})
         for call, result in turn.answered_calls:
-            yield {"role": "tool", "tool_call_id": call.id, "content": result.text}
+            yield {"role": "tool", "tool_call_id": _call_id(call, quirks), "content": result.text}
+        if calls and "mistral_format" in quirks:
+            yield _BEFORE_THE_USER
         yield self._user(turn.view)
 
     def _user(self, parts: Iterable[Part]) -> dict[str, Any]:
@@ -66,17 +80,32 @@ class Chat(HttpModel):
         if isinstance(content, list):
             content = "".join(part.get("text", "") for part in content)
         usage = reply.get("usage") or {}
+        cache = usage.get("prompt_tokens_details") or {}
         return Reply(
             text=content.strip(),
             calls=tuple(map(_call, message.get("tool_calls") or ())),
             was_cut_off=finish == "length",
             usage=Usage.of_tokens(
                 usage.get("prompt_tokens"),
-                (usage.get("prompt_tokens_details") or {}).get("cached_tokens"),
+                cache.get("cached_tokens"),
                 usage.get("completion_tokens"),
+                cache.get("cache_write_tokens"),
             ),
             echo={name: message[name] for name in _MESSAGE_ECHOES if message.get(name)},
         )
+
+
+def _echo(turn: Exchange, quirks: frozenset[Quirk]) -> dict[str, Any]:
+    left_out: tuple[str, ...] = () if "plain_reasoning" in quirks else ("reasoning",)
+    if "binds_thinking" in quirks and not turn.is_unchanged:
+        left_out = _THINKING
+    return {name: value for name, value in turn.reply.echo.items() if name not in left_out}
+
+
+def _call_id(call: Call, quirks: frozenset[Quirk]) -> str:
+    if "mistral_format" in quirks and not re.fullmatch("[a-zA-Z0-9]{9}", call.id):
+        return hashlib.sha256(call.id.encode()).hexdigest()[:9]
+    return call.id
 
 
 def _call(call: Any) -> Call:

@@ -29,6 +29,8 @@ _PHRASES: dict[FaultKind, tuple[str, ...]] = {
         "reduce the length of the messages",
         "exceeds the maximum number of tokens allowed",
         "greater than the context length",
+        "longer than the maximum model length",
+        r"too large for model with \d+ maximum context length",
         "prompt is too long",
         "request[ _]too[ _]large",
         r"at most \d+ image",

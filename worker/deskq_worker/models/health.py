@@ -2,18 +2,20 @@
 
 import random
 import time
+from collections.abc import Sequence
 
 from deskq_schemas.errors import DeskqError
-from deskq_worker.agent.model import Fault, Model
+from deskq_worker.agent.model import Fault, Model, ToolSpec
 
 MODEL_ADVICE = "Check DESKQ_MODEL and the endpoint's address and key."
 _LONGEST_WAIT = 60
 
 
 class ModelHealth:
-    def __init__(self, model: Model, name: str) -> None:
+    def __init__(self, model: Model, name: str, tools: Sequence[ToolSpec]) -> None:
         self._model = model
         self._name = name
+        self._tools = tools
         self._wait = 1.0
         self._next_probe = 0.0
         self._is_doubted = False
@@ -22,7 +24,7 @@ class ModelHealth:
     async def check_at_start(self) -> None:
         """A wrong key or name stops the worker. An endpoint that is only away does not."""
         try:
-            await self._model.probe(self._name, thorough=False)
+            await self._model.probe(self._name, thorough=False, tools=self._tools)
         except Fault as fault:
             if fault.kind not in ("unavailable", "rate_limited"):
                 raise DeskqError(f"{str(fault).rstrip('.')}. {MODEL_ADVICE}") from None
@@ -32,7 +34,7 @@ class ModelHealth:
         """Probe now, and return the trouble if there is any."""
         self._is_doubted = False
         try:
-            await self._model.probe(self._name, thorough=True)
+            await self._model.probe(self._name, thorough=True, tools=self._tools)
         except Fault as fault:
             self.trouble = str(fault)
             self._next_probe = time.monotonic() + max(

@@ -10,6 +10,9 @@ Quirk = Literal[
     "caches_by_mark",  # nothing is cached unless the request asks for it
     "cuts_silently",  # a request that is too long loses its start, with no error
     "mistral_format",  # no user message after a tool message, and call ids of nine characters
+    "passes_cache_mark",  # a chat request may carry that mark
+    "plain_reasoning",  # a message's `reasoning` is wanted back, which others refuse
+    "seals_reasoning",  # reasoning can come back only if it was asked for in encrypted form
     "signs_calls",  # a reply's first call must come back with a thought signature
 ]
 
@@ -45,6 +48,7 @@ _GPT_NAMES = r"gpt-\d|o\d\b|computer-use"
 PRESETS = {
     "openai": Preset(
         {**_GPT, "model": "gpt-6.2-sol", "dialect": "responses"},
+        frozenset({"seals_reasoning"}),
         address="https://api.openai.com/v1",
         key="openai_api_key",
         hosts=r"(\w+\.)?api\.openai\.com",
@@ -52,6 +56,7 @@ PRESETS = {
     ),
     "azure": Preset(
         {**_GPT, "model": "gpt-6.2-sol", "dialect": "responses"},
+        frozenset({"seals_reasoning"}),
         key="azure_openai_api_key",
         hosts=r".+\.openai\.azure\.com",
         models=_GPT_NAMES,
@@ -81,15 +86,16 @@ PRESETS = {
     ),
     "openrouter": Preset(
         {"model": "anthropic/claude-sonnet-5.5"},
-        frozenset({"caches_by_mark"}),
+        frozenset({"passes_cache_mark"}),
         address="https://openrouter.ai/api/v1",
         key="openrouter_api_key",
         hosts=r"openrouter\.ai",
     ),
-    "vllm": Preset(),  # its usual port is that of deskq's API, so there is no address to assume
+    # Its usual port is that of deskq's API, so there is no address to assume.
+    "vllm": Preset(quirks=frozenset({"plain_reasoning"})),
     "ollama": Preset(
         {"context_window": 4_096, "answer_reserve": 512},
-        frozenset({"cuts_silently"}),
+        frozenset({"cuts_silently", "plain_reasoning"}),
         address="http://127.0.0.1:11434/v1",
         hosts=r".+:11434",
     ),
@@ -99,7 +105,7 @@ PRESETS = {
 
 # What a model needs whoever serves it, by a pattern that is searched for in its name.
 _FAMILIES = {
-    "claude": Preset(_CLAUDE, frozenset({"binds_thinking"})),
+    "claude": Preset(_CLAUDE, frozenset({"binds_thinking", "caches_by_mark"})),
     r"\bgpt-\d": Preset(_GPT),
     "gemini": Preset(_LARGE),
     r"qwen-?2[._]5-?vl": Preset({"coordinates": "pixels", "image_pixels": 1_000_000}),

@@ -7,24 +7,34 @@ from typing import Any
 from deskq_schemas.usage import Usage
 from deskq_worker.agent.model import Call, Exchange, Fault, Image, Part, Prompt, Reply
 from deskq_worker.models.http_model import HttpModel
+from deskq_worker.settings import WorkerSettings
 
 Item = dict[str, Any]
 
 _OUTPUTS_ARE_TEXT = "Output of tool call should be 'Input text'"  # llama.cpp's words
+_DOES_NOT_REASON = "Encrypted content is not supported"  # OpenAI's, for its older models
 
 
 class Responses(HttpModel):
     path = "/responses"
-    _outputs_hold_images = True
+
+    def __init__(self, settings: WorkerSettings) -> None:
+        super().__init__(settings)
+        self._outputs_hold_images = True
+        self._without_reasoning: set[str] = set()
 
     async def ask(self, prompt: Prompt) -> Reply:
-        """Where an output cannot hold an image, screenshots follow in a user message."""
+        """Two refusals teach it something: that screenshots must follow an output in a user
+        message, and that a model has no reasoning to ask for."""
         try:
             return await self._continue_or_restart(prompt)
         except Fault as fault:
-            if not (self._outputs_hold_images and _OUTPUTS_ARE_TEXT in str(fault)):
+            if self._outputs_hold_images and _OUTPUTS_ARE_TEXT in str(fault):
+                self._outputs_hold_images = False
+            elif prompt.model not in self._without_reasoning and _DOES_NOT_REASON in str(fault):
+                self._without_reasoning.add(prompt.model)
+            else:
                 raise
-        self._outputs_hold_images = False
         reply = await self._continue_or_restart(prompt)
         return replace(reply, usage=reply.usage + Usage(requests=1))
 
@@ -56,9 +66,9 @@ class Responses(HttpModel):
         return held if held <= (await self.limits(prompt.model)).images else None
 
     def can_continue(self, turn: Exchange) -> bool:
-        """Not if we have dropped or renamed a call that the server's copy still has."""
+        """Not if the reply is ours, or we have dropped or renamed a call of the server's copy."""
         echo = turn.reply.echo
-        return bool(echo["id"]) and echo["call_ids"] == [call.id for call in turn.reply.calls]
+        return bool(echo.get("id")) and echo["call_ids"] == [call.id for call in turn.reply.calls]
 
     def write(self, prompt: Prompt) -> dict[str, Any]:
         items = [item for turn in prompt.turns for item in self.items(turn)]
@@ -71,22 +81,28 @@ class Responses(HttpModel):
             "input": list(items),
             "store": self.settings.store,
         }
+        may_reason = prompt.model not in self._without_reasoning
+        if may_reason and "seals_reasoning" in self.quirks(prompt.model):
+            request["include"] = ["reasoning.encrypted_content"]
         if self.settings.truncation:
             request["truncation"] = self.settings.truncation
         if tools := self.tools(prompt):
             request["tools"] = tools
             request["tool_choice"] = "auto" if prompt.may_call else "none"
-            request["parallel_tool_calls"] = False
+            request["parallel_tool_calls"] = prompt.most_calls > 1
         return request
 
     def tools(self, prompt: Prompt) -> list[Item]:
         return [{"type": "function", **vars(tool)} for tool in prompt.tools]
 
     def items(self, turn: Exchange) -> Iterator[Item]:
-        yield from turn.reply.echo["items"]
+        if "items" in turn.reply.echo:
+            yield from turn.reply.echo["items"]
+        elif turn.reply.text:
+            yield {"role": "assistant", "content": turn.reply.text}
         outputs = self.outputs(turn)
         for call in turn.reply.calls:  # each is followed at once by its output
-            yield {**call.echo, "call_id": call.id}
+            yield _call_item(call)
             yield next(outputs)
         yield from outputs
 
@@ -118,7 +134,8 @@ class Responses(HttpModel):
     def read(self, reply: Any) -> Reply:
         if reply.get("status") in ("failed", "cancelled") or reply.get("error"):
             raise ValueError("a failure that came as a 200")
-        output, usage = reply["output"], reply.get("usage") or {}
+        output, usage = self._resendable(reply["output"]), reply.get("usage") or {}
+        cache = usage.get("input_tokens_details") or {}
         said = [part for item in output if item["type"] == "message" for part in item["content"]]
         if refusal := next((part["refusal"] for part in said if part.get("refusal")), None):
             raise Fault("rejected", f"The provider refused to answer: {refusal}")
@@ -129,8 +146,9 @@ class Responses(HttpModel):
             was_cut_off=reply.get("status") == "incomplete",
             usage=Usage.of_tokens(
                 usage.get("input_tokens"),
-                (usage.get("input_tokens_details") or {}).get("cached_tokens"),
+                cache.get("cached_tokens"),
                 usage.get("output_tokens"),
+                cache.get("cache_write_tokens"),
             ),
             echo={
                 "id": reply.get("id"),
@@ -139,7 +157,32 @@ class Responses(HttpModel):
             },
         )
 
+    def _resendable(self, output: list[Item]) -> list[Item]:
+        """Reasoning with no content would be looked up by its id, and not found. What it led to
+        is then refused under its own id, which only a computer call cannot do without."""
+        kept = [item for item in output if not _is_empty_reasoning(item)]
+        is_needed = self.settings.store and any(item["type"] == "computer_call" for item in kept)
+        if kept == output or is_needed:
+            return output
+        return [
+            {name: value for name, value in item.items() if name != "id"}
+            if item["type"] in ("message", "function_call")
+            else item
+            for item in kept
+        ]
+
     def call(self, item: Item) -> Call:
         arguments = item.get("arguments") or "{}"
         name = item.get("name") or item["type"]
-        return Call(item.get("call_id") or "", name, arguments, item | {"arguments": arguments})
+        return Call(item.get("call_id") or "", name, arguments, item)
+
+
+def _is_empty_reasoning(item: Item) -> bool:
+    return item["type"] == "reasoning" and not (item.get("encrypted_content") or item.get("content"))
+
+
+def _call_item(call: Call) -> Item:
+    item = {"type": "function_call", **call.echo, "call_id": call.id}
+    if item["type"] == "function_call":
+        item |= {"name": call.tool, "arguments": call.arguments}
+    return item

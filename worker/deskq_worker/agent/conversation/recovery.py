@@ -29,7 +29,7 @@ RULES: dict[FaultKind, Rule] = {
     "rate_limited": Rule("model_error", math.inf, math.inf, first_wait=1, suspects_endpoint=True),
     "unavailable": Rule("model_error", 5, 14, first_wait=0.5, suspects_endpoint=True),
     "no_access": Rule("model_error", suspects_endpoint=True),
-    "rejected": Rule("model_error"),
+    "rejected": Rule("model_error", suspects_endpoint=True),
 }
 SUSPECT_KINDS = {kind for kind, rule in RULES.items() if rule.suspects_endpoint}
 

@@ -1,10 +1,10 @@
 """Builds a worker's toolbox from --plugin and --tools. Every mistake is refused at the start."""
 
 import importlib
-import json
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from deskq_schemas.actions import BUILT_IN, AskUser
 from deskq_schemas.base import explain
 from deskq_schemas.errors import DeskqError
 from deskq_worker.agent.model import ToolSpec
+from deskq_worker.agent.tools.strict import is_strict
 from deskq_worker.agent.tools.toolbox import Tool, Toolbox
 
 
@@ -59,11 +60,7 @@ def _tools_of(plugin: str) -> Iterator[Tool]:
     for tool in map(Tool.of, dict.fromkeys(marked)):
         if not re.fullmatch(r"\w{1,64}", tool.spec.name, re.ASCII):
             raise DeskqError(f"{tool.spec.name} is not a name that providers accept for a tool.")
-        if re.search(r'"additionalProperties": (?!false)', json.dumps(tool.spec.parameters)):
-            raise DeskqError(
-                f"{tool.spec.name} takes a dict, which a strict tool cannot. Use a pydantic model."
-            )
-        yield tool
+        yield replace(tool, spec=replace(tool.spec, strict=is_strict(tool.spec.parameters)))
 
 
 def _tools_in(file: Path, handlers: dict[str, Tool]) -> Iterator[Tool]:

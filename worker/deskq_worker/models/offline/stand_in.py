@@ -3,10 +3,11 @@
 import json
 import re
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from deskq_schemas import actions
-from deskq_worker.agent.model import Call, Image, Limits, Prompt, Reply
+from deskq_worker.agent.model import ToolSpec, Call, Image, Limits, Prompt, Reply
 from deskq_worker.desktop.hosting.programs import require_programs
 from deskq_worker.models.offline import ocr
 from deskq_worker.models.offline.script import Instruction, parse
@@ -35,7 +36,7 @@ class Offline:
     async def limits(self, name: str) -> Limits:
         return Limits(context_window=sys.maxsize)
 
-    async def probe(self, name: str, *, thorough: bool) -> None:
+    async def probe(self, name: str, *, thorough: bool, tools: Sequence[ToolSpec] = ()) -> None:
         pass
 
     async def close(self) -> None:

@@ -1,0 +1,51 @@
+"""The providers' rules against real workers: today's, and the last release's."""
+
+import pytest
+
+from tests.support.model.providers import PROVIDERS
+from tests.support.model.script import call, click, error
+from tests.support.release import build_release
+
+DONE = call("done", summary="Done.", success=True)
+
+
+@pytest.fixture(autouse=True)
+def _plain_server_afterwards(fleet):
+    yield
+    fleet.model.provider = fleet.model.refusal_of_tools = None
+
+
+def test_a_refusal_of_every_job_makes_the_worker_unhealthy_and_keeps_the_queue(fleet):
+    desk = fleet.desk(DESKQ_PROVIDER="vllm")
+    words = '"auto" tool choice requires --enable-auto-tool-choice'
+    fleet.model.refusal_of_tools = error(400, "400", words)
+    jobs = [desk.submit(DONE) for _ in range(3)]
+
+    assert words in desk.await_state("unhealthy").reason
+    assert [fleet.client.get(job).status for job in jobs] == ["queued"] * 3
+    fleet.model.refusal_of_tools = None
+    assert {fleet.client.wait(job, 60).status for job in jobs} == {"completed"}
+    assert desk.run(error(400, "400", "Not this task.")).ending == "model_error"
+    assert desk.run(DONE).ending == "completed"
+
+
+@pytest.mark.parametrize(
+    ("dialect", "rules"),
+    [
+        ("chat", {"openai": "need /v1/responses", "mistral": "after role 'tool'", "openrouter": "nothing would be cached", "ollama": "task would be dropped"}),
+        ("responses", {"azure": "not found by its id"}),
+        ("messages", {"anthropic": "bound to a different conversation"}),
+    ],
+)
+def test_the_last_release_breaks_these_rules(fleet, tmp_path_factory, dialect, rules):
+    desk = fleet.desk(DESKQ_DIALECT=dialect, **build_release(tmp_path_factory).settings)
+    clicks = [click(100 * n, 500) for n in range(1, 5)]
+    for each in clicks:
+        each.reasoning = "A thought"
+
+    for provider, rule in rules.items():
+        fleet.model.provider = PROVIDERS[provider]
+        job = fleet.client.wait(desk.submit(*clicks, DONE), 60)
+
+        fleet.model.broken_rules.clear()
+        assert rule in job.error.message
