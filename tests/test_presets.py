@@ -10,7 +10,7 @@ from unittest.mock import patch
 import pytest
 
 from deskq_schemas.errors import DeskqError
-from deskq_worker.agent.model import Call, CallResult, Exchange, Image, Limits, Prompt, Reply
+from deskq_worker.agent.model import Call, CallResult, Exchange, Limits, Prompt, Reply
 from deskq_worker.agent.tools.plugins import load_toolbox
 from deskq_worker.models.choice import choose
 from deskq_worker.models.dialects import open_model
@@ -20,7 +20,7 @@ from deskq_worker.models.probe import probe_prompt
 from deskq_worker.settings import WorkerSettings
 from tests.support.fake_desk import FakeDesk
 from tests.support.model.providers import PROVIDERS
-from tests.support.model.script import Raw, call, click, error, say
+from tests.support.model.script import call, click, error
 from tests.support.model.server import KEY, ModelServer
 
 pytestmark = pytest.mark.quick
@@ -83,18 +83,66 @@ def with_model(server, use, **variables):
         ({"provider": "gemini"}, "chat", "grid", GEMINI, "gemini"),
         ({"provider": "mistral"}, "chat", "grid", "https://api.mistral.ai/v1", "mistral"),
         ({"provider": "openrouter"}, "chat", "pixels", OPENROUTER, "openrouter"),
-        ({"provider": "openrouter", "model": "qwen/qwen3-vl"}, "chat", "grid", OPENROUTER, "openrouter"),
-        ({"provider": "azure", "AZURE_OPENAI_ENDPOINT": f"{AZURE}/"}, "responses", "pixels", f"{AZURE}/openai/v1", "azure"),
-        ({"provider": "ollama", "model": "qwen2.5vl"}, "chat", "pixels", "http://127.0.0.1:11434/v1", None),
-        ({"provider": "vllm", "model": "Qwen/Qwen2.5-VL-7B", "OPENAI_BASE_URL": OWN}, "chat", "pixels", OWN, "openai"),
+        (
+            {"provider": "openrouter", "model": "qwen/qwen3-vl"},
+            "chat",
+            "grid",
+            OPENROUTER,
+            "openrouter",
+        ),
+        (
+            {"provider": "azure", "AZURE_OPENAI_ENDPOINT": f"{AZURE}/"},
+            "responses",
+            "pixels",
+            f"{AZURE}/openai/v1",
+            "azure",
+        ),
+        (
+            {"provider": "ollama", "model": "qwen2.5vl"},
+            "chat",
+            "pixels",
+            "http://127.0.0.1:11434/v1",
+            None,
+        ),
+        (
+            {"provider": "vllm", "model": "Qwen/Qwen2.5-VL-7B", "OPENAI_BASE_URL": OWN},
+            "chat",
+            "pixels",
+            OWN,
+            "openai",
+        ),
         ({"model": "gpt-6-sol"}, "responses", "pixels", "https://api.openai.com/v1", "openai"),
-        ({"model": "claude-opus-5-6"}, "messages", "pixels", "https://api.anthropic.com", "anthropic"),
+        (
+            {"model": "claude-opus-5-6"},
+            "messages",
+            "pixels",
+            "https://api.anthropic.com",
+            "anthropic",
+        ),
         ({"model": "gemini-3.8-flash"}, "chat", "grid", GEMINI, "gemini"),
-        ({"model": "openai/gpt-6-sol", "OPENAI_BASE_URL": OPENROUTER}, "chat", "pixels", OPENROUTER, "openrouter"),
+        (
+            {"model": "openai/gpt-6-sol", "OPENAI_BASE_URL": OPENROUTER},
+            "chat",
+            "pixels",
+            OPENROUTER,
+            "openrouter",
+        ),
         ({"model": "claude-opus-5-6", "OPENAI_BASE_URL": OWN}, "chat", "grid", OWN, "openai"),
         ({"provider": "gemini", "OPENAI_BASE_URL": OWN}, "chat", "grid", OWN, "openai"),
-        ({"model": "gpt-4o", "extra_body": '{"max_tokens": 9}'}, "chat", "pixels", "https://api.openai.com/v1", "openai"),
-        ({"provider": "anthropic", "dialect": "chat", "coordinates": "grid"}, "chat", "grid", "https://api.anthropic.com/v1", "anthropic"),
+        (
+            {"model": "gpt-4o", "extra_body": '{"max_tokens": 9}'},
+            "chat",
+            "pixels",
+            "https://api.openai.com/v1",
+            "openai",
+        ),
+        (
+            {"provider": "anthropic", "dialect": "chat", "coordinates": "grid"},
+            "chat",
+            "grid",
+            "https://api.anthropic.com/v1",
+            "anthropic",
+        ),
     ],
 )
 def test_what_is_chosen(given, dialect, coordinates, address, key):
@@ -135,7 +183,9 @@ def test_what_is_missing_is_named(given, message):
 
 def test_the_user_beats_the_server_which_beats_the_preset(server):
     def limits(**given):
-        return with_model(server, lambda model, name: model.limits(name), provider="openai", **given)
+        return with_model(
+            server, lambda model, name: model.limits(name), provider="openai", **given
+        )
 
     assert limits() == Limits(128_000, 16_000, 16)
     assert limits(model="tiny") == Limits(3_500, 16_000, 16)
@@ -147,7 +197,7 @@ def test_30_steps_with_a_skip_a_zoom_a_retry_and_a_cut(server, provider):
     desk = desk_at(server, provider)
     desk.window.changes = [None, None, "a dialog appeared"]
     replies = [click(10 * n, 300, note=f"Field {n} is next.") for n in range(28)]
-    replies.insert(6, call("zoom", x1=0, y1=0, x2=200, y2=200))
+    replies.insert(6, call("zoom", start_x=0, start_y=0, end_x=200, end_y=200))
     for number, reply in enumerate(replies):
         reply.reasoning = f"Thought {number}"
     replies[9].calls[0].id = ""
@@ -222,7 +272,9 @@ def test_a_turn_of_our_own_making_with_several_calls(server, given):
 
     with_model(
         server,
-        lambda model, name: model.ask(Prompt(name, "Act.", ("A task",), (turn,), tools, most_calls=2)),
+        lambda model, name: model.ask(
+            Prompt(name, "Act.", ("A task",), (turn,), tools, most_calls=2)
+        ),
         **given,
     )
 
@@ -231,7 +283,7 @@ def test_a_turn_of_our_own_making_with_several_calls(server, given):
     assert (seen.notes[0], seen.body["parallel_tool_calls"]) == ("A note", True)
 
 
-ODD_TYPES = '''
+ODD_TYPES = """
 import decimal, enum, pathlib
 from typing import Annotated, Any, Literal
 import pydantic
@@ -264,7 +316,7 @@ def anything(value: Any, more: list) -> str:
 @deskq.tool
 def mapping(values: dict[str, tuple[int, int]]) -> str:
     return repr(values)
-'''
+"""
 
 
 @pytest.mark.parametrize("provider", ["openai", "gemini", "anthropic"])

@@ -17,6 +17,7 @@ def _plain_server_afterwards(fleet):
 
 def test_a_refusal_of_every_job_makes_the_worker_unhealthy_and_keeps_the_queue(fleet):
     desk = fleet.desk(DESKQ_PROVIDER="vllm")
+    assert "The preset is vllm, as DESKQ_PROVIDER names it." in desk.log.splitlines()[0]
     words = '"auto" tool choice requires --enable-auto-tool-choice'
     fleet.model.refusal_of_tools = error(400, "400", words)
     jobs = [desk.submit(DONE) for _ in range(3)]
@@ -32,7 +33,15 @@ def test_a_refusal_of_every_job_makes_the_worker_unhealthy_and_keeps_the_queue(f
 @pytest.mark.parametrize(
     ("dialect", "rules"),
     [
-        ("chat", {"openai": "need /v1/responses", "mistral": "after role 'tool'", "openrouter": "nothing would be cached", "ollama": "task would be dropped"}),
+        (
+            "chat",
+            {
+                "openai": "need /v1/responses",
+                "mistral": "after role 'tool'",
+                "openrouter": "nothing would be cached",
+                "ollama": "task would be dropped",
+            },
+        ),
         ("responses", {"azure": "not found by its id"}),
         ("messages", {"anthropic": "bound to a different conversation"}),
     ],

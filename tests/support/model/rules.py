@@ -97,9 +97,9 @@ class Seen:
             if strict:
                 _check_strict(name, part)
 
-    def check_images(self):
+    def check_images(self, most):
         sizes = [len(data) for data in self._image_data]
-        require(len(self.image_urls) <= 8, "more than 8 images")
+        require(len(self.image_urls) <= most, f"more than {most} images")
         require(all(size <= 10 * 2**20 for size in sizes), "an image over 10 MiB")
         require(sum(sizes) <= 20 * 2**20, "images over 20 MiB in all")
         inline = [url for url in self.image_urls if not url.startswith("https://")]

@@ -51,6 +51,10 @@ class ModelServer(ThreadingHTTPServer):
         self.stored = {}
         self.outage = None
         """If set, the reply to every request."""
+        self.refusal_of_tools = None
+        """If set, the reply to every request that has tools."""
+        self.provider = None
+        """If set, one of `providers.PROVIDERS`. Its rules hold too, for a model of any name."""
         self.default = say("OK")
         """For a task that has no script."""
         self._scripts = {}
@@ -72,15 +76,20 @@ class ModelServer(ThreadingHTTPServer):
             self.broken_rules.append(f"the script raised {sys.exception()!r}")
 
     def answer(self, path, body, received_at):
-        if body["model"] not in MODELS:
+        provider = self.provider
+        if not provider and body["model"] not in MODELS:
             return error(404, "model_not_found", f"The model {body['model']} does not exist."), None
+        if self.refusal_of_tools and body.get("tools"):
+            return self.refusal_of_tools, None
         dialect = DIALECTS[path]
         try:
             if (whole := self._with_stored_history(body)) is None:
                 return error(400, "previous_response_not_found"), None
             seen = dialect.read(whole)
             seen.body = body
-            seen.check_images()
+            seen.check_images(provider.most_images if provider else 8)
+            if provider:
+                provider.check(path, seen)
             require(seen.image_urls or not seen.tools, "there is no screenshot")
         except (Broken, LookupError, TypeError, ValueError) as broken:
             self.broken_rules.append(repr(broken))
@@ -88,7 +97,9 @@ class ModelServer(ThreadingHTTPServer):
         seen.received_at = received_at
         task = seen.texts[0]
         self.requests[task].append(seen)
-        if seen.tokens + ANSWER_RESERVE > MODELS[body["model"]][1]:
+        if seen.tokens + ANSWER_RESERVE > (
+            provider.window if provider else MODELS[body["model"]][1]
+        ):
             self.overflows += 1
             return error(400, "context_length_exceeded", "The request does not fit."), seen
         reply = next(self._scripts[task]) if task in self._scripts else self.default
@@ -102,6 +113,8 @@ class ModelServer(ThreadingHTTPServer):
         ]
         written = dialect.write(replace(reply, calls=calls), seen)
         written["id"] = f"reply_{next(self._numbers)}"
+        if provider:
+            provider.finish(written, seen)
         if body.get("store"):
             self.stored[written["id"]] = whole["input"] + written["output"]
         return Raw(200, written), seen

@@ -58,7 +58,9 @@ class HttpModel(ABC):
         """Refuses in the place of a server that would drop the task instead."""
         tokens, window = estimate_tokens(prompt), (await self.limits(prompt.model)).context_window
         if tokens > window:
-            problem = f"About {tokens} tokens do not fit in {window}, and the server would cut them."
+            problem = (
+                f"About {tokens} tokens do not fit in {window}, and the server would cut them."
+            )
             advice = "Raise its window, and DESKQ_CONTEXT_WINDOW with it."
             raise Fault("context_length_exceeded", f"{problem} {advice}")
 

@@ -178,7 +178,9 @@ class Responses(HttpModel):
 
 
 def _is_empty_reasoning(item: Item) -> bool:
-    return item["type"] == "reasoning" and not (item.get("encrypted_content") or item.get("content"))
+    return item["type"] == "reasoning" and not (
+        item.get("encrypted_content") or item.get("content")
+    )
 
 
 def _call_item(call: Call) -> Item:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from deskq_schemas import actions
-from deskq_worker.agent.model import ToolSpec, Call, Image, Limits, Prompt, Reply
+from deskq_worker.agent.model import Call, Image, Limits, Prompt, Reply, ToolSpec
 from deskq_worker.desktop.hosting.programs import require_programs
 from deskq_worker.models.offline import ocr
 from deskq_worker.models.offline.script import Instruction, parse
