@@ -3,6 +3,7 @@
 import asyncio
 import math
 from dataclasses import dataclass
+from functools import cache
 from typing import NoReturn
 
 import numpy as np
@@ -43,20 +44,21 @@ class DrawnDesktop:
         image = Image.new("RGB", SIZE, "white")
         centre = WIDTH / 2, HEIGHT / 2
         ImageDraw.Draw(image).text(centre, NUMBER, "black", anchor="mm", font_size=HEIGHT / 3)
-        return self._encoded(image, width)
+        return _encoded(image, width, self.image_format)
 
     async def look(self, width: int) -> Sight:
         return Sight(await self.redraw(width), await self.settle())
 
     async def redraw(self, width: int) -> Screenshot:
-        return self._encoded(self._screen(), width)
+        return _screenshot(self.mark, width, self.image_format)
 
     show_reviewer = redraw
 
     async def zoom(self, corner: Point, opposite: Point, width: int) -> Screenshot:
         left, right = sorted(round(x * WIDTH) for x, _ in (corner, opposite))
         top, bottom = sorted(round(y * HEIGHT) for _, y in (corner, opposite))
-        return self._encoded(self._screen().crop((left, top, right + 1, bottom + 1)), width)
+        close_up = _screen(self.mark).crop((left, top, right + 1, bottom + 1))
+        return _encoded(close_up, width, self.image_format)
 
     async def settle(self) -> Reaction:
         return Reaction(changed=True, settle_ms=0, capture_ms=0)
@@ -74,11 +76,18 @@ class DrawnDesktop:
     async def read_clipboard(self) -> str:
         return ""
 
-    def _screen(self) -> Image.Image:
-        image = Image.new("RGB", SIZE, "white")
-        ImageDraw.Draw(image).circle((self.mark[0] * WIDTH, self.mark[1] * HEIGHT), RADIUS, "red")
-        return image
 
-    def _encoded(self, image: Image.Image, width: int) -> Screenshot:
-        frame = np.frombuffer(image.tobytes("raw", "BGRX"), np.uint32)
-        return picture(frame.reshape(image.height, image.width), width, self.image_format)
+def _screen(mark: Point) -> Image.Image:
+    image = Image.new("RGB", SIZE, "white")
+    ImageDraw.Draw(image).circle((mark[0] * WIDTH, mark[1] * HEIGHT), RADIUS, "red")
+    return image
+
+
+@cache
+def _screenshot(mark: Point, width: int, image_format: ImageFormat) -> Screenshot:
+    return _encoded(_screen(mark), width, image_format)
+
+
+def _encoded(image: Image.Image, width: int, image_format: ImageFormat) -> Screenshot:
+    frame = np.frombuffer(image.tobytes("raw", "BGRX"), np.uint32)
+    return picture(frame.reshape(image.height, image.width), width, image_format)
