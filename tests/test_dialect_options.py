@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.fleet import Run
+from tests.support.model.members import member, members
 from tests.support.model.script import click, computer, error, say
 
 LEFT = {"type": "click", "button": "left"}
@@ -174,4 +175,13 @@ def test_a_workers_settings_shape_its_requests(fleet, image_format):
     assert run.requests[-1].tokens < 5_000 - 1_024
     screenshot = fleet.http.get(f"/v1/jobs/{run.job.id}/steps/1/screenshot")
     assert screenshot.headers["Content-Type"] == f"image/{image_format}"
+    desk.stop()
+
+
+def test_a_key_is_repeated_within_one_step(fleet):
+    desk = fleet.desk(DESKQ_DIALECT="anthropic-computer")
+
+    run = desk.run(members(member("key", text="shift+Down", repeat=3)), say("Done."))
+
+    assert (desk.window.keys, run.outcomes) == (["Shift_L", "Down"] * 3, ["done"])
     desk.stop()

@@ -78,7 +78,10 @@ PASSING = {
 }
 
 
-@pytest.fixture(scope="module", params=["chat", "responses", "computer", "messages"])
+@pytest.fixture(
+    scope="module",
+    params=["chat", "responses", "computer", "messages", "anthropic-computer", "gemini-computer"],
+)
 def dialect(request):
     return request.param
 
@@ -192,7 +195,9 @@ def test_a_request_that_must_change_fails_at_once_with_the_providers_message(des
 def test_numbers_that_are_only_spelt_oddly_are_taken(desk, dialect):
     desk.run(click("500", 500.0), say("Done."))
 
-    assert desk.window.clicks == [(500, 500, 1) if dialect == "computer" else MIDDLE]
+    assert desk.window.clicks == [
+        (500, 500, 1) if dialect in ("computer", "anthropic-computer") else MIDDLE
+    ]
 
 
 def test_only_the_first_of_several_calls_is_performed(desk, dialect):
@@ -201,9 +206,9 @@ def test_only_the_first_of_several_calls_is_performed(desk, dialect):
     run = desk.run(Message(calls=[ToolCall("click", GOOD), elsewhere, broken]), say("Done."))
 
     assert (run.ending, desk.window.clicks) == ("completed", [MIDDLE])
-    if dialect != "computer":  # whose extra call would need a screenshot of its own
+    assert run.outcomes == ["done", "skipped"]
+    if dialect != "computer":  # whose results are not text
         assert [result.split(":")[0] for result in run.requests[1].results] == ["Done", "Skipped"]
-        assert run.outcomes == ["done", "skipped"]
 
 
 def test_empty_and_repeated_ids_are_replaced_and_valid_ones_kept(desk):
@@ -235,12 +240,14 @@ def test_a_secret_in_reasoning_is_not_sent_back(desk, dialect):
     run = desk.run(thoughtful, say("Done."), secrets={"P": "hunter2"})
 
     masked, signed, encrypted = ["The screen shows {{secret.P}}."], [], [thoughtful.reasoning]
-    expected = {"chat": masked, "messages": signed}.get(dialect, encrypted)
+    expected = {"chat": masked, "messages": signed, "anthropic-computer": signed}.get(
+        dialect, encrypted
+    )
     assert (run.ending, run.requests[1].reasoning) == ("completed", expected)
 
 
 def test_a_jobs_tools_narrow_what_is_offered_and_what_is_performed(desk, dialect):
     run = desk.run(call("type_text", text="no"), click(), say("Done."), tools=["click"])
 
-    assert set(run.requests[0].tools) == {"computer" if dialect == "computer" else "click", "done"}
+    assert set(run.requests[0].tools) == {"computer" if "computer" in dialect else "click", "done"}
     assert (run.ending, desk.window.text, desk.window.clicks) == ("completed", "", [MIDDLE])

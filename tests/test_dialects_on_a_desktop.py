@@ -11,7 +11,10 @@ from tests.support.model.script import call, click, say
 MIDDLE = (640, 400, 1)
 
 
-@pytest.fixture(scope="module", params=["chat", "responses", "computer", "messages"])
+@pytest.fixture(
+    scope="module",
+    params=["chat", "responses", "computer", "messages", "anthropic-computer", "gemini-computer"],
+)
 def _desk(fleet, request):
     yield (desk := fleet.desk(DESKQ_DIALECT=request.param))
     desk.stop()

@@ -31,7 +31,7 @@ from deskq_worker.desktop.hosting.displays import Display, RealDisplay
 from deskq_worker.desktop.hosting.host import DesktopHost
 from deskq_worker.fleet.worker import Worker
 from deskq_worker.models.choice import choose
-from deskq_worker.models.dialects import open_model
+from deskq_worker.models.dialects import COMPUTER_TOOLS, open_model
 from deskq_worker.models.health import ModelHealth
 from deskq_worker.settings import WorkerSettings
 
@@ -69,10 +69,9 @@ def open_display(virtual: tuple[int, int] | None, settings: WorkerSettings) -> D
 
 
 def configure_agent(settings: WorkerSettings, toolbox: Toolbox, unattended: bool) -> AgentConfig:
-    toolbox = replace(toolbox, has_computer=settings.dialect == "computer")
-    in_pixels = toolbox.has_computer or (
-        settings.coordinates == "pixels" and settings.dialect != "offline"
-    )
+    in_pixels = settings.coordinates == "pixels" and settings.dialect != "offline"
+    if computer_tool := COMPUTER_TOOLS.get(settings.dialect):
+        toolbox, in_pixels = replace(toolbox, computer_tool=computer_tool), computer_tool.in_pixels
     pictures = Pictures(settings.image_width, settings.image_pixels, settings.screenshots_kept)
     return AgentConfig(
         *open_model(settings),

@@ -37,7 +37,15 @@ class WorkerSettings(FleetSettings):
     url: str = Field("http://127.0.0.1:8000", pattern=_WEB_ADDRESS)
 
     provider: str | None = None
-    dialect: Literal["chat", "responses", "computer", "messages", "offline"] = "chat"
+    dialect: Literal[
+        "chat",
+        "responses",
+        "computer",
+        "messages",
+        "anthropic-computer",
+        "gemini-computer",
+        "offline",
+    ] = "chat"
     model: str | None = None
     openai_base_url: str | None = Field(None, alias="OPENAI_BASE_URL", pattern=_WEB_ADDRESS)
     openai_api_key: str | None = Field(None, alias="OPENAI_API_KEY", repr=False)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.support.model import chat, messages, responses
+from tests.support.model import anthropic_computer, chat, gemini_computer, messages, responses
 from tests.support.model.rules import Broken, require
 from tests.support.model.script import DROP, HANG, Raw, error, say
 
@@ -35,6 +35,12 @@ MODELS = {
     "handless": ({"capabilities": {"vision": True, "tools": False}}, 24_576),
 }
 DIALECTS = {"/v1/chat/completions": chat, "/v1/responses": responses, "/v1/messages": messages}
+
+
+def _dialect(path, body):
+    if gemini_computer.model_in(path):
+        return gemini_computer
+    return anthropic_computer if anthropic_computer.is_asked_for(body) else DIALECTS[path]
 
 
 class ModelServer(ThreadingHTTPServer):
@@ -77,11 +83,12 @@ class ModelServer(ThreadingHTTPServer):
 
     def answer(self, path, body, received_at):
         provider = self.provider
-        if not provider and body["model"] not in MODELS:
-            return error(404, "model_not_found", f"The model {body['model']} does not exist."), None
+        model = gemini_computer.model_in(path) or body["model"]
+        if not provider and model not in MODELS:
+            return error(404, "model_not_found", f"The model {model} does not exist."), None
         if self.refusal_of_tools and body.get("tools"):
             return self.refusal_of_tools, None
-        dialect = DIALECTS[path]
+        dialect = _dialect(path, body)
         try:
             if (whole := self._with_stored_history(body)) is None:
                 return error(400, "previous_response_not_found"), None
@@ -97,9 +104,7 @@ class ModelServer(ThreadingHTTPServer):
         seen.received_at = received_at
         task = seen.texts[0]
         self.requests[task].append(seen)
-        if seen.tokens + ANSWER_RESERVE > (
-            provider.window if provider else MODELS[body["model"]][1]
-        ):
+        if seen.tokens + ANSWER_RESERVE > (provider.window if provider else MODELS[model][1]):
             self.overflows += 1
             return error(400, "context_length_exceeded", "The request does not fit."), seen
         reply = next(self._scripts[task]) if task in self._scripts else self.default
@@ -146,6 +151,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _refusal(self):
         key = self.headers.get("x-api-key") or self.headers.get("Authorization", "")[7:]
+        if "x-goog-api-key" in self.headers or gemini_computer.model_in(self.path):
+            key = "" if key else self.headers.get("x-goog-api-key")  # a bearer is taken for OAuth
         if key != KEY:
             return error(401, "invalid_api_key", f"The key {key} is not valid.")
         return self.server.outage

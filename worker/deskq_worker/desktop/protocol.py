@@ -51,6 +51,13 @@ class Dragging(Gesture):
 
 
 @dataclass(frozen=True)
+class Repeating(Gesture):
+    """The shortcut, several times over."""
+
+    times: int = 1
+
+
+@dataclass(frozen=True)
 class Typing(Gesture):
     text: str = field(default="", repr=False)
 

@@ -9,7 +9,7 @@ from deskq_schemas.errors import DeskqError
 from deskq_worker.models.presets import PRESETS, Preset, preset_for
 from deskq_worker.settings import WorkerSettings
 
-_ANTHROPIC_DIALECTS = ("messages",)
+_ANTHROPIC_DIALECTS = ("messages", "anthropic-computer")
 _SHOWN = (
     "dialect",
     "coordinates",
@@ -67,6 +67,8 @@ def _infer(given: WorkerSettings) -> tuple[str | None, str]:
         return owner, "the address is that provider's"
     if _sdk(given) == "anthropic":
         return "anthropic", "the dialect is that provider's and no address is set"
+    if given.dialect == "gemini-computer":
+        return "gemini", "the dialect is that provider's and no address is set"
     named = next((name for name in PRESETS if _is_own_model(PRESETS[name], given)), None)
     return (named, "the model is that provider's") if named else ("openai", "no address is set")
 

@@ -3,12 +3,14 @@
 import json
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from deskq_schemas import computer
-from deskq_worker.agent.conversation import prompts
-from deskq_worker.agent.model import Call, Exchange, Image, Prompt, Reply
+from deskq_worker.agent.model import Call, CallResult, Exchange, Image, Prompt
+from deskq_worker.agent.tools.computer_tool import ComputerTool
 from deskq_worker.models.responses import Item, Responses
+from deskq_worker.models.views import without_screen
+
+TOOL = ComputerTool(computer.STANDS_IN_FOR, computer.ACTIONS.validate_json, in_pixels=True)
 
 
 class Computer(Responses):
@@ -24,34 +26,35 @@ class Computer(Responses):
     def items(self, turn: Exchange) -> Iterator[Item]:
         if not _must_be_text(turn):
             return super().items(turn)
-        ((call, result),) = turn.answered_calls
-        note = f" Your note: {turn.reply.text}" if turn.reply.text else ""
-        account = f"You asked for {call.arguments}.{note}\n{result.text}"
-        return iter([self.user([account, *turn.view])])
+        lines = [f"Your note: {turn.reply.text}"] if turn.reply.text else []
+        for call, result in turn.answered_calls:
+            lines += [f"You asked for {call.tool} {call.arguments}.", result.text]
+        return iter([self.user(["\n".join(lines), *turn.view])])
 
     def outputs(self, turn: Exchange) -> Iterator[Item]:
-        if not _uses_computer(turn.reply):
+        view = without_screen(turn.view)
+        if not (view.screen and _computer_calls(turn)):
             yield from super().outputs(turn)
             return
-        ((call, result),) = turn.answered_calls
-        screen = next(part for part in turn.view if isinstance(part, Image))
+        words = []
+        for call, result in turn.answered_calls:
+            if call.tool != computer.TOOL:
+                yield {"type": "function_call_output", "call_id": call.id, "output": result.text}
+                continue
+            yield self._screenshot(call, view.screen)
+            if not result.is_routine:
+                words.append(result.text)
+        if words or view.rest:
+            yield self.user([*words, *view.rest])
+
+    def _screenshot(self, call: Call, screen: Image) -> Item:
         screenshot = {"type": "computer_screenshot", "image_url": screen.url}
         if self.settings.image_detail:
             screenshot["detail"] = self.settings.image_detail
         output: Item = {"type": "computer_call_output", "call_id": call.id, "output": screenshot}
         if call.safety_checks:
             output["acknowledged_safety_checks"] = call.echo["pending_safety_checks"]
-        yield output
-        words = [part for part in turn.view if part not in (screen, prompts.SCREEN_NOW)]
-        if words or not result.is_routine:
-            yield self.user([result.text, *words])
-
-    def read(self, reply: Any) -> Reply:
-        read = super().read(reply)
-        # A computer call needs a screenshot of its own, so one that is extra leaves the history.
-        extra = () if _uses_computer(read) else read.calls[1:]
-        kept = (*read.calls[:1], *(call for call in extra if call.tool != computer.TOOL))
-        return replace(read, calls=kept)
+        return output
 
     def call(self, item: Item) -> Call:
         if item["type"] != "computer_call":
@@ -66,14 +69,17 @@ class Computer(Responses):
         )
 
 
-def _uses_computer(reply: Reply) -> bool:
-    return bool(reply.calls) and reply.calls[0].tool == computer.TOOL
+def _computer_calls(turn: Exchange) -> list[tuple[Call, CallResult]]:
+    return [(call, result) for call, result in turn.answered_calls if call.tool == computer.TOOL]
 
 
 def _must_be_text(turn: Exchange) -> bool:
-    """A call can stay only with its screenshot, and only with its safety checks acknowledged.
-    They are once it has been performed, which takes a person's approval."""
-    if not _uses_computer(turn.reply):
-        return False
-    is_unacknowledged = turn.reply.calls[0].safety_checks and turn.results[0].outcomes[0] != "done"
-    return bool(is_unacknowledged) or not any(isinstance(part, Image) for part in turn.view)
+    """A computer call can stay only if the provider made it, with a screenshot of its own, and
+    with its safety checks acknowledged. They are once it has been performed, which takes a
+    person's approval."""
+    match _computer_calls(turn):
+        case []:
+            return False
+        case [(call, result)] if call.echo and without_screen(turn.view).screen:
+            return bool(call.safety_checks) and result.outcomes[0] != "done"
+    return True

@@ -4,8 +4,13 @@ from collections.abc import Callable
 
 from deskq_schemas.errors import DeskqError
 from deskq_worker.agent.model import Model
+from deskq_worker.agent.tools.computer_tool import ComputerTool
+from deskq_worker.models.anthropic_actions import TOOLSET
+from deskq_worker.models.anthropic_computer import AnthropicComputer
 from deskq_worker.models.chat import Chat
-from deskq_worker.models.computer import Computer
+from deskq_worker.models.computer import TOOL, Computer
+from deskq_worker.models.gemini_actions import FUNCTIONS
+from deskq_worker.models.gemini_computer import GeminiComputer
 from deskq_worker.models.messages import Messages
 from deskq_worker.models.offline.stand_in import Offline
 from deskq_worker.models.responses import Responses
@@ -16,6 +21,13 @@ _REMOTE: dict[str, Callable[[WorkerSettings], Model]] = {
     "responses": Responses,
     "computer": Computer,
     "messages": Messages,
+    "anthropic-computer": AnthropicComputer,
+    "gemini-computer": GeminiComputer,
+}
+COMPUTER_TOOLS: dict[str, ComputerTool] = {
+    "computer": TOOL,
+    "anthropic-computer": TOOLSET.tool,
+    "gemini-computer": FUNCTIONS.tool,
 }
 
 

@@ -65,10 +65,13 @@ class HttpModel(ABC):
             raise Fault("context_length_exceeded", f"{problem} {advice}")
 
     async def send(self, request: dict[str, Any]) -> Reply:
-        reply = await self.endpoint.post(self.path, request | self.settings.extra_body, self.read)
+        reply = await self.post(request | self.settings.extra_body)
         if price := self.settings.prices.get(request["model"]):
             return replace(reply, usage=reply.usage + Usage(cost=price.of(reply.usage)))
         return reply
+
+    async def post(self, request: dict[str, Any]) -> Reply:
+        return await self.endpoint.post(self.path, request, self.read)
 
     async def limits(self, name: str) -> Limits:
         return await self.catalog.limits(name)

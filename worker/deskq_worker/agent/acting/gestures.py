@@ -3,10 +3,8 @@
 from deskq_schemas import actions, computer
 from deskq_schemas.plugin import PluginCall
 from deskq_worker.agent.turn import Space
-from deskq_worker.desktop.protocol import Clicking, Dragging, Gesture, Scrolling, Typing
+from deskq_worker.desktop.protocol import Clicking, Dragging, Gesture, Repeating, Scrolling, Typing
 
-_PIXELS_PER_NOTCH = 100
-_MOST_NOTCHES = 50
 _DIRECTIONS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
 
 
@@ -19,6 +17,15 @@ def gesture_for(action: actions.Action, space: Space) -> Gesture | None:
     """None for an action that sends no input."""
     points = space.points(action)
     match action:
+        case computer.ClickHolding(button=button, modifiers=holding, count=count):
+            return Clicking(points, tuple(holding), button, count)
+        case computer.ScrollHolding(direction=direction, amount=amount, modifiers=held):
+            right, down = _DIRECTIONS[direction]
+            return Scrolling(points, tuple(held or ()), right * amount, down * amount)
+        case computer.DragHolding(modifiers=held):
+            return Dragging(points, tuple(held or ()))
+        case computer.RepeatKeys(keys=keys, repeat=repeat):
+            return Repeating(keys=tuple(keys), times=repeat)
         case actions.Click(button=button):
             return Clicking(points, button=button)
         case actions.DoubleClick():
@@ -43,12 +50,7 @@ def gesture_for(action: actions.Action, space: Space) -> Gesture | None:
         case computer.Move(keys=held):
             return Gesture(points, tuple(held or ()))
         case computer.Scroll(scroll_x=x, scroll_y=y, keys=held):
-            return Scrolling(points, tuple(held or ()), _notches(x), _notches(y))
+            return Scrolling(points, tuple(held or ()), computer.notches(x), computer.notches(y))
         case computer.Drag(keys=held):
             return Dragging(points, tuple(held or ()))
     return None
-
-
-def _notches(pixels: int) -> int:
-    notches = min(max(round(abs(pixels) / _PIXELS_PER_NOTCH), 1), _MOST_NOTCHES) if pixels else 0
-    return notches if pixels > 0 else -notches

@@ -12,6 +12,7 @@ from deskq_schemas.actions import GRID_WORDS, Action, Done
 from deskq_schemas.base import explain
 from deskq_schemas.plugin import PluginCall
 from deskq_worker.agent.model import Call, Fault, ToolSpec
+from deskq_worker.agent.tools.computer_tool import ComputerTool
 from deskq_worker.agent.tools.habits import mended
 from deskq_worker.agent.tools.output import DoneWithOutput, done_for
 from deskq_worker.agent.tools.strict import strict_schema
@@ -37,8 +38,7 @@ def as_chat_tool(spec: ToolSpec) -> dict[str, Any]:
 @dataclass(frozen=True)
 class Toolbox:
     tools: Mapping[str, Tool]
-    has_computer: bool = False
-    """Whether the provider's computer tool stands in for the mouse and keyboard tools."""
+    computer_tool: ComputerTool | None = None
     done_with_output: type[DoneWithOutput] | None = None
 
     @classmethod
@@ -48,10 +48,7 @@ class Toolbox:
     @property
     def specs(self) -> list[ToolSpec]:
         specs = [tool.spec for tool in self.tools.values()]
-        if not self.has_computer:
-            return specs
-        functions = [spec for spec in specs if spec.name not in computer.STANDS_IN_FOR]
-        return [ToolSpec(computer.TOOL, "", {}), *functions]
+        return self.computer_tool.among(specs) if self.computer_tool else specs
 
     def only(self, names: Collection[str]) -> "Toolbox":
         return replace(self, tools={name: self.tools[name] for name in self.tools if name in names})
@@ -80,7 +77,7 @@ class Toolbox:
             raise Fault("invalid_tool_call", f"In the answer, {explain(error.errors())}.") from None
 
     def allows(self, action: Action) -> bool:
-        """The computer tool cannot be narrowed in the request, so its actions are checked here."""
+        """A request cannot narrow every computer tool, so their actions are checked here."""
         return action.tool in self.tools or isinstance(action, computer.Screenshot | Done)
 
     def mend(self, call: Call) -> Call:
@@ -98,8 +95,8 @@ class Toolbox:
             problem = f"There is no tool {call.tool!r}, only: {', '.join(offered)}."
             raise Fault("invalid_tool_call", problem)
         try:
-            if call.tool == computer.TOOL:
-                return [*computer.ACTIONS.validate_json(call.arguments)]
+            if self.computer_tool and call.tool == computer.TOOL:
+                return [*self.computer_tool.parse(call.arguments)]
             return [self.tools[call.tool].action.model_validate_json(call.arguments or "{}")]
         except ValidationError as error:
             problem = f"The arguments of {call.tool} are wrong: {explain(error.errors())}."
