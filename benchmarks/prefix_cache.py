@@ -9,12 +9,13 @@ from itertools import pairwise
 from benchmarks.common import finish, report
 from tests.support.fake_desk import FakeDesk
 from tests.support.model.cache import pieces
+from tests.support.model.providers import Provider
 from tests.support.model.script import click, say
 from tests.support.model.server import ModelServer
 
 STEPS = 30
 NOTE = "The amount is in. The date comes next, and then the customer."
-LARGE = {"DESKQ_MODEL": "large"}
+LARGE = {"DESKQ_CONTEXT_WINDOW": 200_000, "DESKQ_MOST_IMAGES": 20}
 
 
 def tokens(server, **settings):
@@ -36,6 +37,7 @@ def price(total, hits):
 
 def main():
     server = ModelServer()
+    server.provider = Provider()  # with a large window
     for dialect in ("chat", "responses", "messages"):
         total, hits = tokens(server, DESKQ_DIALECT=dialect)
         baseline, _ = tokens(server, DESKQ_DIALECT=dialect, DESKQ_SCREENSHOTS_KEPT=2)

@@ -243,13 +243,13 @@ def test_geminis_replies_without_content(desk, body, ending):
 
 @pytest.mark.parametrize("is_named", [True, False])
 @pytest.mark.parametrize(
-    ("provider", "address", "header", "in_pixels"),
+    ("provider", "address", "in_pixels"),
     [
-        ("anthropic", "https://api.anthropic.com", "x-api-key", True),
-        ("gemini", "https://generativelanguage.googleapis.com/v1beta", "x-goog-api-key", False),
+        ("anthropic", "https://api.anthropic.com", True),
+        ("gemini", "https://generativelanguage.googleapis.com/v1beta", False),
     ],
 )
-def test_a_preset_gives_the_address_and_the_key(provider, address, header, in_pixels, is_named):
+def test_a_preset_gives_the_address_and_the_key(provider, address, in_pixels, is_named):
     environment = {
         "DESKQ_DIALECT": f"{provider}-computer",
         "DESKQ_COORDINATES": "grid" if in_pixels else "pixels",
@@ -261,9 +261,8 @@ def test_a_preset_gives_the_address_and_the_key(provider, address, header, in_pi
         config = configure_agent(choose(WorkerSettings()).settings, load_toolbox(), True)
 
     client = config.model.endpoint._client  # nothing is sent
-    headers = {name.lower(): value for name, value in client.default_headers.items()}
-    assert (str(client.base_url).rstrip("/"), headers[header]) == (address, "its own")
-    assert config.in_pixels == in_pixels and "another's" not in str(headers)
+    assert (str(client.base_url).rstrip("/"), client.api_key) == (address, "its own")
+    assert config.in_pixels == in_pixels
 
 
 @pytest.mark.parametrize("dialect", ALL)

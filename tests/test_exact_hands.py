@@ -15,7 +15,8 @@ PAGE = """<title>loading</title><body onload="document.title = 'target'" style="
 <style>input { outline: none; margin: 2px }</style>
 <script>const tell = (word) => fetch("/", {method: "POST", body: word})
 onkeydown = (key) => {
-  if (key.key == "F8") tell([...document.querySelectorAll("input")].map((box) => box.value).join("|"))
+  const boxes = [...document.querySelectorAll("input")]
+  if (key.key == "F8") tell(boxes.map((box) => box.value).join("|"))
   if (key.key == "F9") location.reload()
 }</script>"""
 FIELD = '<input autofocus value="old words" style="width: 100vw; height: 100vh">'

@@ -331,7 +331,7 @@ def test_plugins_with_odd_types_give_valid_requests(server, tmp_path, provider):
         DONE,
     )
 
-    assert run.requests[-1].results == [
+    assert [step.result for step in run.steps[:3]] == [
         "Done: ('SMALL', ('a', 1), {'b'}, 'c', Decimal('1.5'), Dog(kind='dog'))",
         "Done: {'a': [1]}",
         "Done: {'a': (1, 2)}",

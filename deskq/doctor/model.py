@@ -45,7 +45,7 @@ async def _try_out(config: AgentConfig, settings: WorkerSettings) -> AsyncIterat
         f"{round(trial.estimate.total_tokens, -2):,} tokens{cost}, and stops after "
         f"{trial.most_tokens:,}.",
     )
-    verdict = Verdict(await trial.run(), can_set_coordinates=not config.toolbox.has_computer)
+    verdict = Verdict(await trial.run(), can_set_coordinates=not config.toolbox.computer_tool)
     for finding in verdict.findings(None if verdict.shows_sight else await trial.read_card()):
         yield finding
     spent = trial.spent

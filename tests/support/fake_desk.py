@@ -49,7 +49,7 @@ class FakeDesk:
             "OPENAI_BASE_URL": f"{server.url}/v1",
             "ANTHROPIC_BASE_URL": server.url,
             **dict.fromkeys(("OPENAI_API_KEY", "ANTHROPIC_API_KEY"), KEY),
-        } | {name: str(value) for name, value in settings.items() if value is not None}
+        } | {name: "" if value is None else str(value) for name, value in settings.items()}
         with patch.dict(os.environ, environment, clear=True):
             self._settings = choose(WorkerSettings()).settings
         self._toolbox = load_toolbox(plugins)
@@ -71,7 +71,9 @@ class FakeDesk:
         return FakeRun(job, self.log.steps, self.server.requests[task])
 
     async def _attempt(self, job, policy, secrets):
-        config, meter = configure_agent(self._settings, self._toolbox, True), Meter(Usage())
+        # Loading the system's certificates would take longer than the whole run.
+        with patch.dict(os.environ, SSL_CERT_FILE="", SSL_CERT_DIR=str(Path(__file__).parent)):
+            config, meter = configure_agent(self._settings, self._toolbox, True), Meter(Usage())
         assignment = Assignment(job, Path("/job"), _no_file, (), (), secrets)
         try:
             agent = await assemble(config, assignment, self.window, self.log, meter, self.reviewer)

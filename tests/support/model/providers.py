@@ -52,12 +52,12 @@ class Gemini(Provider):
         for message in seen.body["messages"]:
             for call in message.get("tool_calls", ())[:1]:
                 signature = call.get("extra_content", {}).get("google", {}).get("thought_signature")
-                valid = (_digest(call["id"]), "skip_thought_signature_validator")
+                valid = (_digest(call["function"]), "skip_thought_signature_validator")
                 require(signature in valid, "a function call is missing a thought_signature")
 
     def finish(self, reply, seen):
         for call in (_message(reply)["tool_calls"] or ())[:1]:
-            call["extra_content"] = {"google": {"thought_signature": _digest(call["id"])}}
+            call["extra_content"] = {"google": {"thought_signature": _digest(call["function"])}}
 
 
 class Mistral(Provider):

@@ -46,7 +46,7 @@ def choose(given: WorkerSettings) -> Choice:
         return Choice(given, f"{_summary(given)} No preset is used, as {why}.")
     preset = preset_for(provider, given.model)
     open_ones = preset.settings.keys() - given.model_fields_set
-    if not given.provider and _stays_on_chat(given, preset):
+    if "provider" not in given.model_fields_set and _stays_on_chat(given, preset):
         open_ones -= {"dialect"}
     settings = _filled(given, provider=provider, **{n: preset.settings[n] for n in open_ones})
     if not settings.model:

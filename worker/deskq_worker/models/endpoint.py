@@ -18,19 +18,23 @@ Parsed = TypeVar("Parsed")
 class Endpoint:
     """The SDK's typed methods hide bad replies, so this sends and reads plain JSON through it."""
 
-    def __init__(self, sdk: ModuleType, client: Any, seconds: float, api_key: str) -> None:
+    def __init__(
+        self, sdk: ModuleType, client: Any, seconds: float, api_key: str, **options: Any
+    ) -> None:
+        """`options` are the SDK's, for each request."""
+        self._options = {"cast_to": httpx2.Response, "options": options}
         self._sdk = sdk
         self._client = client
         self._seconds = seconds
         self._api_key = api_key
 
     async def get(self, path: str) -> Any:
-        return await self._exchange(self._client.get(path, cast_to=httpx2.Response), 10)
+        return await self._exchange(self._client.get(path, **self._options), 10)
 
     async def post(
         self, path: str, body: Mapping[str, Any], parse: Callable[[Any], Parsed]
     ) -> Parsed:
-        request = self._client.post(path, body=body, cast_to=httpx2.Response)
+        request = self._client.post(path, body=body, **self._options)
         reply = await self._exchange(request, self._seconds)
         try:
             return parse(reply)

@@ -38,11 +38,10 @@ class GeminiComputer(HttpModel):
         client = openai.AsyncOpenAI(
             base_url=(address or _ADDRESS).rstrip("/").removesuffix("/openai"),
             api_key=key,
-            default_headers=headers,
             max_retries=0,
             timeout=None,
         )
-        return Endpoint(openai, client, self.settings.request_seconds, key)
+        return Endpoint(openai, client, self.settings.request_seconds, key, headers=headers)
 
     async def post(self, request: Json) -> Reply:
         name = quote(request["model"].removeprefix("models/"), safe="")

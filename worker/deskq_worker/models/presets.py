@@ -1,4 +1,4 @@
-"""What each provider and each family of models needs. docs/models.md has the same as tables."""
+"""What each provider and each family of models needs."""
 
 import re
 from collections.abc import Mapping
