@@ -146,17 +146,17 @@ def test_the_same_action_with_an_effect_is_not_stuck(scene):
     assert min(timings.model_ms, timings.action_ms, timings.settle_ms) > 0
 
 
-def test_zoom_shows_real_pixels_and_leaves_the_grid_alone(scene):
+def test_zoom_enlarges_real_pixels_and_leaves_the_grid_alone(scene):
     desk = scene("paint_on_request")
-    desk.window.paint(200, 200, 201, 201)
+    desk.window.paint(200, 200, 203, 203)
 
     run = desk.run(
         call("zoom", start_x=200, start_y=300, end_x=0, end_y=0), click(500, 500), say("Done.")
     )
 
     close_up, screen = run.requests[1].images
-    assert (close_up.size, screen.size) == ((385, 325), (1280, 720))
-    assert close_up.getpixel((200, 200)) == RED
+    assert (close_up.size, screen.size) == ((853, 720), (1280, 720))
+    assert close_up.getpixel((446, 446))[1] < 40
     assert desk.window.clicks == [(960, 540, 1)]
 
 

@@ -1,5 +1,6 @@
 """Turns a batch's request into its jobs. One bad row refuses them all, and is named."""
 
+import glob
 from collections.abc import Callable
 from typing import Any
 
@@ -58,8 +59,13 @@ def _from_rows(request: BatchRequest, intake: Intake) -> Callable[[dict[str, Any
             raise ValueError(f"its task is longer than {limits.TASK_CHARACTERS:,} characters")
         spec = shared | {"task": task, "row": row}
         if "expect" in shared:
+            # A file's name is a pattern, in which a row's value must stand for itself alone.
+            plain = {name: glob.escape(v) if isinstance(v, str) else v for name, v in row.items()}
             spec["expect"] = [
-                {name: render(text, row) for name, text in each.items()}
+                {
+                    name: render(text, plain if name == "file" else row)
+                    for name, text in each.items()
+                }
                 for each in shared["expect"]
             ]
             _EXPECTATIONS.validate_python(spec["expect"])  # a value could lead out of the folder

@@ -90,6 +90,7 @@ def print_job(job: Job, as_json: bool) -> None:
         output=job.output is not None and json.dumps(job.output, ensure_ascii=False),
         verified=job.verified and "yes",
         files=", ".join(files),
+        warning="\n".join(job.warnings),
     )
 
 

@@ -35,7 +35,7 @@ def submit(
     dry_run: Annotated[bool, Option("--dry-run", help="Only print the tasks.")] = False,
     wait: Annotated[bool, Option("--wait", help="Show progress until the end.")] = False,
     launch: Annotated[
-        list[str] | None, Option(help="An app (editor, browser) or a URL to open first.")
+        list[str] | None, Option(help="An app, such as spreadsheet, or a URL to open first.")
     ] = None,
     collect: Annotated[
         list[str] | None, Option(help="A pattern of files to bring back, such as '*.txt'.")

@@ -4,15 +4,18 @@ import asyncio
 import math
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import NoReturn
 
 import numpy as np
 from PIL import Image, ImageDraw
 
+from deskq_schemas.errors import DeskqError
 from deskq_worker.desktop.protocol import (
     Gesture,
     Guard,
     ImageFormat,
+    NotOpened,
     Point,
     Reaction,
     Screenshot,
@@ -91,3 +94,23 @@ def _screenshot(mark: Point, width: int, image_format: ImageFormat) -> Screensho
 def _encoded(image: Image.Image, width: int, image_format: ImageFormat) -> Screenshot:
     frame = np.frombuffer(image.tobytes("raw", "BGRX"), np.uint32)
     return picture(frame.reshape(image.height, image.width), width, image_format)
+
+
+class EmptyFolder:
+    path = Path("/job")
+
+    def find(self, pattern: str) -> dict[str, str]:
+        return {}
+
+    def read(self, name: str) -> bytes:
+        raise DeskqError("no such file")
+
+    def describe(self) -> str:
+        return "It is empty."
+
+    async def await_downloads(self) -> list[str]:
+        return []
+
+
+async def open_nothing(name: str) -> None:
+    raise NotOpened("This desktop has no apps.")

@@ -5,9 +5,8 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from pathlib import Path
 
-from deskq.doctor.drawn import HEIGHT, MARKS, NUMBER, WIDTH, DrawnDesktop
+from deskq.doctor.drawn import HEIGHT, MARKS, NUMBER, WIDTH, DrawnDesktop, EmptyFolder, open_nothing
 from deskq_schemas.actions import Done
 from deskq_schemas.decision import Decision
 from deskq_schemas.job import Job
@@ -155,7 +154,7 @@ class Trial:
             created_at=datetime.now(UTC),
             max_tokens_total=self.most_tokens,
         )
-        assignment = Assignment(job, Path("/job"), lambda _: b"", (), (), Secrets({}))
+        assignment = Assignment(job, EmptyFolder(), open_nothing, (), (), Secrets({}))
         agent = await assemble(
             self._config, assignment, self._desktop, bystander, self._meter, bystander
         )

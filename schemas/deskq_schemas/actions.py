@@ -128,7 +128,7 @@ class ClickWith(AtPoint):
 
 
 class Zoom(_BetweenPoints):
-    """See a rectangle at full resolution. Positions still refer to the whole screenshot."""
+    """See a rectangle enlarged. Positions still refer to the whole screenshot."""
 
     tool = "zoom"
 
@@ -137,6 +137,13 @@ class ReadClipboard(Action):
     """Get the clipboard's text."""
 
     tool = "read_clipboard"
+
+
+class OpenApp(Action):
+    """Start an app."""
+
+    tool = "open_app"
+    name: str
 
 
 class AskUser(Action):
@@ -154,7 +161,7 @@ class Done(Action):
     success: bool = True
 
 
-# Without AskUser, which only a job that lists it is offered.
+# Without AskUser, which only a job that lists it is offered, and OpenApp, which needs apps.
 BUILT_IN: tuple[type[Action], ...] = (
     Click,
     DoubleClick,

@@ -140,6 +140,7 @@ class Ending(Record):
     error: JobError | None = None
     checks: list[Check] = []
     artifacts: list[Artifact] = []
+    warnings: list[str] = []
     retries: list[Retry] = []
 
     @classmethod
@@ -171,6 +172,8 @@ class Job(_Options, Record):
     retry_of: str | None = None
     retried_by: str | None = None
     artifacts: list[Artifact] = []
+    warnings: list[str] = []
+    """What went amiss without failing it, such as a `collect` pattern that matched nothing."""
     step_count: int = 0
     answer: str | None = None
     output: Any = None

@@ -8,11 +8,15 @@ from deskq_schemas.actions import BUILT_IN, AskUser
 from deskq_schemas.base import NAME_PATTERN
 from deskq_schemas.job import is_web_address
 
-FEATURES: dict[str, Callable[[Mapping[str, Any]], bool]] = {}
+FEATURES: dict[str, Callable[[Mapping[str, Any]], bool]] = {
+    "file-patterns": lambda job: any(
+        re.search(r"[*?[]", each.get("file", "")) for each in job.get("expect", ())
+    ),
+}
 """The features that this version's workers offer, each with its test of a job's fields.
 
-Whatever an older worker would ignore or get wrong needs an entry, such as
-`"replay": lambda job: "replay" in job`. Fields without a value are left out of `job`.
+Whatever an older worker would ignore or get wrong needs an entry. Fields without a value are
+left out of `job`.
 """
 
 USUAL_APPS = frozenset({"app:editor", "app:browser"})

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from unittest.mock import patch
 
+from deskq.doctor.drawn import EmptyFolder
 from deskq_schemas.job import Job
 from deskq_schemas.usage import Usage
 from deskq_worker.agent.assembly import Assignment, assemble
@@ -40,7 +41,7 @@ class FakeRun:
 
 
 class FakeDesk:
-    def __init__(self, server, plugins=(), **settings):
+    def __init__(self, server, plugins=(), apps=(), **settings):
         """`settings` are environment variables. `server` is the scripted model's."""
         self.server = server
         self.window, self.log, self.reviewer = FakeDesktop(), MemoryStepLog(), ScriptedReviewer()
@@ -52,7 +53,7 @@ class FakeDesk:
         } | {name: "" if value is None else str(value) for name, value in settings.items()}
         with patch.dict(os.environ, environment, clear=True):
             self._settings = choose(WorkerSettings()).settings
-        self._toolbox = load_toolbox(plugins)
+        self._toolbox = load_toolbox(plugins, apps=apps)
 
     def run(self, *replies, policy=None, secrets=None, **fields):
         """With a `policy`, that decides in the model's place."""
@@ -74,7 +75,7 @@ class FakeDesk:
         # Loading the system's certificates would take longer than the whole run.
         with patch.dict(os.environ, SSL_CERT_FILE="", SSL_CERT_DIR=str(Path(__file__).parent)):
             config, meter = configure_agent(self._settings, self._toolbox, True), Meter(Usage())
-        assignment = Assignment(job, Path("/job"), _no_file, (), (), secrets)
+        assignment = Assignment(job, EmptyFolder(), self.window.open_app, (), (), secrets)
         try:
             agent = await assemble(config, assignment, self.window, self.log, meter, self.reviewer)
             ending = await replace(agent, policy=policy or agent.policy).run()
@@ -84,7 +85,3 @@ class FakeDesk:
             await config.model.close()
         rest = {"usage": meter.total, "retries": meter.take().retries, "acted": any(self.log.acts)}
         return job.model_copy(update=dict(ending) | rest)
-
-
-def _no_file(name):
-    raise JobFailure("internal_error", "A fake desk has no files.")

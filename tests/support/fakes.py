@@ -36,7 +36,7 @@ class FakeDesktop:
     """Clicks and keys change its screen, unless it is inert. Moving the mouse does not."""
 
     def __init__(self):
-        self.gestures, self.guards = [], []
+        self.gestures, self.guards, self.opened = [], [], []
         self.is_inert = False
         self.changes = []
         """Why the screen has moved on, or None, for each time that a guard asks."""
@@ -89,6 +89,9 @@ class FakeDesktop:
 
     async def zoom(self, corner, opposite, width):
         return screenshot(320)
+
+    async def open_app(self, name):
+        self.opened.append(name)
 
     async def read_clipboard(self):
         return ""

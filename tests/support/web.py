@@ -22,13 +22,17 @@ class Site(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        page = self.server.pages.get(self.path, "").encode()
+        page = self.server.pages.get(self.path, "")
+        if callable(page):  # it writes the whole response
+            with suppress(OSError):
+                page(self)
+            return
         kind = "text/javascript" if self.path.endswith(".js") else "text/html"
         with suppress(OSError):
             self.send_response(200)
             self.send_header("Content-Type", f"{kind}; charset=utf-8")
             self.end_headers()
-            self.wfile.write(page)
+            self.wfile.write(page.encode())
 
     def do_POST(self):
         self.server.posts.append(self.rfile.read(int(self.headers["Content-Length"])).decode())

@@ -10,6 +10,7 @@ from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from deskq_schemas.actions import ReadClipboard
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.requirements import offered_with
 from deskq_schemas.version import VERSION
@@ -29,6 +30,7 @@ from deskq_worker.attempt.uploads import ScreenshotUploads
 from deskq_worker.desktop.hosting.apps import available_apps
 from deskq_worker.desktop.hosting.displays import Display, RealDisplay
 from deskq_worker.desktop.hosting.host import DesktopHost
+from deskq_worker.desktop.hosting.programs import has_clipboard
 from deskq_worker.fleet.worker import Worker
 from deskq_worker.models.choice import choose
 from deskq_worker.models.dialects import COMPUTER_TOOLS, open_model
@@ -90,8 +92,11 @@ async def run_worker(options: Options, given: WorkerSettings) -> None:
     async with AsyncExitStack() as stack:
         database = Database(settings)
         stack.push_async_callback(database.close)
-        resources = await _open_resources(options, settings, database, stack)
+        apps = available_apps(settings.apps)
+        resources = await _open_resources(options, settings, apps, database, stack)
         log.info(choice.explanation)
+        for name in sorted(settings.apps.keys() - apps):
+            log.warning("The app %r in DESKQ_APPS is not installed, so it is not offered.", name)
         profile = WorkerProfile(
             name=options.name,
             host=socket.gethostname(),
@@ -101,7 +106,7 @@ async def run_worker(options: Options, given: WorkerSettings) -> None:
             virtual=bool(options.virtual),
             unattended=resources.agent_config.unattended,
             version=VERSION,
-            offers=offered_with(_apps(settings), resources.agent_config.toolbox.tools),
+            offers=offered_with(apps, resources.agent_config.toolbox.tools),
         )
         worker = Worker(profile, database, resources)
         given_up = _stop_on_signals(worker)
@@ -125,12 +130,18 @@ async def run_worker(options: Options, given: WorkerSettings) -> None:
 
 
 async def _open_resources(
-    options: Options, settings: WorkerSettings, database: Database, stack: AsyncExitStack
+    options: Options,
+    settings: WorkerSettings,
+    apps: set[str],
+    database: Database,
+    stack: AsyncExitStack,
 ) -> WorkerResources:
     """Everything that the worker works with. Each part is checked before a job depends on it."""
     display = open_display(options.virtual, settings)
     unattended = options.unattended or options.virtual is not None
-    toolbox = load_toolbox(options.plugins, options.tools_file)
+    toolbox = load_toolbox(options.plugins, options.tools_file, apps)
+    if not has_clipboard():
+        toolbox = toolbox.only(toolbox.tools.keys() - {ReadClipboard.tool})
     config = configure_agent(settings, toolbox, unattended)
     stack.push_async_callback(config.model.close)
     await database.open()
@@ -152,13 +163,6 @@ async def _open_resources(
             lambda: Workers(database).pause(options.name, reason)
         ),
     )
-
-
-def _apps(settings: WorkerSettings) -> set[str]:
-    apps = available_apps(settings.apps)
-    for name in sorted(settings.apps.keys() - apps):
-        log.warning("The app %r in DESKQ_APPS is not installed, so it is not offered.", name)
-    return apps
 
 
 def _stop_on_signals(worker: Worker) -> asyncio.Event:

@@ -77,6 +77,7 @@ function result(job) {
     Output: json(job.output),
     Checks: listed(job.checks.map(check)),
     Files: listed(job.artifacts.map(file)),
+    Warnings: listed(job.warnings.map((warning) => h("p.prose", warning))),
     Retries: listed(retries(job.retries)),
   };
   return Object.values(found).some(Boolean) && card("Result", facts(found));

@@ -1,16 +1,15 @@
 """Puts an agent together for one job."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
-from deskq_schemas.actions import AskUser, Done, Zoom
+from deskq_schemas.actions import AskUser, Done, ReadClipboard, Zoom
 from deskq_schemas.job import Job
 from deskq_schemas.step import Step
 from deskq_worker.agent.acting.approvals import Approvals, Reviewer
-from deskq_worker.agent.acting.checks import Checker
+from deskq_worker.agent.acting.checks import Checker, Folder
 from deskq_worker.agent.acting.executor import Executor
 from deskq_worker.agent.acting.non_input import NonInputActions
 from deskq_worker.agent.acting.progress import Progress
@@ -50,8 +49,8 @@ class AgentConfig:
 @dataclass(frozen=True)
 class Assignment:
     job: Job
-    folder: Path
-    read_file: Callable[[str], bytes]
+    folder: Folder
+    open_app: Callable[[str], Awaitable[None]]
     earlier_steps: Sequence[Step]
     images: Sequence[Image]
     secrets: Secrets
@@ -85,7 +84,7 @@ async def assemble(
         Prompt(name, system, (), tools=toolbox.specs, most_calls=config.actions_per_turn),
         config.in_pixels,
     )
-    checker = Checker(job.expect or (), assignment.read_file, desktop, partial(judge, asker, name))
+    checker = Checker(job, assignment.folder, desktop, partial(judge, asker, name))
     progress = Progress(job.max_steps)
     executor = Executor(
         desktop,
@@ -94,7 +93,7 @@ async def assemble(
         progress,
         toolbox.allows,
         Approvals(desktop, reviewer, job.approval == "each" or not config.unattended),
-        NonInputActions(desktop, log, checker, secrets),
+        NonInputActions(desktop, log, checker, secrets, assignment.open_app),
         secrets,
     )
     return Agent(desktop, policy, executor, progress)
@@ -106,7 +105,7 @@ def _toolbox(config: AgentConfig, job: Job, can_zoom: bool) -> Toolbox:
     if "*" in names:
         names = names - {"*"} | set(toolbox.tools)
     toolbox = replace(toolbox, tools={**toolbox.tools, AskUser.tool: _ASK_USER})
-    if unknown := names - {*toolbox.tools, Done.tool}:
+    if unknown := names - {*toolbox.tools, Done.tool, ReadClipboard.tool}:
         problem = f"The job lists tools that this worker lacks: {', '.join(sorted(unknown))}."
         raise JobFailure("invalid_tool_call", problem)
     if job.output_schema is not None:
@@ -124,7 +123,7 @@ def _system_text(job: Job, toolbox: Toolbox, in_pixels: bool) -> str:
 
 def _briefing(assignment: Assignment, toolbox: Toolbox) -> tuple[Part, ...]:
     job = assignment.job
-    parts: list[Part] = [job.task, prompts.FOLDER.format(folder=assignment.folder)]
+    parts: list[Part] = [job.task, prompts.FOLDER.format(folder=assignment.folder.path)]
     if job.files:
         parts.append(prompts.FILES.format(names=", ".join(job.files)))
     if job.secrets:

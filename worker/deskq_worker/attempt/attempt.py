@@ -2,15 +2,13 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from deskq_schemas import limits
 from deskq_schemas.base import storable
 from deskq_schemas.errors import DeskqError
-from deskq_schemas.job import Artifact, Ending
+from deskq_schemas.job import Ending
 from deskq_store.errors import CancelRequested, LeaseLost
 from deskq_store.lease import Lease
 from deskq_store.notices import Notices, noticed
@@ -19,9 +17,10 @@ from deskq_worker.agent.conversation.recovery import SUSPECT_KINDS, ModelFailure
 from deskq_worker.agent.failure import JobFailure
 from deskq_worker.agent.loop import Agent
 from deskq_worker.agent.meter import Meter
-from deskq_worker.attempt.api import ApiRefused, AttemptApi, credentials
+from deskq_worker.attempt.api import ApiRefused, AttemptApi
+from deskq_worker.attempt.collecting import with_collected
 from deskq_worker.attempt.decisions import DecisionWait
-from deskq_worker.attempt.folder import JobFolder, Unreadable
+from deskq_worker.attempt.folder import JobFolder
 from deskq_worker.attempt.inputs import Inputs
 from deskq_worker.attempt.retrying import until_redis_answers
 from deskq_worker.attempt.step_log import LeasedStepLog
@@ -138,7 +137,7 @@ class Attempt:
             outcome = Ending.failure("internal_error", storable(f"{type(error).__name__}: {error}"))
         if isinstance(outcome, GiveBack):
             return outcome
-        return outcome.model_copy(update={"artifacts": await self._collect()})
+        return await with_collected(outcome, self._lease, self._folder, self._resources.api)
 
     async def _run_agent(self) -> Ending | GiveBack:
         job, desktop = self._job, self._desktop
@@ -154,9 +153,7 @@ class Attempt:
                     self._meter,
                     reviewer,
                 )
-                await self._resources.host.launch(
-                    desktop, job.launch or (), self._folder.path, job.files or ()
-                )
+                await self._open(*job.launch or ())
                 self._agent = agent
                 return await agent.run()
         except TimeoutError:
@@ -185,28 +182,11 @@ class Attempt:
         earlier_steps = await until_redis_answers(self._lease.earlier_steps)
         await inputs.place_files(self._folder)
         images, secrets = await inputs.images(), await inputs.secrets()
-        folder = self._folder
-        return Assignment(self._job, folder.path, folder.read, earlier_steps, images, secrets)
+        return Assignment(self._job, self._folder, self._open, earlier_steps, images, secrets)
 
-    async def _collect(self) -> list[Artifact]:
-        names = await asyncio.to_thread(self._folder.matching, self._job.collect or ())
-        # Bounded, or a blob store that is down would keep the job from ending.
-        artifacts, give_up_at = [], time.monotonic() + self._job.timeout_seconds
-        for name in names[: limits.FILES_PER_JOB]:
-            try:
-                content = await asyncio.to_thread(self._folder.read, name)
-                await self._resources.api.request(
-                    "PUT", credentials(self._lease), f"files/{name}", content, give_up_at
-                )
-            except (Unreadable, ApiRefused) as problem:
-                artifacts.append(Artifact(name=storable(name), size=0, problem=str(problem)))
-            else:
-                artifacts.append(Artifact(name=name, size=len(content)))
-                self._folder.note_stored(name)
-        if more := names[limits.FILES_PER_JOB :]:
-            problem_text = f"it is the first of {len(more)} files past the limit"
-            artifacts.append(Artifact(name=storable(more[0]), size=0, problem=problem_text))
-        return artifacts
+    async def _open(self, *targets: str) -> None:
+        files = self._job.files or ()
+        await self._resources.host.launch(self._desktop, targets, self._folder.path, files)
 
     async def _report(self, outcome: Ending | GiveBack) -> None:
         await self._steps.flush()

@@ -12,12 +12,14 @@ from pydantic import TypeAdapter, ValidationError
 from wcmatch.glob import FORCEUNIX, GLOBSTAR, globfilter
 
 from deskq_schemas import limits
-from deskq_schemas.base import RelativePath
+from deskq_schemas.base import RelativePath, storable
 from deskq_schemas.errors import DeskqError
+from deskq_worker.attempt import downloads
 from deskq_worker.attempt.leftovers import keep
 from deskq_worker.desktop.hosting.scratch import Scratch
 
 _FILE_NAME: TypeAdapter[str] = TypeAdapter(RelativePath)
+_MOST_LISTED = 20
 
 
 class Unreadable(DeskqError):
@@ -30,6 +32,7 @@ class JobFolder:
         self._scratch = Scratch.create("job", label)
         self.path = self._scratch.path
         self._owner = owner
+        self._downloads = downloads.Downloads(self.path)
         self._stored: dict[str, int] = {}
         """The files that the API has too, with the time of change that they had then."""
 
@@ -54,19 +57,44 @@ class JobFolder:
             return (self.path / name).lstat().st_mtime_ns
         return 0
 
-    def matching(self, patterns: Iterable[str]) -> list[str]:
-        """`*` stays in one folder and `**` goes into any. Hidden files never match."""
+    def find(self, pattern: str) -> dict[str, str]:
+        """The paths that match, by the names under which they do. A download also matches as if
+        it lay in the folder itself. `*` stays in one folder and `**` goes into any."""
+        paths = self._visible()
+        by_name = {path.removeprefix(f"{downloads.FOLDER}/"): path for path in paths}
+        by_name |= {path: path for path in paths}
+        if pattern in by_name:  # though it may hold a bracket
+            return {pattern: by_name[pattern]}
+        found = {path: path for path in _matching(paths, pattern)}
+        shortened = (name for name in _matching(by_name, pattern) if by_name[name] not in found)
+        return found | {name: by_name[name] for name in shortened}
+
+    def describe(self) -> str:
+        paths = self._visible()
+        more = f" and {len(paths) - _MOST_LISTED} more" if len(paths) > _MOST_LISTED else ""
+        listed = storable(", ".join(paths[:_MOST_LISTED]))
+        return f"It holds: {listed}{more}." if paths else "It is empty."
+
+    async def await_downloads(self) -> list[str]:
+        return await self._downloads.wait()
+
+    def unfinished_downloads(self) -> list[str]:
+        return sorted(self._downloads.parts().keys() & self._visible())
+
+    def _visible(self) -> list[str]:
         names = []
         for folder, folders, files in os.walk(self.path):  # which follows no link
             folders[:] = [name for name in folders if not name.startswith(".")]
             here = Path(folder).relative_to(self.path)
             names += [(here / name).as_posix() for name in files if not name.startswith(".")]
-        return sorted(globfilter(names, list(patterns), flags=GLOBSTAR | FORCEUNIX))
+        return sorted(names)
 
     def read(self, name: str) -> bytes:
         flags = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
         try:
             _FILE_NAME.validate_python(name)
+            if name in self._downloads.parts():
+                raise Unreadable("its download had not finished")
             with os.fdopen(os.open(self.path / name, flags), "rb") as file:
                 # Ask what was opened, as the name can be made to point elsewhere at any moment.
                 opened = f"/proc/self/fd/{file.fileno()}" if sys.platform == "linux" else name
@@ -85,7 +113,11 @@ class JobFolder:
 
     def put_away(self, leftovers: Path) -> None:
         """Remove the folder, unless it holds work that is stored nowhere else."""
-        if any(self._stored.get(name) != self._changed_at(name) for name in self.matching(["**"])):
+        if any(self._stored.get(name) != self._changed_at(name) for name in self._visible()):
             keep(self._scratch, leftovers)
         else:
             self._scratch.remove()
+
+
+def _matching(names: Iterable[str], pattern: str) -> list[str]:
+    return globfilter(list(names), pattern, flags=GLOBSTAR | FORCEUNIX)

@@ -92,6 +92,10 @@ class DesktopError(DeskqError):
     """The desktop is unusable."""
 
 
+class NotOpened(DesktopError):
+    """An app was started, and showed no window."""
+
+
 class EmergencyStop(DeskqError):
     """A person threw the mouse into a corner."""
 

@@ -3,37 +3,74 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
 
+from deskq_schemas.base import storable
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.expectation import Check
+from deskq_schemas.job import Job
 from deskq_worker.desktop.protocol import Desktop, Screenshot
 
 Judge = Callable[[str, Screenshot], Awaitable[tuple[bool, str]]]
 """Whether a statement is true of a screenshot, and why."""
 
 
+class Folder(Protocol):
+    """The job's own."""
+
+    @property
+    def path(self) -> Path: ...
+
+    def find(self, pattern: str) -> Mapping[str, str]:
+        """The paths that match, by name."""
+
+    def read(self, name: str) -> bytes: ...
+
+    def describe(self) -> str:
+        """Which files it holds, as a sentence."""
+
+    async def await_downloads(self) -> Sequence[str]:
+        """Returns those that have stalled."""
+
+
 @dataclass(frozen=True)
 class Checker:
-    expectations: Sequence[Mapping[str, str]]
-    read_file: Callable[[str], bytes]
+    job: Job
+    folder: Folder
     desktop: Desktop
     judge: Judge
 
     async def run(self, width: int) -> list[Check]:
-        checks = []
-        for expected in self.expectations:
+        expectations = self.job.expect or ()
+        wants_files = self.job.collect or any("file" in expected for expected in expectations)
+        stalled = await self.folder.await_downloads() if wants_files else ()
+        checks = [Check(passed=False, detail=f"The download {n} has stalled.") for n in stalled]
+        for expected in expectations:
             if "file" in expected:
-                passed, detail = await self._file(expected["file"], expected.get("contains"))
+                pattern, wanted = expected["file"], expected.get("contains")
+                passed, detail = await asyncio.to_thread(self._any_file, pattern, wanted)
             else:
                 passed, detail = await self._screen(expected["screen"], width)
             checks.append(Check(**expected, passed=passed, detail=detail))
         return checks
 
-    async def _file(self, name: str, wanted: str | None) -> tuple[bool, str]:
+    def _any_file(self, pattern: str, wanted: str | None) -> tuple[bool, str]:
+        found = self.folder.find(pattern)
+        if not found:
+            passed, detail = self._file(pattern, wanted)  # a hidden file is known by its name alone
+            return passed, detail if passed else f"{detail} {self.folder.describe()}"
+        for path in found.values():
+            passed, detail = self._file(path, wanted)
+            if passed:
+                break
+        return passed, detail
+
+    def _file(self, name: str, wanted: str | None) -> tuple[bool, str]:
         try:
-            content = await asyncio.to_thread(self.read_file, name)
+            content = self.folder.read(name)
         except DeskqError as problem:
-            return False, f"{name} in the job's folder: {problem}."
+            return False, storable(f"{name} in the job's folder: {problem}.")
         if wanted is None:
             return True, f"{name} exists."
         text = content.decode(errors="replace").replace("\r\n", "\n")

@@ -10,7 +10,7 @@ _DIRECTIONS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
 
 def acts(action: actions.Action) -> bool:
     """Whether doing this twice could matter."""
-    return isinstance(action, PluginCall) or gesture_for(action, Space()) is not None
+    return isinstance(action, PluginCall | actions.OpenApp) or bool(gesture_for(action, Space()))
 
 
 def gesture_for(action: actions.Action, space: Space) -> Gesture | None:

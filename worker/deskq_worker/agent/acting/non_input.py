@@ -1,6 +1,7 @@
 """The actions that move neither mouse nor keyboard."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -14,7 +15,7 @@ from deskq_worker.agent.acting.step_log import StepLog
 from deskq_worker.agent.secrets import Secrets
 from deskq_worker.agent.tools.output import DoneWithOutput
 from deskq_worker.agent.turn import Result, Turn
-from deskq_worker.desktop.protocol import OUT_OF_TOUCH, Desktop, Guard, NotPerformed
+from deskq_worker.desktop.protocol import OUT_OF_TOUCH, Desktop, Guard, NotOpened, NotPerformed
 
 _RESULT_CHARACTERS = 4_000
 
@@ -25,6 +26,7 @@ class NonInputActions:
     log: StepLog
     checker: Checker
     secrets: Secrets
+    open_app: Callable[[str], Awaitable[None]]
 
     async def perform(self, action: actions.Action, turn: Turn, guard: Guard) -> Result:
         """Raises as `Desktop.perform` does."""
@@ -42,8 +44,12 @@ class NonInputActions:
             case actions.ReadClipboard():
                 text = self.secrets.hide_pieces(self._excerpt(await self.desktop.read_clipboard()))
                 return Result("done", f"the clipboard holds:\n{text}" if text else "no text.")
+            case actions.OpenApp(name=name):
+                self._require_lease()
+                return await self._open(name)
             case PluginCall():
                 await self._require_current(guard)
+                self._require_lease()
                 return await self._call_plugin(action)
             case actions.Done():
                 await self._require_current(guard if guard is Guard.TARGET else Guard.WHOLE_SCREEN)
@@ -54,10 +60,19 @@ class NonInputActions:
         if reason := await self.desktop.moved_on((), guard):
             raise NotPerformed(reason)
 
-    async def _call_plugin(self, call: PluginCall) -> Result:
-        # As before any input: a worker that was frozen must not act late.
+    def _require_lease(self) -> None:
+        """As before any input: a worker that was frozen must not act late."""
         if not self.log.may_act:
             raise NotPerformed(OUT_OF_TOUCH)
+
+    async def _open(self, name: str) -> Result:
+        try:
+            await self.open_app(name)
+        except NotOpened as problem:
+            return Result("failed", str(problem), acted=True)
+        return Result("done", f"opened {name}.", is_routine=True, acted=True)
+
+    async def _call_plugin(self, call: PluginCall) -> Result:
         try:
             async with asyncio.timeout(call.timeout_seconds) as deadline:
                 return Result("done", self._excerpt(await call_plugin(call)), acted=True)

@@ -3,7 +3,7 @@
 import importlib
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,10 +11,11 @@ from typing import Any
 from pydantic import BaseModel, TypeAdapter, ValidationError, model_validator
 
 from deskq_schemas import computer
-from deskq_schemas.actions import BUILT_IN, AskUser
+from deskq_schemas.actions import BUILT_IN, AskUser, OpenApp
 from deskq_schemas.base import explain
 from deskq_schemas.errors import DeskqError
 from deskq_worker.agent.model import ToolSpec
+from deskq_worker.agent.tools.opening import tool_to_open
 from deskq_worker.agent.tools.strict import is_strict
 from deskq_worker.agent.tools.toolbox import Tool, Toolbox
 
@@ -31,7 +32,9 @@ class _Described(BaseModel):
         return entry.get("function", entry) if isinstance(entry, dict) else entry
 
 
-def load_toolbox(plugins: Sequence[str] = (), tools_file: Path | None = None) -> Toolbox:
+def load_toolbox(
+    plugins: Sequence[str] = (), tools_file: Path | None = None, apps: Collection[str] = ()
+) -> Toolbox:
     built_in = Toolbox.of(map(Tool.of, BUILT_IN)).tools
     own: dict[str, Tool] = {}
     for tool in (tool for plugin in plugins for tool in _tools_of(plugin)):
@@ -39,9 +42,11 @@ def load_toolbox(plugins: Sequence[str] = (), tools_file: Path | None = None) ->
         if name in built_in or name in own or name in (computer.TOOL, AskUser.tool):
             raise DeskqError(f"There are two tools named {name}.")
         own[name] = tool
+    # A plugin may have had the name first.
+    every = {**built_in, **({OpenApp.tool: tool_to_open(apps)} if apps else {}), **own}
     if tools_file is None:
-        return Toolbox({**built_in, **own})
-    listed = {tool.spec.name: tool for tool in _tools_in(tools_file, {**built_in, **own})}
+        return Toolbox(every)
+    listed = {tool.spec.name: tool for tool in _tools_in(tools_file, every)}
     return Toolbox(own | listed)
 
 

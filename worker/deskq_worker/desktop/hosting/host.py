@@ -6,7 +6,7 @@ from pathlib import Path
 from deskq_worker.desktop.hosting.apps import launch_for
 from deskq_worker.desktop.hosting.displays import Display
 from deskq_worker.desktop.process.parent import DesktopProcess
-from deskq_worker.desktop.protocol import DesktopError, ImageFormat
+from deskq_worker.desktop.protocol import DesktopError, ImageFormat, NotOpened
 
 _LAUNCH_SECONDS = 30
 
@@ -63,7 +63,7 @@ class DesktopHost:
         for target, launch in zip(targets, launches, strict=True):
             await self._display.launch(launch)
             if not await desktop.await_window(_LAUNCH_SECONDS):
-                raise DesktopError(f"{target} opened no window within {_LAUNCH_SECONDS} seconds.")
+                raise NotOpened(f"{target} opened no window within {_LAUNCH_SECONDS} seconds.")
 
     async def clean(self) -> None:
         if await self._display.clean():

@@ -35,6 +35,20 @@ def session_environment() -> dict[str, str]:
     }
 
 
+def regional_environment() -> dict[str, str]:
+    """The worker's time zone and locale. The plain C locale could not show a user's text."""
+    return {"LANG": "C.UTF-8"} | {
+        name: value
+        for name, value in os.environ.items()
+        if name.startswith("LC_") or name in ("LANG", "LANGUAGE", "TZ")
+        if value not in ("", "C", "POSIX")
+    }
+
+
+def has_clipboard() -> bool:
+    return sys.platform != "linux" or any(map(shutil.which, ("xclip", "xsel")))
+
+
 def split_command(command: str) -> list[str]:
     """As a shell would, but on Windows a backslash is part of a path. `ValueError` if it cannot."""
     words = shlex.shlex(command, posix=True)

@@ -17,7 +17,12 @@ from deskq_schemas.errors import DeskqError
 from deskq_worker.desktop.hosting.apps import Launch
 from deskq_worker.desktop.hosting.preferences import chromium
 from deskq_worker.desktop.hosting.preferences.seeding import seed, with_preferences
-from deskq_worker.desktop.hosting.programs import require_programs, spawn, tethered
+from deskq_worker.desktop.hosting.programs import (
+    regional_environment,
+    require_programs,
+    spawn,
+    tethered,
+)
 from deskq_worker.desktop.hosting.remains import authority_in, kill_strays
 from deskq_worker.desktop.hosting.scratch import Scratch
 from deskq_worker.desktop.protocol import DesktopError
@@ -48,7 +53,7 @@ class VirtualDisplay:
         shutil.copy(Path(__file__).with_name("openbox.xml"), folder)
         self._environment = {
             "PATH": os.environ.get("PATH", os.defpath),
-            "LANG": "C.UTF-8",
+            **regional_environment(),
             "XAUTHORITY": str(authority),
             "HOME": str(folder),
             "TMPDIR": str(folder),

@@ -10,7 +10,7 @@ from deskq_worker.desktop.protocol import Guard, ImageFormat, Point, Reaction, S
 from deskq_worker.desktop.seeing.changes import Box, Frame, differences, is_faint
 from deskq_worker.desktop.seeing.dialogs import has_opened_dialog
 from deskq_worker.desktop.seeing.motion import Motions
-from deskq_worker.desktop.seeing.picture import picture
+from deskq_worker.desktop.seeing.picture import close_up, picture
 from deskq_worker.desktop.seeing.screen import locate
 
 _POLL_SECONDS = 0.008
@@ -192,7 +192,7 @@ class Eyes:
     def zoom(self, corner: Point, opposite: Point, width: int) -> Screenshot:
         self.glance()
         region = self._around(corner, 1) | self._around(opposite, 1)
-        return picture(self.latest.frame[region.slices], width, self._format)
+        return close_up(self.latest.frame, region, width, self._format)
 
     def moved_on(self, points: Sequence[Point], guard: Guard) -> str | None:
         targets = self._targets([*points[:1], *points[1:][-1:]])  # of a path, only its ends

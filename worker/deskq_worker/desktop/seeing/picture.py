@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from deskq_worker.desktop.protocol import ImageFormat, Screenshot
-from deskq_worker.desktop.seeing.changes import Frame
+from deskq_worker.desktop.seeing.changes import Box, Frame
 
 try:
     import cykooz_resizer as simd
@@ -20,10 +20,22 @@ _LOSSY_OPTIONS: dict[ImageFormat, dict[str, Any]] = {
     "jpeg": {"quality": 90, "subsampling": "4:4:4"},  # halved colour smears small text
     "webp": {"quality": 90, "method": 0},
 }
+_MOST_ENLARGEMENT = 4
 
 
 def picture(frame: Frame, most_width: int, image_format: ImageFormat) -> Screenshot:
-    image = _scaled(frame, most_width)
+    return _encoded(_scaled(frame, min(frame.shape[1], most_width)), image_format)
+
+
+def close_up(frame: Frame, region: Box, most_width: int, image_format: ImageFormat) -> Screenshot:
+    """Enlarged, as a model sees in patches of pixels, until it is as large as a screenshot."""
+    part, shrinking = frame[region.slices], min(most_width / frame.shape[1], 1)
+    room = min(whole / side for whole, side in zip(frame.shape, part.shape, strict=True))
+    scale = min(max(room * shrinking, 1), _MOST_ENLARGEMENT)
+    return _encoded(_scaled(part, min(round(part.shape[1] * scale), most_width)), image_format)
+
+
+def _encoded(image: Image.Image, image_format: ImageFormat) -> Screenshot:
     if image_format == "png":
         data = _quick_png(image)
     else:
@@ -32,12 +44,10 @@ def picture(frame: Frame, most_width: int, image_format: ImageFormat) -> Screens
     return Screenshot(data, f"image/{image_format}", *image.size)
 
 
-def _scaled(frame: Frame, most_width: int) -> Image.Image:
+def _scaled(frame: Frame, to_width: int) -> Image.Image:
     """By Lanczos, for small text's sake. Pillow's takes six times as long as the SIMD one."""
     (height, width), pixels = frame.shape, frame.tobytes()
-    size = wanted = width, height
-    if width > most_width:
-        wanted = most_width, max(1, round(height * most_width / width))
+    size, wanted = (width, height), (to_width, max(1, round(height * to_width / width)))
     if simd and wanted != size:
         source = simd.ImageData(*size, simd.PixelType.U8x4, pixels)
         scaled = simd.ImageData(*wanted, simd.PixelType.U8x4)

@@ -1,0 +1,46 @@
+"""Brings back the files that a job's `collect` asks for."""
+
+import asyncio
+import time
+
+from deskq_schemas import limits
+from deskq_schemas.base import storable
+from deskq_schemas.job import Artifact, Ending
+from deskq_store.lease import Lease
+from deskq_worker.attempt.api import ApiRefused, AttemptApi, credentials
+from deskq_worker.attempt.folder import JobFolder, Unreadable
+
+
+async def with_collected(
+    ending: Ending, lease: Lease, folder: JobFolder, api: AttemptApi
+) -> Ending:
+    if not lease.job.collect:
+        return ending
+    paths, warnings = await asyncio.to_thread(_wanted, lease.job.collect, folder)
+    # Bounded, or a blob store that is down would keep the job from ending.
+    names, artifacts, give_up_at = sorted(paths), [], time.monotonic() + lease.job.timeout_seconds
+    for name in names[: limits.FILES_PER_JOB]:
+        try:
+            content = await asyncio.to_thread(folder.read, paths[name])
+            await api.request("PUT", credentials(lease), f"files/{name}", content, give_up_at)
+        except (Unreadable, ApiRefused) as problem:
+            artifacts.append(Artifact(name=storable(name), size=0, problem=str(problem)))
+        else:
+            artifacts.append(Artifact(name=name, size=len(content)))
+            folder.note_stored(paths[name])
+    if more := names[limits.FILES_PER_JOB :]:
+        excess = f"it is the first of {len(more)} files past the limit"
+        artifacts.append(Artifact(name=storable(more[0]), size=0, problem=excess))
+    return ending.model_copy(update={"artifacts": artifacts, "warnings": warnings})
+
+
+def _wanted(patterns: list[str], folder: JobFolder) -> tuple[dict[str, str], list[str]]:
+    paths: dict[str, str] = {}
+    warnings = []
+    for pattern in patterns:
+        if not (found := folder.find(pattern)):
+            warnings.append(f"Nothing in the job's folder matches {pattern}. {folder.describe()}")
+        paths |= found
+    # A part may not have its final name yet, so no pattern can tell that it is wanted.
+    parts = {path: path for path in folder.unfinished_downloads() if path not in paths.values()}
+    return paths | parts, warnings
