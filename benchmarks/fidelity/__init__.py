@@ -1,0 +1,1 @@
+"""Is what was asked for what the application got? Texts and clicks, toolkit by toolkit."""
