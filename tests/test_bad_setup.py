@@ -12,7 +12,8 @@ REAL = ("worker", "--unattended")
 def refusal(fleet, *arguments, **settings):
     result = fleet.cli(*arguments, **fleet.worker_settings() | settings)
     assert result.returncode == 1
-    assert len(result.stderr.splitlines()) == 1, result.stderr
+    complaints = [line for line in result.stderr.splitlines() if " info " not in line]
+    assert len(complaints) == 1, result.stderr
     return result.stderr
 
 

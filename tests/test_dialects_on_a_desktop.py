@@ -16,7 +16,7 @@ MIDDLE = (640, 400, 1)
     params=["chat", "responses", "computer", "messages", "anthropic-computer", "gemini-computer"],
 )
 def _desk(fleet, request):
-    yield (desk := fleet.desk(DESKQ_DIALECT=request.param))
+    yield (desk := fleet.desk(DESKQ_DIALECT=request.param, DESKQ_SCREENSHOTS_KEPT=4))
     desk.stop()
 
 
@@ -31,7 +31,7 @@ def test_actions_land_and_the_history_carries_notes_and_reasoning(desk):
     assert [step.tool for step in run.steps] == ["click", "press_keys", "type_text"]
     assert (run.steps[0].points, run.steps[2].note) == ([(0.5, 0.5)], "Now the name.")
     assert (run.requests[-1].notes, run.requests[-1].reasoning) == (["Now the name."], ["opaque"])
-    assert [len(request.images) for request in run.requests] == [1, 2, 2, 2]
+    assert [len(request.images) for request in run.requests] == [1, 2, 3, 4]
 
 
 def test_instructions_and_reference_images_stay_in_every_request(fleet, desk):

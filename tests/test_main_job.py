@@ -61,10 +61,10 @@ def test_values_out_of_range_are_clamped(desk):
     assert desk.window.clicks == [(0, 1079, 1), *[(960, 540, 4)] * 10]
 
 
-def test_the_latest_two_screenshots_are_sent_1280_wide(desk):
+def test_screenshots_are_sent_1280_wide_and_cut_back_to_the_latest_two(desk):
     run = desk.run(click(), click(), click(), say("Done."))
 
-    assert [len(request.images) for request in run.requests] == [1, 2, 2, 2]
+    assert [len(request.images) for request in run.requests] == [1, 2, 3, 2]
     assert {image.size for image in run.requests[-1].images} == {(1280, 720)}
     assert run.requests[-1].texts.count("(older screenshot removed)") == 2
 

@@ -54,7 +54,7 @@ def test_the_last_release_breaks_these_rules(fleet, tmp_path_factory, dialect, r
 
     for provider, rule in rules.items():
         fleet.model.provider = PROVIDERS[provider]
-        job = fleet.client.wait(desk.submit(*clicks, DONE), 60)
+        job = fleet.client.wait(desk.submit(*clicks, DONE, instructions="Take care. " * 200), 60)
 
         fleet.model.broken_rules.clear()
         assert rule in job.error.message

@@ -154,7 +154,7 @@ def test_zoom_enlarges_real_pixels_and_leaves_the_grid_alone(scene):
         call("zoom", start_x=200, start_y=300, end_x=0, end_y=0), click(500, 500), say("Done.")
     )
 
-    close_up, screen = run.requests[1].images
+    close_up, screen = run.requests[1].images[-2:]
     assert (close_up.size, screen.size) == ((853, 720), (1280, 720))
     assert close_up.getpixel((446, 446))[1] < 40
     assert desk.window.clicks == [(960, 540, 1)]

@@ -8,7 +8,6 @@ from deskq_worker.desktop.protocol import (
     Dragging,
     EmergencyStop,
     Gesture,
-    Repeating,
     Scrolling,
     Typing,
 )
@@ -48,10 +47,6 @@ class Hands:
     def perform(self, gesture: Gesture) -> None:
         keys = shortcut(gesture.keys, self._system.command_key)
         path = [self._screen.locate(point) for point in gesture.points]
-        for _ in range(gesture.times - 1 if isinstance(gesture, Repeating) else 0):
-            with self._system.holding(keys):
-                pass
-            self._may_go_on()
         with self._system.holding(keys):
             if path:
                 self._move(path[0])

@@ -3,9 +3,9 @@ key can reach something unseen."""
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
-from deskq_worker.desktop.protocol import Impossible, PartlyPerformed
+from deskq_worker.desktop.protocol import Gesture, Impossible, PartlyPerformed, Repeating
 from deskq_worker.desktop.seeing.eyes import Eyes
 from deskq_worker.desktop.systems.keys import ENTER_KEYS, shortcuts
 from deskq_worker.desktop.systems.portable import STALLED, System
@@ -33,8 +33,9 @@ class Keys:
         self._eyes = eyes
         self.may_go_on = may_go_on
 
-    def press(self, names: Sequence[str]) -> None:
-        pressed = shortcuts(names, self._system.command_key)
+    def press(self, gesture: Gesture) -> None:
+        times = gesture.times if isinstance(gesture, Repeating) else 1
+        pressed = shortcuts(gesture.keys, self._system.command_key) * times
         self._system.note_windows()
         for number, keys in enumerate(pressed):
             try:

@@ -96,7 +96,7 @@ class LocalDesktop:
         elif gesture.points:
             self._hands.perform(gesture)
         else:
-            Keys(self.system, self.eyes, self._may_go_on).press(gesture.keys)
+            Keys(self.system, self.eyes, self._may_go_on).press(gesture)
 
     def last_look(self, width: int) -> Screenshot:
         self._hands.accept_pointer()  # an emergency stop ends a job too
