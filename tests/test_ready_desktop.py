@@ -1,6 +1,7 @@
 """A fresh desktop is fit for work: nothing of its own is in the way, and its apps can be opened."""
 
 import io
+import json
 import shutil
 import sys
 
@@ -16,15 +17,15 @@ from tests.support.web import Site
 
 SIGN_IN = """<html lang=fr><form method=post action=/home>Identifiant et mot de passe
 <input name=user autofocus autocomplete=username><input name=password type=password><button>OK
-</button></form><script>const {locale, timeZone} = Intl.DateTimeFormat().resolvedOptions()
-fetch("/", {method: "POST", body: `${navigator.language} ${timeZone}`})</script>"""
+</button></form><script>const {timeZone} = Intl.DateTimeFormat().resolvedOptions()
+fetch("/", {method: "POST", body: timeZone})</script>"""
 HOME = """<html lang=fr><body style="background: #008000; color: #008000">Bienvenue chez vous.
 Vos factures et vos commandes de la semaine sont toutes dans ce dossier."""
 
 
 @pytest.fixture(scope="module")
 def worker(fleet):
-    return fleet.worker(TZ="Pacific/Auckland", LANGUAGE="en_GB")
+    return fleet.worker(TZ="Pacific/Auckland")
 
 
 def until_done(*replies):
@@ -40,14 +41,23 @@ def write(text):
     return call("type_text", text=text)
 
 
-def test_a_browser_has_the_workers_region_and_shows_no_bubble(fleet, worker):
+def test_a_browser_has_the_workers_time_zone_and_shows_no_bubble(fleet, worker):
     site = fleet.own(Site({"/": SIGN_IN, "/home": HOME}))
     model = until_done(write("clerk\t{{secret.PIN}}\n"), call("wait", seconds=2), say("In."))
 
     run = worker.run(model, launch=[site.url], secrets={"PIN": "quay-7741"})
 
-    assert site.posts == ["en-GB Pacific/Auckland", "user=clerk&password=quay-7741"]
+    assert site.posts == ["Pacific/Auckland", "user=clerk&password=quay-7741"]
     assert (np.asarray(run.requests[-1].screen)[130:-10, 10:-10] == (0, 128, 0)).all()
+
+
+def test_an_app_has_the_workers_locale(fleet):
+    app = json.dumps({"app": "sh -c 'echo $LANG $LC_TIME $LC_ALL > seen; exec xterm'"})
+    worker = fleet.worker(DESKQ_APPS=app, LANG="de_DE.UTF-8", LC_TIME="en_GB.UTF-8", LC_ALL="C")
+
+    job = worker.run(say("Done."), launch=["app"], collect=["seen"]).job
+
+    assert fleet.client.download(job, "seen") == b"de_DE.UTF-8 en_GB.UTF-8\n"
 
 
 def saved(fleet, worker, app, name, content, text):

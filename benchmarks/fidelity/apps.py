@@ -58,7 +58,8 @@ class Xterm(App):
     counts = ([1], [1, 1], [1, 1, 1])
 
     def open(self):
-        options = ("-u8", "-maximized", "-T", self.title, "-xrm", "*omitTranslation: popup-menu")
+        for_the_program = "*omitTranslation: popup-menu,select"
+        options = ("-u8", "-maximized", "-T", self.title, "-xrm", for_the_program)
         reader = (SYSTEM_PYTHON, "-B", WINDOWS / "terminal.py", self._log)
         self.display.start("xterm", *options, "-e", *reader)
 

@@ -89,7 +89,8 @@ class Focus:
             return True
         self._pings_sent += 1
         question = [self._ping, self._pings_sent, window.id, 0, 0]
-        self._root.change_attributes(event_mask=X.SubstructureNotifyMask)
+        # Qt addresses its answer to those who watch the root itself, and others to its children.
+        self._root.change_attributes(event_mask=X.SubstructureNotifyMask | X.StructureNotifyMask)
         window.send_event(
             ClientMessage(window=window, client_type=self._protocols, data=(32, question))
         )
