@@ -13,13 +13,20 @@ def through_deskq(fleet, worker, *replies):
 
 def through_plain_loop(fleet, display, *replies, options=()):
     task = fleet.model.script(*replies)
+    with start_plain_loop(fleet, display, task, *options) as loop:
+        loop.communicate()
+    assert not loop.returncode
+    return fleet.model.requests[task]
+
+
+def start_plain_loop(fleet, display, task, *options):
     settings = fleet.worker_settings()
     model = {name: settings[name] for name in ("OPENAI_BASE_URL", "OPENAI_API_KEY")}
-    subprocess.run(
+    return subprocess.Popen(
         [sys.executable, "-m", "benchmarks.plain_loop", task, *options],
         env=display.environment | model | {"XAUTHORITY": "/dev/null"},
         cwd=Path(__file__).parents[1],
-        stdout=subprocess.DEVNULL,
-        check=True,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
     )
-    return fleet.model.requests[task]

@@ -1,9 +1,11 @@
 """The baseline: an agent loop as it is usually written, with fixed sleeps and default settings.
 
-    python -m benchmarks.plain_loop TASK [--no-wait]
+    python -m benchmarks.plain_loop TASK [--no-wait] [--on-cue]
 
 It opens a new capture for each screenshot, scales it with LANCZOS, saves a default PNG, keeps
 pyautogui's 0.1 s pause, types a character every 20 ms, and sleeps 0.6 s after each action.
+With --on-cue it says when it has loaded, and starts at a line of input. It ends by printing
+the seconds that it spent in each phase.
 """
 
 import base64
@@ -11,6 +13,8 @@ import io
 import json
 import sys
 import time
+from collections import Counter
+from contextlib import contextmanager
 from pathlib import Path
 
 import mss
@@ -21,8 +25,18 @@ sys.modules["mouseinfo"] = None  # it needs tkinter, and plays no part
 import pyautogui  # noqa: E402
 
 TOOLS = json.loads((Path(__file__).parents[1] / "tools.json").read_text())[:8]
+MOST_TURNS = 60
+phases = Counter()
 
 
+@contextmanager
+def timed(phase):
+    started = time.monotonic()
+    yield
+    phases[phase] += time.monotonic() - started
+
+
+@timed("capture")
 def screen_part():
     with mss.MSS() as capture:
         shot = capture.grab(capture.monitors[1])
@@ -34,6 +48,7 @@ def screen_part():
     return {"type": "image_url", "image_url": {"url": url}}
 
 
+@timed("action")
 def perform(tool, given):
     width, height = pyautogui.size()
     if tool == "click":
@@ -46,22 +61,28 @@ def perform(tool, given):
         time.sleep(given["seconds"])
 
 
-def main(task, waits):
+def main(task, waits, on_cue):
     if not waits:
         pyautogui.PAUSE = 0
-    client, views = openai.OpenAI(), [[{"type": "text", "text": task}, screen_part()]]
+    completions = openai.OpenAI().chat.completions
+    if on_cue:
+        print("loaded", flush=True)
+        input()
+    views = [[{"type": "text", "text": task}, screen_part()]]
     messages = [{"role": "system", "content": "Use the tools."}]
-    while True:
+    for _ in range(MOST_TURNS):
         messages.append({"role": "user", "content": views[-1]})
-        completion = client.chat.completions.create(
-            model="scripted", messages=messages, tools=TOOLS, parallel_tool_calls=False
-        )
+        with timed("model"):
+            completion = completions.create(
+                model="scripted", messages=messages, tools=TOOLS, parallel_tool_calls=False
+            )
         reply = completion.choices[0].message
         if not reply.tool_calls:
             return
         call = reply.tool_calls[0]
         perform(call.function.name, json.loads(call.function.arguments))
-        time.sleep(0.6 if waits else 0)
+        with timed("settle"):
+            time.sleep(0.6 if waits else 0)
         messages += [reply, {"role": "tool", "tool_call_id": call.id, "content": "Done"}]
         views.append([{"type": "text", "text": "Now:"}, screen_part()])
         if len(views) > 2:
@@ -69,4 +90,5 @@ def main(task, waits):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], waits="--no-wait" not in sys.argv)
+    main(sys.argv[1], waits="--no-wait" not in sys.argv, on_cue="--on-cue" in sys.argv)
+    print(json.dumps(phases))

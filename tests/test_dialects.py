@@ -119,7 +119,7 @@ def test_a_call_at_the_step_limit_is_never_performed(desk):
     run = desk.run(click(), click(note="So far so good."), max_steps=1)
 
     assert (run.ending, run.job.answer) == ("step_limit", "So far so good.")
-    assert (desk.window.clicks, run.requests[1].may_call) == ([MIDDLE], False)
+    assert (desk.window.clicks, run.requests[-1].may_call) == ([MIDDLE], False)
 
 
 def test_long_notes_fit_a_small_window(desk):

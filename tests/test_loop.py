@@ -1,5 +1,7 @@
 """The loop and the executor, on a fake desktop and with a scripted policy."""
 
+from datetime import datetime
+
 import pytest
 
 import deskq
@@ -7,7 +9,7 @@ from deskq_schemas.actions import Click, Done, PressKeys, TypeText, Zoom
 from deskq_worker.desktop.protocol import Guard, PartlyPerformed
 from tests.support.fake_desk import FakeDesk
 from tests.support.fakes import ScriptedPolicy, ScriptedReviewer
-from tests.support.model.script import call, say
+from tests.support.model.script import call, click, say, together
 
 pytestmark = pytest.mark.quick
 
@@ -59,7 +61,7 @@ def test_each_action_has_its_guard_and_a_stale_one_stops_the_rest(desk):
     run = desk.run(policy=ScriptedPolicy([CLICK] * 3, [DONE]))
 
     assert (run.outcomes, len(desk.window.clicks)) == (["done", "skipped", "skipped", "done"], 1)
-    assert desk.window.guards == [Guard.SURROUNDINGS, Guard.TARGET, Guard.WHOLE_SCREEN]
+    assert desk.window.guards == [Guard.SURROUNDINGS, Guard.ECHO, Guard.WHOLE_SCREEN]
     assert desk.log.acts == [True, False, False, False]
 
 
@@ -166,3 +168,38 @@ def test_a_plugin_is_not_called_once_the_lease_may_have_run_out(desk):
     run = desk.run(call("book", invoice="INV-1", output=""), say("Sorry."))
 
     assert (booked, run.outcomes, run.job.acted) == ([], ["skipped"], False)
+
+
+def test_work_that_the_last_step_finished_is_completed_with_its_output(desk):
+    done = call("done", summary="Saved.", success=True, output='{"total": 3}')
+
+    run = desk.run(click(), done, max_steps=1, output_schema={"type": "object"})
+
+    assert (run.ending, run.job.output, len(run.requests)) == ("completed", {"total": 3}, 2)
+
+
+def test_a_summary_at_the_step_limit_is_no_success(desk):
+    run = desk.run(click(), say("Half of it is in."), max_steps=1)
+
+    assert (run.ending, run.job.answer) == ("step_limit", "Half of it is in.")
+
+
+def test_the_model_is_told_the_date_what_was_launched_and_its_last_steps(desk):
+    run = desk.run(click(), click(), say("Done."), max_steps=6, launch=["editor"])
+
+    first, second = (request.words for request in run.requests[:2])
+    assert f"{datetime.now():%Y-%m-%d}" in first and "opened for you: editor" in first
+    assert ("Steps left" in first, "Steps left: 5" in second) == (False, True)
+
+
+@pytest.mark.parametrize(
+    "dialect",
+    ["chat", "responses", "computer", "messages", "anthropic-computer", "gemini-computer"],
+)
+def test_the_calls_of_a_reply_are_performed_in_order_in_every_dialect(model_server, dialect):
+    desk = FakeDesk(model_server, DESKQ_DIALECT=dialect, DESKQ_ACTIONS_PER_TURN=3)
+
+    run = desk.run(together(*(call("type_text", text=text) for text in "abcd")), say("Done."))
+
+    assert (desk.window.text, run.outcomes) == ("abc", ["done"] * 3 + ["skipped"])
+    assert len(run.requests[1].images) == 2

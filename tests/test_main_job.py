@@ -89,7 +89,7 @@ def test_a_failed_action_is_told_to_the_model(desk):
 def test_at_the_step_limit_the_model_is_asked_for_a_summary_and_may_not_act(desk):
     run = desk.run(click(), click(), click(note="Two clicks made."), max_steps=2)
 
-    assert [request.may_call for request in run.requests] == [True, True, False]
+    assert [request.may_call for request in run.requests] == [True, True, True, False]
     assert (run.ending, run.job.answer) == ("step_limit", "Two clicks made.")
     assert len(desk.window.clicks) == 2
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.model.script import call, click, say
+from tests.support.model.script import HANG, call, click, say
 from tests.support.processes import until
 
 RED = (255, 0, 0)
@@ -49,6 +49,18 @@ def test_a_dialog_that_opens_while_the_model_thinks_is_seen_first(scene, stale):
     assert (run.outcomes, run.job.answer) == (["done", "skipped"], "A dialog.")
     assert (len(desk.window.clicks), desk.window.keys) == (1, [])
     assert "Skipped" in run.requests[2].words
+
+
+def test_a_request_is_dropped_when_its_reply_would_be_skipped(scene):
+    desk = scene("paint_on_request")
+
+    run = desk.run(while_thinking(lambda: desk.window.paint(670, 320, 1340, 650), HANG), say("Oh."))
+
+    assert [shows_dialog(request) for request in run.requests] == [False, True]
+    assert (run.ending, [retry.kind for retry in run.job.retries]) == (
+        "completed",
+        ["screen_changed"],
+    )
 
 
 def test_a_small_change_matters_at_the_target_and_not_elsewhere(scene):

@@ -5,7 +5,6 @@ import math
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import NoReturn
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -66,9 +65,8 @@ class DrawnDesktop:
     async def settle(self) -> Reaction:
         return Reaction(changed=True, settle_ms=0, capture_ms=0)
 
-    async def watch(self) -> NoReturn:
-        while True:
-            await asyncio.Event().wait()
+    async def watch(self, *, until_moved_on: bool = False) -> None:
+        await asyncio.Event().wait()
 
     async def moved_on(self, points: tuple[Point, ...], guard: Guard) -> str | None:
         return None

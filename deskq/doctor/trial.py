@@ -167,11 +167,11 @@ class Trial:
         started = time.monotonic()
         try:
             async with asyncio.timeout(self._seconds_a_turn):
-                turn = await agent.policy.propose(screen)
+                turn = await agent.policy.propose(screen, agent.progress.outlook)
         except TimeoutError:
             raise TooSlow(self._seconds_a_turn) from None
         record.seconds.append(time.monotonic() - started)
-        results = await agent.executor.take(turn, agent.progress.guard)
+        results = await agent.executor.take(turn, agent.progress.outlook.guard)
         agent.policy.hear(_without_ending(results, turn))
         return turn
 

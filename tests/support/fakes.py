@@ -42,6 +42,8 @@ class FakeDesktop:
         """Why the screen has moved on, or None, for each time that a guard asks."""
         self.mishaps = []
         """What to raise, or None, for each gesture that passes its guard."""
+        self.overtakings = []
+        """Whether the screen moves on meanwhile, for each request that may be dropped."""
         self._shade, self._has_changed = 0, False
 
     @property
@@ -70,7 +72,10 @@ class FakeDesktop:
         changed, self._has_changed = self._has_changed, False
         return Reaction(changed, settle_ms=1, capture_ms=1)
 
-    async def watch(self):
+    async def watch(self, until_moved_on=False):
+        if until_moved_on and self.overtakings and self.overtakings.pop(0):
+            self._shade += 1
+            return
         await asyncio.Event().wait()
 
     async def moved_on(self, points, guard):
@@ -133,7 +138,7 @@ class ScriptedPolicy:
         self._turns, self._source = list(turns), source
         self.screens, self.heard = [], []
 
-    async def propose(self, screen):
+    async def propose(self, screen, outlook):
         self.screens.append(screen)
         actions = self._turns.pop(0) if len(self._turns) > 1 else self._turns[0]
         return Turn(self._source, [Proposal(action) for action in actions], screen, self.width)
@@ -141,5 +146,5 @@ class ScriptedPolicy:
     def hear(self, results):
         self.heard.append(list(results))
 
-    async def sum_up(self, screen):
-        return "So far so good."
+    async def conclude(self, screen):
+        return Turn(self._source, (), screen, self.width, note="So far so good.")

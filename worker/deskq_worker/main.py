@@ -64,7 +64,9 @@ def open_display(virtual: tuple[int, int] | None, settings: WorkerSettings) -> D
             raise DeskqError("Virtual desktops need Linux.")
         from deskq_worker.desktop.hosting.virtual import VirtualDisplay
 
-        return VirtualDisplay(virtual, settings.keep_desktop, settings.desktop_user)
+        return VirtualDisplay(
+            virtual, settings.keep_desktop, settings.desktop_user, settings.spare_desktop
+        )
     if settings.desktop_user:
         raise DeskqError("DESKQ_DESKTOP_USER needs a virtual desktop: add --virtual 1280x800.")
     return RealDisplay(settings.reset_command, settings.data_dir / "preferences")

@@ -78,6 +78,7 @@ class WorkerSettings(FleetSettings):
 
     apps: dict[str, str] = Field(default_factory=dict)
     keep_desktop: bool = False
+    spare_desktop: bool = True
     reset_command: str | None = None
     desktop_user: str | None = None
 

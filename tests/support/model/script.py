@@ -44,6 +44,11 @@ def click(x=500, y=500, **more):
     return call("click", x=x, y=y, **{"button": "left"} | more)
 
 
+def together(*messages, **more):
+    """Their calls, in one reply."""
+    return Message(calls=[each for message in messages for each in message.calls], **more)
+
+
 def computer(*actions, **more):
     """A call of the computer tool, as it is."""
     return Message(calls=[ToolCall("computer", json.dumps(actions))], **more)

@@ -1,8 +1,10 @@
 """Puts an agent together for one job."""
 
 import json
+import platform
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import partial
 
 from deskq_schemas.actions import AskUser, Done, ReadClipboard, Zoom
@@ -74,7 +76,7 @@ async def assemble(
         raise JobFailure("model_error", f"The job has too many images. {problem}")
     toolbox = _toolbox(config, job, can_zoom=spare_images > 0)
     transcript = Transcript(_briefing(assignment, toolbox))
-    system = _system_text(job, toolbox, config.in_pixels)
+    system = _system_text(job, toolbox, config)
     policy = ModelPolicy(
         asker,
         desktop,
@@ -113,9 +115,12 @@ def _toolbox(config: AgentConfig, job: Job, can_zoom: bool) -> Toolbox:
     return toolbox.only((names | {Done.tool}) - (set() if can_zoom else {Zoom.tool}))
 
 
-def _system_text(job: Job, toolbox: Toolbox, in_pixels: bool) -> str:
+def _system_text(job: Job, toolbox: Toolbox, config: AgentConfig) -> str:
+    most = config.actions_per_turn
+    pace = prompts.SEVERAL_CALLS.format(most=most) if most > 1 else prompts.ONE_CALL
     text = prompts.SYSTEM.format(
-        positions=prompts.POSITIONS_IN_PIXELS if in_pixels else prompts.POSITIONS_ON_GRID,
+        pace=f"{pace} {prompts.KEYS_IN_TEXT}",
+        positions=prompts.POSITIONS_IN_PIXELS if config.in_pixels else prompts.POSITIONS_ON_GRID,
         ending=prompts.END_WITH_DONE if Done.tool in toolbox.tools else prompts.END_IN_TEXT,
     )
     return f"{text}\n\n{job.instructions}" if job.instructions else text
@@ -124,6 +129,10 @@ def _system_text(job: Job, toolbox: Toolbox, in_pixels: bool) -> str:
 def _briefing(assignment: Assignment, toolbox: Toolbox) -> tuple[Part, ...]:
     job = assignment.job
     parts: list[Part] = [job.task, prompts.FOLDER.format(folder=assignment.folder.path)]
+    system = platform.system().replace("Darwin", "macOS")
+    parts.append(prompts.SETTING.format(now=datetime.now().astimezone(), system=system))
+    if job.launch:
+        parts.append(prompts.LAUNCHED.format(names=", ".join(job.launch)))
     if job.files:
         parts.append(prompts.FILES.format(names=", ".join(job.files)))
     if job.secrets:

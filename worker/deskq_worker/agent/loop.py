@@ -6,7 +6,7 @@ from deskq_schemas.job import Ending
 from deskq_worker.agent.acting.executor import Executor
 from deskq_worker.agent.acting.progress import Progress
 from deskq_worker.agent.failure import JobFailure
-from deskq_worker.agent.turn import Policy
+from deskq_worker.agent.turn import Policy, Turn
 from deskq_worker.desktop.protocol import Desktop, Screenshot
 
 
@@ -21,27 +21,43 @@ class Agent:
     failed_checks: Ending | None = None
 
     async def run(self) -> Ending:
-        while self.progress.steps_left:
-            turn = await self.policy.propose(await self._look())
-            self.screen = None
-            results = await self.executor.take(turn, self.progress.guard)
-            for result in results:
-                if result.ending:
-                    return result.ending
-                self.screen = result.screen or self.screen
-                self.failed_checks = result.failed_checks or self.failed_checks
-            self.progress.check()
-            self.policy.hear(results)
-        return self.failed_checks or await self._sum_up()
+        while self.progress.steps_left > 0:
+            turn = await self.policy.propose(await self._look(), self.progress.outlook)
+            if ending := await self._take(turn):
+                return ending
+        return await self._conclude()
 
     async def _look(self) -> Screenshot:
         self.screen = self.screen or (await self.desktop.look(self.policy.width)).screenshot
         return self.screen
 
-    async def _sum_up(self) -> Ending:
-        message = f"The task was not finished within {self.progress.max_steps} steps."
-        try:
-            summary = await self.policy.sum_up(await self._look())
-        except JobFailure as failure:
-            return Ending.failure("step_limit", f"{message} There is no summary: {failure}")
-        return Ending.failure("step_limit", message, summary)
+    async def _take(self, turn: Turn) -> Ending | None:
+        self.screen = None
+        results = await self.executor.take(turn, self.progress.outlook.guard)
+        for result in results:
+            if result.ending:
+                return result.ending
+            self.screen = result.screen or self.screen
+            self.failed_checks = result.failed_checks or self.failed_checks
+        self.progress.check()
+        self.policy.hear(results)
+        return None
+
+    async def _conclude(self) -> Ending:
+        """The last step may have finished the work, and a rerun would then do it twice."""
+        message, summary = (
+            f"The task was not finished within {self.progress.max_steps} steps.",
+            None,
+        )
+        while self.progress.may_conclude:
+            try:
+                turn = await self.policy.conclude(await self._look())
+            except JobFailure as failure:
+                message += f" There is no summary: {failure}"
+                break
+            if not turn.proposals:
+                summary = turn.note
+                break
+            if ending := await self._take(turn):
+                return ending
+        return self.failed_checks or Ending.failure("step_limit", message, summary)

@@ -7,7 +7,7 @@ from typing import Protocol
 from deskq_schemas.actions import GRID, Action
 from deskq_schemas.job import Ending
 from deskq_schemas.step import Outcome, Source
-from deskq_worker.desktop.protocol import Point, Screenshot
+from deskq_worker.desktop.protocol import Guard, Point, Screenshot
 
 
 @dataclass(frozen=True)
@@ -73,15 +73,25 @@ class Result:
         return " ".join([f"{self.outcome.title()}: {self.detail}", *self.remarks])
 
 
+@dataclass(frozen=True)
+class Outlook:
+    """What awaits the next turn."""
+
+    steps_left: int
+    guard: Guard
+    """Of its first action."""
+
+
 class Policy(Protocol):
     @property
     def width(self) -> int:
         """Of the next screenshot."""
 
-    async def propose(self, screen: Screenshot) -> Turn: ...
+    async def propose(self, screen: Screenshot, outlook: Outlook) -> Turn:
+        """A turn with no proposals asks for a new look."""
 
     def hear(self, results: Sequence[Result]) -> None:
         """One for each of the last turn's proposals, and then one for each surplus action."""
 
-    async def sum_up(self, screen: Screenshot) -> str | None:
-        """What was done and what remains, when no step is left. Raises `JobFailure`."""
+    async def conclude(self, screen: Screenshot) -> Turn:
+        """When no step is left: `done`, or else no proposal and a note of what remains."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Literal, NoReturn, Protocol
+from typing import Literal, Protocol
 
 from deskq_schemas.errors import DeskqError
 
@@ -22,6 +22,8 @@ class Guard(Enum):
     """Everything but animations. For a final answer."""
     SURROUNDINGS = auto()
     """The target, the windows and the focus, and no large area may have changed."""
+    ECHO = auto()
+    """The target, and all else but the echo of the turn's own input. For its later actions."""
     TARGET = auto()
     """The target alone. For a screen that will not hold still."""
 
@@ -125,10 +127,11 @@ class Desktop(Protocol):
         """The last look again, at another size."""
 
     async def settle(self) -> Reaction:
-        """Let the screen settle between actions that were planned on one screenshot."""
+        """Wait for as much of the reaction as the turn's next action needs."""
 
-    async def watch(self) -> NoReturn:
-        """Learn what is animating, and notice an emergency stop, until cancelled."""
+    async def watch(self, *, until_moved_on: bool = False) -> None:
+        """Learn what is animating, and notice an emergency stop, until cancelled. Or else until
+        any action that was planned on the last look would be skipped."""
 
     async def show_reviewer(self, width: int) -> Screenshot:
         """The screen now. The next input also needs its surroundings to have stayed like this."""

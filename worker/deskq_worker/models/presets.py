@@ -32,7 +32,12 @@ class Preset:
 
 
 _EVERY_PRESET = {"dialect": "chat", "coordinates": "grid", "actions_per_turn": 1, "narrates": True}
-_LARGE = {"context_window": 128_000, "answer_reserve": 16_000, "most_images": 16}
+_LARGE = {
+    "context_window": 128_000,
+    "answer_reserve": 16_000,
+    "most_images": 16,
+    "actions_per_turn": 12,
+}
 # Points refer to the picture after the provider's own resizing, so it must need none.
 _GPT = {**_LARGE, "coordinates": "pixels", "image_pixels": 1_500_000}
 _CLAUDE = {

@@ -42,6 +42,6 @@ class Approvals:
     async def decide(self, query: Query, step: Step, turn: Turn, guard: Guard) -> Decision:
         # Where only the target is judged, the rest of the turn's screenshot may be out of date.
         # The same Pay button can stand beside another invoice.
-        is_current = guard is not Guard.TARGET
+        is_current = guard is Guard.SURROUNDINGS
         screen = turn.screen if is_current else await self.desktop.show_reviewer(turn.width)
         return await self.reviewer.decide(query, step, screen)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from deskq_schemas.actions import Action
+from deskq_schemas.actions import Action, Done
 from deskq_schemas.step import Step, Timings
 from deskq_worker.agent.acting import results
 from deskq_worker.agent.acting.approvals import Approvals
@@ -41,20 +41,22 @@ class Executor:
 
     async def take(self, turn: Turn, guard: Guard) -> list[Result]:
         """`guard` is the first action's. The rest are planned on a screen that it will change."""
-        if turn.is_plain_answer:
+        if not turn.proposals:
+            self.progress.note_empty_turn()
+        elif turn.is_plain_answer:
             return [await self._answer(turn, guard)]
         taken: list[Result] = []
         for proposal in turn.proposals:
             if taken and taken[-1].outcome != "done":
                 result = await self._pass_over(proposal.action, turn, results.REST_OF_TURN)
-            elif not self.progress.steps_left:
+            elif self.progress.steps_left <= 0 and not isinstance(proposal.action, Done):
                 result = await self._pass_over(proposal.action, turn, results.OUT_OF_STEPS)
             else:
                 result = await self._step(proposal, turn, guard)
             taken.append(result)
             if result.ending:
                 return taken
-            turn, guard = replace(turn, note=None), Guard.TARGET
+            turn, guard = replace(turn, note=None), Guard.ECHO
         return taken + [await self._pass_over(each, turn, results.SURPLUS) for each in turn.surplus]
 
     async def _step(self, proposal: Proposal, turn: Turn, guard: Guard) -> Result:

@@ -7,7 +7,7 @@ from typing import Any
 from deskq_schemas.actions import Action
 from deskq_worker.agent.acting.results import with_remark
 from deskq_worker.agent.failure import JobFailure
-from deskq_worker.agent.turn import Result, Turn
+from deskq_worker.agent.turn import Outlook, Result, Turn
 from deskq_worker.desktop.protocol import Guard, Point
 
 _REPEATS_TO_WARN = 3
@@ -36,20 +36,27 @@ class _Try:
 class Progress:
     def __init__(self, max_steps: int) -> None:
         self.max_steps = self.steps_left = max_steps
+        self.may_conclude = True
+        """Not straight after a `done` that failed its checks."""
         self._skips = 0
         self._futile: list[_Try] = []
         """Since the screen last reacted."""
         self._repeats = 0
 
     @property
-    def guard(self) -> Guard:
-        """On a screen that never holds still, only the target is judged."""
-        return Guard.SURROUNDINGS if self._skips < _SKIPS_TO_NARROW else Guard.TARGET
+    def outlook(self) -> Outlook:
+        # On a screen that never holds still, only the target is judged.
+        guard = Guard.SURROUNDINGS if self._skips < _SKIPS_TO_NARROW else Guard.TARGET
+        return Outlook(self.steps_left, guard)
+
+    def note_empty_turn(self) -> None:
+        self._skips += 1
 
     def note(self, action: Action, turn: Turn, result: Result) -> Result:
         """Count the step, and add what its proposer should know about its effect."""
         self._skips = self._skips + 1 if result.outcome == "skipped" else 0
         self.steps_left -= result.outcome != "skipped"
+        self.may_conclude = not result.failed_checks and self.steps_left >= 0
         if result.changed:
             self._futile, self._repeats = [], 0
         was_turned_down = result.outcome in ("failed", "refused") and not result.acted

@@ -15,10 +15,12 @@ from deskq_worker.agent.failure import JobFailure
 from deskq_worker.agent.meter import Meter
 from deskq_worker.agent.model import Fault, Model, Prompt, Reply
 from deskq_worker.agent.secrets import Secrets
-from deskq_worker.agent.watching import watching
+from deskq_worker.agent.watching import Overtaken, watching
 from deskq_worker.desktop.protocol import Desktop
 
 Answer = TypeVar("Answer")
+
+_DROPPED = Retry(kind="screen_changed", message="The screen moved on, so the request was dropped.")
 
 
 class Asker:
@@ -52,11 +54,16 @@ class Asker:
         self._tokens_left -= reply.usage.total_tokens or estimate_tokens(prompt)
         return reply
 
-    async def with_recovery(self, request: Callable[[Fault | None], Awaitable[Answer]]) -> Answer:
+    async def with_recovery(
+        self, request: Callable[[Fault | None], Awaitable[Answer]], *, may_drop: bool = False
+    ) -> Answer:
         """Repeat `request`, which is given the last fault, as the recovery rules allow."""
         started = time.monotonic()
         try:
-            return await watching(self._desktop, self._repeat(request))
+            return await watching(self._desktop, self._repeat(request), may_drop=may_drop)
+        except Overtaken:
+            self._meter.since_last_step.retries.append(_DROPPED)
+            raise
         finally:
             self._meter.since_last_step.model_ms += (time.monotonic() - started) * 1000
 

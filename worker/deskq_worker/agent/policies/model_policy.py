@@ -5,16 +5,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
+from deskq_schemas.actions import Done
 from deskq_worker.agent.conversation import prompts
 from deskq_worker.agent.conversation.asking import Asker
 from deskq_worker.agent.conversation.budget import Budget
 from deskq_worker.agent.conversation.recovery import ModelFailure
 from deskq_worker.agent.conversation.replies import Intent, Vetter
 from deskq_worker.agent.conversation.transcript import Transcript
-from deskq_worker.agent.model import Fault, Prompt, Reply
+from deskq_worker.agent.model import Fault, Prompt
 from deskq_worker.agent.text import shorten
-from deskq_worker.agent.turn import Proposal, Result, Space, Turn
-from deskq_worker.desktop.protocol import Desktop, Screenshot
+from deskq_worker.agent.turn import Outlook, Proposal, Result, Space, Turn
+from deskq_worker.agent.watching import Overtaken
+from deskq_worker.desktop.protocol import Desktop, Guard, Screenshot
+
+_FEW_STEPS = 5
 
 
 @dataclass
@@ -27,18 +31,45 @@ class ModelPolicy:
     frame: Prompt
     """What every request shares: the model's name, the system text and the tools."""
     in_pixels: bool
-    _intent: Intent = field(default=Intent(Reply()), init=False)
+    _intent: Intent | None = field(default=None, init=False)
     _screen: Screenshot = field(init=False)
 
     @property
     def width(self) -> int:
         return self.budget.excerpt.width
 
-    async def propose(self, screen: Screenshot) -> Turn:
-        self._intent = intent = await self._think(screen, may_call=True)
+    async def propose(self, screen: Screenshot, outlook: Outlook) -> Turn:
+        if outlook.steps_left <= max(_FEW_STEPS, self.frame.most_calls):
+            self.transcript.tell(prompts.STEPS_LEFT.format(steps=outlook.steps_left))
+        try:
+            intent = await self._think(screen, may_drop=outlook.guard is Guard.SURROUNDINGS)
+        except Overtaken:
+            self._intent = None
+            return self._turn()
+        return self._turn_of(intent)
+
+    async def conclude(self, screen: Screenshot) -> Turn:
+        if any(tool.name == Done.tool for tool in self.frame.tools):
+            self.transcript.tell(prompts.LAST_WORD)
+            intent = await self._think(screen, takes_answers=False)
+            match intent.actions:
+                case [[Done(success=True)]]:
+                    return self._turn_of(intent)
+                case [[Done(summary=summary)]]:
+                    return self._turn(note=summary)
+                case []:
+                    return self._turn(note=intent.reply.text or None)
+        self.transcript.tell(prompts.OUT_OF_STEPS)
+        intent = await self._think(screen, may_call=False)
+        return self._turn(note=intent.reply.text or None)
+
+    def _turn(self, note: str | None = None) -> Turn:
         screen = self._screen  # it may have been made smaller
         space = Space(screen.width, screen.height) if self.in_pixels else Space()
-        turn = Turn("model", (), screen, self.width, space)
+        return Turn("model", (), screen, self.width, space, note)
+
+    def _turn_of(self, intent: Intent) -> Turn:
+        self._intent, turn = intent, self._turn()
         if intent.answer:
             return replace(turn, proposals=[Proposal(intent.answer)], is_plain_answer=True)
         proposals = [
@@ -52,17 +83,22 @@ class ModelPolicy:
     def hear(self, results: Sequence[Result]) -> None:
         if any(result.acted for result in results):
             self.asker.hold_on_longer()
-        intent, unclaimed = self._intent, iter(results)
+        if (intent := self._intent) is None:
+            return
+        unclaimed = iter(results)
         counts = [*map(len, intent.actions), *(1 for _ in intent.surplus)]
         by_call = [list(islice(unclaimed, count)) for count in counts]
         remark = results[0].words if intent.answer else intent.question
         self.transcript.add(intent.reply, by_call, remark)
 
-    async def sum_up(self, screen: Screenshot) -> str | None:
-        self.transcript.tell(prompts.OUT_OF_STEPS)
-        return (await self._think(screen, may_call=False)).reply.text or None
-
-    async def _think(self, screen: Screenshot, *, may_call: bool) -> Intent:
+    async def _think(
+        self,
+        screen: Screenshot,
+        *,
+        may_call: bool = True,
+        takes_answers: bool = True,
+        may_drop: bool = False,
+    ) -> Intent:
         self._show(screen)
         prompt = self.frame
 
@@ -75,11 +111,11 @@ class ModelPolicy:
                 self.transcript.tell(prompts.TRY_AGAIN.format(problem=shorten(str(fault), 400)))
             prompt = replace(await self._fit(), may_call=may_call)
             reply = await self.asker.ask(prompt)
-            if may_call:
+            if may_call and (reply.calls or takes_answers):
                 return self.vetter.vet(reply)
             return Intent(self.asker.secrets.hide_in_reply(reply))
 
-        return await self.asker.with_recovery(request)
+        return await self.asker.with_recovery(request, may_drop=may_drop)
 
     async def _fit(self) -> Prompt:
         while True:

@@ -5,6 +5,7 @@ import hashlib
 import os
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -25,8 +26,12 @@ class DesktopInUse(DeskqError):
 
 
 class Display(Protocol):
-    async def open(self) -> dict[str, str]:
-        """Make it ready for a job, and return the environment that reaches it."""
+    async def open(self, expected: Sequence[Launch] = ()) -> dict[str, str]:
+        """Make it ready for a job, and return the environment that reaches it. The apps that
+        the job is expected to launch may be loaded, but show nothing."""
+
+    def successor(self) -> "Display | None":
+        """Another for the next job, if there can be two at once."""
 
     async def close(self) -> None: ...
 
@@ -55,11 +60,14 @@ class RealDisplay:
         except (Timeout, PermissionError):
             raise DesktopInUse(f"Another worker is already using the desktop {name}.") from None
 
-    async def open(self) -> dict[str, str]:
+    async def open(self, expected: Sequence[Launch] = ()) -> dict[str, str]:
         if self._is_dirty:
             await self._reset()
             self._is_dirty = False
         return self._environment
+
+    def successor(self) -> None:
+        return None
 
     async def close(self) -> None:
         pass

@@ -1,9 +1,11 @@
 """A display together with its desktop process, kept in working order between jobs."""
 
+import asyncio
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from deskq_worker.desktop.hosting.apps import launch_for
+from deskq_worker.desktop.hosting.apps import Launch, launch_for
 from deskq_worker.desktop.hosting.displays import Display
 from deskq_worker.desktop.process.parent import DesktopProcess
 from deskq_worker.desktop.protocol import DesktopError, ImageFormat, NotOpened
@@ -24,6 +26,8 @@ class DesktopHost:
         self._monitor = monitor
         self._image_format: ImageFormat = image_format
         self._desktop: DesktopProcess | None = None
+        self._spare: tuple[Display, asyncio.Task[DesktopProcess]] | None = None
+        """The next job's, which is made ready while this one runs."""
         self.may_hold_secrets = False
 
     async def ready(self) -> DesktopProcess:
@@ -38,21 +42,30 @@ class DesktopHost:
             self.may_hold_secrets = False
 
     async def _answering(self) -> DesktopProcess:
+        if not self._desktop:
+            await self._take_spare()
         if self._desktop:
             try:
                 await self._desktop.size()
                 return self._desktop
             except DesktopError:
-                await self.close()
-        try:
-            environment = await self._display.open()
-            self._desktop = await DesktopProcess.start(
-                environment, self._monitor, self._image_format
-            )
-        except BaseException:
-            await self.close()
-            raise
+                await self._close_current()
+        self._desktop = await self._open(self._display)
         return self._desktop
+
+    async def _open(self, display: Display, expected: Sequence[Launch] = ()) -> DesktopProcess:
+        try:
+            environment = await display.open(expected)
+            return await DesktopProcess.start(environment, self._monitor, self._image_format)
+        except BaseException:
+            await display.close()
+            raise
+
+    async def _take_spare(self) -> None:
+        if self._spare:
+            (self._display, opening), self._spare = self._spare, None
+            with suppress(DesktopError):
+                self._desktop = await opening
 
     async def launch(
         self, desktop: DesktopProcess, targets: Sequence[str], folder: Path, files: Iterable[str]
@@ -64,12 +77,21 @@ class DesktopHost:
             await self._display.launch(launch)
             if not await desktop.await_window(_LAUNCH_SECONDS):
                 raise NotOpened(f"{target} opened no window within {_LAUNCH_SECONDS} seconds.")
+        # Only now, so as not to slow this job's start. The next job is likely to be like it.
+        if not self._spare and (display := self._display.successor()):
+            self._spare = display, asyncio.create_task(self._open(display, launches))
 
     async def clean(self) -> None:
         if await self._display.clean():
-            await self.close()
+            await self._close_current()
 
     async def close(self) -> None:
+        await self._close_current()
+        if self._spare:
+            await self._take_spare()
+            await self._close_current()
+
+    async def _close_current(self) -> None:
         desktop, self._desktop = self._desktop, None
         if desktop:
             await desktop.close()

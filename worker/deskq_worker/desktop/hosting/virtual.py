@@ -16,7 +16,7 @@ from typing import Any
 from deskq_schemas.errors import DeskqError
 from deskq_worker.desktop.hosting.apps import Launch
 from deskq_worker.desktop.hosting.preferences import chromium
-from deskq_worker.desktop.hosting.preferences.seeding import seed, with_preferences
+from deskq_worker.desktop.hosting.preferences.seeding import preloading, seed, with_preferences
 from deskq_worker.desktop.hosting.programs import (
     regional_environment,
     require_programs,
@@ -32,12 +32,19 @@ _STARTING_SECONDS = 20
 
 
 class VirtualDisplay:
-    def __init__(self, size: tuple[int, int], keep: bool = False, user: str | None = None) -> None:
+    def __init__(
+        self,
+        size: tuple[int, int],
+        keep: bool = False,
+        user: str | None = None,
+        has_spare: bool = False,
+    ) -> None:
         require_programs(PROGRAMS)
         if user:
             _require_power_over(user)
         self._size = size
         self._keep = keep
+        self._has_spare = has_spare and not keep
         self._user = user
         self._folder: Scratch | None = None
         self._home = Path()
@@ -45,7 +52,12 @@ class VirtualDisplay:
         self._server: asyncio.subprocess.Process | None = None
         self._programs: list[asyncio.subprocess.Process] = []
 
-    async def open(self) -> dict[str, str]:
+    def successor(self) -> "VirtualDisplay | None":
+        if not self._has_spare:
+            return None
+        return VirtualDisplay(self._size, user=self._user, has_spare=True)
+
+    async def open(self, expected: Sequence[Launch] = ()) -> dict[str, str]:
         self._folder = Scratch.create("desktop")
         folder = self._folder.path
         authority = authority_in(folder)
@@ -76,6 +88,9 @@ class VirtualDisplay:
                 await self._start_window_manager(folder)
         except TimeoutError:
             raise DesktopError("The virtual desktop took too long to start.") from None
+        for program in dict.fromkeys(launch.program for launch in expected):
+            if command := preloading(program, folder):
+                await self._run(command, self._link_home(folder))
         return self._environment
 
     async def _start_server(self, authority: Path) -> None:
@@ -93,12 +108,17 @@ class VirtualDisplay:
         await _first_line(manager, "openbox")
 
     def use_folder(self, folder: Path) -> None:
-        self._home = folder
-        if self._keep and self._folder:
-            # A program that outlives its job keeps its HOME, so that must lead to each job in turn.
-            self._home = self._folder.path / "home"
-            self._home.unlink(missing_ok=True)
-            self._home.symlink_to(folder)
+        link = self._link_home(folder)
+        self._home = link if self._keep else folder
+
+    def _link_home(self, folder: Path) -> Path:
+        """A program that is older than a job keeps its HOME, so that must lead to the job's."""
+        if self._folder is None:
+            raise DesktopError("The virtual desktop is closed.")
+        link = self._folder.path / "home"
+        link.unlink(missing_ok=True)
+        link.symlink_to(folder)
+        return link
 
     async def launch(self, launch: Launch) -> None:
         if self._folder is None:

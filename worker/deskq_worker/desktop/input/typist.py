@@ -42,6 +42,7 @@ class Keys:
                 if number:
                     self.may_go_on()
                     self.make_sure_of_target(may_confirm=keys[-1] in ENTER_KEYS)
+                self._eyes.note_key()
                 with self._system.holding(keys):
                     pass
             except (Impossible, PartlyPerformed) as stop:
@@ -98,6 +99,7 @@ class Typist(Keys):
         if code := self._codes.get(position):
             self._let_focus_pass(position, code)
         self._typed, self._has_begun = position + 1, True
+        self._eyes.note_key()
 
     def _let_focus_pass(self, position: int, code: re.Match[str]) -> None:
         """Go key by key for as long as each one changes more than its own place on the line."""

@@ -20,12 +20,12 @@ from deskq_worker.desktop.protocol import (
     Impossible,
     NotPerformed,
     PartlyPerformed,
-    Reaction,
     Screenshot,
     Typing,
 )
-from deskq_worker.desktop.seeing.eyes import Eyes, View
+from deskq_worker.desktop.seeing.eyes import Eyes
 from deskq_worker.desktop.seeing.screen import Screen
+from deskq_worker.desktop.seeing.watch import View
 from deskq_worker.desktop.systems.portable import System, load_pyautogui
 
 
@@ -60,7 +60,7 @@ class LocalDesktop:
         self.system.release_everything()
         self._layout = self.system.layout()
         self._hands = Hands(self.system, self._screen, self._may_go_on)
-        self.eyes = Eyes(self._view, image_format)
+        self.eyes = Eyes(self._view, self.system, image_format)
 
     def size(self) -> tuple[int, int]:
         """Also proves that the display answers."""
@@ -74,14 +74,6 @@ class LocalDesktop:
         self._hands.accept_pointer()
         self.eyes.forget()
 
-    def glance(self) -> None:
-        self.eyes.glance()
-
-    def settle(self) -> Reaction:
-        started = time.monotonic()
-        _, changed = self.eyes.settle()
-        return Reaction(changed, (time.monotonic() - started) * 1000, capture_ms=0)
-
     def perform(self, gesture: Gesture, guard: Guard) -> None:
         if reason := self.eyes.moved_on(gesture.points, guard):
             raise NotPerformed(reason)
@@ -89,8 +81,11 @@ class LocalDesktop:
         if not self._is_permitted():
             raise NotPerformed(OUT_OF_TOUCH)
         self.system.release_everything()
-        clicked = gesture.points if isinstance(gesture, Clicking) else ()
-        self.eyes.note_input(clicked, is_enter=self._hands.ends_with_enter(gesture))
+        self.eyes.note_input(
+            gesture.points[0] if isinstance(gesture, Clicking) else None,
+            is_text=isinstance(gesture, Typing) and bool(gesture.text[:1].strip()),
+            is_enter=self._hands.ends_with_enter(gesture),
+        )
         if isinstance(gesture, Typing):
             Typist(self.system, self.eyes, self._may_go_on).type(gesture.text)
         elif gesture.points:

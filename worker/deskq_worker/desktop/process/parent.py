@@ -7,7 +7,7 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from subprocess import DEVNULL, PIPE
-from typing import Any, NoReturn, cast
+from typing import Any, cast
 
 from deskq_worker.desktop.process import wire
 from deskq_worker.desktop.protocol import (
@@ -88,15 +88,16 @@ class DesktopProcess:
         return cast(Screenshot, await self._call("eyes.redraw", width))
 
     async def settle(self) -> Reaction:
-        return cast(Reaction, await self._call("settle"))
+        return cast(Reaction, await self._call("eyes.settle_between_actions"))
 
-    async def watch(self) -> NoReturn:
+    async def watch(self, *, until_moved_on: bool = False) -> None:
         while True:
             await asyncio.sleep(_GLANCE_SECONDS)
             # The end of every model request cancels us. A glance is left to finish by itself.
-            glance = asyncio.create_task(self._call("glance"))
+            glance = asyncio.create_task(self._call("eyes.glance"))
             glance.add_done_callback(lambda task: task.cancelled() or task.exception())
-            await asyncio.shield(glance)
+            if await asyncio.shield(glance) and until_moved_on:
+                return
 
     async def show_reviewer(self, width: int) -> Screenshot:
         return cast(Screenshot, await self._call("eyes.show_reviewer", width))

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 Frame = NDArray[np.uint32]
 """Rows of BGRX pixels."""
+Mask = NDArray[np.bool_]
+Pixel = tuple[int, int]
 
 _GAP = 24  # changes that are further apart than this, in pixels, are separate things
 
@@ -18,6 +20,10 @@ class Box:
     top: int
     right: int
     bottom: int
+
+    @classmethod
+    def at(cls, pixel: Pixel) -> "Box":
+        return cls(*pixel, *pixel)
 
     @property
     def area(self) -> int:
@@ -47,13 +53,17 @@ class Box:
         )
 
 
-def differences(old: Frame, new: Frame, ignoring: Iterable[Box] = ()) -> list[Box]:
+def differences(
+    old: Frame, new: Frame, ignoring: Iterable[Box] = (), within: Box | None = None
+) -> list[Box]:
     if old.shape != new.shape:
         return [Box(0, 0, new.shape[1], new.shape[0])]
     different = old != new
     for box in ignoring:
         different[box.slices] = False
-    return list(_clusters(different, 0, 0))
+    if within:
+        return list(clusters(different[within.slices], max(within.left, 0), max(within.top, 0)))
+    return list(clusters(different))
 
 
 def is_faint(old: Frame, new: Frame, box: Box) -> bool:
@@ -62,7 +72,7 @@ def is_faint(old: Frame, new: Frame, box: Box) -> bool:
     return int((np.maximum(before, after) - np.minimum(before, after)).max()) < 16
 
 
-def _clusters(different: NDArray[np.bool_], left: int, top: int) -> Iterator[Box]:
+def clusters(different: Mask, left: int = 0, top: int = 0) -> Iterator[Box]:
     """Cut along unchanged rows, then unchanged columns, until no cut is left."""
     for first_row, end_row in _runs(different.any(axis=1)):
         band = different[first_row:end_row]
@@ -71,7 +81,7 @@ def _clusters(different: NDArray[np.bool_], left: int, top: int) -> Iterator[Box
             if len(columns) == 1:
                 yield Box(left + first, top + first_row, left + end, top + end_row)
             else:
-                yield from _clusters(band[:, first:end], left + first, top + first_row)
+                yield from clusters(band[:, first:end], left + first, top + first_row)
 
 
 def _runs(flags: NDArray[np.bool_] | np.bool_) -> list[tuple[int, int]]:

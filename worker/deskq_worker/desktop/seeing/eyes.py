@@ -1,67 +1,66 @@
-"""Waits for the screen to settle, and judges whether it has moved on since it was seen."""
+"""What was last shown of the screen, the input sent since, and the pictures of it."""
 
-import math
 import time
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import replace
 
 from deskq_worker.desktop.protocol import Guard, ImageFormat, Point, Reaction, Screenshot, Sight
-from deskq_worker.desktop.seeing.changes import Box, Frame, differences, is_faint
+from deskq_worker.desktop.seeing import guard as guards
+from deskq_worker.desktop.seeing.changes import Box
 from deskq_worker.desktop.seeing.dialogs import has_opened_dialog
-from deskq_worker.desktop.seeing.motion import Motions
 from deskq_worker.desktop.seeing.picture import close_up, picture
-from deskq_worker.desktop.seeing.screen import locate
+from deskq_worker.desktop.seeing.settling import App, Settling
+from deskq_worker.desktop.seeing.watch import Input, View, Watch
 
-_POLL_SECONDS = 0.008
-_SLOW_POLL_SECONDS = 0.04
-_REACTION_SECONDS = 0.6
-_ECHO_SECONDS = 0.3
-_LONGEST_SETTLING = 1.5
-_LARGE_SHARE = 0.01  # of the screen's area
-
-# How long the screen must be quiet. A large repaint is usually the whole reaction. A new window
-# is drawn in several goes. A button that lights up, or a flicker after Enter, only says that the
-# input has arrived, and waiting for the rest is far cheaper than one more model request.
-_QUIET_AFTER_LARGE = 0.05
-_QUIET_AFTER_SMALL = 0.2
-_QUIET_AFTER_WINDOW = 0.35
-_QUIET_AFTER_FEEDBACK = 0.55
-
-_WINDOWS_CHANGED = "a window has opened, closed or taken the focus"
-
-
-@dataclass(frozen=True)
-class View:
-    frame: Frame
-    windows: Hashable
-    """Differs when a window opens or closes, or the focus moves."""
-    time: float
+_SURE_SECONDS = 0.3  # of stillness, which tells a new screen from the start of an animation
 
 
 class Eyes:
-    def __init__(self, view: Callable[[], View], image_format: ImageFormat) -> None:
+    def __init__(self, view: Callable[[], View], app: App, image_format: ImageFormat) -> None:
         self._view = view
+        self._app = app
         self._format: ImageFormat = image_format
         self._encoder = ThreadPoolExecutor(1)
         self.forget()
 
     def forget(self) -> None:
-        self._motions = Motions()
-        self._seen = self.latest = self._view()
-        self._before_input: View | None = None
+        self._watch = Watch(self._view)
+        self._settling = Settling(self._watch, self._app)
+        self._seen = self.latest
+        self._changed_at = 0.0
+        self._sent: Input | None = None
+        """The last input since the last look."""
         self._shown_to_reviewer: View | None = None
 
-    def glance(self) -> list[Box]:
-        """Take a frame, and return what is new in it."""
-        earlier, self.latest = self.latest, self._view()
-        changes = differences(earlier.frame, self.latest.frame)
-        return self._motions.observe(changes, self.latest.time)
+    @property
+    def latest(self) -> View:
+        return self._watch.latest
 
-    def note_input(self, clicked: Sequence[Point] = (), *, is_enter: bool = False) -> None:
-        self._before_input, self._shown_to_reviewer = self.latest, None
-        self._clicked, self._was_enter = self._targets(clicked), is_enter
-        self._motions.note_input()
+    def glance(self) -> bool:
+        """Take a frame. True if any action that was planned on the last look would be skipped."""
+        earlier = self.latest
+        if self._watch.glance() or self.latest.windows != earlier.windows:
+            self._changed_at = self.latest.time
+        if not self._seen.time < self._changed_at <= self.latest.time - _SURE_SECONDS:
+            return False
+        return guards.is_sure_to_have_moved_on(self._watch, self._seen)
+
+    def note_input(
+        self, clicked: Point | None = None, *, is_text: bool = False, is_enter: bool = False
+    ) -> None:
+        pixel, caret = clicked and self._watch.pixel(clicked), self._watch.motions.caret
+        if last := self._sent:  # within a turn, it has had no time to blink
+            caret = None if last.is_text else self._watch.caret_since(last)
+            self._watch.motions.caret = caret
+        self._sent = Input(self.latest, caret, pixel, is_text, is_enter)
+        self._shown_to_reviewer = None
+        self._watch.motions.note_input(self.latest.time)
+
+    def note_key(self) -> None:
+        """Or the echo of a long text would be taken for an animation."""
+        self._watch.motions.note_input(self.latest.time)
+        self._watch.motions.caret = None
 
     def look(self, width: int) -> Sight:
         started = time.monotonic()
@@ -76,7 +75,6 @@ class Eyes:
             return prepared[1]
 
         self._seen, changed = self.settle(meanwhile=prepare)
-        self._shown_to_reviewer = None
         settled = time.monotonic()
         screenshot = prepare(self._seen).result()
         capture_seconds = time.monotonic() - settled
@@ -84,56 +82,32 @@ class Eyes:
         return Sight(screenshot, reaction)
 
     def settle(self, meanwhile: Callable[[View], object] = lambda view: None) -> tuple[View, bool]:
-        """Wait for a reaction to the last input and then for quiet. Says if there was one.
+        """Wait for the whole reaction to the last input. Says if there was one."""
+        sent, self._sent, self._shown_to_reviewer = self._sent, None, None
+        if sent:
+            view, has_changed = self._settling.wait(sent, meanwhile)
+            if has_changed:
+                self._watch.motions.caret = None
+            return view, has_changed
+        self._watch.glance()
+        return self.latest, False
 
-        `meanwhile` is given each view that may turn out to be the settled one.
-        """
-        before, self._before_input = self._before_input, None
-        if before is None:
-            self.glance()
-            return self.latest, False
-        caret = self._motions.caret
+    def settle_between_actions(self) -> Reaction:
         started = time.monotonic()
-        while True:
-            self.glance()
-            if self._quiet_needed(before, caret):
-                break
-            waited = self.latest.time - started
-            if waited > _REACTION_SECONDS:
-                return self.latest, False
-            time.sleep(_POLL_SECONDS if waited < 0.15 else _SLOW_POLL_SECONDS)
-
-        still, quiet, give_up_at = self.latest, 0.0, self.latest.time + _LONGEST_SETTLING
-        while self.latest.time < give_up_at:
-            time.sleep(_POLL_SECONDS if quiet <= _QUIET_AFTER_LARGE else _SLOW_POLL_SECONDS)
-            if self.glance() or self.latest.windows != still.windows:
-                still, quiet = self.latest, 0.0
-                continue
-            meanwhile(still)
-            quiet = quiet or self._quiet_needed(before, caret) or _QUIET_AFTER_SMALL
-            if self.latest.time - still.time >= quiet:
-                return still, True
-        return self.latest, True
+        changed = bool(self._sent and self._settling.wait(self._sent, is_midway=True)[1])
+        return Reaction(changed, (time.monotonic() - started) * 1000, capture_ms=0)
 
     def settle_midway(self) -> None:
-        """Wait out the reaction to the typing so far. That to the whole input is still to come."""
-        whole_input = self._before_input, self._was_enter
-        self._was_enter = False
-        self.settle()
-        self._before_input, self._was_enter = whole_input
+        """Wait out the reaction to the keys so far. That to the whole input is still to come."""
+        if self._sent:
+            self._settling.wait(replace(self._sent, is_enter=False))
 
     def await_echo(self, quiet: float) -> None:
-        """Wait until the keys sent since the last glance have shown, and `quiet` seconds more."""
-        give_up_at, still_since = time.monotonic() + _ECHO_SECONDS, math.inf
-        while self.latest.time < min(give_up_at, still_since + quiet):
-            time.sleep(_POLL_SECONDS / 2)
-            if self.glance():
-                still_since = self.latest.time
+        self._settling.await_echo(quiet)
 
     def widest_line_changed_since(self, earlier: View) -> int:
         """In pixels, from the first change on a line to the last."""
-        animations = self._motions.animations_at(earlier.time)
-        changes = differences(earlier.frame, self.latest.frame, animations)
+        changes = self._watch.changes_since(earlier)
         return max(
             (
                 right.right - left.left
@@ -146,127 +120,44 @@ class Eyes:
 
     def what_has_come_up(self) -> str | None:
         """Anything that has opened since the input began, and that a further key would go to."""
-        before = self._before_input or self.latest
-        self.glance()
+        before = self._sent.before if self._sent else self.latest
+        self._watch.glance()
         if self.latest.windows != before.windows:
-            return _WINDOWS_CHANGED
-        animations = self._motions.animations_at(before.time)
-        if has_opened_dialog(before.frame, self.latest.frame, animations):
-            return "a dialog or a new page has opened"
+            return guards.WINDOWS_CHANGED
+        if has_opened_dialog(before.frame, self.latest.frame, self._watch.animations_since(before)):
+            return guards.DIALOG_OPENED
         return None
+
+    def moved_on(self, points: Sequence[Point], guard: Guard) -> str | None:
+        watch = self._watch
+        aims = [watch.pixel(point) for point in (*points[:1], *points[1:][-1:])]  # a path's ends
+        if guard is Guard.ECHO and not self._sent:  # the turn has only looked or waited so far
+            guard = Guard.SURROUNDINGS
+        reason = guards.moved_on(watch, self._seen, aims, guard)
+        if guard is Guard.ECHO and self._sent and not reason:
+            reason = guards.beyond_echo(watch, self._sent, needs_focus=not aims)
+        if self._shown_to_reviewer and not reason:
+            reason = guards.moved_on(watch, self._shown_to_reviewer, aims, Guard.SURROUNDINGS)
+        if reason and not self._sent:  # whatever has begun may not have ended
+            self._sent = Input(self._seen)
+        return reason and f"{reason} since the screenshot"
 
     def last_look(self, width: int) -> Screenshot:
         """The screen as a job leaves it. Input that was cut short gets a moment to show."""
-        give_up_at = time.monotonic() + (_QUIET_AFTER_WINDOW if self._before_input else 0)
-        self.glance()
-        while self.latest.time < give_up_at:
-            time.sleep(2 * _QUIET_AFTER_LARGE)
-            if not self.glance():
-                break
+        self._watch.glance()
+        if self._sent:
+            self._settling.await_moment()
         return picture(self.latest.frame, width, self._format)
-
-    def _quiet_needed(self, before: View, caret: Box | None) -> float | None:
-        """None if the screen has not reacted. A caret that has moved is a reaction."""
-        now = self.latest
-        if now.windows != before.windows:
-            return _QUIET_AFTER_WINDOW
-        animations = self._motions.animations_at(before.time)
-        changes = [box for box in differences(before.frame, now.frame, animations) if box != caret]
-        if not changes:
-            return None
-        if self._share(changes) >= 0.1:
-            return _QUIET_AFTER_LARGE
-        is_feedback = self._was_enter or any(
-            box.overlaps(target) for box in changes for target in self._clicked
-        )
-        return _QUIET_AFTER_FEEDBACK if is_feedback else _QUIET_AFTER_SMALL
 
     def redraw(self, width: int) -> Screenshot:
         return picture(self._seen.frame, width, self._format)
 
     def show_reviewer(self, width: int) -> Screenshot:
-        self.glance()
+        self._watch.glance()
         self._shown_to_reviewer = self.latest
         return picture(self.latest.frame, width, self._format)
 
     def zoom(self, corner: Point, opposite: Point, width: int) -> Screenshot:
-        self.glance()
-        region = self._around(corner, 1) | self._around(opposite, 1)
-        return close_up(self.latest.frame, region, width, self._format)
-
-    def moved_on(self, points: Sequence[Point], guard: Guard) -> str | None:
-        targets = self._targets([*points[:1], *points[1:][-1:]])  # of a path, only its ends
-        reason = self._moved_on_from(self._seen, targets, guard)
-        if self._shown_to_reviewer and not reason:
-            reason = self._moved_on_from(self._shown_to_reviewer, targets, Guard.SURROUNDINGS)
-        return reason and f"{reason} since the screenshot"
-
-    def _moved_on_from(self, seen: View, targets: list[Box], guard: Guard) -> str | None:
-        self.glance()
-        if self._has_come_to_rest(seen, targets):
-            return "what the action aims at has changed"
-        give_up_at = self.latest.time + 2.5
-        while True:
-            reason, changes = self._judge(seen, targets, guard)
-            # A moment's watching is cheaper than asking the model again for a clock's sake.
-            if not self._may_be_animation(seen, changes) or self.latest.time > give_up_at:
-                return reason
-            time.sleep(_SLOW_POLL_SECONDS)
-            self.glance()
-
-    def _judge(self, seen: View, targets: list[Box], guard: Guard) -> tuple[str | None, list[Box]]:
-        """Why the screen has moved on, if it has, and the changes that say so."""
-        now = self.latest
-        if now.frame.shape != seen.frame.shape:
-            return "the screen's resolution has changed", []
-        # Keys have no point to aim at: their target is the window with the focus.
-        if (guard is not Guard.TARGET or not targets) and now.windows != seen.windows:
-            return _WINDOWS_CHANGED, []
-        changes = [
-            box
-            for box in differences(seen.frame, now.frame, self._motions.animations_at(seen.time))
-            if not box.is_caret and not is_faint(seen.frame, now.frame, box)
-        ]
-        if at_target := [box for box in changes if any(map(box.overlaps, targets))]:
-            return "what the action aims at has changed", at_target
-        large = self._share(changes) >= _LARGE_SHARE
-        if (guard is Guard.WHOLE_SCREEN and changes) or (guard is Guard.SURROUNDINGS and large):
-            return "the screen has changed", changes
-        return None, []
-
-    def _may_be_animation(self, seen: View, changes: list[Box]) -> bool:
-        return any(
-            not motion.is_animation and any(map(motion.reach.overlaps, changes))
-            for motion in self._motions.under_way_at(seen.time)
-        )
-
-    def _has_come_to_rest(self, seen: View, targets: list[Box]) -> bool:
-        """Whether something now stands still at a target that was animating, such as a dialog
-        in the middle of a video or a button where a spinner was."""
-        for motion in self._motions.under_way_at(seen.time):
-            for target in filter(motion.reach.overlaps, targets if motion.is_animation else ()):
-                start = self.latest
-                if not _differs(seen, start, target):
-                    continue
-                while not _differs(start, self.latest, target):
-                    if self.latest.time - start.time > motion.beat:
-                        return True
-                    time.sleep(_POLL_SECONDS)
-                    self.glance()
-        return False
-
-    def _targets(self, points: Sequence[Point]) -> list[Box]:
-        radius = max(32, self.latest.frame.shape[0] // 32)
-        return [self._around(point, radius) for point in points]
-
-    def _around(self, point: Point, radius: int) -> Box:
-        height, width = self.latest.frame.shape
-        x, y = locate(point, 0, 0, width, height)
-        return Box(x, y, x, y).padded(radius)
-
-    def _share(self, changes: list[Box]) -> float:
-        return sum(box.area for box in changes) / self.latest.frame.size
-
-
-def _differs(one: View, other: View, box: Box) -> bool:
-    return bool(differences(one.frame[box.slices], other.frame[box.slices]))
+        self._watch.glance()
+        first, second = (Box.at(self._watch.pixel(each)).padded(1) for each in (corner, opposite))
+        return close_up(self.latest.frame, first | second, width, self._format)

@@ -1,5 +1,6 @@
 """Tells what animates by itself (a video, a spinner, a clock) from what merely changed."""
 
+import math
 from collections import deque
 from itertools import pairwise
 
@@ -9,19 +10,26 @@ _SUSTAINED_SECONDS = 0.8  # longer than a menu's fade or a smooth scroll
 _SMALL_AREA = 160 * 160  # only something small can be a clock
 _SLOW_BEAT = 1.35
 _FAST_BEAT = 0.3
+_SPINNERS_BEAT = 0.15
+_SPINNER_PIXELS = 96
+_BAR_PIXELS = 24
 
 
 class Motion:
     """A run of changes of about one size in about one place."""
 
     def __init__(self, box: Box, now: float) -> None:
-        self.reach = box
+        self.reach = self._last = box
         self.began = now
         self.is_animation = False
         self._largest = box.area
         self._times = deque([now], maxlen=5)
         self._unprompted_since = now
         self._unprompted = 1
+        self._input_at, self._answers = -math.inf, 0
+        """How many of its latest changes have each come straight after an input."""
+        self._is_new = True
+        """Whether it has started since the last input."""
 
     @property
     def beat(self) -> float:
@@ -30,6 +38,13 @@ class Motion:
         if not self.is_animation:
             return slowest
         return min(slowest, max(_FAST_BEAT, 2 * max(self._gaps())))
+
+    @property
+    def is_new_spinner(self) -> bool:
+        """Or a progress bar. A clock is slower, and a video is larger."""
+        width, height = self._last.right - self._last.left, self._last.bottom - self._last.top
+        is_small = max(width, height) <= _SPINNER_PIXELS or height <= _BAR_PIXELS
+        return self._is_new and self.is_animation and is_small and self._gaps()[-1] < _FAST_BEAT
 
     def has_stopped(self, now: float) -> bool:
         return now - self._times[-1] > self.beat
@@ -42,25 +57,28 @@ class Motion:
         return box.overlaps(self.reach.padded(48)) and not too_large and not too_small
 
     def extend(self, box: Box, now: float) -> None:
-        self.reach |= box
+        self.reach, self._last = self.reach | box, box
         self._largest = max(self._largest, box.area)
         if now == self._times[-1]:
             return
         self._times.append(now)
+        self._answers = self._answers + 1 if now - self._input_at < _FAST_BEAT else 0
         if not self._unprompted:
             self._unprompted_since = now
         self._unprompted += 1
         sustained = self._unprompted >= 3 and now - self._unprompted_since >= _SUSTAINED_SECONDS
         self.is_animation = self.is_animation or sustained or self._ticks()
 
-    def note_input(self) -> None:
-        """A counter that goes up with every click is reacting, not animating."""
-        self._unprompted = 0
+    def note_input(self, now: float) -> None:
+        self._unprompted = 0  # a counter that goes up with every click is reacting, not animating
+        self._input_at = now
+        self._is_new = now - self._times[-1] > _SPINNERS_BEAT
 
     def _ticks(self) -> bool:
-        """A clock keeps its beat whatever we do, so it can be known even between quick actions."""
+        """A clock keeps its beat whatever we do, so it can be known even between quick actions.
+        But a model may act once a second too."""
         gaps = self._gaps()[-2:]
-        return len(gaps) == 2 and all(0.8 < gap < 1.2 for gap in gaps)
+        return self._answers < 2 and len(gaps) == 2 and all(0.8 < gap < 1.2 for gap in gaps)
 
     def _gaps(self) -> list[float]:
         return [later - earlier for earlier, later in pairwise(self._times)]
@@ -91,9 +109,16 @@ class Motions:
         self.live = [motion for motion in self.live if not motion.has_stopped(now)]
         return news
 
-    def note_input(self) -> None:
+    def note_input(self, now: float) -> None:
         for motion in self.live:
-            motion.note_input()
+            motion.note_input(now)
+
+    def spinners(self) -> list[Box]:
+        """Those that the last input has set going."""
+        return [motion.reach for motion in self.live if motion.is_new_spinner]
+
+    def has_animation(self) -> bool:
+        return any(motion.is_animation for motion in self.live)
 
     def under_way_at(self, moment: float) -> list[Motion]:
         """The motions that were already going at `moment`, though it took a beat to see them."""

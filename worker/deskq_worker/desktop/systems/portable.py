@@ -52,6 +52,10 @@ class System(ABC):
         if the app has stalled."""
         return True
 
+    def is_at_work(self) -> bool:
+        """Whether the focused app is busy, if that can be known here."""
+        return False
+
     @abstractmethod
     def windows(self) -> Hashable:
         """A value that differs once a window opens or closes, or the focus moves."""

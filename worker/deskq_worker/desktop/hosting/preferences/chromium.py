@@ -49,3 +49,7 @@ def options(command: Sequence[str], folder: Path) -> list[str]:
     if any(word.startswith("--user-data-dir") for word in command):
         return [*_FLAGS]
     return [*_FLAGS, f"--user-data-dir={folder / FOLDER}"]
+
+
+def without_window(command: Sequence[str]) -> list[str]:
+    return [*command, "--no-startup-window", "--keep-alive-for-test"]

@@ -64,6 +64,10 @@ def options(command: Sequence[str], folder: Path) -> list[str]:
     return [f"-env:UserInstallation={(folder / 'libreoffice').as_uri()}", "--nologo", "--norestore"]
 
 
+def without_window(command: Sequence[str]) -> list[str]:
+    return [*(word for word in command if word not in ("--calc", "--writer")), "--nodefault"]
+
+
 def seed(folder: Path) -> None:
     profile = folder / "libreoffice"
     if not profile.exists():

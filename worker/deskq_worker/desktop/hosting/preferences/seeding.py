@@ -23,6 +23,17 @@ def with_preferences(command: Sequence[str], folder: Path) -> list[str]:
     return list(command)
 
 
+def preloading(command: Sequence[str], folder: Path) -> list[str] | None:
+    """A command that loads the program and shows nothing, for a later `command` to hand over to.
+    Never with a profile of the user's own, which the job in hand may be using."""
+    for family in (chromium, libreoffice):
+        if family.PROGRAM.fullmatch(program_of(command)):
+            options = family.options(command, folder)
+            if any(folder.name in option for option in options):
+                return list(family.without_window([*command, *options]))
+    return None
+
+
 def program_of(command: Sequence[str]) -> str:
     """Also of `env GTK_THEME=Adwaita chromium`."""
     names = (Path(word).name for word in command if "=" not in word)

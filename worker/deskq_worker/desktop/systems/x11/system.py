@@ -12,6 +12,7 @@ from Xlib.ext.xtest import fake_input
 
 from deskq_worker.desktop.protocol import MouseButton
 from deskq_worker.desktop.systems.portable import Pace, System, load_pyautogui
+from deskq_worker.desktop.systems.x11.activity import Activity
 from deskq_worker.desktop.systems.x11.focus import Focus
 from deskq_worker.desktop.systems.x11.keyboard import STALL_SECONDS, Keyboard
 
@@ -28,6 +29,7 @@ class X11(System):
             self._display = Display()
         self._root = self._display.screen().root
         self._focus = Focus(self._display)
+        self._activity = Activity(self._display)
         self._keyboard = Keyboard(self._display, self._focus)
 
     def type(self, text: str, pace: Pace) -> None:
@@ -50,6 +52,9 @@ class X11(System):
             fake_input(self._display, event, _BUTTONS[button])
             self._display.sync()
             time.sleep(_SECONDS_BETWEEN_CLICKS if count > 1 else 0)
+
+    def is_at_work(self) -> bool:
+        return self._activity.is_at_work()
 
     def windows(self) -> Hashable:
         return self._focus.arrangement()

@@ -1,0 +1,52 @@
+"""From one job's end to the next one's first useful request, beside the last release's worker."""
+
+import time
+from itertools import pairwise
+from statistics import median
+from types import SimpleNamespace
+
+from benchmarks.common import finish, new_fleet, report
+from tests.support.model.script import call, say
+from tests.support.office.applications import Invoices
+from tests.support.office.clerk import WAIT, View
+from tests.support.release import build_release
+
+JOBS = 6
+WORK = call("wait", seconds=4)  # stands for the rest of a row
+
+
+def gaps(application, thinking, **settings):
+    """A request is useful once its screenshot shows the sign-in page."""
+    fleet, useful = application.fleet, {}
+
+    def model(request):
+        task, arrived = request.texts[0], time.time() - (time.monotonic() - request.received_at)
+        if task in useful:
+            return say("Done.")
+        is_useful = any(application.clerk.plan(View(request)))
+        time.sleep(thinking)
+        if is_useful:
+            useful[task] = arrived
+        return WORK if is_useful else WAIT
+
+    fleet.model.default, worker = model, fleet.worker(**settings)
+    batch = application.submit(list(map(application.row, range(JOBS))), pool=worker.name)
+    jobs = list(fleet.client.results(batch))
+    worker.stop()
+    return median(useful[job.task] - last.finished_at.timestamp() for last, job in pairwise(jobs))
+
+
+def main():
+    with new_fleet() as fleet:
+        application = Invoices(fleet)
+        release = build_release(SimpleNamespace(getbasetemp=lambda: fleet.folder))
+        for thinking, name in ((2, "a model that takes 2 s"), (0, "an instant model")):
+            earlier = gaps(application, thinking, **release.settings)
+            now = gaps(application, thinking)
+            figure = f"{now:.2f} s against {earlier:.2f} s, or {now / earlier:.2f}"
+            report(name, figure, *(("0.50", now <= earlier / 2) if thinking else ()))
+    finish()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,119 @@
+"""Whole rows in real applications, judged by what the applications stored."""
+
+import argparse
+import itertools
+import sys
+from collections import Counter
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from benchmarks.common import finish, new_fleet, report
+from benchmarks.timed_rows import PHASES, rows_through_deskq, rows_through_plain_loop
+from tests.support.office.applications import Invoices, Receipts, Workbooks
+from tests.support.processes import Process
+
+APPLICATIONS = {"invoices": Invoices, "receipts": Receipts, "workbooks": Workbooks}
+ACTIONS_PER_TURN = {"one": 1, "several": 16}
+MODES = "plain", *ACTIONS_PER_TURN
+THINKING = 2
+
+
+def parse_options():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
+    )
+    add = parser.add_argument
+    add("application", nargs="?", choices=APPLICATIONS, default="invoices", help="what to enter")
+    add("--modes", nargs="+", choices=MODES, default=MODES, help="a loop, or actions a turn")
+    add("--rows", type=int, default=30, help="for each of deskq's modes")
+    add("--plain-rows", type=int, default=2, help="its sleeps are fixed, so a few are enough")
+    add("--thinking", type=float, default=THINKING, help="the model's seconds for a request")
+    add("--busy", action="store_true", help="keep two cores busy meanwhile")
+    add("--verbose", type=Path, metavar="FOLDER", help="print steps, and save screenshots here")
+    return parser.parse_args()
+
+
+def run(mode, application, options):
+    count = min(options.rows, options.plain_rows) if mode == "plain" else options.rows
+    # Every mode gets the same rows, and so the same routes.
+    values = [application.row(index) for index in range(count)]
+    application.clear()
+    if mode == "plain":
+        return list(rows_through_plain_loop(application, values))
+    worker = application.fleet.worker(DESKQ_ACTIONS_PER_TURN=ACTIONS_PER_TURN[mode])
+    inspect = options.verbose and partial(show_row, options.verbose / mode, itertools.count(1))
+    rows = list(rows_through_deskq(application, worker, values, inspect))
+    worker.stop()
+    return rows
+
+
+def show_row(folder, numbers, steps, requests):
+    folder = folder / f"row-{next(numbers)}"
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, request in enumerate(requests, 1):
+        request.screen.save(folder / f"request-{number:02}.png", compress_level=1)
+    print(f"{folder}\n     " + "".join(f"{phase:>8}" for phase in PHASES[1:-1]))
+    for step in steps:
+        timings = (getattr(step.timings, f"{phase}_ms") for phase in PHASES[1:-1])
+        columns = "".join(f"{milliseconds:8.0f}" for milliseconds in timings)
+        print(f"{step.number:5}{columns}  {step.tool} {step.arguments}  {step.result}")
+
+
+def report_rows(mode, rows, options):
+    verdicts = Counter(row.verdict for row in rows)
+    stored = ", ".join(f"{verdicts[v]} {v}" for v in ("right", "wrong", "missing", "repeated"))
+    report(f"{mode}: rows stored", stored, "all right", verdicts["right"] == len(rows))
+    for ending, count in Counter(row.ending for row in rows if row.ending != "completed").items():
+        report(f"  ended as {ending}", count, "none", met=False)
+    is_web = options.application == "invoices"
+    most_requests = 8 if is_web and mode == "several" else None
+    most_wasted = (2 if options.busy else 0) if is_web and mode == "one" else None
+    report_count("  requests", [row.requests for row in rows], most_requests)
+    report_count("  wasted requests", [row.wasted for row in rows], most_wasted)
+    report("  a row, median", f"{seconds_a_row(rows):.1f} s")
+    phases = (f"{name} {median(row.phases[name] for row in rows):.2f}" for name in PHASES)
+    report("  seconds by phase, medians", ", ".join(phases))
+
+
+def report_count(name, counts, most):
+    figure = f"median {median(counts):g}, worst {max(counts)}"
+    if most is None:
+        report(name, figure)
+    else:
+        report(name, figure, f"a median of {most} at most", median(counts) <= most)
+
+
+def report_ratio(mode, rows, plain_rows, options):
+    ratio = seconds_a_row(rows) / seconds_a_row(plain_rows)
+    has_target = mode == "several" and options.thinking == THINKING and not options.busy
+    target = ("0.50", ratio <= 0.5) if has_target else ()
+    report("  time, deskq / plain loop", f"{ratio:.2f}", *target)
+
+
+def seconds_a_row(rows):
+    return median(row.seconds for row in rows)
+
+
+def keep_busy(fleet):
+    for _ in range(2):
+        log = fleet.folder / f"{fleet.unique('busy')}.log"
+        fleet.own(Process([sys.executable, "-c", "while True: pass"], log))
+
+
+def main():
+    options, results = parse_options(), {}
+    with new_fleet() as fleet:
+        application = APPLICATIONS[options.application](fleet, options.thinking)
+        if options.busy:
+            keep_busy(fleet)
+        for mode in filter(options.modes.__contains__, MODES):
+            results[mode] = rows = run(mode, application, options)
+            report_rows(mode, rows, options)
+            if mode != "plain" and "plain" in results:
+                report_ratio(mode, rows, results["plain"], options)
+    finish()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Real applications for whole tasks, and scripted models that work them from screenshots."""

@@ -1,0 +1,54 @@
+"""Django's admin site in a process of its own, and what it has stored."""
+
+import json
+import sqlite3
+import sys
+from contextlib import closing
+from pathlib import Path
+
+from tests.support.processes import Process, clean_environment, free_port, is_listening, until
+
+
+class AdminSite(Process):
+    def __init__(self, folder):
+        folder.mkdir()
+        self.folder, port = folder, free_port()
+        self.url = f"http://127.0.0.1:{port}/admin/"
+        self.switch()
+        command = [sys.executable, "-m", "tests.support.office.site", port]
+        environment = clean_environment(PYTHONPATH=Path(__file__).parents[3])
+        super().__init__(command, folder / "site.log", environment)
+        until(lambda: is_listening(port), what=lambda: self.log)
+
+    def switch(self, **switches):
+        """From the next request on. Whatever is not named is switched off.
+
+        delay            seconds more for each page and each search
+        banner, dialog   on the form: True at once, or a field's name, once it is filled and left
+        moved_button     Save changes places with the form's other buttons
+        expired_session  once: the next save is lost, and leads to the sign-in page
+        """
+        draft = self.folder / "switches.draft"
+        draft.write_text(json.dumps(switches))
+        draft.replace(self.folder / "switches.json")
+
+    def invoices(self):
+        columns = ", name AS customer, currency, payment, reviewed"
+        return self._entries("site_invoice JOIN site_customer c ON c.id = customer_id", columns)
+
+    def receipts(self):
+        return self._entries("site_receipt")
+
+    def clear(self):
+        with self._database() as database, database:
+            for table in ("site_invoice", "site_receipt", "django_admin_log"):
+                database.execute(f"DELETE FROM {table}")
+
+    def _database(self):
+        return closing(sqlite3.connect(self.folder / "site.sqlite3"))
+
+    def _entries(self, table, more=""):
+        query = f"SELECT number, printf('%.2f', amount) AS amount, date, note {more} FROM {table}"
+        with self._database() as database:
+            database.row_factory = sqlite3.Row
+            return [dict(row) for row in database.execute(query)]

@@ -1,0 +1,13 @@
+from django.contrib import admin
+
+from tests.support.office.site.models import Customer, Invoice, Receipt
+
+admin.site.register(Customer, search_fields=["name"])
+admin.site.register(Receipt, list_display=["number", "amount", "date"])
+admin.site.register(
+    Invoice,
+    fields=["number", "amount", "date", "customer", "note", "currency", "payment", "reviewed"],
+    list_display=["number", "customer", "amount", "date"],
+    autocomplete_fields=["customer"],
+    radio_fields={"payment": admin.HORIZONTAL},
+)
