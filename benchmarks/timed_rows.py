@@ -28,7 +28,7 @@ class TimedRow:
 def rows_through_deskq(application, worker, values, inspect=None, **fields):
     """All are queued at once. A row's time runs from the end of the row before it.
 
-    `inspect` is given each row's steps and requests, which are too large to keep."""
+    `inspect` is given each row's job, steps and requests, which are too large to keep."""
     fleet, began = application.fleet, time.time()
     batch = application.submit(values, pool=worker.name, **fields)
     jobs = until(lambda: len(jobs := list(fleet.client.jobs(batch=batch))) == len(values) and jobs)
@@ -37,9 +37,9 @@ def rows_through_deskq(application, worker, values, inspect=None, **fields):
         assert not fleet.model.broken_rules, fleet.model.broken_rules
         steps, requests = fleet.client.steps(job), fleet.model.requests.pop(job.task, [])
         if inspect:
-            inspect(steps, requests)
+            inspect(job, steps, requests)
         ended = job.finished_at.timestamp()
-        first_look = _wall_time(requests[0].received_at) if requests else ended
+        first_look = steps[0].created_at.timestamp() - steps[0].timings.model_ms / 1000
         phases = {
             phase: sum(getattr(step.timings, f"{phase}_ms") for step in steps) / 1000
             for phase in PHASES[1:-1]
@@ -92,7 +92,3 @@ def _await_a_window(display):
     """And then for as long as the plain loop waits after any action."""
     until(lambda: display.run("xdotool", "getactivewindow", check=False), 60)
     time.sleep(0.6)
-
-
-def _wall_time(monotonic):
-    return time.time() - (time.monotonic() - monotonic)

@@ -10,11 +10,21 @@ from statistics import median
 
 from benchmarks.common import finish, new_fleet, report
 from benchmarks.timed_rows import PHASES, rows_through_deskq, rows_through_plain_loop
+from deskq_worker.agent.replay.recipe import ROWS_TO_LEARN
 from tests.support.office.applications import Invoices, Receipts, Workbooks
 from tests.support.processes import Process
 
 APPLICATIONS = {"invoices": Invoices, "receipts": Receipts, "workbooks": Workbooks}
-ACTIONS_PER_TURN = {"one": 1, "several": 16}
+# Replay gets a model that makes one call a turn, which is the harder case.
+ACTIONS_PER_TURN = {"one": 1, "several": 16, "checked": 1, "full": 1}
+REPLAYED = "checked", "full"
+MOST_TIME = {"several": 0.5, "checked": 0.3, "full": 0.2}
+MOST_REQUESTS = {
+    ("invoices", "several"): 8,
+    ("invoices", "checked"): 4,
+    ("invoices", "full"): 2,
+    ("receipts", "full"): 0,
+}
 MODES = "plain", *ACTIONS_PER_TURN
 THINKING = 2
 
@@ -25,7 +35,7 @@ def parse_options():
     )
     add = parser.add_argument
     add("application", nargs="?", choices=APPLICATIONS, default="invoices", help="what to enter")
-    add("--modes", nargs="+", choices=MODES, default=MODES, help="a loop, or actions a turn")
+    add("--modes", nargs="+", choices=MODES, default=MODES, help="a loop, or a way of deskq's")
     add("--rows", type=int, default=30, help="for each of deskq's modes")
     add("--plain-rows", type=int, default=2, help="its sleeps are fixed, so a few are enough")
     add("--thinking", type=float, default=THINKING, help="the model's seconds for a request")
@@ -43,21 +53,41 @@ def run(mode, application, options):
         return list(rows_through_plain_loop(application, values))
     worker = application.fleet.worker(DESKQ_ACTIONS_PER_TURN=ACTIONS_PER_TURN[mode])
     inspect = options.verbose and partial(show_row, options.verbose / mode, itertools.count(1))
-    rows = list(rows_through_deskq(application, worker, values, inspect))
+    replay = mode if mode in REPLAYED else None
+    if replay and not application.fleet.client.recipes():
+        teach(application, worker, replay, options)
+    rows = list(rows_through_deskq(application, worker, values, inspect, replay=replay))
     worker.stop()
+    if replay and options.verbose:
+        print(application.fleet.cli("status", next(application.fleet.client.batches()).id).stdout)
+        print(*application.fleet.client.recipes()[0].steps, sep="\n")
     return rows
 
 
-def show_row(folder, numbers, steps, requests):
+def teach(application, worker, replay, options):
+    """Both modes share the recipe. Its rows are not timed, so the model need not be slow."""
+    application.clerk.thinking = 0
+    values = [application.row(10_000 + index) for index in range(ROWS_TO_LEARN)]
+    rows = list(rows_through_deskq(application, worker, values, replay=replay))
+    report_rows("learning", rows, options)
+    application.clerk.thinking = options.thinking
+
+
+def show_row(folder, numbers, job, steps, requests):
     folder = folder / f"row-{next(numbers)}"
     folder.mkdir(parents=True, exist_ok=True)
     for number, request in enumerate(requests, 1):
         request.screen.save(folder / f"request-{number:02}.png", compress_level=1)
-    print(f"{folder}\n     " + "".join(f"{phase:>8}" for phase in PHASES[1:-1]))
+    print(
+        f"{folder} {job.replay_report or ''}\n     "
+        + "".join(f"{phase:>8}" for phase in PHASES[1:-1])
+    )
     for step in steps:
         timings = (getattr(step.timings, f"{phase}_ms") for phase in PHASES[1:-1])
         columns = "".join(f"{milliseconds:8.0f}" for milliseconds in timings)
-        print(f"{step.number:5}{columns}  {step.tool} {step.arguments}  {step.result}")
+        print(
+            f"{step.number:5}{columns}  {step.source} {step.tool} {step.arguments}  {step.result}"
+        )
 
 
 def report_rows(mode, rows, options):
@@ -67,10 +97,13 @@ def report_rows(mode, rows, options):
     for ending, count in Counter(row.ending for row in rows if row.ending != "completed").items():
         report(f"  ended as {ending}", count, "none", met=False)
     is_web = options.application == "invoices"
-    most_requests = 8 if is_web and mode == "several" else None
+    most_requests = MOST_REQUESTS.get((options.application, mode))
     most_wasted = (2 if options.busy else 0) if is_web and mode == "one" else None
     report_count("  requests", [row.requests for row in rows], most_requests)
-    report_count("  wasted requests", [row.wasted for row in rows], most_wasted)
+    if mode in REPLAYED:
+        report("  requests, row by row", " ".join(str(row.requests) for row in rows))
+    else:
+        report_count("  wasted requests", [row.wasted for row in rows], most_wasted)
     report("  a row, median", f"{seconds_a_row(rows):.1f} s")
     phases = (f"{name} {median(row.phases[name] for row in rows):.2f}" for name in PHASES)
     report("  seconds by phase, medians", ", ".join(phases))
@@ -86,8 +119,8 @@ def report_count(name, counts, most):
 
 def report_ratio(mode, rows, plain_rows, options):
     ratio = seconds_a_row(rows) / seconds_a_row(plain_rows)
-    has_target = mode == "several" and options.thinking == THINKING and not options.busy
-    target = ("0.50", ratio <= 0.5) if has_target else ()
+    has_target = mode in MOST_TIME and options.thinking == THINKING and not options.busy
+    target = (MOST_TIME[mode], ratio <= MOST_TIME[mode]) if has_target else ()
     report("  time, deskq / plain loop", f"{ratio:.2f}", *target)
 
 

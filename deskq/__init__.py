@@ -7,6 +7,7 @@ from deskq_schemas.batch import Batch
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.job import Job
 from deskq_schemas.plugin import tool
+from deskq_schemas.replay import Recipe
 from deskq_schemas.step import Step
 from deskq_schemas.worker import Worker
 
@@ -18,6 +19,7 @@ __all__ = [
     "Client",
     "DeskqError",
     "Job",
+    "Recipe",
     "Step",
     "Unreachable",
     "Worker",

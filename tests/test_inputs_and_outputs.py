@@ -294,7 +294,7 @@ def test_two_workers_enter_a_csv_file_into_a_web_form(fleet):
     for worker in workers:
         worker.await_ready()
 
-    enter_customers.main(fleet.client)
+    enter_customers.main(fleet.client, "checked")
 
     text = Path(enter_customers.__file__).with_name("customers.csv").read_text()
     rows = list(csv.DictReader(text.splitlines(), delimiter=";"))
@@ -302,3 +302,5 @@ def test_two_workers_enter_a_csv_file_into_a_web_form(fleet):
     assert [(job.error, job.verified) for job in jobs] == [(None, True)] * len(rows)
     assert sorted(enter_customers.received, key=str) == sorted(rows, key=str)
     assert len({job.worker for job in jobs}) == 2
+    assert jobs[-1].replay_report.replayed_steps > 0
+    assert len(fleet.client.recipes()) == 1

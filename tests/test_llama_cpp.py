@@ -26,7 +26,7 @@ pytestmark = [
     pytest.mark.timeout(600),
 ]
 
-WINDOW = 512
+WINDOW = 640
 REFUSAL = f"exceeds the available context size ({WINDOW} tokens)"
 ARGUMENTS = {"x": 250, "y": 750, "button": "left"}
 CALL = f"<tool_call>{json.dumps({'name': 'click', 'arguments': ARGUMENTS})}</tool_call>"
@@ -155,7 +155,9 @@ def test_a_call_is_performed_and_goes_back_with_its_result(fleet, llama, dialect
 def test_a_real_overflow_is_recovered_from(fleet, llama, dialect):
     desk = start_desk(fleet, llama, dialect, DESKQ_IMAGE_WIDTH=320)
     # A screenshot of any size takes about 70 tokens. This leaves room for one, but not for two.
-    task = "Click once." + " Please." * 37
+    job, (step,) = run(fleet, desk, "Click once.")
+    room = WINDOW - (job.usage.input_tokens - step.usage.input_tokens)
+    task = "Click once." + " Please." * (room // 2 + 8)  # each is two tokens
 
     job, steps = run(fleet, desk, task)
 

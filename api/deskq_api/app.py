@@ -16,6 +16,7 @@ from deskq_api.routes import (
     health,
     jobs,
     metrics,
+    recipes,
     screenshots,
     session,
     summary,
@@ -40,8 +41,9 @@ def create_app(services: Services) -> FastAPI:
     handle_errors(app)
     # The gate checks the key. This only describes it in /docs.
     described = [Depends(HTTPBearer(auto_error=False))]
-    for keyed in (jobs, screenshots, events, batches, files, workers, summary):
+    for keyed in (jobs, screenshots, events, batches, recipes, files, workers, summary):
         app.include_router(keyed.router, dependencies=described)
     for other in (attempts, health, metrics, session, dashboard):
         app.include_router(other.router)
+    app.include_router(recipes.for_attempts)
     return app

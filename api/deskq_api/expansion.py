@@ -51,6 +51,8 @@ def _from_jobs(request: BatchRequest, intake: Intake) -> Callable[[dict[str, Any
 
 def _from_rows(request: BatchRequest, intake: Intake) -> Callable[[dict[str, Any]], Spec]:
     shared = intake.spec(request.defaults, request.template)
+    if request.replay:
+        shared["replay"] = request.replay
 
     def spec_of(row: dict[str, Any]) -> Spec:
         require_storable(row)

@@ -14,6 +14,7 @@ from deskq_store.batches import Batches
 from deskq_store.database import Database
 from deskq_store.jobs import Jobs
 from deskq_store.notices import Notices
+from deskq_store.recipes import Recipes
 from deskq_store.tickets import Tickets
 from deskq_store.workers import Workers
 
@@ -25,6 +26,7 @@ class Services:
         self.blobs = Blobs(settings)
         self.jobs = Jobs(self.database, settings.max_queued)
         self.batches = Batches(self.database, settings.max_queued)
+        self.recipes = Recipes(self.database)
         self.sessions = Sessions(Tickets(self.database), settings.api_keys)
         self.vault = Vault(settings.secret_key)
         self.workers = Workers(self.database)

@@ -9,7 +9,7 @@ import typer
 from pydantic import ValidationError
 from pydantic_settings import SettingsError
 
-from deskq.cli import batches, fleet, jobs, services, submit
+from deskq.cli import batches, fleet, jobs, recipes, services, submit
 from deskq.cli.output import complain
 from deskq_schemas.base import explain
 from deskq_schemas.errors import DeskqError
@@ -30,6 +30,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
 for panel, commands in _PANELS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
+app.add_typer(recipes.app, name="recipes", rich_help_panel="Batches")
 
 
 def _print_version(is_asked: bool) -> None:

@@ -13,6 +13,7 @@ from rich.text import Text
 
 from deskq_schemas.batch import Batch
 from deskq_schemas.job import Job
+from deskq_schemas.replay import ReplayReport
 from deskq_schemas.step import Step
 
 out = Console(highlight=False)
@@ -109,7 +110,20 @@ def print_batch(batch: Batch, as_json: bool) -> None:
         jobs=describe_counts(batch),
         errors=", ".join(f"{code} {n:,}" for code, n in batch.errors.items()),
         paused=batch.paused and f"{batch.pause_reason} `deskq resume {batch.id}` goes on.",
+        replay=batch.replay_report and _describe_replay(batch.replay_report),
     )
+
+
+def _describe_replay(report: ReplayReport) -> str:
+    cost = "" if report.cost_saved is None else f", and a cost of {report.cost_saved:.2f}"
+    lines = [
+        f"{report.replayed_steps:,} steps replayed and {report.model_steps:,} by the model, which "
+        f"saved about {report.requests_saved:,.0f} requests{cost}",
+        *(f"{m.rows:,} missed at step {m.step}, last in {m.region}" for m in report.misses),
+        report.problem,
+        report.recipe and f"`deskq recipes show {report.recipe}` lists the steps.",
+    ]
+    return "\n".join(filter(None, lines))
 
 
 def step_line(step: Step) -> Text:
@@ -118,4 +132,5 @@ def step_line(step: Step) -> Text:
         (f"{step.number:3} ", "dim"),
         plain(f"{step.tool} {one_line(arguments, 70)}: "),
         coloured(step.outcome or ("waiting" if step.decision == "waiting" else "running")),
+        (" (replayed)" * (step.source == "replay"), "dim"),
     )

@@ -15,6 +15,7 @@ from deskq.cli.connect import connect
 from deskq.cli.following import follow, follow_batch
 from deskq.cli.output import AsJson, aside, plain, print_batch, print_job
 from deskq.files.tasks import TaskFile, read_tasks
+from deskq_schemas.replay import ReplayMode
 from deskq_schemas.template import require_secrets
 
 
@@ -32,6 +33,9 @@ def submit(
     sheet: Annotated[str | None, _batch_option("Of a workbook.")] = None,
     max_concurrent: Annotated[int | None, _batch_option("Jobs at a time.")] = None,
     pause_after_failures: Annotated[int, _batch_option("In a row; 0 for never.")] = 5,
+    replay: Annotated[
+        ReplayMode | None, _batch_option("Repeat what the model did for the first rows.")
+    ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only print the tasks.")] = False,
     wait: Annotated[bool, Option("--wait", help="Show progress until the end.")] = False,
     launch: Annotated[
@@ -67,6 +71,8 @@ def submit(
         raise DeskqError("With --file, give each row's task as --template.")
     if not file and (task is None or template):
         raise DeskqError("Give a task, or a --file for a batch.")
+    if replay and not file:
+        raise DeskqError("--replay needs a --file and a --template.")
     named = {
         "launch": launch,
         "collect": collect,
@@ -93,9 +99,8 @@ def submit(
     fields["idempotency_key"] = idempotency_key
     if tasks:
         brakes = {"max_concurrent": max_concurrent, "pause_after_failures": pause_after_failures}
-        _see_batch_through(
-            client, _submit_file(client, tasks, fields | brakes), wait, save_to, as_json
-        )
+        batch = _submit_file(client, tasks, fields | brakes | {"replay": replay})
+        _see_batch_through(client, batch, wait, save_to, as_json)
     else:
         _see_job_through(client, client.submit(task or "", **fields), wait, save_to, as_json)
 

@@ -18,6 +18,7 @@ from deskq_schemas.batch import Batch
 from deskq_schemas.decision import Verdict
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.job import ErrorCode, Job, Status
+from deskq_schemas.replay import Recipe, ReplayMode
 from deskq_schemas.step import Step
 from deskq_schemas.worker import Worker
 
@@ -117,6 +118,7 @@ class AsyncClient:
         rows: Iterable[Mapping[str, Any]] | None = None,
         max_concurrent: int | None = None,
         pause_after_failures: int | None = 5,
+        replay: ReplayMode | None = None,
         idempotency_key: str | None = None,
         **defaults: Unpack[JobFields],
     ) -> Batch:
@@ -130,6 +132,7 @@ class AsyncClient:
             "defaults": defaults,
             "max_concurrent": max_concurrent,
             "pause_after_failures": pause_after_failures,
+            **({"replay": replay} if replay else {}),  # which an older API would refuse
         }
         key = idempotency_key or str(uuid.uuid4())
         return Batch.model_validate_json(await self._request("POST", "/v1/batches", body, key))
@@ -180,6 +183,17 @@ class AsyncClient:
     async def retry_batch(self, batch: Batch | str, *, include_acted: bool = False) -> Batch:
         """Run again the failed jobs that never acted, or all of the failed ones."""
         return await self._steer(batch, "retry", {"include_acted": include_acted})
+
+    async def recipes(self) -> list[Recipe]:
+        """What replay has learned. The one that was used last comes first."""
+        return Page[Recipe].model_validate_json(await self._request("GET", "/v1/recipes")).items
+
+    async def get_recipe(self, recipe_id: str) -> Recipe:
+        reply = await self._request("GET", f"/v1/recipes/{_segment(recipe_id)}")
+        return Recipe.model_validate_json(reply)
+
+    async def remove_recipe(self, recipe_id: str) -> None:
+        await self._request("DELETE", f"/v1/recipes/{_segment(recipe_id)}")
 
     async def upload(
         self, content: bytes | os.PathLike[str], *, idempotency_key: str | None = None

@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw
 
 from deskq_schemas.errors import DeskqError
 from deskq_worker.desktop.protocol import (
+    Awaited,
     Gesture,
     Guard,
     ImageFormat,
@@ -48,7 +49,7 @@ class DrawnDesktop:
         ImageDraw.Draw(image).text(centre, NUMBER, "black", anchor="mm", font_size=HEIGHT / 3)
         return _encoded(image, width, self.image_format)
 
-    async def look(self, width: int) -> Sight:
+    async def look(self, width: int, awaited: Awaited | None = None) -> Sight:
         return Sight(await self.redraw(width), await self.settle())
 
     async def redraw(self, width: int) -> Screenshot:

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from deskq_schemas import limits
 from deskq_schemas.base import Prose, Record, Request, Timestamp
 from deskq_schemas.job import JobOptions, Status
+from deskq_schemas.replay import ReplayMode, ReplayReport
 from deskq_schemas.usage import Usage
 
 ID_PREFIX = "batch_"
@@ -24,12 +25,15 @@ class BatchRequest(Request):
     max_concurrent: int | None = Field(None, ge=1, le=limits.BATCH_JOBS)
     pause_after_failures: int | None = Field(5, ge=0, le=limits.BATCH_JOBS)
     """In a row. Null or 0 for never."""
+    replay: ReplayMode | None = None
 
     @model_validator(mode="after")
     def _has_one_form(self) -> Self:
         given = tuple(field is not None for field in (self.jobs, self.template, self.rows))
         if given not in ((True, False, False), (False, True, True)):
             raise ValueError("needs either jobs, or a template and rows")
+        if self.replay and self.jobs:
+            raise ValueError("replay: needs a template and rows, so that rows can be compared")
         return self
 
 
@@ -51,6 +55,9 @@ class Batch(Record):
     pause_reason: str | None
     max_concurrent: int | None
     pause_after_failures: int | None
+    replay: ReplayMode | None = None
+    replay_report: ReplayReport | None = None
+    """Of its ended jobs."""
     created_at: Timestamp
     finished_at: Timestamp | None
 

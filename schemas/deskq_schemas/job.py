@@ -10,6 +10,7 @@ from deskq_schemas import limits
 from deskq_schemas.base import NAME_PATTERN, Name, Prose, Record, RelativePath, Request, Timestamp
 from deskq_schemas.decision import Pending
 from deskq_schemas.expectation import Check, ExpectationRequest
+from deskq_schemas.replay import ReplayMode, ReplayReport
 from deskq_schemas.step import Retry
 from deskq_schemas.usage import Usage
 
@@ -142,6 +143,7 @@ class Ending(Record):
     artifacts: list[Artifact] = []
     warnings: list[str] = []
     retries: list[Retry] = []
+    replay_report: ReplayReport | None = None
 
     @classmethod
     def failure(cls, code: ErrorCode, message: str, answer: str | None = None) -> "Ending":
@@ -164,6 +166,9 @@ class Job(_Options, Record):
     """The values that were put into the batch's template."""
     position: int | None = None
     """In its batch, from 1."""
+    replay: ReplayMode | None = None
+    """Its batch's."""
+    replay_report: ReplayReport | None = None
     worker: str | None = None
     attempt: int = 0
     acted: bool = False

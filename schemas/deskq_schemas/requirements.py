@@ -9,6 +9,7 @@ from deskq_schemas.base import NAME_PATTERN
 from deskq_schemas.job import is_web_address
 
 FEATURES: dict[str, Callable[[Mapping[str, Any]], bool]] = {
+    "replay": lambda job: "replay" in job,
     "file-patterns": lambda job: any(
         re.search(r"[*?[]", each.get("file", "")) for each in job.get("expect", ())
     ),

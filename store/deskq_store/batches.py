@@ -11,6 +11,7 @@ from deskq_schemas.job import Job
 from deskq_schemas.usage import Usage
 from deskq_store.database import Database
 from deskq_store.jobs import Idempotency
+from deskq_store.recipes import read_report
 from deskq_store.records import Fields, moment, new_id, page_of, read_job
 from deskq_store.statistics import read_totals
 
@@ -53,6 +54,8 @@ class Batches:
             "total": len(packed.jobs),
             "max_concurrent": request.max_concurrent,
             "pause_after_failures": request.pause_after_failures,
+            "replay": request.replay,
+            "template": request.replay and request.template,
         }
         batch_id = await self._database.run(
             "commit_batch",
@@ -121,6 +124,8 @@ def _read_batch(fields: Fields) -> Batch:
         pause_reason=fields.get("paused"),
         max_concurrent=fields.get("max_concurrent"),
         pause_after_failures=fields.get("pause_after_failures"),
+        replay=fields.get("replay"),
+        replay_report=read_report(fields, tallies) if "replay" in fields else None,
         created_at=moment(fields["created_at"]),
         finished_at=moment(fields["finished_at"]) if "finished_at" in fields else None,
     )

@@ -28,7 +28,7 @@ _NEED_MEMORY = {"submit", "retry", "register_file", "stage_batch", "commit_batch
 # These write nothing, so they are answered even while Redis refuses writes.
 _READ_ONLY = {
     *("get_job", "list_jobs", "list_batches", "list_results", "list_workers"),
-    *("summarise", "measure_queues"),
+    *("list_recipes", "summarise", "measure_queues"),
 }
 _REFUSAL = re.compile(r"REFUSED (\w+) <(.*)>")
 

@@ -16,6 +16,7 @@ from deskq_schemas.usage import Usage
 from deskq_store.database import Database
 from deskq_store.errors import NotFound
 from deskq_store.jobs import Jobs
+from deskq_store.recipes import for_batch
 from deskq_store.statistics import measures_of_retries, measures_of_step, measures_of_time
 
 
@@ -59,6 +60,7 @@ class Lease:
             error_code=ending.error and ending.error.code,
             ending=ending.model_dump_json(exclude={"status"}, exclude_defaults=True),
             usage=usage.model_dump_json(),
+            replay=ending.replay_report and for_batch(ending.replay_report),
             measures=measures_of_retries(ending.retries) | measures_of_time("model", model_ms),
         )
 

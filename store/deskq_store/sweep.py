@@ -9,6 +9,7 @@ from deskq_schemas.errors import DeskqError
 from deskq_store.batches import advance
 from deskq_store.database import Database, key
 from deskq_store.errors import NewerFormat
+from deskq_store.recipes import Recipes
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +46,7 @@ async def keep_up(database: Database, remove_blobs: RemoveBlobs) -> None:
         _every(min(1, database.settings.lease_seconds / 10), lambda: sweep(database)),
         _every(1, lambda: finish_batch_work(database)),
         _every(1, lambda: remove_old(database, remove_blobs)),
+        _every(60, Recipes(database).remove_unused),
     )
 
 

@@ -55,9 +55,9 @@ class FakeDesk:
             self._settings = choose(WorkerSettings()).settings
         self._toolbox = load_toolbox(plugins, apps=apps)
 
-    def run(self, *replies, policy=None, secrets=None, **fields):
-        """With a `policy`, that decides in the model's place."""
-        task = self.server.script(*replies) if replies else "A task"
+    def run(self, *replies, policy=None, secrets=None, session_for=None, task=None, **fields):
+        """With a `policy`, that decides in the model's place. `session_for` makes a replay."""
+        task = self.server.script(*replies, task=task) if replies else "A task"
         job = Job(
             id="job_1",
             task=task,
@@ -67,6 +67,7 @@ class FakeDesk:
             secrets=list(secrets or ()),
             **fields,
         )
+        self.session = session_for and session_for(job)
         job = asyncio.run(self._attempt(job, policy, Secrets(secrets or {})))
         assert not self.server.broken_rules, self.server.broken_rules.pop()
         return FakeRun(job, self.log.steps, self.server.requests[task])
@@ -75,7 +76,9 @@ class FakeDesk:
         # Loading the system's certificates would take longer than the whole run.
         with patch.dict(os.environ, SSL_CERT_FILE="", SSL_CERT_DIR=str(Path(__file__).parent)):
             config, meter = configure_agent(self._settings, self._toolbox, True), Meter(Usage())
-        assignment = Assignment(job, EmptyFolder(), self.window.open_app, (), (), secrets)
+        assignment = Assignment(
+            job, EmptyFolder(), self.window.open_app, (), (), secrets, self.session
+        )
         try:
             agent = await assemble(config, assignment, self.window, self.log, meter, self.reviewer)
             ending = await replace(agent, policy=policy or agent.policy).run()

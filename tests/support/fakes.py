@@ -60,7 +60,7 @@ class FakeDesktop:
 
         return "".join(map(text_of, self.gestures))
 
-    async def look(self, width):
+    async def look(self, width, awaited=None):
         return Sight(screenshot(width, self._shade), await self.settle())
 
     async def redraw(self, width):

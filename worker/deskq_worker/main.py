@@ -25,6 +25,7 @@ from deskq_worker.agent.tools.plugins import load_toolbox
 from deskq_worker.agent.tools.toolbox import Toolbox
 from deskq_worker.attempt.api import AttemptApi
 from deskq_worker.attempt.attempt import WorkerResources
+from deskq_worker.attempt.recipes import Recipes
 from deskq_worker.attempt.retrying import until_redis_answers
 from deskq_worker.attempt.uploads import ScreenshotUploads
 from deskq_worker.desktop.hosting.apps import available_apps
@@ -160,6 +161,7 @@ async def _open_resources(
         host,
         api,
         ScreenshotUploads(settings.data_dir / "spool" / options.name, api),
+        Recipes(api),
         Notices.for_worker(database, options.name),
         pause=lambda reason: until_redis_answers(
             lambda: Workers(database).pause(options.name, reason)

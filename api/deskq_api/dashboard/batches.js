@@ -74,10 +74,25 @@ export function batchPage(query, id) {
         ".card",
         h(".row.spread", h("b", ended(batch)), h("span.muted", usage(batch.usage))),
         progress(batch.counts),
+        batch.replay_report && replay(batch.replay_report),
       ),
       jobList(path`#/batches/${id}`, query, batch, page),
     ],
   };
+}
+
+function replay({ replayed_steps, model_steps, requests_saved, cost_saved, misses, problem }) {
+  const cost = cost_saved == null ? "" : `, and a cost of ${cost_saved.toFixed(2)}`;
+  const lines = [
+    `${plural(replayed_steps, "step")} replayed and ${count(model_steps)} by the model, ` +
+      `which saved about ${plural(Math.round(requests_saved), "request")}${cost}.`,
+    ...misses.map(
+      ({ rows, step, region }) =>
+        `${plural(rows, "row")} missed at step ${step}, last in the region ${region.join(", ")}.`,
+    ),
+    problem,
+  ];
+  return lines.map((line) => line && h("p.small.muted", line));
 }
 
 function row(batch) {

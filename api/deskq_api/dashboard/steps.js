@@ -117,6 +117,7 @@ function account(step) {
     step.note && h("blockquote.prose", step.note),
     h("p", outcome(step), " ", h("b", words(step.tool)), " ", h("code.prose", details(step))),
     h("p.prose.muted", step.decision === "approve" && "Approved. ", step.result),
+    step.source === "replay" && h("p.small.muted", "Replayed from earlier rows."),
     retries(step.retries),
     timeSpent([step]),
   );

@@ -26,11 +26,13 @@
 --     :files            string  the ids of the input files that its jobs use
 --     :offered          hash    which of its jobs are in a ready set
 --     :results          list    its jobs, in the order in which they ended
---     :tallies          hash    its usage, and its failures by code
+--     :tallies          hash    its usage, its failures by code, and what replay has saved and missed
 --   batches           zset    every batch, by sequence
 --   open_batches      set     those that have not ended
 --   busy_batches      set     those with unpacking, cancelling, resuming or retrying left to do
 --   ended_batches     zset    ended batches, by when they ended
+--   recipe:<id>       hash    a recipe's version, its steps in words, and the file that holds it
+--   recipes           zset    every recipe, by when it was last used
 --   once:<digest>     hash    an Idempotency-Key: the id that it made, and its body's fingerprint
 --   worker:<name>     hash    a worker's record
 --   workers           zset    every worker, by when it counts as offline
@@ -145,4 +147,9 @@ local function use_files(ids, change)
       redis.call('ZADD', key('ended'), redis.call('HGET', key('file', id), 'created_at'), id)
     end
   end
+end
+
+-- A file that only one record could name need not be kept for any time.
+local function drop_blob(id)
+  if id then redis.call('ZADD', key('ended'), 0, id) end
 end

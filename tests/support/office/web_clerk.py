@@ -5,7 +5,7 @@ from tests.support.office.calibration import calibrate
 from tests.support.office.clerk import WAIT, Clerk, press, write
 from tests.support.office.sight import Box
 
-# The browser's offer to save the password may cover a field from here on.
+# The plain loop's browser offers to save the password, and may cover a field from here on.
 _READABLE_WIDTH = 220
 _ARROWS_WIDTH = 18
 _OPTION_HEIGHT = 24
@@ -105,7 +105,8 @@ class _Page:
         """What to do in the search box, if it is open."""
         parts, name = self._find("customer"), self.wanted["customer"]
         box = parts["search"].left(_READABLE_WIDTH)
-        if self.screen.crop(box.left(2)).min() > 50:  # it has a black ring
+        top = Box(box.x + 10, box.y - 1, 100, 3)
+        if self.screen.crop(top).min(axis=0).max() > 50:  # it has a black ring
             return None
         if not self._says(box, name):
             return self._type_over(box, name)
@@ -165,8 +166,6 @@ class _Page:
         box = self._field(name)
         if name == "reviewed":
             return (self.screen.blue_share(box.inset(3)) > 0.2) == wanted
-        if name in ("currency", "amount"):  # each has arrows at its end
-            box = box.left(box.width - _ARROWS_WIDTH)
         return self._says(box, wanted)
 
     def _note_focus(self, *names):
@@ -178,7 +177,8 @@ class _Page:
         return self.font.says(lines[0], text) if lines else not text
 
     def _field(self, name):
-        return self._find(name)["field"].left(_READABLE_WIDTH)
+        box = self._find(name)["field"].left(_READABLE_WIDTH)
+        return box.left(box.width - _ARROWS_WIDTH) if name in ("currency", "amount") else box
 
     def _find(self, name):
         if name not in self._found:

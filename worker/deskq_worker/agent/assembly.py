@@ -27,6 +27,8 @@ from deskq_worker.agent.loop import Agent
 from deskq_worker.agent.meter import Meter
 from deskq_worker.agent.model import Image, Model, Part, Prompt
 from deskq_worker.agent.policies.model_policy import ModelPolicy
+from deskq_worker.agent.policies.replay_policy import ReplayPolicy
+from deskq_worker.agent.replay.session import Session
 from deskq_worker.agent.secrets import Secrets, placeholder
 from deskq_worker.agent.tools.toolbox import Tool, Toolbox
 from deskq_worker.desktop.protocol import Desktop
@@ -56,6 +58,7 @@ class Assignment:
     earlier_steps: Sequence[Step]
     images: Sequence[Image]
     secrets: Secrets
+    replay: Session | None = None
 
 
 async def assemble(
@@ -98,6 +101,10 @@ async def assemble(
         NonInputActions(desktop, log, checker, secrets, assignment.open_app),
         secrets,
     )
+    if replay := assignment.replay:
+        may_answer = job.output_schema is None
+        replaying = ReplayPolicy(policy, replay.recording, replay.follower, may_answer)
+        return Agent(desktop, replaying, executor, progress)
     return Agent(desktop, policy, executor, progress)
 
 

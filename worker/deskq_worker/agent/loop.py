@@ -34,13 +34,13 @@ class Agent:
     async def _take(self, turn: Turn) -> Ending | None:
         self.screen = None
         results = await self.executor.take(turn, self.progress.outlook.guard)
+        self.policy.hear(results)
         for result in results:
             if result.ending:
                 return result.ending
             self.screen = result.screen or self.screen
             self.failed_checks = result.failed_checks or self.failed_checks
         self.progress.check()
-        self.policy.hear(results)
         return None
 
     async def _conclude(self) -> Ending:

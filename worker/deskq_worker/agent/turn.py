@@ -7,7 +7,7 @@ from typing import Protocol
 from deskq_schemas.actions import GRID, Action
 from deskq_schemas.job import Ending
 from deskq_schemas.step import Outcome, Source
-from deskq_worker.desktop.protocol import Guard, Point, Screenshot
+from deskq_worker.desktop.protocol import Awaited, Guard, Point, Screenshot, Snapshot
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,8 @@ class Proposal:
     action: Action
     safety_checks: tuple[str, ...] = ()
     """A provider's warnings, which a person must accept first."""
+    is_continuation: bool = False
+    """Whether it is a further piece of one text, and so uses up no step."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,10 @@ class Turn:
     """Asked for beyond what a turn may hold. These are recorded, and never performed."""
     is_plain_answer: bool = False
     """An answer in plain text proposes `done`. It becomes a step only if it is turned down."""
+    guard: Guard | None = None
+    """In place of the usual one for a first action."""
+    awaited: Awaited | None = None
+    """The screen that it leads to, if that is known."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +68,7 @@ class Result:
     """Whether the screen reacted, if input was sent."""
     screen: Screenshot | None = None
     """As the turn's last action left it."""
+    snapshot: Snapshot | None = None
     close_up: Screenshot | None = None
     ending: Ending | None = None
     failed_checks: Ending | None = None
@@ -91,7 +98,8 @@ class Policy(Protocol):
         """A turn with no proposals asks for a new look."""
 
     def hear(self, results: Sequence[Result]) -> None:
-        """One for each of the last turn's proposals, and then one for each surplus action."""
+        """One for each of the last turn's proposals, and then one for each surplus action. They
+        stop at one that ends the job."""
 
     async def conclude(self, screen: Screenshot) -> Turn:
         """When no step is left: `done`, or else no proposal and a note of what remains."""

@@ -17,11 +17,13 @@ from deskq_worker.agent.conversation.recovery import SUSPECT_KINDS, ModelFailure
 from deskq_worker.agent.failure import JobFailure
 from deskq_worker.agent.loop import Agent
 from deskq_worker.agent.meter import Meter
+from deskq_worker.agent.replay.session import Session
 from deskq_worker.attempt.api import ApiRefused, AttemptApi
 from deskq_worker.attempt.collecting import with_collected
 from deskq_worker.attempt.decisions import DecisionWait
 from deskq_worker.attempt.folder import JobFolder
 from deskq_worker.attempt.inputs import Inputs
+from deskq_worker.attempt.recipes import Recipes
 from deskq_worker.attempt.retrying import until_redis_answers
 from deskq_worker.attempt.step_log import LeasedStepLog
 from deskq_worker.attempt.uploads import ScreenshotUploads
@@ -48,6 +50,7 @@ class WorkerResources:
     host: DesktopHost
     api: AttemptApi
     uploads: ScreenshotUploads
+    recipes: Recipes
     signals: Notices
     pause: Callable[[str], Awaitable[None]]
 
@@ -70,6 +73,7 @@ class Attempt:
         )
         self._meter = Meter(lease.job.usage)
         self._agent: Agent | None = None
+        self._replay: Session | None = None
         self._steps = LeasedStepLog(lease, self._meter, resources.uploads, desktop.permit_input)
         self._log = logging.LoggerAdapter(log, {"job": lease.job.id})
         self._interruption: asyncio.Future[Ending | GiveBack] = asyncio.Future()
@@ -143,7 +147,7 @@ class Attempt:
         job, desktop = self._job, self._desktop
         try:
             async with asyncio.timeout(job.timeout_seconds) as timeout:
-                await desktop.begin_job()
+                await desktop.begin_job(keeps_snapshots=bool(job.replay))
                 reviewer = DecisionWait(self._steps, self._resources.signals, desktop, timeout)
                 agent = await assemble(
                     self._resources.agent_config,
@@ -182,7 +186,11 @@ class Attempt:
         earlier_steps = await until_redis_answers(self._lease.earlier_steps)
         await inputs.place_files(self._folder)
         images, secrets = await inputs.images(), await inputs.secrets()
-        return Assignment(self._job, self._folder, self._open, earlier_steps, images, secrets)
+        if self._job.replay:
+            screen = await self._desktop.size()
+            self._replay = await self._resources.recipes.begin(self._lease, screen, secrets)
+        given = earlier_steps, images, secrets, self._replay
+        return Assignment(self._job, self._folder, self._open, *given)
 
     async def _open(self, *targets: str) -> None:
         files = self._job.files or ()
@@ -202,11 +210,15 @@ class Attempt:
         await self._resources.uploads.flush(0.3 if outcome.status == "cancelled" else 0.6)
         failed = self._agent and self._agent.failed_checks
         checks = outcome.checks or (failed.checks if failed else [])
-        ending = outcome.model_copy(update={"retries": effort.retries, "checks": checks})
+        report = self._replay and self._resources.recipes.report(self._replay, usage)
+        more = {"retries": effort.retries, "checks": checks, "replay_report": report}
+        ending = outcome.model_copy(update=more)
         # A finish that got through but lost its reply finds the lease gone when it is repeated.
         with suppress(LeaseLost):
             await until_redis_answers(lambda: self._lease.finish(ending, usage, effort.model_ms))
             self._log.info("Ended as %s.", ending.error.code if ending.error else ending.status)
+        if ending.status == "completed" and self._replay and (lesson := self._replay.lesson(usage)):
+            await self._resources.recipes.teach(lesson)
 
     async def _last_screen(self) -> Screenshot | None:
         if self._agent is None:

@@ -1,13 +1,19 @@
 """What the agent can ask of a desktop."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Literal, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
 
 from deskq_schemas.errors import DeskqError
 
 Point = tuple[float, float]
 """Fractions of the screen's width and height, so that no caller needs to know its pixels."""
+Edges = tuple[int, int, int, int]
+"""Left, top, right and bottom, in pixels."""
 
 MouseButton = Literal["left", "middle", "right", "back", "forward"]
 ImageFormat = Literal["png", "jpeg", "webp"]
@@ -68,12 +74,23 @@ class Typing(Gesture):
         object.__setattr__(self, "text", self.text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """The screen's own pixels, for a job that has asked for them."""
+
+    frame: NDArray[np.uint32] = field(repr=False)
+    animations: tuple[Edges, ...] = ()
+    last_key: tuple[Edges, ...] = ()
+    """If the last input was a text, what its last character changed."""
+
+
 @dataclass(frozen=True)
 class Screenshot:
     data: bytes = field(repr=False)
     media_type: str
     width: int
     height: int
+    snapshot: Snapshot | None = None
 
 
 @dataclass(frozen=True)
@@ -82,12 +99,21 @@ class Reaction:
     """Whether the screen reacted to the last input."""
     settle_ms: float
     capture_ms: float
+    snapshot: Snapshot | None = None
 
 
 @dataclass(frozen=True)
 class Sight:
     screenshot: Screenshot
     reaction: Reaction
+
+
+@dataclass(frozen=True)
+class Awaited:
+    """A screen that is known beforehand. Waiting for it replaces waiting for quiet."""
+
+    has_come: Callable[[Snapshot], bool]
+    needs_quiet: bool = False
 
 
 class DesktopError(DeskqError):
@@ -120,7 +146,7 @@ class PartlyPerformed(DeskqError):
 class Desktop(Protocol):
     """Any method can raise `DesktopError` or `EmergencyStop`."""
 
-    async def look(self, width: int) -> Sight:
+    async def look(self, width: int, awaited: Awaited | None = None) -> Sight:
         """Let the screen settle after the last input, and take what the model will see."""
 
     async def redraw(self, width: int) -> Screenshot:

@@ -41,6 +41,7 @@ class Executor:
 
     async def take(self, turn: Turn, guard: Guard) -> list[Result]:
         """`guard` is the first action's. The rest are planned on a screen that it will change."""
+        guard = turn.guard or guard
         if not turn.proposals:
             self.progress.note_empty_turn()
         elif turn.is_plain_answer:
@@ -49,11 +50,12 @@ class Executor:
         for proposal in turn.proposals:
             if taken and taken[-1].outcome != "done":
                 result = await self._pass_over(proposal.action, turn, results.REST_OF_TURN)
-            elif self.progress.steps_left <= 0 and not isinstance(proposal.action, Done):
+            elif self.progress.steps_left <= 0 and not _is_free(proposal):
                 result = await self._pass_over(proposal.action, turn, results.OUT_OF_STEPS)
             else:
                 result = await self._step(proposal, turn, guard)
             taken.append(result)
+            self.progress.steps_left += proposal.is_continuation and result.outcome != "skipped"
             if result.ending:
                 return taken
             turn, guard = replace(turn, note=None), Guard.ECHO
@@ -116,10 +118,12 @@ class Executor:
         self, result: Result, proposal: Proposal, turn: Turn, timings: dict[str, float]
     ) -> Result:
         if proposal is turn.proposals[-1] or result.outcome != "done":
-            sight = await self.desktop.look(turn.width)
-            reaction, result = sight.reaction, replace(result, screen=sight.screenshot)
+            sight = await self.desktop.look(turn.width, turn.awaited if result.acted else None)
+            reaction, screen = sight.reaction, sight.screenshot
+            result = replace(result, screen=screen, snapshot=screen.snapshot)
         else:
             reaction = await self.desktop.settle()
+            result = replace(result, snapshot=reaction.snapshot)
         timings["settle_ms"] = round(reaction.settle_ms, 1)
         timings["capture_ms"] = round(reaction.capture_ms, 1)
         was_input = result.outcome == "done" and gesture_for(proposal.action, turn.space)
@@ -151,6 +155,10 @@ class Executor:
             timings=Timings(model_ms=round(effort.model_ms, 1)),
             created_at=datetime.now(UTC),
         )
+
+
+def _is_free(proposal: Proposal) -> bool:
+    return proposal.is_continuation or isinstance(proposal.action, Done)
 
 
 @contextmanager

@@ -56,6 +56,12 @@ FINISHED = (
     "If it is not, make the next call."
 )
 TRY_AGAIN = "Your last reply was not used, and nothing was performed: {problem} Reply again."
+REPLAYED = "deskq has performed these steps for you, by repeating what earlier tasks had in common:"
+TAKE_OVER = (
+    "Do not repeat them. They were not checked against this task: compare the screen with the "
+    "task, correct whatever is wrong, and go on from there."
+)
+NOT_ALL_SHOWN = "The end of that last text did not show where it should. Look at its field."
 
 
 def describe(tool: str, arguments: str, result: str) -> str:

@@ -109,7 +109,10 @@ class Transcript:
         if self.picture_count > excerpt.screenshots:
             self._cut_down_to(min(excerpt.screenshots, _SCREENSHOTS_AFTER_A_CUT))
         account = (self._account(excerpt),) if excerpt.folded else ()
-        opening = (*self._briefing, *account, *self._views[excerpt.folded].parts)
+        # What was done for the model must outlast the turn after which it was told.
+        folded = (words for view in self._views[: excerpt.folded] for words in view.closing)
+        handovers = [words for words in folded if words.startswith(prompts.REPLAYED)]
+        opening = (*self._briefing, *handovers, *account, *self._views[excerpt.folded].parts)
         turns, self._last_read = [], hash(opening)
         for entry in self.entries[excerpt.folded :]:
             is_unchanged, view = entry.made_after == self._last_read, entry.view.parts

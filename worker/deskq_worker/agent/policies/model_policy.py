@@ -48,6 +48,9 @@ class ModelPolicy:
             return self._turn()
         return self._turn_of(intent)
 
+    def tell(self, words: str) -> None:
+        self.transcript.tell(words)
+
     async def conclude(self, screen: Screenshot) -> Turn:
         if any(tool.name == Done.tool for tool in self.frame.tools):
             self.transcript.tell(prompts.LAST_WORD)

@@ -78,9 +78,14 @@ class Typist(Keys):
         codes = _CODE.finditer(text) if len(text) <= _LONGEST_TEXT_WITH_CODES else ()
         self._codes = {position: code for code in codes for position in range(*code.span())}
         self._may_be_boxes, self._before_key = False, self._eyes.latest
+        self._last_key = len(text.rstrip()) - 1 if self._eyes.keeps_snapshots else -1
+        self._before_last_key = self._eyes.latest
         self._system.note_windows()
         try:
             self._system.type(text, self)
+            if self._last_key >= 0:
+                self.catch_up()
+                self._eyes.after_last_key(self._before_last_key)
         except PartlyPerformed as stop:
             if not self._has_begun:
                 raise Impossible(str(stop)) from None
@@ -98,6 +103,9 @@ class Typist(Keys):
             )
         if code := self._codes.get(position):
             self._let_focus_pass(position, code)
+        if position and position == self._last_key:
+            self.catch_up()
+            self._before_last_key = self._eyes.before_last_key()
         self._typed, self._has_begun = position + 1, True
         self._eyes.note_key()
 

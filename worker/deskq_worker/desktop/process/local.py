@@ -70,9 +70,9 @@ class LocalDesktop:
             self._hands.accept_pointer()  # a smaller screen can push it into a corner
         return self._screen.size
 
-    def begin_job(self) -> None:
+    def begin_job(self, keeps_snapshots: bool) -> None:
         self._hands.accept_pointer()
-        self.eyes.forget()
+        self.eyes.forget(keeps_snapshots)
 
     def perform(self, gesture: Gesture, guard: Guard) -> None:
         if reason := self.eyes.moved_on(gesture.points, guard):

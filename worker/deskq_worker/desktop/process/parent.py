@@ -4,13 +4,16 @@ import asyncio
 import os
 import pickle
 import sys
+import time
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from subprocess import DEVNULL, PIPE
 from typing import Any, cast
 
 from deskq_worker.desktop.process import wire
 from deskq_worker.desktop.protocol import (
+    Awaited,
     DesktopError,
     Gesture,
     Guard,
@@ -24,6 +27,9 @@ from deskq_worker.desktop.protocol import (
 _SILENT_SECONDS = 4
 _STARTING_SECONDS = 15
 _GLANCE_SECONDS = 0.125
+_PEEK_SECONDS = 0.02
+_OTHER_SCREEN_SECONDS = 1.2
+_LONGEST_WAIT = 8
 
 
 class DesktopProcess:
@@ -72,14 +78,32 @@ class DesktopProcess:
     async def pointer_obeys(self) -> bool:
         return bool(await self._call("pointer_obeys"))
 
-    async def begin_job(self) -> None:
-        await self._call("begin_job")
+    async def begin_job(self, *, keeps_snapshots: bool = False) -> None:
+        await self._call("begin_job", keeps_snapshots)
 
     async def await_window(self, seconds: float) -> bool:
         return bool(await self._call("await_window", seconds))
 
-    async def look(self, width: int) -> Sight:
-        return cast(Sight, await self._call("eyes.look", width))
+    async def look(self, width: int, awaited: Awaited | None = None) -> Sight:
+        started = time.monotonic()
+        has_come = awaited and await self._wait_for(awaited)
+        waited_ms = (time.monotonic() - started) * 1000
+        if awaited and has_come and not awaited.needs_quiet:
+            return Sight(await self._call("eyes.take_peeked", width), Reaction(True, waited_ms, 0))
+        sight: Sight = await self._call("eyes.look", width)
+        reaction = replace(sight.reaction, settle_ms=sight.reaction.settle_ms + waited_ms)
+        return Sight(sight.screenshot, reaction)
+
+    async def _wait_for(self, awaited: Awaited) -> bool:
+        """False once the screen has stood still as something else, or has taken too long."""
+        started = changed_at = time.monotonic()
+        while time.monotonic() < min(changed_at + _OTHER_SCREEN_SECONDS, started + _LONGEST_WAIT):
+            if snapshot := await self._call("eyes.peek", changed_at == started):
+                if awaited.has_come(snapshot):
+                    return True
+                changed_at = time.monotonic()
+            await asyncio.sleep(_PEEK_SECONDS)
+        return False
 
     async def last_look(self, width: int) -> Screenshot:
         return cast(Screenshot, await self._call("last_look", width))

@@ -30,6 +30,10 @@ class Box:
         return (self.right - self.left) * (self.bottom - self.top)
 
     @property
+    def edges(self) -> tuple[int, int, int, int]:
+        return self.left, self.top, self.right, self.bottom
+
+    @property
     def slices(self) -> tuple[slice, slice]:
         return slice(max(self.top, 0), self.bottom), slice(max(self.left, 0), self.right)
 
@@ -54,7 +58,7 @@ class Box:
 
 
 def differences(
-    old: Frame, new: Frame, ignoring: Iterable[Box] = (), within: Box | None = None
+    old: Frame, new: Frame, ignoring: Iterable[Box] = (), within: Box | None = None, gap: int = _GAP
 ) -> list[Box]:
     if old.shape != new.shape:
         return [Box(0, 0, new.shape[1], new.shape[0])]
@@ -62,8 +66,10 @@ def differences(
     for box in ignoring:
         different[box.slices] = False
     if within:
-        return list(clusters(different[within.slices], max(within.left, 0), max(within.top, 0)))
-    return list(clusters(different))
+        return list(
+            clusters(different[within.slices], max(within.left, 0), max(within.top, 0), gap)
+        )
+    return list(clusters(different, gap=gap))
 
 
 def is_faint(old: Frame, new: Frame, box: Box) -> bool:
@@ -72,21 +78,25 @@ def is_faint(old: Frame, new: Frame, box: Box) -> bool:
     return int((np.maximum(before, after) - np.minimum(before, after)).max()) < 16
 
 
-def clusters(different: Mask, left: int = 0, top: int = 0) -> Iterator[Box]:
+def visible(changes: Iterable[Box], old: Frame, new: Frame) -> list[Box]:
+    return [box for box in changes if not box.is_caret and not is_faint(old, new, box)]
+
+
+def clusters(different: Mask, left: int = 0, top: int = 0, gap: int = _GAP) -> Iterator[Box]:
     """Cut along unchanged rows, then unchanged columns, until no cut is left."""
-    for first_row, end_row in _runs(different.any(axis=1)):
+    for first_row, end_row in _runs(different.any(axis=1), gap):
         band = different[first_row:end_row]
-        columns = _runs(band.any(axis=0))
+        columns = _runs(band.any(axis=0), gap)
         for first, end in columns:
             if len(columns) == 1:
                 yield Box(left + first, top + first_row, left + end, top + end_row)
             else:
-                yield from clusters(band[:, first:end], left + first, top + first_row)
+                yield from clusters(band[:, first:end], left + first, top + first_row, gap)
 
 
-def _runs(flags: NDArray[np.bool_] | np.bool_) -> list[tuple[int, int]]:
+def _runs(flags: NDArray[np.bool_] | np.bool_, gap: int) -> list[tuple[int, int]]:
     places = np.flatnonzero(flags)
     if not places.size:
         return []
-    runs = np.split(places, np.flatnonzero(np.diff(places) > _GAP) + 1)
+    runs = np.split(places, np.flatnonzero(np.diff(places) > gap) + 1)
     return [(int(run[0]), int(run[-1]) + 1) for run in runs]

@@ -5,14 +5,23 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
-from deskq_worker.desktop.protocol import Guard, ImageFormat, Point, Reaction, Screenshot, Sight
+from deskq_worker.desktop.protocol import (
+    Guard,
+    ImageFormat,
+    Point,
+    Reaction,
+    Screenshot,
+    Sight,
+    Snapshot,
+)
 from deskq_worker.desktop.seeing import guard as guards
-from deskq_worker.desktop.seeing.changes import Box
+from deskq_worker.desktop.seeing.changes import Box, differences, visible
 from deskq_worker.desktop.seeing.dialogs import has_opened_dialog
 from deskq_worker.desktop.seeing.picture import close_up, picture
 from deskq_worker.desktop.seeing.settling import App, Settling
 from deskq_worker.desktop.seeing.watch import Input, View, Watch
 
+_LETTER_GAP = 6
 _SURE_SECONDS = 0.3  # of stillness, which tells a new screen from the start of an animation
 
 
@@ -24,7 +33,9 @@ class Eyes:
         self._encoder = ThreadPoolExecutor(1)
         self.forget()
 
-    def forget(self) -> None:
+    def forget(self, keeps_snapshots: bool = False) -> None:
+        self.keeps_snapshots = keeps_snapshots
+        self._last_key: list[Box] = []
         self._watch = Watch(self._view)
         self._settling = Settling(self._watch, self._app)
         self._seen = self.latest
@@ -54,13 +65,43 @@ class Eyes:
             caret = None if last.is_text else self._watch.caret_since(last)
             self._watch.motions.caret = caret
         self._sent = Input(self.latest, caret, pixel, is_text, is_enter)
-        self._shown_to_reviewer = None
+        self._shown_to_reviewer, self._last_key = None, []
         self._watch.motions.note_input(self.latest.time)
 
     def note_key(self) -> None:
         """Or the echo of a long text would be taken for an animation."""
         self._watch.motions.note_input(self.latest.time)
         self._watch.motions.caret = None
+
+    def before_last_key(self) -> View:
+        """Let all the earlier keys show."""
+        if self._sent:
+            self._settling.wait(self._sent, is_midway=True)
+        return self.latest
+
+    def after_last_key(self, before: View) -> None:
+        """A field that cuts a text short shows itself here: the key changes nothing."""
+        self._settling.wait(Input(before, is_text=True, is_one_key=True), is_midway=True)
+        animations = self._watch.animations_since(before)
+        changes = differences(before.frame, self.latest.frame, animations, gap=_LETTER_GAP)
+        self._last_key = visible(changes, before.frame, self.latest.frame)
+
+    def peek(self, is_first: bool) -> Snapshot | None:
+        """None if nothing is new."""
+        earlier = self.latest
+        self._watch.glance()
+        is_new = is_first or self._watch.changes_since(earlier)
+        return self._snapshot(self.latest) if is_new else None
+
+    def take_peeked(self, width: int) -> Screenshot:
+        self._seen, self._sent = self.latest, None
+        return self.redraw(width)
+
+    def _snapshot(self, view: View) -> Snapshot | None:
+        if not self.keeps_snapshots:
+            return None
+        boxes = self._watch.animations_since(view), self._last_key
+        return Snapshot(view.frame, *(tuple(box.edges for box in each) for each in boxes))
 
     def look(self, width: int) -> Sight:
         started = time.monotonic()
@@ -76,7 +117,7 @@ class Eyes:
 
         self._seen, changed = self.settle(meanwhile=prepare)
         settled = time.monotonic()
-        screenshot = prepare(self._seen).result()
+        screenshot = replace(prepare(self._seen).result(), snapshot=self._snapshot(self._seen))
         capture_seconds = time.monotonic() - settled
         reaction = Reaction(changed, (settled - started) * 1000, capture_seconds * 1000)
         return Sight(screenshot, reaction)
@@ -86,16 +127,19 @@ class Eyes:
         sent, self._sent, self._shown_to_reviewer = self._sent, None, None
         if sent:
             view, has_changed = self._settling.wait(sent, meanwhile)
-            if has_changed:
-                self._watch.motions.caret = None
+            if not all(box.is_caret for box in self._watch.changes_since(sent.before)):
+                self._watch.motions.caret = None  # it may have gone
             return view, has_changed
         self._watch.glance()
         return self.latest, False
 
     def settle_between_actions(self) -> Reaction:
         started = time.monotonic()
-        changed = bool(self._sent and self._settling.wait(self._sent, is_midway=True)[1])
-        return Reaction(changed, (time.monotonic() - started) * 1000, capture_ms=0)
+        is_midway = not self.keeps_snapshots  # a recipe must be made of finished screens
+        changed = bool(self._sent and self._settling.wait(self._sent, is_midway=is_midway)[1])
+        return Reaction(
+            changed, (time.monotonic() - started) * 1000, 0, self._snapshot(self.latest)
+        )
 
     def settle_midway(self) -> None:
         """Wait out the reaction to the keys so far. That to the whole input is still to come."""
@@ -150,7 +194,8 @@ class Eyes:
         return picture(self.latest.frame, width, self._format)
 
     def redraw(self, width: int) -> Screenshot:
-        return picture(self._seen.frame, width, self._format)
+        screenshot = picture(self._seen.frame, width, self._format)
+        return replace(screenshot, snapshot=self._snapshot(self._seen))
 
     def show_reviewer(self, width: int) -> Screenshot:
         self._watch.glance()

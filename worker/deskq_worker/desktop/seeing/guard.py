@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 
 from deskq_worker.desktop.protocol import Guard
-from deskq_worker.desktop.seeing.changes import Box, Pixel, differences, is_faint
+from deskq_worker.desktop.seeing.changes import Box, Pixel, differences, visible
 from deskq_worker.desktop.seeing.dialogs import has_opened_dialog
 from deskq_worker.desktop.seeing.echo import has_letters_at, is_more_than_echo, share_a_field
 from deskq_worker.desktop.seeing.watch import POLL_SECONDS, SLOW_POLL_SECONDS, Input, View, Watch
@@ -71,18 +71,15 @@ def _judge(
     # Keys have no point to aim at: their target is the window with the focus.
     if (guard is not Guard.TARGET or not targets) and now.windows != seen.windows:
         return WINDOWS_CHANGED, []
-
-    def visible(boxes: list[Box]) -> list[Box]:
-        return [b for b in boxes if not b.is_caret and not is_faint(seen.frame, now.frame, b)]
-
+    frames = seen.frame, now.frame
     if guard is Guard.ECHO:  # the echo beside a target must not count as part of a change at it
         changes = [
             box
             for target in targets
-            for box in visible(differences(seen.frame, now.frame, animations, within=target))
+            for box in visible(differences(*frames, animations, within=target), *frames)
         ]
         return (_TARGET_CHANGED if changes else None), changes
-    changes = visible(differences(seen.frame, now.frame, animations))
+    changes = visible(differences(*frames, animations), *frames)
     if at_target := [box for box in changes if any(map(box.overlaps, targets))]:
         return _TARGET_CHANGED, at_target
     is_large = watch.share(changes) >= _LARGE_SHARE

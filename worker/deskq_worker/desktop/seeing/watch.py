@@ -29,6 +29,7 @@ class Input:
     clicked: Pixel | None = None
     is_text: bool = False
     is_enter: bool = False
+    is_one_key: bool = False
 
 
 class Watch:

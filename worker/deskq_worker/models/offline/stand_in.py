@@ -7,13 +7,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from deskq_schemas import actions
-from deskq_worker.agent.model import Call, Image, Limits, Prompt, Reply, ToolSpec
+from deskq_worker.agent.conversation.prompts import REPLAYED
+from deskq_worker.agent.model import Call, Image, Limits, Part, Prompt, Reply, ToolSpec
 from deskq_worker.desktop.hosting.programs import require_programs
 from deskq_worker.models.offline import ocr
 from deskq_worker.models.offline.script import Instruction, parse
 
 _LOOKS_FOR_CLICK = 3
 _LOOKS_FOR_WAIT = 10
+_REPLAYED_STEP = re.compile(r"^(\w+) (\{.*\}) -> Done", re.MULTILINE)
+_VERBS = {"type_text": "type", "press_keys": "press", "double_click": "double-click"}
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,8 @@ class Place:
     """How far the task has come. It travels in the transcript, as a provider's reasoning does."""
 
     step: int = 0
+    typed: int = 0
+    """Characters of that step's text."""
     looks: int = 0
     readings: tuple[str, ...] = ()
 
@@ -48,7 +53,7 @@ class Offline:
         place = Place()
         try:
             steps = parse(str(prompt.opening[0]))
-            place = _place(prompt)
+            place = _place(prompt, steps)
             if not prompt.may_call:
                 return Reply(f"Followed {place.step} of the task's {len(steps)} steps.")
             action, note, place = await _next(steps, place, prompt.images[-1])
@@ -67,16 +72,31 @@ async def _judge(statement: str, screen: Image) -> str:
     return "YES. The words are there."
 
 
-def _place(prompt: Prompt) -> Place:
-    """After the last call that was performed. A skipped one is made again."""
+def _place(prompt: Prompt, steps: list[Instruction]) -> Place:
+    """After the last call that was performed, and whatever has been replayed since. A skipped
+    call is made again."""
+    since: list[Part] = []
     for turn in reversed(prompt.turns):
-        (result,) = turn.results
+        (result,), since = turn.results, [*turn.view, *since]
         if result.succeeded:
-            place: Place = turn.reply.echo["place"]
-            return place
+            return _after_replay(turn.reply.echo["place"], since, steps)
         if result.outcomes != ("skipped",):
             raise CannotFollow(f"Stopped at {turn.reply.text or 'the end'}. {result.text}")
-    return Place()
+    return _after_replay(Place(), [*prompt.opening[1:], *since], steps)
+
+
+def _after_replay(place: Place, parts: Sequence[Part], steps: list[Instruction]) -> Place:
+    """Like any model, it learns from the words of the handover what has been done for it."""
+    told = "\n".join(part for part in parts if isinstance(part, str) and part.startswith(REPLAYED))
+    for tool, arguments in _REPLAYED_STEP.findall(told):
+        verb = _VERBS.get(tool, tool)
+        number = next((n for n in range(place.step, len(steps)) if verb in steps[n].verb), None)
+        if number is None:
+            raise CannotFollow(f"A {tool} was replayed that is not among the task's steps.")
+        typed = place.typed + len(json.loads(arguments).get("text", ""))
+        is_whole = verb != "type" or typed >= len(steps[number].text)
+        place = replace(place, step=number + is_whole, typed=0 if is_whole else typed)
+    return place
 
 
 async def _next(
@@ -84,8 +104,8 @@ async def _next(
 ) -> tuple[actions.Action, str, Place]:
     """The next action, a note on it, and the place after it."""
     for step in steps[place.step :]:
-        after = replace(place, step=place.step + 1, looks=0)
-        if action := _blind_action(step):
+        after = replace(place, step=place.step + 1, typed=0, looks=0)
+        if action := _blind_action(replace(step, text=step.text[place.typed :])):
             return action, step.source, after
         labels = await ocr.read_labels(screen)
         if step.verb == "read":

@@ -1,0 +1,68 @@
+"""A form that is drawn rather than run, for tests of replay's logic that take milliseconds."""
+
+from dataclasses import replace
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from deskq_worker.desktop.protocol import Clicking, Reaction, Sight, Snapshot, Typing
+from deskq_worker.desktop.seeing.changes import differences
+from tests.support.fakes import FakeDesktop, screenshot
+
+SIZE = 500, 500
+LINES = {"name": 60, "town": 120, "date": 180, "urgent": 240, "paid": 300, "save": 420}
+LONGEST = 12
+
+
+def place_of(control):
+    """On the grid."""
+    return 240, LINES[control] * 1000 // SIZE[1]
+
+
+class DrawnForm(FakeDesktop):
+    def __init__(self):
+        super().__init__()
+        self.values = {"name": "", "town": "", "date": "", "urgent": False, "paid": False}
+        self.saved, self.notice, self._focus, self._last_key = [], "", None, ()
+
+    async def perform(self, gesture, guard):
+        await super().perform(gesture, guard)
+        self._last_key = ()
+        if isinstance(gesture, Clicking):
+            self._click(min(LINES, key=lambda n: abs(LINES[n] - gesture.points[0][1] * SIZE[1])))
+        elif isinstance(gesture, Typing) and gesture.text == "\t":
+            self._focus = list(LINES)[list(LINES).index(self._focus) + 1]
+        elif isinstance(gesture, Typing):
+            self._type(gesture.text[:-1])
+            before = self._frame()
+            self._type(gesture.text[-1])
+            self._last_key = tuple(box.edges for box in differences(before, self._frame()))
+
+    def _click(self, control):
+        if control == "save":
+            self.saved.append(dict(self.values))
+        elif isinstance(self.values[control], bool):
+            self.values[control] ^= True
+        self._focus = control
+
+    def _type(self, text):
+        self.values[self._focus] = (self.values[self._focus] + text)[:LONGEST]
+
+    def _frame(self):
+        image = Image.new("RGB", SIZE, "green" if self.saved else "white")
+        pen = ImageDraw.Draw(image)
+        pen.text((20, 10), "Saved" if self.saved else self.notice, "black", font_size=14)
+        for control, y in () if self.saved else LINES.items():
+            value = self.values.get(control, "Save")
+            right = 134 if isinstance(value, bool) else 330
+            colour = "blue" if control == self._focus and right > 134 else "grey"
+            pen.rectangle((100, y - 17, right, y + 17), "black" if value is True else None, colour)
+            pen.text((108, y - 8), "" if isinstance(value, bool) else value, "black", font_size=14)
+        return np.frombuffer(image.tobytes("raw", "BGRX"), np.uint32).reshape(SIZE) & 0xFFFFFF
+
+    async def settle(self):
+        return Reaction(True, 1, 1, Snapshot(self._frame(), (), self._last_key))
+
+    async def look(self, width, awaited=None):
+        reaction = await self.settle()
+        return Sight(replace(screenshot(width), snapshot=reaction.snapshot), reaction)

@@ -1,0 +1,128 @@
+"""Replays a recipe wherever its guard allows, and leaves the rest of the row to the model."""
+
+import json
+from collections.abc import Awaitable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+
+from deskq_schemas.actions import Done, TypeText
+from deskq_worker.agent.conversation import prompts
+from deskq_worker.agent.policies.model_policy import ModelPolicy
+from deskq_worker.agent.replay.following import Cue, Follower
+from deskq_worker.agent.replay.recording import Recording
+from deskq_worker.agent.replay.texts import pieces
+from deskq_worker.agent.turn import Outlook, Proposal, Result, Turn
+from deskq_worker.desktop.protocol import Awaited, Guard, Screenshot, Snapshot
+
+_ANSWER = "Replayed from earlier rows. The last screen was the one that they had ended on."
+
+
+class ReplayPolicy:
+    def __init__(
+        self, model: ModelPolicy, recording: Recording, follower: Follower | None, may_answer: bool
+    ) -> None:
+        """With no follower, the model does the whole row, and the recording is all that is new."""
+        self._model = model
+        self._recording = recording
+        self._follower = follower
+        self._may_answer = may_answer
+        self._cue: Cue | None = None
+        self._untold: list[str] = []
+        """What has been replayed since the model's last turn."""
+        self._piece_counts: list[int] = []
+
+    @property
+    def width(self) -> int:
+        return self._model.width
+
+    async def propose(self, screen: Screenshot, outlook: Outlook) -> Turn:
+        return self._replay(screen) or await self._hand_over(self._model.propose(screen, outlook))
+
+    async def conclude(self, screen: Screenshot) -> Turn:
+        turn = self._replay(screen)
+        if turn and (self._cue is None or turn.proposals[0].is_continuation):
+            return turn
+        return await self._hand_over(self._model.conclude(screen))
+
+    def _replay(self, screen: Screenshot) -> Turn | None:
+        now, follower, moves = screen.snapshot, self._follower, self._recording.moves
+        self._recording.see(now)
+        if not (follower and now) or self._recording.flaw:
+            return None
+        self._cue = cue = follower.cue(moves, now)
+        self._turn = turn = Turn("replay", (), screen, self.width, guard=Guard.WHOLE_SCREEN)
+        if cue and cue.move.action:
+            proposal = Proposal(cue.move.action, is_continuation=cue.move.is_continuation)
+            awaited = self._awaited(follower, cue, now)
+            self._turn = replace(turn, proposals=[proposal], space=cue.move.space, awaited=awaited)
+        elif follower.is_at_end and self._may_answer:
+            self._turn = replace(turn, proposals=[Proposal(Done(summary=_ANSWER))])
+        return self._turn if self._turn.proposals else None
+
+    def _awaited(self, follower: Follower, cue: Cue, now: Snapshot) -> Awaited | None:
+        if follower.is_unforeseeable(cue):
+            return None
+        has_come = partial(follower.is_awaited, cue, tuple(self._recording.moves), now.frame)
+        return Awaited(has_come, follower.needs_quiet_after(cue))
+
+    async def _hand_over(self, thinking: Awaitable[Turn]) -> Turn:
+        if self._untold:
+            is_cut_short = self._follower and self._follower.has_lost_text
+            warning = [prompts.NOT_ALL_SHOWN] if is_cut_short else []
+            lines = [prompts.REPLAYED, *self._untold, *warning, prompts.TAKE_OVER]
+            self._model.tell("\n".join(lines))
+            self._untold = []
+        turn = await thinking
+        split = list(map(self._in_pieces, turn.proposals))
+        self._piece_counts = list(map(len, split))
+        self._turn = replace(turn, proposals=[piece for each in split for piece in each])
+        return self._turn
+
+    def _in_pieces(self, proposal: Proposal) -> list[Proposal]:
+        if not isinstance(proposal.action, TypeText) or proposal.safety_checks:
+            return [proposal]
+        texts = pieces(proposal.action.text, self._recording.row) or [""]
+        return [
+            Proposal(TypeText(text=text), is_continuation=bool(number))
+            for number, text in enumerate(texts)
+        ]
+
+    def hear(self, results: Sequence[Result]) -> None:
+        turn, follower = self._turn, self._follower
+        for proposal, result in zip(turn.proposals, results, strict=False):
+            if follower and turn.source == "model" and (result.acted or result.ending):
+                follower.note_models_move(self._recording.latest_frame)
+            self._recording.note(turn, proposal, result)
+        if turn.source == "model":
+            self._model.hear(self._as_asked(results))
+        elif follower:
+            self._hear_replayed(follower, turn.proposals[0], results[0])
+
+    def _hear_replayed(self, follower: Follower, proposal: Proposal, result: Result) -> None:
+        if result.outcome == "skipped":
+            follower.note_skipped()
+            return
+        if result.acted:
+            self._model.asker.hold_on_longer()
+        arguments = json.dumps(proposal.action.model_dump(exclude_none=True), ensure_ascii=False)
+        self._untold.append(f"{proposal.action.tool} {arguments} -> {result.words}")
+        if self._cue and result.outcome == "done":
+            follower.note_replayed(self._cue)
+        else:
+            follower.has_given_up = True
+
+    def _as_asked(self, results: Sequence[Result]) -> list[Result]:
+        """One result for each text of the model's, however many pieces it was typed in."""
+        rest, proposals, whole = iter(results), iter(self._turn.proposals), []
+        for count in self._piece_counts:
+            texts = [getattr(each.action, "text", "") for each in islice(proposals, count)]
+            parts = list(islice(rest, count))
+            done = sum(each.outcome == "done" for each in parts)
+            if 0 < done < len(parts):
+                typed = f"Only {''.join(texts[:done])!r} was typed before that."
+                stop = parts[done]
+                whole.append(Result("failed", stop.detail, (*stop.remarks, typed), acted=True))
+            elif parts:
+                whole.append(parts[-1 if done else 0])
+        return [*whole, *rest]

@@ -1,0 +1,72 @@
+"""The moves of the row in hand, whoever made them."""
+
+from collections import Counter
+from dataclasses import replace
+
+from deskq_schemas.actions import AskUser, ReadClipboard, TypeText
+from deskq_schemas.plugin import PluginCall
+from deskq_worker.agent.replay.moves import Move
+from deskq_worker.agent.replay.stills import Still
+from deskq_worker.agent.secrets import Secrets
+from deskq_worker.agent.turn import Proposal, Result, Turn
+from deskq_worker.desktop.protocol import Snapshot
+from deskq_worker.desktop.seeing.changes import Box, Frame
+
+MOST_MOVES = 200
+_FOR_THE_MODEL = PluginCall | AskUser | ReadClipboard
+
+
+class Recording:
+    def __init__(self, row: dict[str, str], secrets: Secrets) -> None:
+        self.row = row
+        self.moves: list[Move] = []
+        self.steps: Counter[str] = Counter()
+        """By source."""
+        self.flaw: str | None = None
+        """Why nothing can be learned from it."""
+        self._secrets = secrets
+        self._snapshot: Snapshot | None = None
+
+    @property
+    def latest_frame(self) -> Frame:
+        return self._latest.frame
+
+    def see(self, now: Snapshot | None) -> None:
+        """Whatever has come since the last move, as during a wait, is part of its effect."""
+        if now and not (self._snapshot and now.frame is self._snapshot.frame):
+            self._snapshot, self._latest = now, Still.of(now.frame)
+            if self.moves and self.moves[-1].after != self._latest:
+                self.moves[-1] = replace(self.moves[-1], after=self._latest)
+
+    def note(self, turn: Turn, proposal: Proposal, result: Result) -> None:
+        action, after = proposal.action, result.snapshot
+        self.steps[turn.source] += result.outcome != "skipped" and not turn.is_plain_answer
+        if result.outcome == "refused":
+            self.flaw = "A step was refused."
+        elif result.acted and result.outcome != "done":
+            self.flaw = "A step was cut short."
+        elif isinstance(action, TypeText) and self._secrets.hide(action.text) != action.text:
+            self.flaw = "A text held a secret's value."
+        elif len(self.moves) == MOST_MOVES:
+            self.flaw = f"A row took more than {MOST_MOVES} actions."
+        if self.flaw or result.outcome != "done":
+            return
+        if not (result.acted or isinstance(action, _FOR_THE_MODEL)):
+            self.see(after)
+            return
+        before = self._latest
+        if after:
+            self._snapshot, self._latest = after, Still.of(after.frame)
+        is_replayable = not (isinstance(action, _FOR_THE_MODEL) or proposal.safety_checks)
+        move = Move(
+            action.tool,
+            action if is_replayable else None,
+            turn.space,
+            before,
+            self._latest,
+            tuple(Box(*edges) for edges in after.last_key) if after and result.acted else (),
+            proposal.is_continuation,
+        )
+        # A click that has missed is no part of the work.
+        if not (move.aims and result.changed is False):
+            self.moves.append(move)
