@@ -26,7 +26,7 @@ pytestmark = [
     pytest.mark.timeout(600),
 ]
 
-WINDOW = 640
+WINDOW = 768
 REFUSAL = f"exceeds the available context size ({WINDOW} tokens)"
 ARGUMENTS = {"x": 250, "y": 750, "button": "left"}
 CALL = f"<tool_call>{json.dumps({'name': 'click', 'arguments': ARGUMENTS})}</tool_call>"

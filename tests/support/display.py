@@ -35,7 +35,9 @@ class XServer:
         self._await_server()
 
     def _await_server(self):
-        until(lambda: self.run("xdotool", "getmouselocation", check=False))
+        # Or, until the server is up, it would try a TCP port that something else may be on.
+        probe = ("env", f"DISPLAY=unix/{self.name}", "xdotool", "getmouselocation")
+        until(lambda: self.run(*probe, check=False))
         if self._manager:
             config = Path(deskq_worker.desktop.hosting.__file__).with_name("openbox.xml")
             manager = self.start("openbox", "--config-file", config, "--startup", "echo ready")

@@ -65,6 +65,9 @@ def _irregularity(recipe: Recipe, matches: Sequence[Match], lesson: Lesson) -> s
         return "Rows have gone through different pages."
     if any(match.stage is None and match.way.core.leaves_page for match in matches):
         return "Some rows have met a page or a dialog that others have not."
+    has_other_text = any(match.stage is None and match.way.core.text for match in matches)
+    if has_other_text and any(recipe.stages[number].first.core.text for number in left_out):
+        return "Rows have typed in different places."
     surprises = len(left_out) + sum(_is_surprise(recipe, match, lesson) for match in matches)
     if surprises and lesson.has_missed:
         return "Rows have met screens that called for other steps."

@@ -8,6 +8,7 @@ from deskq_worker.desktop.seeing.changes import Box
 
 _SUSTAINED_SECONDS = 0.8  # longer than a menu's fade or a smooth scroll
 _SMALL_AREA = 160 * 160  # only something small can be a clock
+_SLACK_AREA = 32 * 32
 _SLOW_BEAT = 1.35
 _FAST_BEAT = 0.3
 _SPINNERS_BEAT = 0.15
@@ -51,10 +52,12 @@ class Motion:
 
     def continues_as(self, box: Box) -> bool:
         # A dialog that opens over a spinner is not more of the spinner.
-        slack = 32 * 32
-        too_large = box.area > 4 * self._largest + slack
-        too_small = not self.is_animation and self._largest > 16 * (box.area + slack)
+        too_large = box.area > 4 * self._largest + _SLACK_AREA
+        too_small = not self.is_animation and self.dwarfs(box)
         return box.overlaps(self.reach.padded(48)) and not too_large and not too_small
+
+    def dwarfs(self, box: Box) -> bool:
+        return self._largest > 16 * (box.area + _SLACK_AREA)
 
     def extend(self, box: Box, now: float) -> None:
         self.reach, self._last = self.reach | box, box
@@ -100,10 +103,10 @@ class Motions:
                 continue
             candidates = [motion for motion in self.live if motion.continues_as(box)]
             motion = max(candidates, key=lambda motion: motion.is_animation, default=None)
-            if motion:
-                motion.extend(box, now)
-            else:
+            if not motion:
                 self.live.append(Motion(box, now))
+            elif not motion.dwarfs(box):  # or typing would keep a slow page's loading alive
+                motion.extend(box, now)
             if not (motion and motion.is_animation):
                 news.append(box)
         self.live = [motion for motion in self.live if not motion.has_stopped(now)]
