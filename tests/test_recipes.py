@@ -11,8 +11,10 @@ from deskq_worker.agent.replay import packing, wording
 from deskq_worker.agent.replay.learning import STRIKES_TO_AUDIT, learn
 from deskq_worker.agent.replay.session import Session
 from deskq_worker.agent.replay.texts import pieces, readings
+from deskq_worker.agent.replay.ways import are_same_places
 from deskq_worker.agent.secrets import Secrets
-from tests.support.drawn_form import DrawnForm, place_of
+from deskq_worker.desktop.seeing.changes import Box
+from tests.support.drawn_form import DrawnForm, SlowForm, place_of
 from tests.support.fake_desk import FakeDesk
 from tests.support.fakes import ScriptedReviewer
 from tests.support.model.script import call, click, say
@@ -31,7 +33,7 @@ class Office:
     def __init__(self, server, wants=dict, template="{{name}} of {{town}}", **settings):
         """`wants` gives the form's right values for a row."""
         self.server, self.wants, self.template, self.settings = server, wants, template, settings
-        self.packed, self.secrets = None, {}
+        self.packed, self.secrets, self.new_form = None, {}, DrawnForm
 
     @property
     def recipe(self):
@@ -39,7 +41,7 @@ class Office:
 
     def enter(self, row, replay="full", notice="", verdicts=(), uses=1, **fields):
         desk = FakeDesk(self.server, **self.settings)
-        desk.window, desk.reviewer = DrawnForm(), ScriptedReviewer(*verdicts)
+        desk.window, desk.reviewer = self.new_form(), ScriptedReviewer(*verdicts)
         self.form, desk.window.notice = desk.window, notice
         run = desk.run(
             lambda request: self._model(row),
@@ -226,10 +228,25 @@ def test_one_failed_audit_is_checked_and_a_second_has_the_recipe_learned_anew(of
 
     office.enter(NEW, uses=50)
     assert (len(office.recipe.rows), office.recipe.strikes) == (3, STRIKES_TO_AUDIT)
-    assert "few steps in common" in wording.problem_of(office.recipe)
+    assert "typed in different places" in wording.problem_of(office.recipe)
 
     office.enter(NEW)
     assert (office.report.replayed_steps, len(office.recipe.rows)) == (0, 1)
+
+
+def test_a_click_whose_effect_came_late_is_still_part_of_the_recipe(model_server):
+    office = Office(model_server)
+    office.new_form = SlowForm
+    office.learn()
+
+    assert wording.steps_of(office.recipe)[0].startswith("click")
+
+
+def test_the_cell_above_is_another_place():
+    cell, longer, above = Box(40, 200, 110, 223), Box(42, 204, 140, 219), Box(40, 180, 110, 203)
+
+    assert are_same_places([cell], [longer])
+    assert not are_same_places([cell], [above])
 
 
 def test_a_text_is_read_as_columns_and_constants():

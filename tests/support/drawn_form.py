@@ -66,3 +66,16 @@ class DrawnForm(FakeDesktop):
     async def look(self, width, awaited=None):
         reaction = await self.settle()
         return Sight(replace(screenshot(width), snapshot=reaction.snapshot), reaction)
+
+
+class SlowForm(DrawnForm):
+    """Its first click shows nothing until the next action."""
+
+    def __init__(self):
+        super().__init__()
+        self._first_frame = self._frame()
+
+    async def settle(self):
+        if self._focus == "name" and not self.values["name"]:
+            return Reaction(False, 1, 1, Snapshot(self._first_frame, (), ()))
+        return await super().settle()

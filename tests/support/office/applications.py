@@ -69,11 +69,12 @@ class Workbooks(Application):
     """Each row goes into a copy of one workbook."""
 
     template, row = rows.WORKBOOK_TASK, staticmethod(rows.invoice)
+    HEADINGS = tuple(name.title() for name in rows.WORKBOOK_COLUMNS)
 
     def __init__(self, fleet, thinking=0):
         super().__init__(fleet, SheetClerk(thinking))
         book = openpyxl.Workbook()
-        book.active.append([name.title() for name in rows.WORKBOOK_COLUMNS])
+        book.active.append(self.HEADINGS)
         for letter, width in zip("ABCDEFG", rows.WORKBOOK_COLUMNS.values(), strict=True):
             book.active.column_dimensions[letter].width = width
         book.save(file := io.BytesIO())
@@ -95,11 +96,11 @@ class Workbooks(Application):
             content = (folder / "book.xlsx").read_bytes()
         else:
             content = self.fleet.client.download(job_or_display, "book.xlsx")
-        lines = openpyxl.load_workbook(io.BytesIO(content)).active.iter_rows(2, values_only=True)
-        return [
-            dict(zip(rows.WORKBOOK_COLUMNS, map(_as_shown, line), strict=False), reviewed=False)
-            for line in lines
-        ]
+        first, *lines = openpyxl.load_workbook(io.BytesIO(content)).active.values
+        # Anything that was typed into another cell makes the row wrong.
+        strays = {} if first == self.HEADINGS and len(lines) <= 1 else {"strays": [first, *lines]}
+        cells = (zip(rows.WORKBOOK_COLUMNS, map(_as_shown, line), strict=False) for line in lines)
+        return [dict(each, reviewed=False, **strays) for each in cells]
 
 
 def _as_shown(value):

@@ -206,7 +206,8 @@ class Follower:
         matches = align(self._recipe, ways_of(moves))
         free = regions.values_after(self._recipe, cue.stage - 1, matches)
         if not cue.move.aims:
-            free += self._recipe.varies_after(cue.stage - 1)
+            # A text's field must look as it did, or the focus may be elsewhere.
+            free += () if cue.move.echo else self._recipe.varies_after(cue.stage - 1)
             free += self._recipe.stages[cue.stage].varies if not cue.move.leaves_page else ()
             free += [Box(*each) for each in now.animations]
         if cue.move.leaves_page and not cue.move.aims:

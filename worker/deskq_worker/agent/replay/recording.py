@@ -26,6 +26,8 @@ class Recording:
         """Why nothing can be learned from it."""
         self._secrets = secrets
         self._snapshot: Snapshot | None = None
+        self._idle_click: Move | None = None
+        """The model's last move, if it has shown no effect so far."""
 
     @property
     def latest_frame(self) -> Frame:
@@ -35,6 +37,9 @@ class Recording:
         """Whatever has come since the last move, as during a wait, is part of its effect."""
         if now and not (self._snapshot and now.frame is self._snapshot.frame):
             self._snapshot, self._latest = now, Still.of(now.frame)
+            if self._idle_click and replace(self._idle_click, after=self._latest).changes:
+                self.moves.append(self._idle_click)
+                self._idle_click = None
             if self.moves and self.moves[-1].after != self._latest:
                 self.moves[-1] = replace(self.moves[-1], after=self._latest)
 
@@ -67,6 +72,13 @@ class Recording:
             tuple(Box(*edges) for edges in after.last_key) if after and result.acted else (),
             proposal.is_continuation,
         )
-        # A click that has missed is no part of the work.
-        if not (move.aims and result.changed is False):
+        self._add(move, is_idle=turn.source == "model" and result.changed is False)
+
+    def _add(self, move: Move, is_idle: bool) -> None:
+        """A click has missed, and is no part of the work, only if the model then aims anew. Before
+        keys, it may have moved the focus in an app that was slow to show that."""
+        if self._idle_click and not move.aims:
+            self.moves.append(self._idle_click)
+        self._idle_click = move if move.aims and is_idle else None
+        if not self._idle_click:
             self.moves.append(move)

@@ -106,10 +106,16 @@ def _opens_popup_for(move: Move, following: Move) -> bool:
 def are_same_places(mine: Sequence[Box], theirs: Sequence[Box]) -> bool:
     """A spreadsheet shows every cell's text in its formula bar too, so all must be shared."""
     return bool(mine and theirs) and all(
-        any(box.padded(8).overlaps(other) for other in others)
+        any(box.padded(8).overlaps(other) and _are_level(box, other) for other in others)
         for boxes, others in ((mine, theirs), (theirs, mine))
         for box in boxes
     )
+
+
+def _are_level(one: Box, other: Box) -> bool:
+    """The rows of a table touch, so it is not enough that they overlap."""
+    pairs = (one, other), (other, one)
+    return any(a.top - 2 <= (b.top + b.bottom) / 2 <= a.bottom + 2 for a, b in pairs)
 
 
 def lead_to_one_page(mine: Move, theirs: Move) -> bool:
