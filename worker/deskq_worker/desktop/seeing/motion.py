@@ -33,9 +33,13 @@ class Motion:
         """Whether it has started since the last input."""
 
     @property
+    def is_small(self) -> bool:
+        return self._largest <= _SMALL_AREA
+
+    @property
     def beat(self) -> float:
         """The longest silence after which it may still go on."""
-        slowest = _SLOW_BEAT if self._largest <= _SMALL_AREA else _FAST_BEAT
+        slowest = _SLOW_BEAT if self.is_small else _FAST_BEAT
         if not self.is_animation:
             return slowest
         return min(slowest, max(_FAST_BEAT, 2 * max(self._gaps())))
@@ -97,6 +101,8 @@ class Motions:
     def observe(self, changes: list[Box], now: float) -> list[Box]:
         """Take in one frame's changes, and return those that are neither caret nor animation."""
         news = []
+        if self._is_new_page(changes):  # or pages that come a second apart would seem to tick
+            self.live = [each for each in self.live if each.is_animation or not each.is_small]
         for box in changes:
             if box.is_caret:
                 self.caret = box
@@ -111,6 +117,11 @@ class Motions:
                 news.append(box)
         self.live = [motion for motion in self.live if not motion.has_stopped(now)]
         return news
+
+    def _is_new_page(self, changes: list[Box]) -> bool:
+        animations = [motion.reach for motion in self.live if motion.is_animation]
+        others = (box for box in changes if not any(map(box.overlaps, animations)))
+        return sum(box.area for box in others) > 2 * _SMALL_AREA
 
     def note_input(self, now: float) -> None:
         for motion in self.live:

@@ -68,7 +68,7 @@ class Settling:
             still = self._midway[1]  # the turn has stopped there, and that quiet counts too
         while watch.latest.time < give_up_at:
             time.sleep(POLL_SECONDS if quiet <= _QUIET_AFTER_LARGE else SLOW_POLL_SECONDS)
-            has_changed = bool(watch.glance()) or watch.latest.windows != still.windows
+            has_changed = self._sees_news(sent) or watch.latest.windows != still.windows
             if self._is_busy():
                 still, quiet, restless_at = watch.latest, 0.0, watch.latest.time + _LONGEST_SETTLING
                 time.sleep(SLOW_POLL_SECONDS / 2)
@@ -115,6 +115,12 @@ class Settling:
                 self._is_ever_at_rest &= not is_busy
                 return False
             time.sleep(POLL_SECONDS if waited < 0.15 else SLOW_POLL_SECONDS)
+
+    def _sees_news(self, sent: Input) -> bool:
+        """A new window's caret has yet to be known as one that blinks."""
+        changes = self._watch.glance()
+        is_new_window = self._watch.latest.windows != sent.before.windows
+        return any(not (is_new_window and box.is_caret) for box in changes)
 
     def _reactions(self, sent: Input) -> list[Box]:
         """A caret that has moved is one. A caret that blinks is not."""
