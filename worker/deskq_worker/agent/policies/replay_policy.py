@@ -92,7 +92,7 @@ class ReplayPolicy:
         turn, follower = self._turn, self._follower
         for proposal, result in zip(turn.proposals, results, strict=False):
             if follower and turn.source == "model" and (result.acted or result.ending):
-                follower.note_models_move(self._recording.latest_frame)
+                follower.note_models_move(self._recording.latest_frame, len(self._recording.moves))
             self._recording.note(turn, proposal, result)
         if turn.source == "model":
             self._model.hear(self._as_asked(results))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from deskq_schemas.actions import TypeText
 from deskq_schemas.replay import Miss, ReplayMode
@@ -43,7 +44,8 @@ class Follower:
         self._is_in_doubt = mode == "checked" or bool(recipe.unexplained_columns)
         self._has_extras = False
         self.misses: list[Miss] = []
-        self.overlooked: dict[int, list[Box]] = {}
+        self._overlooked: list[tuple[int, int, list[Box]]] = []
+        """How many moves had been made, the stage, and what differed."""
         self.has_news = False
         """Whether the model has done what a recipe might learn."""
         self.has_given_up = self.has_lost_text = False
@@ -89,13 +91,23 @@ class Follower:
         """The screen changed just before the move, so the one before it is judged again."""
         self._replayed = self._confirmed
 
-    def note_models_move(self, before: Frame) -> None:
+    def note_models_move(self, before: Frame, earlier_moves: int) -> None:
         """The model has seen what differed, and acted. Its answer counts too."""
         if missed := self._missed:
             boxes = self._guard.differences(missed.frame, before, missed.free)
-            self.overlooked.setdefault(missed.stage, []).extend(boxes)
+            self._overlooked.append((earlier_moves, missed.stage, boxes))
             self._guard.accept(missed.frame, before)
         self._missed = None
+
+    def overlooked(self, moves: Sequence[Move]) -> dict[int, list[Box]]:
+        """By stage, what the model saw and went on regardless. That leaves out what was only the
+        middle of a way of its own, such as a menu that it had opened."""
+        between_ways = {0, *accumulate(len(way.moves) for way in ways_of(moves))}
+        found: dict[int, list[Box]] = {}
+        for earlier_moves, stage, boxes in self._overlooked:
+            if earlier_moves in between_ways:
+                found.setdefault(stage, []).extend(boxes)
+        return found
 
     def is_awaited(self, cue: Cue, moves: Sequence[Move], before: Frame, now: Snapshot) -> bool:
         """Whether the screen is the one that a move leads to. `moves` came before it."""

@@ -60,5 +60,5 @@ class Session:
             lesson,
             was_replayed=True,
             has_missed=bool(follower.misses),
-            overlooked=follower.overlooked,
+            overlooked=follower.overlooked(recording.moves),
         )

@@ -29,6 +29,6 @@ class Still:
         return f"{self.width}-{hashlib.sha256(self.data).hexdigest()[:16]}"
 
 
-@lru_cache(maxsize=6)
+@lru_cache(maxsize=12)
 def _unpacked(still: Still) -> Frame:
     return np.frombuffer(zlib.decompress(still.data), np.uint32).reshape(-1, still.width)

@@ -4,6 +4,7 @@ field and another clicks it, so it is ways that rows are compared by."""
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import zip_longest
 
 import numpy as np
@@ -90,6 +91,7 @@ def _leads_on(move: Move, earlier: Sequence[Move], later: Sequence[Move]) -> boo
     return _opens_popup_for(move, later[0])
 
 
+@lru_cache(maxsize=32)
 def _opens_popup_for(move: Move, following: Move) -> bool:
     """Whether the next click lands on what this one has opened, and closes it again."""
     for box in move.changes if following.aims and not following.leaves_page else ():
@@ -118,6 +120,7 @@ def _are_level(one: Box, other: Box) -> bool:
     return any(a.top - 2 <= (b.top + b.bottom) / 2 <= a.bottom + 2 for a, b in pairs)
 
 
+@lru_cache(maxsize=16)  # it is asked again at each later step of the row
 def lead_to_one_page(mine: Move, theirs: Move) -> bool:
     """Whether much of what one has wiped and written, the other has too. A rough measure will do
     in learning, as the guard is exact."""
@@ -130,6 +133,7 @@ def lead_to_one_page(mine: Move, theirs: Move) -> bool:
     )
 
 
+@lru_cache(maxsize=128)
 def _are_same_gesture(mine: Move, theirs: Move) -> bool:
     if mine.tool != theirs.tool or _options(mine) != _options(theirs):
         return False
@@ -149,6 +153,7 @@ def _are_same_gesture(mine: Move, theirs: Move) -> bool:
     )
 
 
+@lru_cache(maxsize=128)
 def _look_alike(mine: Move, theirs: Move, aim: Pixel) -> bool:
     """One place can be a button in one row, and lie under an open list in another."""
     area = Box.at(aim).padded(24).slices
