@@ -34,6 +34,9 @@ DECLARED = {
     "PUT /v1/attempts/{job_id}/{attempt}/files/{name}": "lease_holder",
     "GET /v1/attempts/{job_id}/{attempt}/inputs/{file_id}": "lease_holder",
     "GET /v1/attempts/{job_id}/{attempt}/secrets": "lease_holder",
+    "GET /v1/attempts/{job_id}/{attempt}/recipes/{screen}": "attempt",
+    "GET /v1/attempts/{job_id}/{attempt}/recipes/{screen}/content": "attempt",
+    "PUT /v1/attempts/{job_id}/{attempt}/recipes/{screen}/{version}": "attempt",
 }
 CARELESS_ADDITIONS = """
 from fastapi import WebSocket

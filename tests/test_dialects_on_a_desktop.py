@@ -30,7 +30,8 @@ def test_actions_land_and_the_history_carries_notes_and_reasoning(desk):
     assert (run.ending, run.job.answer) == ("completed", "Done.")
     assert [step.tool for step in run.steps] == ["click", "press_keys", "type_text"]
     assert (run.steps[0].points, run.steps[2].note) == ([(0.5, 0.5)], "Now the name.")
-    assert (run.requests[-1].notes, run.requests[-1].reasoning) == (["Now the name."], ["opaque"])
+    last = run.requests[-1]  # in some dialects, the model thinks again between note and call
+    assert (last.notes, set(last.reasoning)) == (["Now the name."], {"opaque"})
     assert [len(request.images) for request in run.requests] == [1, 2, 3, 4]
 
 

@@ -146,7 +146,8 @@ def test_another_attempt_is_told_what_the_last_one_did(fleet, desk, other):
 
     run = Run(fleet, job)
     assert (run.ending, run.job.attempt, run.job.worker) == ("completed", 2, desk.name)
-    done, doubtful = run.requests[-1].texts[2].splitlines()[1:]
+    (told,) = (text for text in run.requests[-1].texts if "MAY OR MAY NOT" in text)
+    done, doubtful = told.splitlines()[1:]
     assert "click" in done and "Done" in done
     assert "type_text" in doubtful and "MAY OR MAY NOT" in doubtful
 
