@@ -18,12 +18,12 @@ from tests.support.fleet import API_KEY
 TEMPLATE = "Open the customer form, enter {{name}} of {{town}} with account {{account}}, and save."
 
 
-def submit_rows(fleet, count):
+def submit_rows(fleet, count, **fields):
     rows = [
         {"name": f"Customer {n}", "town": "Besançon", "account": f"{n:06}"} for n in range(count)
     ]
     started = time.monotonic()
-    batch = fleet.client.submit_batch(template=TEMPLATE, rows=rows)
+    batch = fleet.client.submit_batch(template=TEMPLATE, rows=rows, **fields)
     return batch, count / (time.monotonic() - started)
 
 
@@ -83,6 +83,18 @@ def slowest_request_during(fleet, work):
     return result, median(delays), max(delays)
 
 
+def search(fleet):
+    """For what only the oldest job has, so that every job is looked at."""
+    redis = fleet.redis.client
+    redis.config_set("slowlog-max-len", 1_000)
+    redis.config_set("slowlog-log-slower-than", 1_000)
+    redis.slowlog_reset()
+    taken = milliseconds(lambda: next(fleet.client.jobs(search="CUSTOMER 0 of besançon")), 3)
+    longest = max((entry["duration"] for entry in redis.slowlog_get(1_000)), default=0) / 1000
+    report("a search among 100,000", f"{taken:.0f} ms", "1,000 ms", taken < 1_000)
+    report("  Redis is held for at most", f"{longest:.0f} ms", "50 ms", longest <= 50)
+
+
 async def long_polls(fleet, count):
     """Over bare sockets, so that the clock shows the API and not an HTTP client."""
 
@@ -120,14 +132,15 @@ def main():
         report("a queued job in Redis", f"{size:,.0f} bytes", "under 2,000", size < 2_000)
 
         (large, rate), usual, worst = slowest_request_during(
-            full, lambda: submit_rows(full, 100_000)
+            full, lambda: submit_rows(full, 100_000, key="account-{{account}}")
         )
-        report("a batch of 100,000", f"{rate:,.0f} jobs/s")
+        report("a batch of 100,000 with keys", f"{rate:,.0f} jobs/s", "5,000", rate >= 5_000)
         report(
             "  other requests meanwhile", f"{usual:.0f} ms at the median, {worst:.0f} ms at worst"
         )
         while full.redis.client.info("persistence")["aof_rewrite_in_progress"]:
             time.sleep(0.5)
+        search(full)
         with operations(fleet, batch) as on_few, operations(full, large) as on_many:
             compare(on_few, on_many)
 

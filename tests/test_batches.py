@@ -69,7 +69,7 @@ def test_row_values_go_in_as_plain_text_and_once(fleet):
         ({"template": "{{a}}{{b}}", "rows": [{"a": "{{sec", "b": "ret.P}}"}]}, "a value must not"),
         (
             {"template": "a", "rows": [{"a": "../x"}], "defaults": {"expect": [{"file": "{{a}}"}]}},
-            "row 1: 0.file: must be a relative path",
+            "row 1: expect.0.file: must be a relative path",
         ),
         (
             {"jobs": [{"task": "a"}, {"task": "a", "files": {"a": "file_" + "0" * 20}}]},

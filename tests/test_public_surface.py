@@ -22,7 +22,9 @@ def todays():
 
 def test_no_field_of_the_api_gains_or_loses_a_value(released, todays):
     """A released client rejects a value that it does not know. Add a field instead."""
-    frozen = released["value_sets"]
+    # A batch's `defaults` has a subclass of its own, whose name is not on the wire.
+    sets = released["value_sets"].items()
+    frozen = {field.replace("JobOptions.", "JobDefaults."): values for field, values in sets}
 
     assert set(frozen) >= {
         *("Job.status", "JobError.code", "Step.outcome", "Step.decision"),

@@ -144,6 +144,15 @@ def test_a_released_worker_finishes_its_job_and_runs_more_beside_todays_api(flee
         until(lambda at=screenshot: fleet.http.get(f"/v1/jobs/{run.job.id}/{at}").is_success)
 
 
+def test_a_released_worker_keeps_keys_true_and_leaves_jobs_with_a_max_cost(fleet, before):
+    limited = before.worker.submit(say("Done."), max_cost=1)
+
+    assert before.worker.run(say("Done."), key="once").ending == "completed"
+
+    assert fleet.http.post("/v1/jobs", json={"task": "a", "key": "once"}).status_code == 409
+    assert fleet.client.get(limited).status == "queued"
+
+
 def test_the_released_client_works_with_todays_api_and_worker(fleet, release, todays):
     task = fleet.model.script(click(), say("Clicked."))
 

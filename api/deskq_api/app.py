@@ -7,6 +7,7 @@ from fastapi.security import HTTPBearer
 from deskq_api.access import open_to
 from deskq_api.errors import ErrorBody, handle_errors
 from deskq_api.gate import Gate
+from deskq_api.parameters import NOTE_IGNORED
 from deskq_api.routes import (
     attempts,
     batches,
@@ -40,7 +41,7 @@ def create_app(services: Services) -> FastAPI:
     app.add_middleware(Gate, routes=app.routes, services=services)
     handle_errors(app)
     # The gate checks the key. This only describes it in /docs.
-    described = [Depends(HTTPBearer(auto_error=False))]
+    described = [Depends(HTTPBearer(auto_error=False)), NOTE_IGNORED]
     for keyed in (jobs, screenshots, events, batches, recipes, files, workers, summary):
         app.include_router(keyed.router, dependencies=described)
     for other in (attempts, health, metrics, session, dashboard):

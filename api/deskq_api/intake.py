@@ -37,6 +37,8 @@ class Intake:
         """The fields as they are stored. Defaults are written out, as releases may change them."""
         spec = request.model_dump(mode="json", exclude_none=True, exclude={"images", "secrets"})
         _check_secrets(request, task=spec.get("task"), template=template)
+        if request.max_cost:
+            spec["cost_is_limited"] = True
         if request.images:
             spec["images"] = [self._reference(url) for url in request.images]
         if request.secrets:

@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+from datetime import UTC, datetime
 from typing import Annotated
+from urllib.parse import quote
 
-from fastapi import Header, Query
+from fastapi import Depends, Header, Query, Request, Response
 from pydantic import AfterValidator, BaseModel
 
 from deskq_api.vault import Vault
@@ -17,6 +19,11 @@ Wait = Annotated[
     float,
     Query(ge=0, description=f"Seconds to hold the reply; cut to {limits.LONG_POLL_SECONDS}."),
     AfterValidator(lambda seconds: min(seconds, limits.LONG_POLL_SECONDS)),
+]
+Moment = Annotated[
+    datetime | None,
+    Query(description="A date or a time, in UTC unless it says otherwise."),
+    AfterValidator(lambda time: time and time.replace(tzinfo=time.tzinfo or UTC)),
 ]
 IdempotencyKey = Annotated[str | None, Header(min_length=1, max_length=255)]
 
@@ -31,3 +38,17 @@ def idempotency(key: str | None, body: BaseModel, vault: Vault) -> Idempotency:
     # The same for two bodies that mean the same, whatever their spacing or order.
     canonical = json.dumps(body.model_dump(exclude_defaults=True), sort_keys=True)
     return Idempotency(digest(key), vault.fingerprint(canonical.encode()))
+
+
+def _ignored(request: Request, response: Response) -> list[str]:
+    """A misspelt filter would list everything. Released programs may send one, so it is not
+    refused."""
+    known = {field.alias for field in request.scope["route"].dependant.query_params}
+    names = sorted(request.query_params.keys() - known)[:20]
+    if names:
+        response.headers["Deskq-Ignored"] = ", ".join(quote(name[:64]) for name in names)
+    return names
+
+
+NOTE_IGNORED = Depends(_ignored)
+Ignored = Annotated[list[str], NOTE_IGNORED]

@@ -3,7 +3,8 @@ import math
 import os
 import time
 import uuid
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
+from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self, TypeVar, Unpack
@@ -11,7 +12,7 @@ from urllib.parse import quote
 
 from deskq.client.address import resolve
 from deskq.client.connection import Connection
-from deskq.client.fields import JobFields
+from deskq.client.fields import DefaultFields, JobFields
 from deskq_schemas import limits
 from deskq_schemas.base import Item, Page
 from deskq_schemas.batch import Batch
@@ -67,13 +68,17 @@ class AsyncClient:
         self._request = self._connection.request
 
     async def submit(
-        self, task: str, *, idempotency_key: str | None = None, **fields: Unpack[JobFields]
+        self,
+        task: str,
+        *,
+        idempotency_key: str | None = None,
+        include_acted: bool = False,
+        **fields: Unpack[JobFields],
     ) -> Job:
         """Queue a task. Give an `idempotency_key` to make rerunning your program safe too."""
         key = idempotency_key or str(uuid.uuid4())
-        return Job.model_validate_json(
-            await self._request("POST", "/v1/jobs", {"task": task, **fields}, key)
-        )
+        body, query = {"task": task, **fields}, {"include_acted": include_acted or None}
+        return Job.model_validate_json(await self._request("POST", "/v1/jobs", body, key, **query))
 
     async def get(self, job: Job | str, *, wait: float | None = None) -> Job:
         """The job now, or once it has ended or needs a person, if that is within `wait` seconds."""
@@ -104,9 +109,16 @@ class AsyncClient:
         status: Status | None = None,
         batch: Batch | str | None = None,
         error: ErrorCode | None = None,
+        search: str | None = None,
+        key: str | None = None,
+        since: datetime | None = None,
+        before: datetime | None = None,
     ) -> AsyncIterator[Job]:
         """Every job, newest first, or a batch's in the order of its rows. Fetched as you go."""
-        query = {"status": status, "batch": batch and _id(batch), "error": error}
+        query: dict[str, Any] = {"status": status, "batch": batch and _id(batch), "error": error}
+        query |= {"search": search, "key": key}
+        for name, time_given in (("since", since), ("before", before)):
+            query[name] = time_given and time_given.astimezone().isoformat()
         async for job in self._pages(Page[Job], "/v1/jobs", query):
             yield job
 
@@ -119,21 +131,37 @@ class AsyncClient:
         max_concurrent: int | None = None,
         pause_after_failures: int | None = 5,
         replay: ReplayMode | None = None,
+        optional: Sequence[str] = (),
+        row_numbers: Sequence[int] = (),
+        row_files: Sequence[Mapping[str, str]] = (),
+        include_acted: bool = False,
+        max_cost: float | None = None,
+        max_cost_per_job: float | None = None,
         idempotency_key: str | None = None,
-        **defaults: Unpack[JobFields],
+        **defaults: Unpack[DefaultFields],
     ) -> Batch:
         """Queue `jobs` (tasks, or their fields), or one job for each of a template's `rows`."""
         if isinstance(jobs, str | Mapping):
             raise TypeError("jobs must be an iterable of tasks, not a single one")
-        body = {
+        own_limit = {} if max_cost_per_job is None else {"max_cost": max_cost_per_job}
+        body: dict[str, Any] = {
             "jobs": None if jobs is None else _listed(jobs),
             "template": template,
             "rows": None if rows is None else _listed(rows),
-            "defaults": defaults,
+            "defaults": {**defaults, **own_limit},
             "max_concurrent": max_concurrent,
             "pause_after_failures": pause_after_failures,
-            **({"replay": replay} if replay else {}),  # which an older API would refuse
         }
+        newer = {
+            "replay": replay,
+            "optional": list(optional),
+            "row_numbers": list(row_numbers),
+            "row_files": list(row_files),
+            "include_acted": include_acted,
+        }
+        body |= {name: value for name, value in newer.items() if value}  # for an older API's sake
+        if max_cost is not None:
+            body["max_cost"] = max_cost
         key = idempotency_key or str(uuid.uuid4())
         return Batch.model_validate_json(await self._request("POST", "/v1/batches", body, key))
 
@@ -163,7 +191,8 @@ class AsyncClient:
             batch = await self.get_batch(batch)
             if batch.is_at_rest and not batch.ended:
                 raise BatchPaused(batch)
-            if batch.ended and len(seen) >= batch.total:  # or else it was resumed just now
+            has_seen_all = len(seen) >= batch.total + batch.already
+            if batch.ended and has_seen_all:  # or else it was resumed just now
                 return
 
     async def batches(self) -> AsyncIterator[Batch]:
@@ -174,8 +203,9 @@ class AsyncClient:
     async def pause_batch(self, batch: Batch | str) -> Batch:
         return await self._steer(batch, "pause")
 
-    async def resume_batch(self, batch: Batch | str) -> Batch:
-        return await self._steer(batch, "resume")
+    async def resume_batch(self, batch: Batch | str, *, max_cost: float | None = None) -> Batch:
+        """One that has reached its `max_cost` needs a higher one."""
+        return await self._steer(batch, "resume", {"max_cost": max_cost} if max_cost else None)
 
     async def cancel_batch(self, batch: Batch | str) -> Batch:
         return await self._steer(batch, "cancel")
@@ -183,6 +213,13 @@ class AsyncClient:
     async def retry_batch(self, batch: Batch | str, *, include_acted: bool = False) -> Batch:
         """Run again the failed jobs that never acted, or all of the failed ones."""
         return await self._steer(batch, "retry", {"include_acted": include_acted})
+
+    async def delete(self, job: Job | str) -> None:
+        """An ended job, with its screenshots and files."""
+        await self._request("DELETE", _job_path(job))
+
+    async def delete_batch(self, batch: Batch | str) -> None:
+        await self._request("DELETE", _batch_path(batch))
 
     async def recipes(self) -> list[Recipe]:
         """What replay has learned. The one that was used last comes first."""

@@ -102,6 +102,8 @@ class Client:
     resume_batch = _blocking(AsyncClient.resume_batch)
     cancel_batch = _blocking(AsyncClient.cancel_batch)
     retry_batch = _blocking(AsyncClient.retry_batch)
+    delete = _blocking(AsyncClient.delete)
+    delete_batch = _blocking(AsyncClient.delete_batch)
     recipes = _blocking(AsyncClient.recipes)
     get_recipe = _blocking(AsyncClient.get_recipe)
     remove_recipe = _blocking(AsyncClient.remove_recipe)

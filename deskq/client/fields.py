@@ -3,7 +3,9 @@
 from typing import Any, Literal, TypedDict
 
 
-class JobFields(TypedDict, total=False):
+class DefaultFields(TypedDict, total=False):
+    """Those that a batch gives its jobs. Its own `max_cost` is for all of them together."""
+
     pool: str
     on_worker: str | None
     priority: int
@@ -18,6 +20,7 @@ class JobFields(TypedDict, total=False):
     approval: Literal["none", "each"]
     decision_timeout_seconds: int
     max_attempts: int
+    key: str | None
     launch: list[str] | None
     output_schema: dict[str, Any] | None
     expect: list[dict[str, str]] | None
@@ -25,3 +28,7 @@ class JobFields(TypedDict, total=False):
     files: dict[str, str] | None
     collect: list[str] | None
     metadata: dict[str, Any] | None
+
+
+class JobFields(DefaultFields, total=False):
+    max_cost: float | None

@@ -2,11 +2,11 @@
 
 from typing import Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from deskq_schemas import limits
 from deskq_schemas.base import Prose, Record, Request, Timestamp
-from deskq_schemas.job import JobOptions, Status
+from deskq_schemas.job import Cost, JobDefaults, JobOptions, Status
 from deskq_schemas.replay import ReplayMode, ReplayReport
 from deskq_schemas.usage import Usage
 
@@ -16,12 +16,21 @@ ID_PREFIX = "batch_"
 class BatchRequest(Request):
     """Either `jobs`, or a `template` with `rows`."""
 
-    checks_one_by_one = ("jobs", "rows")
+    checks_one_by_one = ("jobs", "rows", "row_numbers", "row_files")
 
     jobs: list[Any] | None = Field(None, min_length=1, max_length=limits.BATCH_JOBS)
     template: Prose | None = None
     rows: list[Any] | None = Field(None, min_length=1, max_length=limits.BATCH_JOBS)
-    defaults: JobOptions = JobOptions()
+    row_numbers: list[int] | None = None
+    """For each row or job, its number in the file that it came from."""
+    row_files: list[Any] | None = None
+    """For each row, `files` of its own."""
+    optional: list[str] = Field([], max_length=1_000)
+    """The columns that may be empty."""
+    defaults: JobDefaults = JobDefaults()
+    include_acted: bool = False
+    """Whether to take the keys of jobs that failed or were cancelled after acting."""
+    max_cost: Cost | None = None
     max_concurrent: int | None = Field(None, ge=1, le=limits.BATCH_JOBS)
     pause_after_failures: int | None = Field(5, ge=0, le=limits.BATCH_JOBS)
     """In a row. Null or 0 for never."""
@@ -34,11 +43,32 @@ class BatchRequest(Request):
             raise ValueError("needs either jobs, or a template and rows")
         if self.replay and self.jobs:
             raise ValueError("replay: needs a template and rows, so that rows can be compared")
+        for name in ("row_numbers", "row_files"):
+            if (each := getattr(self, name)) and len(each) != len(self.rows or self.jobs or ()):
+                raise ValueError(f"{name}: needs one entry for each row")
         return self
+
+    @field_validator("defaults", mode="before")
+    @classmethod
+    def _from_options(cls, given: Any) -> Any:
+        return given.model_dump(exclude_unset=True) if isinstance(given, JobOptions) else given
 
 
 class BatchRetry(Request):
     include_acted: bool = False
+
+
+class BatchResume(Request):
+    max_cost: Cost | None = None
+    """In place of the one that it has."""
+
+
+class RetryReport(Record):
+    taken: int = 0
+    left_acted: int = 0
+    """Failed rows that had acted."""
+    left_superseded: int = 0
+    """Failed rows whose keys other jobs now hold."""
 
 
 class Batch(Record):
@@ -46,6 +76,11 @@ class Batch(Record):
     title: str
     """The start of its template, or of its first task."""
     total: int
+    """Its own jobs, without the rows that were `already` there."""
+    already: int = 0
+    """Rows that were left out because their keys were held."""
+    changed_rows: list[int] = []
+    """Of those, the first hundred whose values have changed since, by their numbers."""
     counts: dict[Status, int]
     errors: dict[str, int]
     """The failed jobs, by error code."""
@@ -55,6 +90,8 @@ class Batch(Record):
     pause_reason: str | None
     max_concurrent: int | None
     pause_after_failures: int | None
+    max_cost: float | None = None
+    last_retry: RetryReport | None = None
     replay: ReplayMode | None = None
     replay_report: ReplayReport | None = None
     """Of its ended jobs."""

@@ -12,6 +12,7 @@ from deskq_schemas.decision import Pending
 from deskq_schemas.expectation import Check, ExpectationRequest
 from deskq_schemas.replay import ReplayMode, ReplayReport
 from deskq_schemas.step import Retry
+from deskq_schemas.template import without_columns
 from deskq_schemas.usage import Usage
 
 Status = Literal["queued", "running", "needs_input", "completed", "failed", "cancelled"]
@@ -47,6 +48,18 @@ def _app_or_address(target: str) -> str:
     return target
 
 
+def _app_or_pattern(target: str) -> str:
+    _app_or_address(without_columns(target) if target.startswith("http") else target)
+    return target
+
+
+def _key(key: str) -> str:
+    """Spaces at its ends are what a spreadsheet's cell picks up unseen."""
+    if not (key := key.strip()) or not key.isprintable():
+        raise ValueError("must be one line of text")
+    return key
+
+
 def _small(value: dict[str, Any]) -> dict[str, Any]:
     if len(json.dumps(value, ensure_ascii=False).encode()) > limits.OBJECT_BYTES:
         raise ValueError(f"is larger than {limits.OBJECT_BYTES:,} bytes of JSON")
@@ -74,6 +87,8 @@ FileId = Annotated[str, Field(pattern=r"^file_[0-9a-f]{20}$")]
 Files = Annotated[
     dict[RelativePath, FileId], Field(max_length=limits.FILES_PER_JOB), AfterValidator(_placeable)
 ]
+Key = Annotated[str, Field(max_length=limits.KEY_CHARACTERS), AfterValidator(_key)]
+Cost = Annotated[float, Field(gt=0, le=10**12)]
 SecretValue = Annotated[str, Field(min_length=1, max_length=4_096)]
 Images = Annotated[
     list[str], Field(max_length=limits.IMAGES_PER_JOB), AfterValidator(_usable_images)
@@ -95,6 +110,8 @@ class _Options(BaseModel):
     timeout_seconds: int = Field(900, ge=1, le=limits.JOB_SECONDS)
     expires_in_seconds: int = Field(7 * 24 * 3600, ge=1, le=limits.QUEUE_SECONDS)
     max_tokens_total: int | None = Field(None, ge=1, le=10**12)
+    max_cost: Cost | None = None
+    key: Key | None = None
     max_attempts: int = Field(1, ge=1, le=limits.ATTEMPTS)
     launch: list[LaunchTarget] | None = Field(None, max_length=10)
     tools: list[ToolName] | None = Field(None, max_length=128)
@@ -112,6 +129,15 @@ class JobOptions(_Options, Request):
     images: Images | None = None
     expect: list[ExpectationRequest] | None = Field(None, max_length=20)
     secrets: dict[Name, SecretValue] | None = Field(None, max_length=32, repr=False)
+
+
+class JobDefaults(JobOptions):
+    """A batch's. An address, a file's name or its id may hold {{column}}."""
+
+    launch: (
+        list[Annotated[str, Field(max_length=2_000), AfterValidator(_app_or_pattern)]] | None
+    ) = Field(None, max_length=10)
+    files: dict[str, str] | None = Field(None, max_length=limits.FILES_PER_JOB)
 
 
 class JobRequest(JobOptions):
@@ -166,6 +192,16 @@ class Job(_Options, Record):
     """The values that were put into the batch's template."""
     position: int | None = None
     """In its batch, from 1."""
+    row_number: int | None = None
+    """In the file that its row came from."""
+    already: bool = False
+    """In a batch's list: this job held the row's key, so the batch has none of its own for it."""
+    row_changed: bool = False
+    """With `already`: the row's values are no longer those that this job was given."""
+    forgotten: bool = False
+    """Its record has been removed, and its key has kept only how it ended."""
+    cost_is_limited: bool = False
+    """By its own `max_cost`, or by its batch's."""
     replay: ReplayMode | None = None
     """Its batch's."""
     replay_report: ReplayReport | None = None

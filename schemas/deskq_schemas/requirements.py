@@ -10,6 +10,7 @@ from deskq_schemas.job import is_web_address
 
 FEATURES: dict[str, Callable[[Mapping[str, Any]], bool]] = {
     "replay": lambda job: "replay" in job,
+    "max-cost": lambda job: "cost_is_limited" in job,
     "file-patterns": lambda job: any(
         re.search(r"[*?[]", each.get("file", "")) for each in job.get("expect", ())
     ),

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Literal
 
 from deskq_schemas.base import Page
-from deskq_schemas.batch import ID_PREFIX, Batch, BatchRequest
+from deskq_schemas.batch import ID_PREFIX, Batch, BatchRequest, RetryReport
 from deskq_schemas.job import Job
 from deskq_schemas.usage import Usage
 from deskq_store.database import Database
@@ -54,8 +54,11 @@ class Batches:
             "total": len(packed.jobs),
             "max_concurrent": request.max_concurrent,
             "pause_after_failures": request.pause_after_failures,
+            "max_cost": request.max_cost,
+            "include_acted": int(request.include_acted),
             "replay": request.replay,
             "template": request.replay and request.template,
+            "launch": request.replay and json.dumps(request.defaults.launch),
         }
         batch_id = await self._database.run(
             "commit_batch",
@@ -80,8 +83,16 @@ class Batches:
         found = await self._database.run("list_results", id=batch_id, cursor=cursor, limit=limit)
         return _read_batch(found["batch"]), [read_job(fields) for fields in found["jobs"]]
 
-    async def steer(self, batch_id: str, order: Literal["pause", "resume", "cancel"]) -> Batch:
-        return await self._steer(batch_id, order=order)
+    async def steer(
+        self,
+        batch_id: str,
+        order: Literal["pause", "resume", "cancel"],
+        max_cost: float | None = None,
+    ) -> Batch:
+        return await self._steer(batch_id, order=order, max_cost=max_cost)
+
+    async def delete(self, batch_id: str) -> None:
+        await self._database.run("delete", batch=batch_id)
 
     async def retry(self, batch_id: str, include_acted: bool, once: str | None) -> Batch:
         """Each failed job is replaced, in its row, by a new one."""
@@ -113,10 +124,16 @@ def _chunks(jobs: Sequence[str]) -> Iterable[list[str]]:
 
 def _read_batch(fields: Fields) -> Batch:
     tallies = read_totals(fields.get("tallies", {}))
+    already, prefix = int(fields.get("already", 0)), "last_retry:"
+    retry = {name.removeprefix(prefix): fields[name] for name in fields if name.startswith(prefix)}
     return Batch(
         id=fields["id"],
         title=fields["title"],
-        total=fields["total"],
+        total=int(fields["total"]) - already,
+        already=already,
+        changed_rows=fields.get("changed_rows", "").split(),
+        max_cost=fields.get("max_cost"),
+        last_retry=RetryReport(**retry) if retry else None,
         counts=fields["counts"],
         errors={code: int(jobs) for code, jobs in tallies["error"].items() if jobs},
         usage=Usage.model_validate(tallies["usage"]),

@@ -2,13 +2,15 @@
 
 import hmac
 from dataclasses import asdict, dataclass
+from typing import Any
 
 from deskq_schemas.base import Page
 from deskq_schemas.decision import Decision
 from deskq_schemas.job import ErrorCode, Job, Status
 from deskq_schemas.step import Step
 from deskq_store.database import Database, key
-from deskq_store.records import Spec, job_fields, new_id, page_of, read_job
+from deskq_store.records import Fields, Spec, job_fields, new_id, page_of, read_job
+from deskq_store.search import Search
 
 
 @dataclass(frozen=True)
@@ -24,11 +26,14 @@ class Jobs:
         self._database = database
         self._max_queued = max_queued
 
-    async def submit(self, spec: Spec, idempotency: Idempotency | None = None) -> Job:
+    async def submit(
+        self, spec: Spec, idempotency: Idempotency | None = None, include_acted: bool = False
+    ) -> Job:
         fields = await self._database.run(
             "submit",
             job={"id": new_id("job_"), **job_fields(spec)},
             max_queued=self._max_queued,
+            include_acted=include_acted,
             **asdict(idempotency or Idempotency()),
         )
         return read_job(fields)
@@ -43,14 +48,34 @@ class Jobs:
         status: Status | None = None,
         batch: str | None = None,
         error: ErrorCode | None = None,
+        search: Search | None = None,
     ) -> Page[Job]:
         if error and status not in (None, "failed"):
             return Page(items=[])
         only = f"error:{error}" if error else status and f"status:{status}"
-        found = await self._database.run(
-            "list_jobs", only=only, batch=batch, cursor=cursor, limit=limit + 1
+        where = {"only": only, "batch": batch, "cursor": cursor, "limit": limit + 1}
+        found = await (
+            self._search(search, where) if search else self._database.run("list_jobs", **where)
         )
         return page_of(found, limit, read_job, "sequence" if batch is None else "position")
+
+    async def _search(self, search: Search, where: dict[str, Any]) -> list[Fields]:
+        found: list[Fields] = []
+        while len(found) < where["limit"]:
+            chunk = await self._database.run("search_jobs", **where, **search.arguments)
+            found += (fields for fields in chunk["jobs"] if search.finds(read_job(fields)))
+            if "cursor" not in chunk:
+                break
+            where["cursor"] = chunk["cursor"]
+        return found
+
+    async def under_key(self, name: str) -> list[Job]:
+        """The latest job that was given it, if any."""
+        found = await self._database.run("list_jobs", key=name)
+        return [read_job(fields).model_copy(update={"key": name}) for fields in found]
+
+    async def delete(self, job_id: str) -> None:
+        await self._database.run("delete", id=job_id)
 
     async def cancel(self, job_id: str) -> Job:
         return read_job(await self._database.run("cancel", id=job_id))

@@ -17,9 +17,11 @@ class Recipes:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def template_of(self, batch_id: str) -> str:
+    async def patterns_of(self, batch_id: str) -> tuple[str, str]:
+        """Its template, and its `launch` as JSON, before any row's values went into them."""
         with self._database.reaching():
-            return str(await self._database.redis.hget(key("batch", batch_id), "template") or "")
+            found = await self._database.redis.hmget(key("batch", batch_id), "template", "launch")
+        return found[0] or "", found[1] or ""
 
     async def use(self, recipe_id: str, rows: int = 0) -> Fields:
         """Its `version`, its `blob` and its `uses`, to which `rows` are added."""

@@ -1,5 +1,6 @@
 """Between the schemas' models and the flat hashes that Lua works on."""
 
+import hashlib
 import json
 import secrets
 from collections.abc import Callable, Iterable
@@ -15,9 +16,12 @@ from deskq_store.queues import lane, pool_queue, worker_queue
 
 Fields = dict[str, Any]
 Spec = dict[str, Any]
-"""A validated request, as it is stored. Its secrets are encrypted, under "sealed"."""
+"""A validated request, as it is stored. Its secrets are encrypted, under "sealed". Under
+"digest" may be what a change of its row is told by, which is otherwise its task."""
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
+_BESIDE_SPEC = ("sealed", "row_number", "digest")
+_FORGOTTEN = '{"task": "(Its record has been removed.)"}'
 _COPIED = (
     "id",
     "status",
@@ -29,6 +33,10 @@ _COPIED = (
     "step_count",
     "batch",
     "position",
+    "row_number",
+    "already",
+    "row_changed",
+    "forgotten",
 )
 
 
@@ -58,14 +66,16 @@ def placement(spec: Spec) -> Fields:
 def job_fields(spec: Spec) -> Fields:
     """A new job's record: its spec, and beside it the few values that Lua decides by."""
     fields = {
-        "spec": to_json({name: spec[name] for name in spec if name != "sealed"}).decode(),
+        "spec": to_json({name: spec[name] for name in spec if name not in _BESIDE_SPEC}).decode(),
         **placement(spec),
         "priority": spec["priority"],
         "expires_ms": spec["expires_in_seconds"] * 1000,
         "max_attempts": spec["max_attempts"],
     }
-    if "sealed" in spec:
-        fields["sealed"] = spec["sealed"]
+    fields |= {name: spec[name] for name in (*_BESIDE_SPEC, "key") if name in spec}
+    if "key" in spec:
+        values = spec["digest" if "digest" in spec else "task"]
+        fields["digest"] = hashlib.sha256(values.encode()).hexdigest()[:12]
     if files := file_ids(spec):
         fields["files"] = " ".join(files)
     return fields
@@ -77,7 +87,7 @@ def read_job(fields: Fields) -> Job:
     checks = ending.get("checks")
     return Job.model_validate(
         {
-            **json.loads(fields["spec"]),
+            **json.loads(fields.get("spec", _FORGOTTEN)),
             **ending,
             "verified": all(check["passed"] for check in checks) if checks else None,
             **{name: fields[name] for name in _COPIED if name in fields},
@@ -107,5 +117,5 @@ def page_of(
     records = list(found)
     return Page(
         items=[read(fields) for fields in records[:limit]],
-        next_cursor=records[limit - 1][cursor_field] if len(records) > limit else None,
+        next_cursor=str(records[limit - 1][cursor_field]) if len(records) > limit else None,
     )

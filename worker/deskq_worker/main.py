@@ -86,6 +86,7 @@ def configure_agent(settings: WorkerSettings, toolbox: Toolbox, unattended: bool
         unattended,
         settings.narrates,
         settings.actions_per_turn,
+        has_price=lambda model: model in settings.prices or settings.dialect == "offline",
     )
 
 

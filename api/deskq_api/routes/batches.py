@@ -1,4 +1,5 @@
 import asyncio
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Body
@@ -7,12 +8,13 @@ from pydantic import SkipValidation, ValidationError
 from deskq_api.errors import NOT_SENT_AS_JSON
 from deskq_api.expansion import expand
 from deskq_api.intake import Intake
-from deskq_api.parameters import Cursor, IdempotencyKey, Limit, Wait, digest, idempotency
+from deskq_api.parameters import Cursor, IdempotencyKey, Ignored, Limit, Wait, digest, idempotency
 from deskq_api.services import Use
 from deskq_schemas.base import Page, explain
-from deskq_schemas.batch import Batch, BatchRequest, BatchRetry
+from deskq_schemas.batch import Batch, BatchRequest, BatchResume, BatchRetry
 from deskq_schemas.job import Job
 from deskq_store.errors import Invalid
+from deskq_store.sweep import remove_old
 
 router = APIRouter(prefix="/v1/batches", tags=["batches"])
 
@@ -45,9 +47,19 @@ def _validated(body: object) -> BatchRequest:
 
 
 @router.get("")
-async def list_batches(use: Use, limit: Limit = 100, cursor: Cursor = None) -> Page[Batch]:
+async def list_batches(
+    use: Use, ignored: Ignored, limit: Limit = 100, cursor: Cursor = None
+) -> Page[Batch]:
     """Newest first."""
-    return await use.batches.page(limit, cursor)
+    return (await use.batches.page(limit, cursor)).model_copy(update={"ignored": ignored})
+
+
+@router.delete("/{batch_id}", status_code=204)
+async def delete_batch(batch_id: str, use: Use) -> None:
+    """With its jobs, and their screenshots and files. It must have ended. Its keys stay."""
+    await use.batches.delete(batch_id)
+    with suppress(TimeoutError):  # the upkeep finishes a large one
+        await asyncio.wait_for(remove_old(use.database, use.blobs.remove_all_of), 5)
 
 
 @router.get("/{batch_id}")
@@ -75,7 +87,7 @@ async def list_results(
     )
     is_last = batch.is_at_rest and len(jobs) < limit
     return Page(
-        items=[job for job in jobs if not job.retried_by],
+        items=[job for job in jobs if job.already or not job.retried_by],
         next_cursor=None if is_last else str(start + len(jobs)),
     )
 
@@ -87,8 +99,8 @@ async def pause_batch(batch_id: str, use: Use) -> Batch:
 
 
 @router.post("/{batch_id}/resume")
-async def resume_batch(batch_id: str, use: Use) -> Batch:
-    return await use.batches.steer(batch_id, "resume")
+async def resume_batch(batch_id: str, use: Use, request: BatchResume | None = None) -> Batch:
+    return await use.batches.steer(batch_id, "resume", request.max_cost if request else None)
 
 
 @router.post("/{batch_id}/cancel")

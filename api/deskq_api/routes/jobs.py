@@ -1,40 +1,87 @@
+from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response
 
 from deskq_api.blobs import INERT, file_path
 from deskq_api.intake import Intake
-from deskq_api.parameters import Cursor, IdempotencyKey, Limit, Wait, digest, idempotency
+from deskq_api.parameters import (
+    Cursor,
+    IdempotencyKey,
+    Ignored,
+    Limit,
+    Moment,
+    Wait,
+    digest,
+    idempotency,
+)
 from deskq_api.services import Use
+from deskq_schemas import limits
 from deskq_schemas.base import Page
 from deskq_schemas.decision import Decision
 from deskq_schemas.job import ErrorCode, Job, JobRequest, Status
 from deskq_schemas.step import Step
+from deskq_store.search import Search
+from deskq_store.sweep import remove_old
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 
 
 @router.post("", status_code=202)
-async def submit(request: JobRequest, use: Use, idempotency_key: IdempotencyKey = None) -> Job:
+async def submit(
+    request: JobRequest,
+    use: Use,
+    idempotency_key: IdempotencyKey = None,
+    include_acted: bool = False,
+) -> Job:
+    """409 if its `key` is held. `include_acted` takes that of a job which failed after acting."""
     intake = Intake(use)
     spec = intake.spec(request)
     await intake.store_images()
-    job = await use.jobs.submit(spec, idempotency(idempotency_key, request, use.vault))
+    once = idempotency(idempotency_key, request, use.vault)
+    job = await use.jobs.submit(spec, once, include_acted)
     return await use.hints.added_to(job)
 
 
 @router.get("")
 async def list_jobs(
     use: Use,
+    ignored: Ignored,
     status: Status | None = None,
     batch: str | None = None,
     error: ErrorCode | None = None,
+    search: Annotated[str | None, Query(max_length=200)] = None,
+    key: Annotated[str | None, Query(max_length=limits.KEY_CHARACTERS)] = None,
+    since: Moment = None,
+    before: Moment = None,
     limit: Limit = 100,
     cursor: Cursor = None,
 ) -> Page[Job]:
-    """Newest first, or a batch's in the order of its rows."""
-    page = await use.jobs.page(limit, cursor, status, batch, error)
-    return page.model_copy(update={"items": [await use.hints.added_to(job) for job in page.items]})
+    """Newest first, or a batch's in the order of its rows.
+
+    `search` finds text in the task or the row, whatever its case. `key` gives the latest job that
+    was given it. `since` and `before` go by when a job was submitted.
+    """
+    wanted = Search(search, since, before)
+    if key is None:
+        page = await use.jobs.page(limit, cursor, status, batch, error, wanted)
+    else:
+        found = filter(wanted.finds, await use.jobs.under_key(key.strip()))
+        page = Page(items=[job for job in found if _fits(job, status, batch, error)])
+    items = [await use.hints.added_to(job) for job in page.items]
+    return Page(items=items, next_cursor=page.next_cursor, ignored=ignored)
+
+
+def _fits(job: Job, *filters: str | None) -> bool:
+    facts = job.status, job.batch, job.error and job.error.code
+    return all(wanted in (None, fact) for wanted, fact in zip(filters, facts, strict=True))
+
+
+@router.delete("/{job_id}", status_code=204)
+async def delete_job(job_id: str, use: Use) -> None:
+    """With its screenshots and files. It must have ended. Its key stays as it is."""
+    await use.jobs.delete(job_id)
+    await remove_old(use.database, use.blobs.remove_all_of)
 
 
 @router.get("/{job_id}")

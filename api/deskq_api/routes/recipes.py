@@ -87,6 +87,6 @@ async def _identify(job: Job, screen: str, use: Services) -> tuple[str, str]:
     """The id of the job's recipe, and its template."""
     if not (job.replay and job.batch):
         raise Conflict("The job is not to be replayed.")
-    template = await use.recipes.template_of(job.batch)
-    facts = [template, job.instructions, job.launch, job.tools and sorted(job.tools), screen]
+    template, launch = await use.recipes.patterns_of(job.batch)
+    facts = [template, job.instructions, launch, job.tools and sorted(job.tools), screen]
     return ID_PREFIX + hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:20], template

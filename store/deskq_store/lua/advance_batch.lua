@@ -3,6 +3,19 @@
 local CHUNK = 250
 local batch = load_batch(args.id)
 
+local function leave_out(row, holder)
+  local already = number(batch.already) + 1
+  local changed = batch.changed_rows or ''
+  if holder.digest ~= row.digest and select(2, changed:gsub(' ', '')) < 100 then
+    changed = changed .. ' ' .. (row.row_number or row.position)
+  end
+  update_batch(batch, { already = already, changed_rows = changed })
+  row.holder, row.status, row.sealed = holder.id, holder.status, nil
+  redis.call('HSET', key('batch', batch.id, 'already'), row.position, cjson.encode(row))
+  redis.call('RPUSH', key('batch', batch.id, 'results'), row.position)
+  changed_batches[batch.id] = true
+end
+
 local function unpack_jobs()
   local jobs = redis.call('LPOP', key('batch', batch.id, 'staged'), CHUNK)
   if not jobs then return false end
@@ -11,7 +24,12 @@ local function unpack_jobs()
     position = position + 1
     local fields = cjson.decode(packed)
     fields.id, fields.batch, fields.position = first_job_id(batch, position), batch.id, position
-    create(fields, batch.sequence + position, batch.created_at)
+    local holder = take_key(fields, batch.include_acted)
+    if holder then
+      leave_out(fields, holder)
+    else
+      create(fields, batch.sequence + position, batch.created_at)
+    end
   end
   update_batch(batch, { unpacked = position })
   return true
@@ -54,9 +72,12 @@ local function retry_jobs()
   for _, id in ipairs(ids) do
     local job = load_job(id)
     last = job.position
+    local outcome = 'last_retry:left_acted'
     if batch.retry_acted or not has_acted(job) then
-      run_again(job, first_job_id(batch, job.position) .. '_' .. batch.retries)
+      local again = run_again(job, first_job_id(batch, job.position) .. '_' .. batch.retries)
+      outcome = again and 'last_retry:taken' or 'last_retry:left_superseded'
     end
+    update_batch(batch, { [outcome] = number(batch[outcome]) + 1 })
   end
   update_batch(batch, { retry_after = last })
   return #ids > 0

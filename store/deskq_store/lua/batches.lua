@@ -81,6 +81,11 @@ local function settle_batches()
   changed_batches = {}
 end
 
+local function is_over_budget(batch)
+  local limit = tonumber(batch.max_cost)
+  return limit and number(redis.call('HGET', key('batch', batch.id, 'tallies'), 'usage:cost')) >= limit
+end
+
 local function note_ending(job, was)
   redis.call('RPUSH', key('batch', job.batch, 'results'), job.id)
   if job.error_code then
@@ -90,8 +95,12 @@ local function note_ending(job, was)
   for name, amount in pairs(cjson.decode(job.usage or '{}')) do
     if amount ~= cjson.null then tally(job.batch, 'usage:' .. name, amount) end
   end
-  if was == 'queued' or job.status == 'cancelled' then return end
+  if was == 'queued' then return end
   local batch = load_batch(job.batch)
+  if is_over_budget(batch) then
+    update_batch(batch, { paused = batch.paused or 'It has reached its max_cost of ' .. batch.max_cost .. '.' })
+  end
+  if job.status == 'cancelled' then return end
   local failures = job.status == 'failed' and number(batch.failures_in_a_row) + 1 or 0
   update_batch(batch, { failures_in_a_row = failures })
   if batch.pause_after_failures and failures >= number(batch.pause_after_failures) then

@@ -24,6 +24,7 @@
 --     :backlog:<queue>  zset    its queued jobs, by rank
 --     :queues           set     the queues that have such a backlog
 --     :files            string  the ids of the input files that its jobs use
+--     :already          hash    by position, the rows whose keys were held
 --     :offered          hash    which of its jobs are in a ready set
 --     :results          list    its jobs, in the order in which they ended
 --     :tallies          hash    its usage, its failures by code, and what replay has saved and missed
@@ -31,6 +32,7 @@
 --   open_batches      set     those that have not ended
 --   busy_batches      set     those with unpacking, cancelling, resuming or retrying left to do
 --   ended_batches     zset    ended batches, by when they ended
+--   key:<key>         hash    the latest job under a key, and later its ending; then it expires
 --   recipe:<id>       hash    a recipe's version, its steps in words, and the file that holds it
 --   recipes           zset    every recipe, by when it was last used
 --   once:<digest>     hash    an Idempotency-Key: the id that it made, and its body's fingerprint
@@ -45,7 +47,7 @@
 -- to renew now and so hear of a cancel, a pause or a decision.
 --
 -- Each script is one transition, safe to run twice. It is the body of a function that follows
--- this file, queues.lua, batches.lua and lifecycle.lua, and takes its arguments as `args`.
+-- this file, keys.lua, queues.lua, batches.lua and lifecycle.lua, and takes its arguments as `args`.
 
 local args = cjson.decode(ARGV[1])
 local clock = redis.call('TIME')
@@ -138,13 +140,14 @@ local function require_files(ids)
   end
 end
 
--- A file stays for as long as any record uses it.
-local function use_files(ids, change)
+-- A file stays for as long as any record uses it, and then for its own time unless it is deleted.
+local function use_files(ids, change, is_deleted)
   for id in (ids or ''):gmatch('%S+') do
     if redis.call('HINCRBY', key('file', id), 'users', change) > 0 then
       redis.call('ZREM', key('ended'), id)
     else
-      redis.call('ZADD', key('ended'), redis.call('HGET', key('file', id), 'created_at'), id)
+      local kept_from = is_deleted and 0 or redis.call('HGET', key('file', id), 'created_at')
+      redis.call('ZADD', key('ended'), kept_from, id)
     end
   end
 end

@@ -14,7 +14,18 @@ end
 
 local function update(job, fields) write(key('job', job.id), job, fields) end
 
-local function has_acted(job) return number(job.actions) > 0 or job.acted_before ~= nil end
+-- A batch's row: its latest job, or the job that held its key.
+local function load_row(batch, position)
+  local job = load_job(first_job_id(batch, position))
+  while job and job.retried_by do job = load_job(job.retried_by) end
+  if job then return job end
+  local row = cjson.decode(redis.call('HGET', key('batch', batch.id, 'already'), position))
+  job = job_under(row.key) or { id = row.holder, status = row.status, created_at = now, forgotten = 1 }
+  job.spec = redis.call('GET', key('spec', job.id)) or row.spec
+  job.already, job.row_changed = true, job.digest ~= row.digest
+  job.position, job.row_number = position, row.row_number
+  return job
+end
 
 -- The job, if the caller's token holds it.
 local function held_job()
@@ -107,7 +118,7 @@ local function move(job, status)
 end
 
 -- `fields` holds id, spec, queue, priority, expires_ms, max_attempts and perhaps sealed, files,
--- requires, batch and position.
+-- requires, key, digest, batch, position and row_number.
 local function create(fields, sequence, created_at)
   local job = { id = fields.id, spec = fields.spec }
   redis.call('SET', key('spec', job.id), job.spec)
@@ -120,7 +131,7 @@ local function create(fields, sequence, created_at)
   return job
 end
 
--- In a batch, the new job takes the old one's row.
+-- In a batch, the new job takes the old one's row. Gives nil and the holder if another has its key.
 local function run_again(old, id)
   local fields = {
     id = id,
@@ -132,6 +143,9 @@ local function run_again(old, id)
   for name in ('spec sealed files requires priority max_attempts batch position'):gmatch('%S+') do
     fields[name] = old[name]
   end
+  fields.key, fields.digest, fields.row_number = old.key, old.digest, old.row_number
+  local holder = take_key(fields)
+  if holder then return nil, holder end
   update(old, { retried_by = id })
   if old.batch then
     redis.call('ZREM', key('batch', old.batch, old.status), old.id)
@@ -182,4 +196,8 @@ local function take_back(job, why, blameless)
   end
   move(job, 'queued')
   update(job, { worker = false })
+end
+
+local function mark_deleted(id)
+  if redis.call('EXISTS', key('job', id)) == 1 then redis.call('HSET', key('job', id), 'deleted', 1) end
 end

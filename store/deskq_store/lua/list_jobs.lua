@@ -1,6 +1,11 @@
 -- A page of jobs: the newest first, or a batch's in the order of its rows.
 -- `only` names a narrower index, such as "status:queued" or "error:timeout".
 local jobs = {}
+if args.key then
+  local job = job_under(args.key)
+  if job then job.spec = redis.call('GET', key('spec', job.id)) or nil end
+  return { job }
+end
 if not args.batch then
   for i, id in ipairs(newest(key(args.only or 'jobs'))) do jobs[i] = load_job(id) end
   return jobs
@@ -16,8 +21,6 @@ if args.only then
 end
 
 for position = after + 1, math.min(after + args.limit, number(batch.unpacked)) do
-  local job = load_job(first_job_id(batch, position))
-  while job.retried_by do job = load_job(job.retried_by) end
-  jobs[#jobs + 1] = job
+  jobs[#jobs + 1] = load_row(batch, position)
 end
 return jobs

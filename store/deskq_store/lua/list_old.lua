@@ -10,6 +10,7 @@ local function retire(batch)
     local id = first_job_id(batch, position)
     while id do
       redis.call('ZADD', key('ended'), 0, id)
+      if batch.deleted then mark_deleted(id) end
       id = redis.call('HGET', key('job', id), 'retried_by')
     end
   end
@@ -17,11 +18,11 @@ local function retire(batch)
   for name in pairs(read(key('batch', batch.id, 'tallies')) or {}) do
     if name:find('^error:') then redis.call('UNLINK', key('batch', batch.id, name)) end
   end
-  for _, part in ipairs({ 'queues', 'results', 'tallies', unpack(STATUSES) }) do
+  for _, part in ipairs({ 'queues', 'results', 'tallies', 'already', unpack(STATUSES) }) do
     redis.call('UNLINK', key('batch', batch.id, part))
   end
   if batch.once then redis.call('DEL', key('once', batch.once)) end
-  use_files(redis.call('GETDEL', key('batch', batch.id, 'files')), -1)
+  use_files(redis.call('GETDEL', key('batch', batch.id, 'files')), -1, batch.deleted)
   redis.call('DEL', key('batch', batch.id))
   redis.call('ZREM', key('ended_batches'), batch.id)
 end

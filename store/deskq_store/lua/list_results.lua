@@ -3,6 +3,6 @@ local batch = describe(find_batch(args.id))
 local results = key('batch', batch.id, 'results')
 local jobs = {}
 for i, id in ipairs(redis.call('LRANGE', results, args.cursor, args.cursor + args.limit - 1)) do
-  jobs[i] = load_job(id)
+  jobs[i] = tonumber(id) and load_row(batch, id) or load_job(id)
 end
 return { batch = batch, jobs = jobs }

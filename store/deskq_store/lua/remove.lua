@@ -7,6 +7,7 @@ for _, id in ipairs(args.ids) do
     redis.call('ZREM', key('status', job.status), id)
     if job.error_code then redis.call('ZREM', key('error', job.error_code), id) end
     if job.once then redis.call('DEL', key('once', job.once)) end
-    use_files(job.files, -1)
+    use_files(job.files, -1, job.deleted)
+    outlive(job)
   end
 end

@@ -5,4 +5,5 @@ if not FINAL[old.status] then
 end
 if old.batch then find_batch(old.batch) end
 require_room(1)
-return run_again(old, args.new_id)
+local job, holder = run_again(old, args.new_id)
+return job or refuse_key(old.key, holder)

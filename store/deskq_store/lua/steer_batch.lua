@@ -13,6 +13,14 @@ if args.order == 'pause' then
     update_batch(batch, { paused = 'Someone paused it.', resume_after = false })
   end
 elseif args.order == 'resume' then
+  batch.max_cost = args.max_cost or batch.max_cost
+  if batch.paused and is_over_budget(batch) then
+    refuse('conflict', 'The batch has reached its max_cost. Resume it with a higher one.')
+  end
+  if args.max_cost and not redis.call('HGET', key('batch', batch.id), 'max_cost') then
+    refuse('conflict', 'The batch has no max_cost to change, so its workers may have no prices.')
+  end
+  update_batch(batch, { max_cost = batch.max_cost })
   update_batch(batch, { failures_in_a_row = 0, resume_after = batch.paused and 0 })
   if batch.paused then with_jobs_in_hand(restart_expiry) end
   redis.call('SADD', key('busy_batches'), batch.id)
@@ -30,6 +38,9 @@ elseif not batch['retry:' .. args.once] then
     retries = number(batch.retries) + 1,
     retry_after = 0,
     retry_acted = args.include_acted and 1,
+    ['last_retry:taken'] = 0,
+    ['last_retry:left_acted'] = 0,
+    ['last_retry:left_superseded'] = 0,
   })
   redis.call('SADD', key('busy_batches'), batch.id)
 end

@@ -48,6 +48,7 @@ class AgentConfig:
     unattended: bool
     narrates: bool = False
     actions_per_turn: int = 1
+    has_price: Callable[[str], bool] = lambda model: False
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,10 @@ async def assemble(
 ) -> Agent:
     job, secrets = assignment.job, assignment.secrets
     name = job.model or config.default_model
-    asker = Asker(config.model, desktop, meter, secrets, job.max_tokens_total)
+    if job.cost_is_limited and not config.has_price(name):
+        problem = f"max_cost needs a price for {name} in the worker's DESKQ_PRICES."
+        raise JobFailure("model_error", problem)
+    asker = Asker(config.model, desktop, meter, secrets, job)
     limits = await asker.with_recovery(lambda _: config.model.limits(name))
     spare_images = limits.images - len(assignment.images) - 1
     if spare_images < 0:

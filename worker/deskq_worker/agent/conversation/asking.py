@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
+from deskq_schemas.job import Job
 from deskq_schemas.step import Retry
 from deskq_schemas.usage import Usage
 from deskq_worker.agent.conversation.budget import estimate_tokens
@@ -30,13 +31,14 @@ class Asker:
         desktop: Desktop,
         meter: Meter,
         secrets: Secrets,
-        most_tokens: int | None,
+        job: Job,
     ) -> None:
         self._model = model
         self._desktop = desktop
         self._meter = meter
         self.secrets = secrets
-        self._tokens_left = (most_tokens or math.inf) - meter.total.total_tokens
+        self._tokens_left = (job.max_tokens_total or math.inf) - meter.total.total_tokens
+        self._job = job
         self._has_acted = False
 
     def hold_on_longer(self) -> None:
@@ -47,9 +49,17 @@ class Asker:
         """One request. The reply is as the model gave it, so it may hold a secret."""
         if self._tokens_left <= 0:
             raise JobFailure("token_limit", "The job has used up its max_tokens_total.")
+        if (self._meter.total.cost or 0) >= (self._job.max_cost or math.inf):
+            raise JobFailure(
+                "token_limit", f"The job has reached its max_cost of {self._job.max_cost:g}."
+            )
         self._meter.spend(Usage(requests=1))
         reply = await self._model.ask(prompt)
         self._meter.spend(reply.usage)
+        if self._job.cost_is_limited and reply.usage.cost == 0 == reply.usage.total_tokens:
+            raise JobFailure(
+                "model_error", "max_cost cannot hold, as the endpoint reports no usage."
+            )
         # The limit must also hold on a server that reports no usage.
         self._tokens_left -= reply.usage.total_tokens or estimate_tokens(prompt)
         return reply

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from deskq_schemas.job import Job
 from deskq_schemas.replay import ReplayReport
-from deskq_schemas.template import columns_in, render
+from deskq_schemas.template import cell, columns_in
 from deskq_schemas.usage import Usage
 from deskq_worker.agent.replay.following import Follower
 from deskq_worker.agent.replay.learning import MOST_ROWS, STRIKES_TO_AUDIT, Lesson
@@ -21,7 +21,7 @@ class Session:
         self, job: Job, template: str, recipe: Recipe | None, secrets: Secrets, uses: int = 1
     ) -> None:
         """`uses` is how many rows have asked for the recipe, with this one."""
-        row = {name: render(f"{{{{{name}}}}}", job.row or {}) for name in columns_in([template])}
+        row = {name: cell(job.row or {}, name, optional=[name]) for name in columns_in([template])}
         self._recipe, self._words = recipe, f"{template} {job.instructions or ''}"
         self.recording = Recording(row, secrets)
         self.follower: Follower | None = None
