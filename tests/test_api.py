@@ -175,7 +175,7 @@ def test_the_list_is_paged_newest_first_and_filtered(fleet):
         (["submit", "Enter {{a}}", "--file", "a.csv"], {}, "task as --template"),
         (["submit", "--file", "gone.csv"], {}, "gone.csv: No such file"),
         (["pause", f"job_{'0' * 20}"], {}, "A job can be cancelled"),
-        (["results", "batch_1", "--output", "a.xlsx"], {}, "not .xlsx"),
+        (["results", "batch_1", "--output", "a.ods"], {}, "not .ods"),
         (["jobs"], {"DESKQ_API_KEY": None}, "There is no API key."),
         (["jobs"], {"DESKQ_URL": "localhost"}, "must start with http://"),
     ],

@@ -3,7 +3,7 @@
 import io
 import sys
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from pydantic import ValidationError
@@ -23,7 +23,15 @@ app = typer.Typer(
 )
 _PANELS: dict[str, list[Callable[..., None]]] = {
     "Run": [services.up, services.api, services.worker, services.doctor, services.tools],
-    "Jobs": [submit.submit, jobs.status, jobs.watch, jobs.jobs, jobs.cancel, jobs.retry],
+    "Jobs": [
+        submit.submit,
+        jobs.status,
+        jobs.watch,
+        jobs.jobs,
+        jobs.cancel,
+        jobs.retry,
+        jobs.delete,
+    ],
     "Batches": [batches.batches, batches.results],
     "Fleet": [fleet.dashboard, fleet.workers, fleet.pause, fleet.resume],
 }
@@ -48,11 +56,21 @@ def _common(
     pass
 
 
+def _with_bare_flags(command: Any) -> Any:
+    """A flag takes no value, but its help would show <bool> beside it."""
+    for parameter in command.get_params(typer.Context(command)):
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    for inner in getattr(command, "commands", {}).values():
+        _with_bare_flags(inner)
+    return command
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack some of a task's characters
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="deskq")
+        _with_bare_flags(typer.main.get_command(app))(prog_name="deskq")
     except DeskqError as error:
         complain(str(error))
     except OSError as error:

@@ -14,6 +14,7 @@ from deskq import Batch, DeskqError
 from deskq.cli.connect import connect
 from deskq.cli.output import AsJson, describe_counts, one_line, print_json, print_table
 from deskq.files.results import write_csv, write_jsonl
+from deskq.files.results_workbook import write_workbook
 from deskq_schemas.base import Page
 
 
@@ -34,15 +35,16 @@ def results(
         typer.Option("--format", help="By --output's name, or else csv."),
     ] = None,
     output: Annotated[
-        Path | None, typer.Option(help="Write to this file, marked as UTF-8 for Excel if CSV.")
+        Path | None, typer.Option(help="Write to this file: .xlsx, .csv or .jsonl.")
     ] = None,
 ) -> None:
     """Print a batch's results in the order of its rows."""
     suffix = output.suffix.lower() if output else ""
-    if not file_format and suffix in (".xlsx", ".xls", ".ods", ".tsv", ".json"):
-        raise DeskqError(
-            f"Results are written as .csv, which Excel opens, or .jsonl, not {suffix}."
-        )
+    if not file_format and suffix in (".xls", ".ods", ".tsv", ".json"):
+        raise DeskqError(f"Results are written as .xlsx, .csv or .jsonl, not {suffix}.")
+    if output and not file_format and suffix == ".xlsx":
+        write_workbook(list(connect().jobs(batch=batch_id)), output)
+        return
     file_format = file_format or ("jsonl" if suffix in (".jsonl", ".ndjson") else "csv")
     jobs = list(connect().jobs(batch=batch_id))
     with _opened(output, "utf-8-sig" if file_format == "csv" else "utf-8") as file:

@@ -34,10 +34,17 @@ def pause(subject: Subject, as_json: AsJson = False) -> None:
     _print((client.pause_batch if _is_batch(subject) else client.pause_worker)(subject), as_json)
 
 
-def resume(subject: Subject, as_json: AsJson = False) -> None:
+def resume(
+    subject: Subject,
+    max_cost: Annotated[float | None, typer.Option(help="A batch's new one.")] = None,
+    as_json: AsJson = False,
+) -> None:
     """Undo a pause or an emergency stop."""
     client = connect()
-    _print((client.resume_batch if _is_batch(subject) else client.resume_worker)(subject), as_json)
+    if _is_batch(subject):
+        _print(client.resume_batch(subject, max_cost=max_cost), as_json)
+    else:
+        _print(client.resume_worker(subject), as_json)
 
 
 def _is_batch(subject: str) -> bool:

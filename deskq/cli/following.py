@@ -53,6 +53,8 @@ def follow_batch(client: Client, batch: Batch) -> Batch:
             state = f"{counts['running']} running, [red]{counts['failed']} failed[/]"
             if counts["needs_input"]:
                 state += f", [yellow]{counts['needs_input']} waiting for a person[/]"
+            if batch.usage.cost:
+                state += f", cost {batch.usage.cost:.2f}"
             progress.update(bar, completed=ended, description=state)
             if batch.is_at_rest:
                 return batch

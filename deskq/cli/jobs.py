@@ -1,13 +1,15 @@
 """Commands about jobs that exist."""
 
+from datetime import datetime
 from itertools import islice
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from deskq import Job
+from deskq import Batch, Job
 from deskq.cli.connect import connect
 from deskq.cli.following import follow, follow_batch
+from deskq.cli.outcomes import name_open_rows
 from deskq.cli.output import (
     AsJson,
     coloured,
@@ -18,12 +20,18 @@ from deskq.cli.output import (
     print_json,
     print_table,
     step_line,
+    warn,
 )
 from deskq_schemas.base import Page
 from deskq_schemas.batch import ID_PREFIX
 from deskq_schemas.job import Status
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="A job's or a batch's.")]
+
+
+def _time_option(text: str) -> Any:
+    formats = ["%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M:%S%z"]
+    return typer.Option(formats=formats, metavar="DATE", help=f"{text} 2026-12-31 17:00 is local.")
 
 
 def status(job_id: Id, as_json: AsJson = False) -> None:
@@ -44,7 +52,7 @@ def watch(job_id: Id, as_json: AsJson = False) -> None:
     if job_id.startswith(ID_PREFIX):
         batch = follow_batch(client, client.get_batch(job_id))
         print_batch(batch, as_json)
-        raise typer.Exit(batch.counts["completed"] < batch.total)
+        raise typer.Exit(not name_open_rows(client, batch))
     job = follow(client, client.get(job_id), may_ask=True)
     print_job(job, as_json)
     raise typer.Exit(job.status != "completed")
@@ -53,11 +61,16 @@ def watch(job_id: Id, as_json: AsJson = False) -> None:
 def jobs(
     status: Annotated[Status | None, typer.Option(help="Only jobs with this status.")] = None,
     batch: Annotated[str | None, typer.Option(help="Only this batch's, by row.")] = None,
+    search: Annotated[str | None, typer.Option(help="Text in the task or the row.")] = None,
+    key: Annotated[str | None, typer.Option(help="The latest job with this key.")] = None,
+    since: Annotated[datetime | None, _time_option("Submitted then or later.")] = None,
+    before: Annotated[datetime | None, _time_option("Submitted earlier.")] = None,
     limit: Annotated[int, typer.Option(min=1)] = 20,
     as_json: AsJson = False,
 ) -> None:
     """List the latest jobs."""
-    found = list(islice(connect().jobs(status=status, batch=batch), limit))
+    filters: dict[str, Any] = {"search": search, "key": key, "since": since, "before": before}
+    found = list(islice(connect().jobs(status=status, batch=batch, **filters), limit))
     if as_json:
         print_json(Page[Job](items=found))
         return
@@ -83,6 +96,29 @@ def retry(
 ) -> None:
     """Run an ended job again, or a batch's failed jobs."""
     if job_id.startswith(ID_PREFIX):
-        print_batch(connect().retry_batch(job_id, include_acted=include_acted), as_json)
+        client = connect()
+        print_batch(batch := client.retry_batch(job_id, include_acted=include_acted), as_json)
+        _explain_retry(batch)
+        name_open_rows(client, batch)
     else:
         print_job(connect().retry(job_id), as_json)
+
+
+def _explain_retry(batch: Batch) -> None:
+    if not (report := batch.last_retry):
+        return
+    warn(f"Took {report.taken:,} failed rows to run again.")
+    if report.left_acted:
+        warn(
+            f"Left {report.left_acted:,} that had acted, and so may be entered in part or whole. "
+            "Check the application, and then add --include-acted."
+        )
+    if report.left_superseded:
+        warn(f"Left {report.left_superseded:,} whose keys later jobs hold.")
+
+
+def delete(job_id: Id) -> None:
+    """Delete an ended job or batch, with its screenshots and files. Its keys stay."""
+    client = connect()
+    (client.delete_batch if job_id.startswith(ID_PREFIX) else client.delete)(job_id)
+    print(f"Deleted {job_id}.")

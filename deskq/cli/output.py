@@ -50,6 +50,10 @@ def complain(message: str) -> None:
     aside.print(Text.assemble(("Error: ", "bold red"), plain(message)), soft_wrap=True)
 
 
+def warn(message: str) -> None:
+    aside.print(plain(message, "yellow"), soft_wrap=True)
+
+
 def print_json(record: BaseModel) -> None:
     print(json.dumps(record.model_dump(mode="json"), indent=2))
 
@@ -82,6 +86,7 @@ def print_job(job: Job, as_json: bool) -> None:
         job=job.id,
         task=one_line(job.task, 200),
         status=coloured(job.status) + (" (cancelling)" * (job.cancel_requested and not job.ended)),
+        key=job.key,
         hint=job.hint,
         waiting=job.pending and f"step {job.pending.step}; decide with `deskq watch {job.id}`",
         worker=job.worker,
@@ -108,6 +113,10 @@ def print_batch(batch: Batch, as_json: bool) -> None:
         batch=batch.id,
         task=one_line(batch.title, 200),
         jobs=describe_counts(batch),
+        already=batch.already and f"{batch.already:,} rows were left out, as their keys are held",
+        changed=batch.changed_rows
+        and f"row {', '.join(map(str, batch.changed_rows))}: changed since, and not entered again",
+        cost=batch.usage.cost and f"{batch.usage.cost:.4g}",
         errors=", ".join(f"{code} {n:,}" for code, n in batch.errors.items()),
         paused=batch.paused and f"{batch.pause_reason} `deskq resume {batch.id}` goes on.",
         replay=batch.replay_report and _describe_replay(batch.replay_report),

@@ -3,24 +3,26 @@
 import json
 import os
 import re
-import sys
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 from typer import Option
 
-from deskq import ApiError, Batch, Client, DeskqError, Job
+from deskq import ApiError, Batch, Client, DeskqError
 from deskq.cli.connect import connect
-from deskq.cli.following import follow, follow_batch
-from deskq.cli.output import AsJson, aside, plain, print_batch, print_job
-from deskq.files.tasks import TaskFile, read_tasks
+from deskq.cli.outcomes import see_batch_through, see_job_through
+from deskq.cli.output import AsJson, plain, warn
+from deskq.files.attachments import attached
+from deskq.files.doubts import Doubt
+from deskq.files.tasks import Choices, TaskFile, read_tasks
 from deskq_schemas.replay import ReplayMode
-from deskq_schemas.template import require_secrets
+from deskq_schemas.template import columns_in, render_address, require_secrets
 
 
-def _batch_option(text: str) -> Any:
-    return Option(help=text, rich_help_panel="A batch")
+def _batch_option(text: str, *names: str) -> Any:
+    return Option(*names, help=text, rich_help_panel="A batch")
 
 
 def submit(
@@ -31,6 +33,15 @@ def submit(
     template: Annotated[str | None, _batch_option("The task of each row: Enter {{name}}")] = None,
     encoding: Annotated[str, _batch_option("Of the file, such as cp1252.")] = "utf-8",
     sheet: Annotated[str | None, _batch_option("Of a workbook.")] = None,
+    rows: Annotated[
+        str | None, _batch_option("Only these, as the sheet numbers them: 4-6,9")
+    ] = None,
+    optional: Annotated[list[str] | None, _batch_option("A column that may be empty.")] = None,
+    skip: Annotated[list[Doubt] | None, _batch_option("Rows to leave out.")] = None,
+    stored_values: Annotated[
+        bool,
+        _batch_option("Type numbers unrounded, not as their cells show them.", "--stored-values"),
+    ] = False,
     max_concurrent: Annotated[int | None, _batch_option("Jobs at a time.")] = None,
     pause_after_failures: Annotated[int, _batch_option("In a row; 0 for never.")] = 5,
     replay: Annotated[
@@ -38,13 +49,25 @@ def submit(
     ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only print the tasks.")] = False,
     wait: Annotated[bool, Option("--wait", help="Show progress until the end.")] = False,
+    key: Annotated[
+        str | None, Option(help="Names the work, so that it is done once: invoice-{{Number}}")
+    ] = None,
+    include_acted: Annotated[
+        bool, Option("--include-acted", help="Also take keys whose jobs failed after acting.")
+    ] = False,
+    max_cost: Annotated[
+        float | None, Option(help="Ends a job, or pauses a batch. In the unit of DESKQ_PRICES.")
+    ] = None,
     launch: Annotated[
         list[str] | None, Option(help="An app, such as spreadsheet, or a URL to open first.")
     ] = None,
     collect: Annotated[
         list[str] | None, Option(help="A pattern of files to bring back, such as '*.txt'.")
     ] = None,
-    attach: Annotated[list[Path] | None, Option(help="A file for the job's folder.")] = None,
+    attach: Annotated[
+        list[Path] | None,
+        Option(help="A file for the job's folder. In a batch, it takes {{column}}."),
+    ] = None,
     secret: Annotated[
         list[str] | None, Option(metavar="NAME", help="A secret, from this environment variable.")
     ] = None,
@@ -71,9 +94,10 @@ def submit(
         raise DeskqError("With --file, give each row's task as --template.")
     if not file and (task is None or template):
         raise DeskqError("Give a task, or a --file for a batch.")
-    if replay and not file:
-        raise DeskqError("--replay needs a --file and a --template.")
+    if not file and (replay or rows or optional or skip or stored_values):
+        raise DeskqError("The options for a batch need a --file.")
     named = {
+        "key": key,
         "launch": launch,
         "collect": collect,
         "pool": pool,
@@ -88,65 +112,66 @@ def submit(
     fields |= dict(map(_parse_field, field or ()))
     if secret:
         fields["secrets"] = {name: _from_environment(name) for name in secret}
-    tasks = read_tasks(file, template, _expected_texts(fields), encoding, sheet) if file else None
+    attach, optional, tasks = attach or [], optional or [], None
+    shared = _shared_files(attach, has_rows=file is not None)
+    if file:
+        # These take row values too, so their columns are needed like the template's.
+        patterns = _texts_in([*map(fields.get, ("expect", "launch", "files")), *map(str, attach)])
+        check = partial(_check_row, fields, attach, optional)
+        numbers = _parse_rows(rows) if rows else None
+        choices = Choices(optional, numbers, skip or (), stored_values, fields.get("key"), check)
+        tasks = read_tasks(file, template, patterns, encoding, sheet, choices)
+        for warning in tasks.warnings:
+            warn(warning)
     if dry_run:
         _check_secrets(task, tasks, fields)
         _print_tasks(tasks.tasks if tasks else [task or ""], as_json)
         return
     client, wait = connect(), wait or save_to is not None
-    if attach:
-        fields["files"] = _uploaded(client, attach, idempotency_key)
-    fields["idempotency_key"] = idempotency_key
-    if tasks:
-        brakes = {"max_concurrent": max_concurrent, "pause_after_failures": pause_after_failures}
-        batch = _submit_file(client, tasks, fields | brakes | {"replay": replay})
-        _see_batch_through(client, batch, wait, save_to, as_json)
-    else:
-        _see_job_through(client, client.submit(task or "", **fields), wait, save_to, as_json)
+    for name, path in shared.items():
+        fields.setdefault("files", {})[name] = client.upload(path, idempotency_key=idempotency_key)
+    fields |= {"idempotency_key": idempotency_key, "include_acted": include_acted}
+    if not tasks:
+        fields |= {} if max_cost is None else {"max_cost": max_cost}
+        see_job_through(client, client.submit(task or "", **fields), wait, save_to, as_json)
+        return
+    fields |= {"max_concurrent": max_concurrent, "pause_after_failures": pause_after_failures}
+    fields |= {"replay": replay, "max_cost_per_job": fields.get("max_cost"), "max_cost": max_cost}
+    batch = _submit_file(client, tasks, attach, optional, fields)
+    see_batch_through(client, batch, wait, save_to, as_json)
 
 
-def _see_job_through(
-    client: Client, job: Job, wait: bool, save_to: Path | None, as_json: bool
-) -> None:
-    if wait:
-        aside.print(plain(f"Submitted {job.id}. Ctrl-C stops watching, not the job.", "dim"))
-        job = follow(client, job, may_ask=sys.stdin.isatty())
-    if save_to:
-        _report_saved(_save_files(client, job, save_to), save_to)
-    print_job(job, as_json)
-    raise typer.Exit(wait and job.status != "completed")
-
-
-def _see_batch_through(
-    client: Client, batch: Batch, wait: bool, save_to: Path | None, as_json: bool
-) -> None:
-    if wait:
-        aside.print(plain(f"Submitted {batch.id}. Ctrl-C stops watching, not the batch.", "dim"))
-        batch = follow_batch(client, batch)
-    if save_to:
-        jobs = client.jobs(batch=batch)
-        saved = sum(_save_files(client, job, save_to / str(job.position)) for job in jobs)
-        _report_saved(saved, save_to)
-    print_batch(batch, as_json)
-    raise typer.Exit(wait and batch.counts["completed"] < batch.total)
-
-
-def _submit_file(client: Client, tasks: TaskFile, fields: dict[str, Any]) -> Batch:
+def _submit_file(
+    client: Client, tasks: TaskFile, attach: list[Path], optional: list[str], fields: dict[str, Any]
+) -> Batch:
+    if by_row := [pattern for pattern in attach if columns_in([str(pattern)])]:
+        upload = cache(partial(client.upload, idempotency_key=fields["idempotency_key"]))
+        fields["row_files"] = [
+            {name: upload(path) for name, path in attached(by_row, row).items()}
+            for row in tasks.items
+        ]
     try:
         if tasks.template is None:
-            return client.submit_batch(tasks.items, **fields)
-        return client.submit_batch(template=tasks.template, rows=tasks.items, **fields)
+            return client.submit_batch(tasks.items, row_numbers=tasks.numbers, **fields)
+        fields |= {"rows": tasks.items, "row_numbers": tasks.numbers, "optional": optional}
+        return client.submit_batch(template=tasks.template, **fields)
     except ApiError as refusal:
-        # The API counts jobs, but the user counts the file's rows.
-        place = re.compile(r"^(?:row|job) (\d+)")
-        raise DeskqError(place.sub(lambda n: tasks.places[int(n[1]) - 1], str(refusal))) from None
+        raise DeskqError(re.sub(r"^(row|job)(?= \d)", tasks.noun, str(refusal))) from None
+
+
+def _check_row(
+    fields: dict[str, Any], attach: list[Path], optional: list[str], row: dict[str, Any]
+) -> None:
+    attached([pattern for pattern in attach if columns_in([str(pattern)])], row)
+    for target in _texts_in(fields.get("launch")):
+        render_address(target, row, optional)
 
 
 def _check_secrets(task: str | None, tasks: TaskFile | None, fields: dict[str, Any]) -> None:
     """As the API would. A job of a file may bring secrets of its own."""
     jobs: dict[str, dict[str, Any]] = {"": {"task": task, "template": tasks and tasks.template}}
     if tasks and tasks.template is None:
-        jobs = {f"{place}: ": job for place, job in zip(tasks.places, tasks.items, strict=True)}
+        jobs = {f"line {n}: ": job for n, job in zip(tasks.numbers, tasks.items, strict=True)}
     for place, own in jobs.items():
         job = fields | own
         texts = {name: str(job.get(name)) for name in ("task", "template", "instructions")}
@@ -163,11 +188,12 @@ def _print_tasks(tasks: list[str], as_json: bool) -> None:
         print("\n".join(plain(task.replace("\n", "\n    ")).plain for task in tasks))
 
 
-def _expected_texts(fields: dict[str, Any]) -> list[str]:
-    """They take row values too, so their columns are needed like the template's."""
-    expect = fields.get("expect")
-    listed = [each for each in expect if isinstance(each, dict)] if isinstance(expect, list) else []
-    return [text for each in listed for text in each.values() if isinstance(text, str)]
+def _texts_in(field: Any) -> list[str]:
+    if isinstance(field, dict):
+        field = [*field, *field.values()]
+    if isinstance(field, list):
+        return [text for each in field for text in _texts_in(each)]
+    return [field] if isinstance(field, str) else []
 
 
 def _from_environment(name: str) -> str:
@@ -177,29 +203,20 @@ def _from_environment(name: str) -> str:
     return os.environ[name]
 
 
-def _uploaded(client: Client, paths: list[Path], key: str | None) -> dict[str, str]:
-    if len({path.name for path in paths}) < len(paths):
-        raise DeskqError("Two of the files to attach have the same name.")
-    return {path.name: client.upload(path, idempotency_key=key) for path in paths}
+def _shared_files(attach: list[Path], has_rows: bool) -> dict[str, Path]:
+    try:
+        return attached([each for each in attach if not (has_rows and columns_in([str(each)]))])
+    except ValueError as error:
+        raise DeskqError(f"--attach: {error}.") from None
 
 
-def _save_files(client: Client, job: Job, folder: Path) -> int:
-    saved = 0
-    for artifact in job.artifacts:
-        path = folder / artifact.name
-        # The name comes from a worker, whose desktop is the least trusted place.
-        if not artifact.problem and path.resolve().is_relative_to(folder.resolve()):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(client.download(job, artifact.name))
-            saved += 1
-    return saved
-
-
-def _report_saved(files: int, folder: Path) -> None:
-    if files:
-        aside.print(plain(f"Saved {files} file{'s' * (files > 1)} in {folder}."), soft_wrap=True)
-    else:
-        aside.print("Nothing was saved: no file was brought back by --collect.", style="yellow")
+def _parse_rows(ranges: str) -> set[int]:
+    numbers: set[int] = set()
+    for part in ranges.split(","):
+        if not (found := re.fullmatch(r"\s*(\d{1,7})\s*(?:-\s*(\d{1,7})\s*)?", part)):
+            raise DeskqError("--rows takes the sheet's own row numbers, such as 4-6 or 4,9,20-25.")
+        numbers.update(range(int(found[1]), int(found[2] or found[1]) + 1))
+    return numbers
 
 
 def _parse_field(assignment: str) -> tuple[str, Any]:

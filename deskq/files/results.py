@@ -3,19 +3,22 @@
 import csv
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, TextIO
 
 from deskq_schemas.job import Job
+from deskq_schemas.template import column_key
 
 _NUMBER = re.compile(r"-\d+([.,]\d+)?")
+_SIGNATURE = {"status", "acted", "verified", "job"}
 _FORMULA_START = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 
 
 def write_jsonl(jobs: Iterable[Job], file: TextIO) -> None:
     fields = {"position", "id", "row", "task", "status", "answer", "output", "error", "usage"}
+    fields |= {"acted", "verified", "key", "row_number", "already", "row_changed"}
     for job in jobs:
-        print(job.model_dump_json(include=fields | {"acted", "verified"}), file=file)
+        print(job.model_dump_json(include=fields), file=file)
 
 
 def write_csv(jobs: Iterable[Job], file: TextIO) -> None:
@@ -48,6 +51,9 @@ def _sections(job: Job) -> list[dict[str, Any]]:
             "acted": job.acted,
             "verified": job.verified,
             **dict(job.usage),
+            "key": job.key,
+            "row_number": job.row_number,
+            "already": job.already,
             "job": job.id,
         },
     ]
@@ -59,3 +65,22 @@ def _cell(value: Any) -> str:
         return ""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return f"'{text}" if _FORMULA_START.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def are_results(headings: Sequence[str]) -> bool:
+    return _SIGNATURE.issubset(headings)
+
+
+def as_input(headings: Sequence[str]) -> Sequence[str]:
+    """In a file of results, the input's columns get their names back, and ours give way."""
+    if not are_results(headings):
+        return headings
+    names: list[str] = []
+    for name in (unescaped(heading).removeprefix("row.") for heading in headings):
+        is_taken = name and column_key(name) in map(column_key, names)
+        names.append(f"result.{name}" if is_taken else name)
+    return names
+
+
+def unescaped(text: str) -> str:
+    return text[1:] if text[:1] == "'" and _FORMULA_START.match(text, 1) else str(text)

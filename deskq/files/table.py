@@ -2,33 +2,45 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import islice, zip_longest
 from pathlib import Path
+from typing import Any
 
-from deskq.files.workbook import ErrorCell, read_sheets
+from deskq.files import results
+from deskq.files.workbook import ErrorCell, RoundedCell, read_sheets
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.template import column_key
 
 Cells = Sequence[str]
-NumberedRow = tuple[int, dict[str, str]]
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 50  # rows: a title and notes may stand above it
 
 
 @dataclass(frozen=True)
+class Line:
+    number: int
+    values: dict[str, Any]
+    problem: str | None = None
+    """As it follows the line's number in a sentence."""
+    is_hidden: bool = False
+    roundings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Header:
     number: int
     cells: Cells
+    is_of_results: bool = False
 
     @property
     def width(self) -> int:
         return sum(bool(cell.strip()) for cell in self.cells)
 
 
-def rows_of_text(text: str, needed: Sequence[str]) -> Iterator[NumberedRow]:
+def rows_of_text(text: str, needed: Sequence[str]) -> Iterator[Line]:
     """The delimiter is the one that gives the widest header with the needed columns."""
     lines = text.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN]
     tops = {
@@ -48,31 +60,35 @@ def rows_of_text(text: str, needed: Sequence[str]) -> Iterator[NumberedRow]:
         raise DeskqError(f"line {reader.line_num}: {error}; check the quotes.") from None
 
 
-def rows_of_workbook(path: Path, needed: Sequence[str], sheet: str | None) -> Iterator[NumberedRow]:
-    sheets = read_sheets(path)
+def rows_of_workbook(
+    path: Path, needed: Sequence[str], sheet: str | None, stored_values: bool
+) -> Iterator[Line]:
+    sheets = read_sheets(path, stored_values)
     if sheet is not None and sheet not in sheets:
         raise DeskqError(f"there is no sheet {sheet!r}, only: {', '.join(sheets)}.")
     headers = {
         name: header
         for name in ([sheet] if sheet else sheets)
-        if (header := _find_header(sheets[name], needed))
+        if (header := _find_header(sheets[name].rows, needed))
     }
     if not headers:
-        raise _no_header([row for rows in sheets.values() for row in rows[:_HEADER_WITHIN]], needed)
+        raise _no_header(
+            [row for each in sheets.values() for row in each.rows[:_HEADER_WITHIN]], needed
+        )
     if len(headers) > 1:
         raise DeskqError(f"the sheets {', '.join(headers)} all fit. Choose one with --sheet.")
     ((name, header),) = headers.items()
-    width = max(map(len, sheets[name]))  # unlike in a CSV file, a cell cannot have slipped
+    width = max(map(len, sheets[name].rows))  # unlike in a CSV file, a cell cannot have slipped
     padded = Header(header.number, [*header.cells, *[""] * (width - len(header.cells))])
-    return _rows(sheets[name], padded, needed)
+    return _rows(sheets[name].rows, padded, needed, sheets[name].hidden)
 
 
 def _find_header(rows: Iterable[Cells], needed: Sequence[str]) -> Header | None:
     wanted = set(map(column_key, needed))
     fitting = [
-        Header(number, cells)
+        Header(number, results.as_input(cells), results.are_results(cells))
         for number, cells in enumerate(islice(rows, _HEADER_WITHIN), 1)
-        if wanted <= set(map(column_key, cells))
+        if wanted <= set(map(column_key, results.as_input(cells)))
     ]
     # A lone word can be a title. Otherwise the first wins, since a data row may fit by chance.
     return next((header for header in fitting if header.width > 1), fitting[0] if fitting else None)
@@ -90,10 +106,12 @@ def _no_header(rows: Sequence[Cells], needed: Sequence[str]) -> DeskqError:
     return DeskqError(f"there is no column {', '.join(map(repr, missing))}. {seen}")
 
 
-def _rows(rows: Iterable[Cells], header: Header, needed: Sequence[str]) -> Iterator[NumberedRow]:
+def _rows(
+    rows: Iterable[Cells], header: Header, needed: Sequence[str], hidden: Container[int] = ()
+) -> Iterator[Line]:
     wanted, keys = set(map(column_key, needed)), list(map(column_key, header.cells))
     titles = [cell.strip() for cell in header.cells]
-    names = list(titles)
+    names, are_results = list(titles), header.is_of_results
     for position, (name, key) in enumerate(zip(names, keys, strict=True)):
         if key in wanted and keys.count(key) > 1:
             raise DeskqError(f"row {header.number}: there is more than one column {name!r}.")
@@ -104,15 +122,16 @@ def _rows(rows: Iterable[Cells], header: Header, needed: Sequence[str]) -> Itera
             continue
         if header.width > 1 and [cell.strip() for cell in cells] == titles:
             continue  # the header again, as where two exports were joined
+        row, problem, roundings = {}, None, []
         if any(cell.strip() for cell in cells[len(names) :]):
-            raise DeskqError(
-                f"row {number} has more cells than the header. Put quotes round a value that "
-                "holds the delimiter."
+            problem = (
+                " has more cells than the header. Put quotes round a value that holds the delimiter"
             )
-        row = {}
         for name, key, cell in zip_longest(names, keys, cells[: len(names)], fillvalue=""):
             if isinstance(cell, ErrorCell) and key in wanted:
-                raise DeskqError(f"row {number}: {name!r} holds the error {cell}.")
+                problem = f": {name!r} holds the error {cell}"
+            if isinstance(cell, RoundedCell) and key in wanted:
+                roundings.append(f"{name!r} is {cell.stored} and shows as {cell}")
             if key or cell:
-                row[name] = str(cell)
-        yield number, row
+                row[name] = results.unescaped(cell) if are_results else str(cell)
+        yield Line(number, row, problem, number in hidden, roundings)

@@ -2,20 +2,36 @@
 
 import csv
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from deskq.files.table import NumberedRow, rows_of_text, rows_of_workbook
+from deskq.files.doubts import Doubt, Doubts, listed
+from deskq.files.table import Line, rows_of_text, rows_of_workbook
 from deskq_schemas import limits
 from deskq_schemas.errors import DeskqError
-from deskq_schemas.template import columns_in, render
+from deskq_schemas.template import cell, column_key, columns_in, render
 
 _WORKBOOKS = (".xlsx", ".xlsm")
 _JSON_LINES = (".jsonl", ".ndjson", ".json")
 _TABLES = (".csv", ".tsv")
 _UNREAD = (".xls", ".ods", ".numbers")
+_MOST_ERRORS = 200
+
+
+@dataclass(frozen=True)
+class Choices:
+    """How a file's rows are to be taken."""
+
+    optional: Sequence[str] = ()
+    numbers: Container[int] | None = None
+    skipped: Sequence[Doubt] = ()
+    stored_values: bool = False
+    key: str | None = None
+    check: Callable[[dict[str, Any]], object] = lambda row: None
+    """Raises `ValueError` for a row that cannot be submitted."""
 
 
 @dataclass
@@ -23,10 +39,19 @@ class TaskFile:
     """Rows for a template, or else whole jobs."""
 
     template: str | None
+    noun: str
+    """What its user calls an item's place: a row or a line."""
     items: list[dict[str, Any]] = field(default_factory=list)
     tasks: list[str] = field(default_factory=list)
-    places: list[str] = field(default_factory=list)
-    """Where each item stands in the file, as its user counts."""
+    numbers: list[int] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+class BadRows(DeskqError):
+    def __init__(self, path: Path, errors: Sequence[str], warnings: Sequence[str]) -> None:
+        more = [f"and {len(errors) - _MOST_ERRORS:,} more"] if len(errors) > _MOST_ERRORS else []
+        head = f"{path}: " if len(errors) == 1 else f"{path} has {len(errors):,} errors.\n"
+        super().__init__(head + "\n".join([*errors[:_MOST_ERRORS], *more, *warnings]))
 
 
 def read_tasks(
@@ -35,60 +60,105 @@ def read_tasks(
     other_templates: Sequence[str] = (),
     encoding: str = "utf-8",
     sheet: str | None = None,
+    choices: Choices | None = None,
 ) -> TaskFile:
-    suffix = path.suffix.lower()
+    suffix, choices = path.suffix.lower(), choices or Choices()
     if suffix in _UNREAD:
         raise DeskqError(f"{path}: save it as xlsx or CSV first.")
     if template is None and suffix in (*_WORKBOOKS, *_TABLES):
         template = "{{task}}"
     if template is not None and not columns_in([template]):
         raise DeskqError("The template names no column. Write one like this: {{name}}")
-    file = TaskFile(template)
     is_table = template is not None and suffix not in _JSON_LINES
-    needed = columns_in([template or "", *other_templates])
+    needed = columns_in([template or "", *other_templates, choices.key or ""]) if template else []
+    if unused := [n for n in choices.optional if column_key(n) not in map(column_key, needed)]:
+        raise DeskqError(f"--optional names {unused[0]!r}, which the template does not use.")
     try:
-        for number, item in _items(path, is_table, needed, template, encoding, sheet):
-            _add(file, item, f"{'row' if is_table else 'line'} {number}", other_templates)
+        if suffix in _WORKBOOKS:
+            lines = rows_of_workbook(path, needed, sheet, choices.stored_values)
+        elif is_table:
+            lines = rows_of_text(_decoded(path, encoding), needed)
+        else:
+            lines = _lines(_decoded(path, encoding), suffix in _JSON_LINES, template is not None)
+        chosen = _chosen(lines, choices.numbers)
     except (DeskqError, csv.Error) as error:
         raise DeskqError(f"{path}: {error}") from None
+    file = TaskFile(template, "row" if is_table else "line")
+    if errors := _take(file, chosen, needed, choices):
+        raise BadRows(path, errors, file.warnings)
     if not file.items:
-        raise DeskqError(f"{path} holds no task.")
+        raise DeskqError(f"{path} holds no task{' in those rows' * bool(choices.numbers)}.")
     return file
 
 
-def _add(file: TaskFile, item: dict[str, Any], place: str, other_templates: Sequence[str]) -> None:
-    if len(file.items) == limits.BATCH_JOBS:
+def _chosen(lines: Iterable[Line], numbers: Container[int] | None) -> list[Line]:
+    wanted = (line for line in lines if numbers is None or line.number in numbers)
+    if len(chosen := list(islice(wanted, limits.BATCH_JOBS + 1))) > limits.BATCH_JOBS:
         raise DeskqError(f"a batch holds at most {limits.BATCH_JOBS:,} jobs.")
+    return chosen
+
+
+def _take(file: TaskFile, lines: list[Line], needed: list[str], choices: Choices) -> list[str]:
+    """Returns every error, so that one round of corrections is enough."""
+    doubts, errors, roundings = Doubts(needed, lines[-1].number if lines else 0), [], []
+    places_of_keys: dict[str, str] = {}
+    for line in lines:
+        place = f"{file.noun} {line.number}"
+        if doubts.about(line, choices.skipped).intersection(choices.skipped):
+            continue
+        roundings += [f"{place}: {each}" for each in line.roundings]
+        if line.problem:
+            errors.append(f"{place}{line.problem}.")
+        elif problems := _problems(file.template, line.values, needed, choices):
+            errors += [f"{place}: {problem}." for problem in problems]
+        else:
+            file.items.append(line.values)
+            file.numbers.append(line.number)
+            task = render(file.template, line.values, choices.optional) if file.template else None
+            file.tasks.append(line.values["task"] if task is None else task)
+        if (key := _key(line, choices)) and places_of_keys.setdefault(key, place) != place:
+            errors.append(f"{place}: has the same key as {places_of_keys[key]}: {key}")
+    file.warnings += doubts.warnings(file.noun, choices.skipped)
+    if roundings:
+        advice = "What is shown is what gets typed. `--stored-values` takes what is stored."
+        file.warnings.append(f"Rounded: {listed(roundings, '; ')}. {advice}")
+    return errors
+
+
+def _key(line: Line, choices: Choices) -> str | None:
     try:
-        if file.template is not None:
-            task, *_ = (render(text, item) for text in (file.template, *other_templates))
-        elif not isinstance(task := item.get("task", 0), str):
-            raise ValueError('there is no "task". Add one, or give a --template')
+        return choices.key and render(choices.key, line.values, escape=str.strip).strip()
+    except ValueError:
+        return None  # which is one of the row's problems
+
+
+def _problems(
+    template: str | None, row: dict[str, Any], needed: list[str], choices: Choices
+) -> list[str]:
+    if template is None:
+        has_task = isinstance(row.get("task"), str)
+        return [] if has_task else ['there is no "task". Add one, or give a --template']
+    problems = []
+    for name in needed:
+        try:
+            cell(row, name, choices.optional)
+        except ValueError as error:
+            problems.append(str(error))
+    try:
+        if not problems:
+            render(template, row, choices.optional)
+            render(choices.key or "", row)
+            choices.check(row)
     except ValueError as error:
-        raise DeskqError(f"{place}: {error}.") from None
-    file.items.append(item)
-    file.tasks.append(task)
-    file.places.append(place)
+        problems.append(str(error))
+    return problems
 
 
-def _items(
-    path: Path,
-    is_table: bool,
-    needed: Sequence[str],
-    template: str | None,
-    encoding: str,
-    sheet: str | None,
-) -> Iterator[NumberedRow]:
-    if path.suffix.lower() in _WORKBOOKS:
-        return rows_of_workbook(path, needed, sheet)
-    text = _decoded(path, encoding)
-    if is_table:
-        return rows_of_text(text, needed)
+def _lines(text: str, is_json: bool, are_rows: bool) -> Iterator[Line]:
     # Not splitlines(), which also splits at characters that may stand inside a task.
-    lines = [(n, line.strip()) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
-    if path.suffix.lower() in _JSON_LINES:
-        return ((n, _json_line(n, line, is_row=template is not None)) for n, line in lines)
-    return ((n, {"task": line}) for n, line in lines)
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        if line:
+            yield _json_line(number, line, are_rows) if is_json else Line(number, {"task": line})
 
 
 def _decoded(path: Path, encoding: str) -> str:
@@ -104,17 +174,15 @@ def _decoded(path: Path, encoding: str) -> str:
         ) from None
 
 
-def _json_line(number: int, line: str, is_row: bool) -> dict[str, Any]:
+def _json_line(number: int, line: str, is_row: bool) -> Line:
     try:
         # In a row, 1.50 stays as it was typed.
         value = json.loads(line, parse_float=str if is_row else float)
     except (ValueError, RecursionError) as error:
         problem = getattr(error, "msg", "too large")
-        raise DeskqError(
-            f"line {number} is not JSON ({problem}). Put one object on each line."
-        ) from None
+        return Line(number, {}, f" is not JSON ({problem}). Put one object on each line")
     if isinstance(value, str) and not is_row:
-        return {"task": value}
+        return Line(number, {"task": value})
     if not isinstance(value, dict):
-        raise DeskqError(f"line {number} is not an object. Put one object on each line.")
-    return value
+        return Line(number, {}, " is not an object. Put one object on each line")
+    return Line(number, value)

@@ -1,35 +1,59 @@
-"""An xlsx file's cells, as text the way they were typed."""
+"""An xlsx file's cells, as the text that the sheet shows."""
 
 import datetime
 import re
 import warnings
-from decimal import Decimal
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
+from deskq.files import number_formats
 from deskq_schemas.errors import DeskqError
+
+_HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row\s(?=[^>]*\bhidden="(?:1|true)")[^>]*?\br="(\d+)"')
+_MOST_COLUMNS = 1_000
 
 
 class ErrorCell(str):
     """Such as #N/A."""
 
 
-def read_sheets(path: Path) -> dict[str, list[list[str]]]:
+class RoundedCell(str):
+    stored: str
+
+
+@dataclass(frozen=True)
+class Sheet:
+    rows: list[list[str]]
+    hidden: set[int]
+    """By hand or by a filter."""
+
+
+def read_sheets(path: Path, stored_values: bool) -> dict[str, Sheet]:
     import openpyxl  # here, as it would slow the start of every command
 
     try:
         with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
             sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            for sheet in sheets:
-                sheet.reset_dimensions()  # some programs write a wrong size, which would cut rows
-            return {sheet.title: [list(map(_text, row)) for row in sheet.rows] for sheet in sheets}
+            return {sheet.title: _read(sheet, stored_values) for sheet in sheets}
     except (BadZipFile, KeyError, ValueError, SyntaxError) as error:
         raise DeskqError(f"it is not a readable xlsx workbook ({error}).") from None
 
 
-def _text(cell: Any) -> str:
+def _read(sheet: Any, stored_values: bool) -> Sheet:
+    sheet.reset_dimensions()  # some programs write a wrong size, which would cut rows
+    rows = []
+    for cells in sheet.rows:
+        rows.append(texts := [_text(cell, stored_values) for cell in cells[:_MOST_COLUMNS]])
+        while texts and not texts[-1]:  # a formatted cell far to the right holds nothing
+            texts.pop()
+    with sheet._get_source() as source:  # a sheet that is only read does not tell otherwise
+        return Sheet(rows, set(map(int, _HIDDEN_ROW.findall(source.read()))))
+
+
+def _text(cell: Any, stored_values: bool) -> str:
     match cell.value:
         case None:
             return ""
@@ -38,29 +62,17 @@ def _text(cell: Any) -> str:
         case bool(truth):
             return str(truth).upper()
         case int(number) | float(number):
-            return _number(number, cell.number_format or "")
+            stored = number_formats.stored_number(number, cell.number_format or "")
+            shown = number_formats.shown_number(number, cell.number_format or "")
         case datetime.datetime() as moment:
-            day = moment.date().isoformat()
-            return day if moment.time() == datetime.time() else f"{day} {_time(moment.time())}"
+            stored = number_formats.stored_moment(moment)
+            shown = number_formats.shown_moment(moment, cell.number_format or "")
         case datetime.time() as time:
-            return _time(time)
-    return str(cell.value)
-
-
-def _time(time: datetime.time) -> str:
-    return time.isoformat("seconds" if time.second else "minutes")
-
-
-def _number(number: float, number_format: str) -> str:
-    """With the zeros that its format shows, but never rounded to it."""
-    digits = re.sub(r'"[^"]*"|\[[^]]*]|\\.|_.', "", number_format).split(";")[0]
-    percent = "%" * ("%" in digits)
-    # A spreadsheet keeps 15 digits. Beyond them lies only binary noise.
-    exact = Decimal(
-        f"{number * (100 if percent else 1):.15g}" if number % 1 or percent else int(number)
-    )
-    whole, _, fraction = f"{abs(exact):f}".partition(".")
-    whole_format, _, fraction_format = digits.partition(".")
-    fraction = fraction.ljust(0 if "E" in digits else fraction_format.count("0"), "0")
-    whole = whole.zfill(whole_format.count("0"))
-    return f"{'-' * (number < 0)}{whole}{'.' * bool(fraction)}{fraction}{percent}"
+            return number_formats.time_of_day(time)
+        case other:
+            return str(other)
+    if stored_values or shown == stored:
+        return stored
+    rounded = RoundedCell(shown)
+    rounded.stored = stored
+    return rounded

@@ -1,0 +1,98 @@
+"""A batch's results as a workbook, for the people who keep the file that it came from."""
+
+import json
+import re
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from deskq_schemas.job import Job
+
+_FILLS = {"failed": "F8D7DA", "cancelled": "E7E7E7"}
+_FORMATS = {datetime: "yyyy-mm-dd hh:mm:ss", str: "@"}
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_WIDEST = 50
+
+
+def write_workbook(jobs: Sequence[Job], path: Path) -> None:
+    from openpyxl import Workbook  # here, as it would slow the start of every command
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.styles import Font, PatternFill
+    from openpyxl.utils import get_column_letter
+
+    headings, lines = _table(jobs)
+    book = Workbook(write_only=True)
+    sheet, bold = book.create_sheet("Results"), Font(bold=True)
+    fills = {status: PatternFill("solid", fgColor=colour) for status, colour in _FILLS.items()}
+
+    def cell(value: Any, **style: Any) -> Any:
+        made = WriteOnlyCell(sheet, _storable(value))
+        if isinstance(made.value, str):
+            made.data_type = "s"  # never a formula or an error
+        made.number_format = _FORMATS.get(type(made.value), "General")
+        for name in filter(style.get, style):
+            setattr(made, name, style[name])
+        return made
+
+    for number, values in enumerate(zip(headings, *lines[:100], strict=True), 1):
+        width = min(max(len(str(value or "")) for value in values) + 2, _WIDEST)
+        sheet.column_dimensions[get_column_letter(number)].width = width
+    sheet.freeze_panes = "A2"
+    sheet.auto_filter.ref = f"A1:{get_column_letter(len(headings))}{len(lines) + 1}"
+    sheet.append([cell(heading, font=bold) for heading in headings])
+    for job, line in zip(jobs, lines, strict=True):
+        sheet.append([cell(value, fill=fills.get(job.status)) for value in line])
+    book.save(path)
+
+
+def _table(jobs: Sequence[Job]) -> tuple[list[str], list[list[Any]]]:
+    inputs = list(dict.fromkeys(name for job in jobs for name in job.row or {"task": ""}))
+    outputs = list(dict.fromkeys(name for job in jobs for name in _outputs(job)))
+    ours = ["row", "status", "reason", "answer", *outputs, "started", "finished", "seconds"]
+    ours += ["cost", "requests", "acted", "verified", "key", "job"]
+    lines = []
+    for job in jobs:
+        given, facts = job.row or {"task": job.task}, _facts(job) | _outputs(job)
+        lines.append([*map(given.get, inputs), *map(facts.get, ours)])
+    return [*(f"row.{name}" if name in ours else name for name in inputs), *ours], lines
+
+
+def _outputs(job: Job) -> dict[str, Any]:
+    if isinstance(job.output, dict):
+        return {f"output.{name}": value for name, value in job.output.items()}
+    return {} if job.output is None else {"output": job.output}
+
+
+def _facts(job: Job) -> dict[str, Any]:
+    start, end = job.started_at, job.finished_at
+    return {
+        **job.model_dump(include={"status", "answer", "acted", "verified", "key"}),
+        "row": job.row_number or job.position,
+        "reason": reason_of(job),
+        "started": start and start.astimezone().replace(tzinfo=None, microsecond=0),
+        "finished": end and end.astimezone().replace(tzinfo=None, microsecond=0),
+        "seconds": round((end - start).total_seconds(), 1) if start and end else None,
+        "cost": job.usage.cost,
+        "requests": job.usage.requests,
+        "job": job.id,
+    }
+
+
+def reason_of(job: Job) -> str:
+    """Whatever a person should know beside its status."""
+    sentences = [
+        job.error and f"{job.error.code}: {job.error.message}",
+        job.acted and job.status in _FILLS and "It had acted, so check the application.",
+        job.already and "An earlier job held its key.",
+        job.row_changed and "The row has changed since, and the change was not entered.",
+    ]
+    return " ".join(each for each in sentences if isinstance(each, str))
+
+
+def _storable(value: Any) -> Any:
+    if isinstance(value, dict | list) or (isinstance(value, int) and abs(value) >= 10**15):
+        value = json.dumps(value, ensure_ascii=False)
+    if isinstance(value, str):
+        return _NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", value) or None
+    return value
