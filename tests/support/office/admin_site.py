@@ -39,6 +39,11 @@ class AdminSite(Process):
     def receipts(self):
         return self._entries("site_receipt")
 
+    def bills(self):
+        """Each with the content of its scan."""
+        bills = self._entries("site_bill", ", scan")
+        return [b | {"scan": (self.folder / "media" / b["scan"]).read_bytes()} for b in bills]
+
     def clear(self):
         with self._database() as database, database:
             for table in ("site_invoice", "site_receipt", "django_admin_log"):

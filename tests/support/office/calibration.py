@@ -38,6 +38,7 @@ def calibrate(folder):
         font = Font(tour.page)
         # While a page loads, a cross takes this button's place.
         tour.landmarks["loaded"] = _on_display(display, _RELOAD_BUTTON)
+        tour.bill_form()
         tour.receipt_form()
         return tour.landmarks, font
 
@@ -77,6 +78,13 @@ class _Tour:
         self.page.wait_for_selector(".select2-results__option--highlighted")
         search = {"search": ".select2-search__field", "results": ".select2-results"}
         self._learn("customer", "[for=id_customer]", field=".select2-selection", **search)
+
+    def bill_form(self):
+        self._open("bill")
+        self._learn("optional note", "[for=id_note]", field="#id_note")
+        self._learn("scan", "[for=id_scan]", field="#id_scan")
+        words = self._box("#id_scan").inset(2).moved(100, 0).left(90)  # "No file chosen"
+        self.landmarks["no scan"] = Landmark([self.screen.crop(words)], {"itself": words})
 
     def receipt_form(self):
         self.site.switch(moved_button=True, dialog=True)

@@ -20,10 +20,10 @@ class WebClerk(Clerk):
         self.landmarks, self.font = calibrate(folder)
 
     def plan(self, view):
-        return _Page(view, self.landmarks, self.font).plan()
+        return Page(view, self.landmarks, self.font).plan()
 
 
-class _Page:
+class Page:
     def __init__(self, view, landmarks, font):
         self.view, self.screen, self.wanted = view, view.screen, view.wanted
         self.landmarks, self.font = landmarks, font

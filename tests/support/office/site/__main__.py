@@ -43,6 +43,8 @@ def configure():
         DEFAULT_AUTO_FIELD="django.db.models.AutoField",
         MIGRATION_MODULES=dict.fromkeys(_BUILT_IN_APPS),  # tables straight from the models
         PASSWORD_HASHERS=["django.contrib.auth.hashers.MD5PasswordHasher"],
+        MEDIA_ROOT="media",
+        MEDIA_URL="/media/",
         STATIC_URL="/static/",
         TIME_ZONE="UTC",
     )

@@ -1,7 +1,8 @@
 from django.contrib import admin
 
-from tests.support.office.site.models import Customer, Invoice, Receipt
+from tests.support.office.site.models import Bill, Customer, Invoice, Receipt
 
+admin.site.register(Bill, fields=["number", "amount", "date", "note", "scan"])
 admin.site.register(Customer, search_fields=["name"])
 admin.site.register(Receipt, list_display=["number", "amount", "date"])
 admin.site.register(

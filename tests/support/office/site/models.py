@@ -37,6 +37,11 @@ class Receipt(Entry):
     pass
 
 
+class Bill(Entry):
+    note = models.CharField(max_length=rows.LONGEST_NOTE, blank=True)
+    scan = models.FileField()
+
+
 class Invoice(Entry):
     customer = models.ForeignKey(Customer, models.PROTECT)
     currency = models.CharField(max_length=20, choices=_choices(rows.CURRENCIES))
