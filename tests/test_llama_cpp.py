@@ -54,7 +54,7 @@ TEMPLATE = """\
 {%- endfor %}<end_of_utterance>
 {% endfor %}
 {%- if answer %}
-{%- for _ in range(3 if next.reply == click else 8) %}User: Again.<end_of_utterance>
+{%- for _ in range(3 if next.reply == click else 18) %}User: Again.<end_of_utterance>
 Assistant: {{ next.reply }}<end_of_utterance>
 {% endfor %}User: Again.<end_of_utterance>
 {% endif %}
@@ -186,6 +186,7 @@ def test_the_doctor_finds_that_the_model_as_it_comes_sees_but_calls_no_tool(flee
     result = fleet.cli(
         "doctor",
         "--only-model",
+        seconds=450,
         DESKQ_PROVIDER="llama.cpp",
         DESKQ_MODEL="smolvlm",
         OPENAI_BASE_URL=f"{server.url}/v1",

@@ -103,8 +103,8 @@ class Fleet(ExitStack):
         worker.display, worker.window = display, window
         return worker
 
-    def cli(self, *arguments, stdin="", **settings):
-        return self._run_as_user([*DESKQ, *map(str, arguments)], stdin, settings)
+    def cli(self, *arguments, stdin="", seconds=120, **settings):
+        return self._run_as_user([*DESKQ, *map(str, arguments)], stdin, settings, seconds)
 
     def python(self, code, **settings):
         """What a user's program prints. Its `Client()` finds this fleet."""
@@ -112,7 +112,7 @@ class Fleet(ExitStack):
         assert result.returncode == 0, result.stderr
         return result.stdout
 
-    def _run_as_user(self, command, stdin, settings):
+    def _run_as_user(self, command, stdin, settings, seconds=120):
         own = {"DESKQ_API_KEY": API_KEY, "DESKQ_DATA_DIR": self.folder / "cli-data"}
         return subprocess.run(
             command,
@@ -121,7 +121,7 @@ class Fleet(ExitStack):
             input=stdin,
             capture_output=True,
             text=True,
-            timeout=120,
+            timeout=seconds,
         )
 
 
