@@ -54,7 +54,7 @@ TEMPLATE = """\
 {%- endfor %}<end_of_utterance>
 {% endfor %}
 {%- if answer %}
-{%- for _ in range(3 if next.reply == click else 18) %}User: Again.<end_of_utterance>
+{%- for _ in range(3 if next.reply == click else 8) %}User: Again.<end_of_utterance>
 Assistant: {{ next.reply }}<end_of_utterance>
 {% endfor %}User: Again.<end_of_utterance>
 {% endif %}
@@ -153,7 +153,8 @@ def test_a_call_is_performed_and_goes_back_with_its_result(fleet, llama, dialect
 
 
 def test_a_real_overflow_is_recovered_from(fleet, llama, dialect):
-    desk = start_desk(fleet, llama, dialect, DESKQ_IMAGE_WIDTH=320)
+    # Wide enough that one screenshot less is all that the worker's estimate asks for.
+    desk = start_desk(fleet, llama, dialect, DESKQ_IMAGE_WIDTH=640)
     # A screenshot of any size takes about 70 tokens. This leaves room for one, but not for two.
     job, (step,) = run(fleet, desk, "Click once.")
     room = WINDOW - (job.usage.input_tokens - step.usage.input_tokens)

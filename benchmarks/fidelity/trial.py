@@ -24,8 +24,8 @@ class Outcome:
 
 
 class Trial:
-    def __init__(self, app, hands):
-        self._app, self._hands = app, hands
+    def __init__(self, app, hands, display):
+        self._app, self._hands, self.display = app, hands, display
 
     def type(self, text):
         failure, report = self._try(Typing(text=text))
@@ -66,4 +66,4 @@ def trial_of(name, folder):
         title = ("xdotool", "getwindowfocus", "getwindowname")
         until(lambda: app.reports() and app.title in display.run(*title, check=False), 120)
         hands.await_stillness()
-        yield Trial(app, hands)
+        yield Trial(app, hands, display)

@@ -40,8 +40,8 @@ class XServer:
         until(lambda: self.run(*probe, check=False))
         if self._manager:
             config = Path(deskq_worker.desktop.hosting.__file__).with_name("openbox.xml")
-            manager = self.start("openbox", "--config-file", config, "--startup", "echo ready")
-            until(lambda: "ready" in manager.log)
+            self.openbox = self.start("openbox", "--config-file", config, "--startup", "echo ready")
+            until(lambda: "ready" in self.openbox.log)
 
     def run(self, *command, check=True):
         return subprocess.run(

@@ -10,7 +10,7 @@ from Xlib import X, error, xauth
 from Xlib.display import Display
 from Xlib.ext.xtest import fake_input
 
-from deskq_worker.desktop.protocol import MouseButton
+from deskq_worker.desktop.protocol import MouseButton, PartlyPerformed
 from deskq_worker.desktop.systems.portable import Pace, System, load_pyautogui
 from deskq_worker.desktop.systems.x11.activity import Activity
 from deskq_worker.desktop.systems.x11.focus import Focus
@@ -52,6 +52,13 @@ class X11(System):
             fake_input(self._display, event, _BUTTONS[button])
             self._display.sync()
             time.sleep(_SECONDS_BETWEEN_CLICKS if count > 1 else 0)
+        # A window manager freezes the pointer until it has passed a press on. Keys are not frozen,
+        # so the next ones would overtake the click.
+        give_up_at = time.monotonic() + STALL_SECONDS
+        while button in self.held_buttons():
+            if time.monotonic() > give_up_at:
+                raise PartlyPerformed("the window manager has not passed the click on")
+            time.sleep(0.001)
 
     def is_at_work(self) -> bool:
         return self._activity.is_at_work()
