@@ -9,7 +9,7 @@ from benchmarks.fidelity import cases
 from benchmarks.fidelity.apps import APPS
 from benchmarks.fidelity.trial import trial_of
 
-TEXTS = ["1000\t22.55\tCoffee\na\t\tb", *cases.texts(8, seed=2)[2:]]
+TEXTS = ["1000\t22.55\tCoffee\na\t\tb", *cases.texts(8, seed=2)[2:], "\tb\nc"]
 
 
 @pytest.mark.parametrize("app", APPS)

@@ -58,7 +58,7 @@ class Xterm(App):
     counts = ([1], [1, 1], [1, 1, 1])
 
     def open(self):
-        for_the_program = "*omitTranslation: popup-menu,select"
+        for_the_program = "*omitTranslation: popup-menu,select,reset"
         options = ("-u8", "-maximized", "-T", self.title, "-xrm", for_the_program)
         reader = (SYSTEM_PYTHON, "-B", WINDOWS / "terminal.py", self._log)
         self.display.start("xterm", *options, "-e", *reader)

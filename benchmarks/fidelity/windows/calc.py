@@ -7,6 +7,7 @@ import time
 import uno
 import unohelper
 from com.sun.star.awt import XMouseClickHandler
+from com.sun.star.beans import PropertyValue
 from com.sun.star.connection import NoConnectException
 from com.sun.star.ui import XContextMenuInterceptor
 from com.sun.star.ui.ContextMenuInterceptorAction import CANCELLED
@@ -40,6 +41,7 @@ class Watcher(
 
 
 def open_view(pipe):
+    """And what sends it commands."""
     local = uno.getComponentContext()
     resolver = local.ServiceManager.createInstance("com.sun.star.bridge.UnoUrlResolver")
     while True:
@@ -50,7 +52,7 @@ def open_view(pipe):
             continue
         document = office.createInstance("com.sun.star.frame.Desktop").CurrentComponent
         if view := getattr(document, "CurrentController", None):
-            return view
+            return view, office.createInstance("com.sun.star.frame.DispatchHelper")
 
 
 def stored_text():
@@ -61,11 +63,13 @@ def stored_text():
 
 def start_afresh():
     sheet.clearContents(ALL_CONTENTS)
-    view.select(sheet.getCellByPosition(0, 0))
+    # Not `view.select`, which leaves the cell marked, so that a Tab would never leave it.
+    target = PropertyValue(Name="ToPoint", Value="$A$1")
+    dispatcher.executeDispatch(view.Frame, ".uno:GoToCell", "", 0, (target,))
     view.FirstVisibleColumn = view.FirstVisibleRow = 0
 
 
-selections, watcher, view = queue.SimpleQueue(), Watcher(), open_view(sys.argv[1])
+selections, watcher, (view, dispatcher) = queue.SimpleQueue(), Watcher(), open_view(sys.argv[1])
 sheet = view.ActiveSheet
 sheet.NumberFormat = TEXT_FORMAT
 view.addMouseClickHandler(watcher)
