@@ -1,12 +1,12 @@
 """Frames that are kept. A row has dozens, and each would take megabytes as it is."""
 
 import hashlib
-import zlib
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Self
 
 import numpy as np
+from isal import isal_zlib as zlib
 
 from deskq_worker.desktop.seeing.changes import Frame
 

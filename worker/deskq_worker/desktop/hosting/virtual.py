@@ -16,7 +16,12 @@ from typing import Any
 from deskq_schemas.errors import DeskqError
 from deskq_worker.desktop.hosting.apps import Launch
 from deskq_worker.desktop.hosting.preferences import chromium
-from deskq_worker.desktop.hosting.preferences.seeding import preloading, seed, with_preferences
+from deskq_worker.desktop.hosting.preferences.seeding import (
+    preloading,
+    program_of,
+    seed,
+    with_preferences,
+)
 from deskq_worker.desktop.hosting.programs import (
     regional_environment,
     require_programs,
@@ -51,6 +56,8 @@ class VirtualDisplay:
         self._environment: dict[str, str] = {}
         self._server: asyncio.subprocess.Process | None = None
         self._programs: list[asyncio.subprocess.Process] = []
+        self._preloaded: list[tuple[str, ...]] = []
+        """Until the first launch, after which a job may have changed anything."""
 
     def successor(self) -> "VirtualDisplay | None":
         if not self._has_spare:
@@ -91,6 +98,7 @@ class VirtualDisplay:
         for program in dict.fromkeys(launch.program for launch in expected):
             if command := preloading(program, folder):
                 await self._run(command, self._link_home(folder))
+                self._preloaded.append(program)
         return self._environment
 
     async def _start_server(self, authority: Path) -> None:
@@ -124,6 +132,11 @@ class VirtualDisplay:
         if self._folder is None:
             raise DesktopError("The virtual desktop is closed.")
         command = [*with_preferences(launch.program, self._folder.path), *launch.arguments]
+        is_preloaded, self._preloaded = launch.program in self._preloaded, []
+        if is_preloaded and chromium.PROGRAM.fullmatch(program_of(command)):
+            flags = [word for word in command if word.startswith("--")]
+            if await chromium.hand_over([*flags, *launch.arguments], self._folder.path):
+                return
         await self._run(command, self._home)
 
     async def _run(

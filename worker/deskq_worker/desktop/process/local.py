@@ -134,7 +134,8 @@ class LocalDesktop:
         self._checkpoint()
         self.size()
         self._hands.check_emergency_stop()
-        return View(self._screen.grab(), self.system.windows(), time.monotonic())
+        frame = self._screen.grab(is_unchanged=not self.system.may_have_drawn())
+        return View(frame, self.system.windows(), time.monotonic())
 
     def _may_go_on(self) -> None:
         self._checkpoint()

@@ -60,6 +60,8 @@ class Box:
 def differences(
     old: Frame, new: Frame, ignoring: Iterable[Box] = (), within: Box | None = None, gap: int = _GAP
 ) -> list[Box]:
+    if old is new:
+        return []
     if old.shape != new.shape:
         return [Box(0, 0, new.shape[1], new.shape[0])]
     different = old != new

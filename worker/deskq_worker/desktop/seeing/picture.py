@@ -2,10 +2,10 @@
 
 import io
 import struct
-import zlib
 from typing import Any
 
 import numpy as np
+from isal import isal_zlib as zlib
 from PIL import Image
 
 from deskq_worker.desktop.protocol import ImageFormat, Screenshot

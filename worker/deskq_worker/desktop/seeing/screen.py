@@ -38,15 +38,19 @@ class Screen:
                 f"There is no monitor {self._number}: this desktop has {len(self._monitors)}."
             )
         self._monitor = self._monitors[self._number - 1]
+        self._latest: Frame | None = None
 
     @property
     def size(self) -> tuple[int, int]:
         return self._monitor["width"], self._monitor["height"]
 
-    def grab(self) -> Frame:
+    def grab(self, *, is_unchanged: bool = False) -> Frame:
+        if is_unchanged and self._latest is not None:
+            return self._latest
         shot = self._capture.grab(self._monitor)
         frame = np.frombuffer(shot.raw, np.uint32).reshape(shot.height, shot.width)
         frame &= 0xFFFFFF  # the fourth byte is never shown, and GTK changes it when it scrolls
+        self._latest = frame
         return frame
 
     def locate(self, point: Point) -> Position:

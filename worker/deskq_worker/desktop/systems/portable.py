@@ -56,6 +56,10 @@ class System(ABC):
         """Whether the focused app is busy, if that can be known here."""
         return False
 
+    def may_have_drawn(self) -> bool:
+        """False if the screen is known to be as it was when this was last asked."""
+        return True
+
     @abstractmethod
     def windows(self) -> Hashable:
         """A value that differs once a window opens or closes, or the focus moves."""

@@ -13,6 +13,7 @@ from Xlib.ext.xtest import fake_input
 from deskq_worker.desktop.protocol import MouseButton, PartlyPerformed
 from deskq_worker.desktop.systems.portable import Pace, System, load_pyautogui
 from deskq_worker.desktop.systems.x11.activity import Activity
+from deskq_worker.desktop.systems.x11.damage import Damage
 from deskq_worker.desktop.systems.x11.focus import Focus
 from deskq_worker.desktop.systems.x11.keyboard import STALL_SECONDS, Keyboard
 
@@ -27,6 +28,7 @@ class X11(System):
         with _plain_authority():
             super().__init__(load_pyautogui())
             self._display = Display()
+            self._damage = Damage(Display())
         self._root = self._display.screen().root
         self._focus = Focus(self._display)
         self._activity = Activity(self._display)
@@ -62,6 +64,9 @@ class X11(System):
 
     def is_at_work(self) -> bool:
         return self._activity.is_at_work()
+
+    def may_have_drawn(self) -> bool:
+        return self._damage.may_have_drawn()
 
     def windows(self) -> Hashable:
         return self._focus.arrangement()
