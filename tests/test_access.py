@@ -1,14 +1,15 @@
 """Routes and sockets are closed unless they declare otherwise."""
 
+import re
 import sys
 
 import httpx2
 import pytest
 from fastapi.routing import iter_route_contexts
-from websockets.exceptions import InvalidStatus
+from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from deskq_api.access import caller_of
+from deskq_api.access import declared_for
 from deskq_api.app import create_app
 from deskq_api.services import Services
 from deskq_api.settings import ApiSettings
@@ -16,27 +17,47 @@ from tests.support.fleet import API_KEY
 from tests.support.processes import Process, free_port, is_listening, until
 
 KEY = {"Authorization": f"Bearer {API_KEY}"}
-# Every route that is not for users. Think twice before you add to this.
+# Every route and socket, by whom it is for. A new one must be added here, and so be thought about.
+TABLE = {
+    "anyone": """GET /; GET /dashboard/{name}; GET /docs; GET /docs/oauth2-redirect;
+        GET /openapi.json; GET /healthz; GET /readyz;
+        GET /session; POST /session; DELETE /session""",
+    "monitor": "GET /metrics",
+    "key_holder": "POST /session/links",
+    "read": """GET /session/key; GET /v1/summary; GET /v1/workers; GET /v1/profiles; GET /v1/jobs;
+        GET JOB; GET JOB/steps; GET JOB/steps/{number}/screenshot; GET JOB/screenshot;
+        GET JOB/events; GET JOB/files/{name}; SOCKET JOB/live;
+        GET /v1/batches; GET BATCH; GET BATCH/results""",
+    "submit": """POST /v1/jobs; POST JOB/cancel; POST JOB/retry; POST /v1/files; POST /v1/batches;
+        POST BATCH/pause; POST BATCH/resume; POST BATCH/cancel; POST BATCH/retry""",
+    "review": "POST JOB/decision; POST JOB/takeover; POST JOB/handback",
+    "admin": """DELETE JOB; DELETE BATCH; POST /v1/workers/{name}/pause;
+        POST /v1/workers/{name}/resume; DELETE /v1/profiles/{name};
+        GET /v1/recipes; GET /v1/recipes/{recipe_id}; DELETE /v1/recipes/{recipe_id};
+        GET /v1/keys; POST /v1/keys; DELETE /v1/keys/{name}; GET /v1/audit;
+        GET /v1/webhooks; POST /v1/webhooks; DELETE /v1/webhooks/{webhook_id};
+        POST /v1/webhooks/{webhook_id}/test; GET /v1/schedules; POST /v1/schedules;
+        DELETE /v1/schedules/{name}; POST /v1/schedules/{name}/pause;
+        POST /v1/schedules/{name}/resume; POST /v1/schedules/{name}/run""",
+    "attempt": """PUT ATTEMPT/screenshots/{name}; GET ATTEMPT/recipes/{screen};
+        GET ATTEMPT/recipes/{screen}/content; PUT ATTEMPT/recipes/{screen}/{version}""",
+    "lease_holder": """PUT ATTEMPT/files/{name}; GET ATTEMPT/inputs/{file_id}; GET ATTEMPT/secrets;
+        GET ATTEMPT/profile; PUT ATTEMPT/profile/{version}""",
+}
 DECLARED = {
-    "GET /": "anyone",
-    "GET /dashboard/{name}": "anyone",
-    "GET /docs": "anyone",
-    "GET /docs/oauth2-redirect": "anyone",
-    "GET /openapi.json": "anyone",
-    "GET /healthz": "anyone",
-    "GET /readyz": "anyone",
-    "GET /metrics": "anyone",
-    "GET /session": "anyone",
-    "POST /session": "anyone",
-    "DELETE /session": "anyone",
-    "POST /session/links": "key_holder",
-    "PUT /v1/attempts/{job_id}/{attempt}/screenshots/{name}": "attempt",
-    "PUT /v1/attempts/{job_id}/{attempt}/files/{name}": "lease_holder",
-    "GET /v1/attempts/{job_id}/{attempt}/inputs/{file_id}": "lease_holder",
-    "GET /v1/attempts/{job_id}/{attempt}/secrets": "lease_holder",
-    "GET /v1/attempts/{job_id}/{attempt}/recipes/{screen}": "attempt",
-    "GET /v1/attempts/{job_id}/{attempt}/recipes/{screen}/content": "attempt",
-    "PUT /v1/attempts/{job_id}/{attempt}/recipes/{screen}/{version}": "attempt",
+    route.strip()
+    .replace("JOB", "/v1/jobs/{job_id}")
+    .replace("BATCH", "/v1/batches/{batch_id}")
+    .replace("ATTEMPT", "/v1/attempts/{job_id}/{attempt}"): audience
+    for audience, routes in TABLE.items()
+    for route in routes.split(";")
+}
+OPEN_TO = {
+    None: {"anyone", "monitor"},
+    "read": {"anyone", "monitor", "key_holder", "read"},
+    "submit": {"anyone", "monitor", "key_holder", "read", "submit"},
+    "review": {"anyone", "monitor", "key_holder", "read", "review"},
+    "admin": {"anyone", "monitor", "key_holder", "read", "submit", "review", "admin"},
 }
 CARELESS_ADDITIONS = """
 from fastapi import WebSocket
@@ -63,7 +84,7 @@ main()
 def callers(tmp_path_factory):
     app = create_app(Services(ApiSettings(data_dir=tmp_path_factory.mktemp("data"))))
     return {
-        f"{method} {route.path_format}": caller_of(route)
+        f"{method} {route.path_format}": declared_for(route)
         for route in iter_route_contexts(app.routes)
         for method in route.methods or ["SOCKET"]
         if method != "HEAD"
@@ -86,30 +107,47 @@ def heard_from(socket_url, headers):
             return socket.recv(10)
     except InvalidStatus as refusal:
         return refusal.response.status_code
+    except ConnectionClosed as closing:
+        return closing.rcvd.code
 
 
-def test_only_the_listed_routes_are_for_others_than_users(callers):
-    assert {route: caller for route, caller in callers.items() if caller != "user"} == DECLARED
+def test_every_route_and_socket_declares_whom_it_is_for(callers):
+    assert callers == DECLARED
 
 
-def test_a_stranger_gets_through_to_the_open_routes_and_no_others(fleet, callers):
-    with httpx2.Client(base_url=fleet.url) as stranger:
-        let_in = {
-            route
-            for route in callers
-            if stranger.request(*route.replace("SOCKET", "GET").split()).status_code != 401
-        }
-        assert stranger.get("/docs/", follow_redirects=True).status_code == 200
+@pytest.mark.parametrize("role", OPEN_TO)
+def test_each_role_gets_through_to_its_own_routes_and_no_others(fleet, role):
+    key = role and fleet.client.add_api_key(role, role).key
+    headers = {"Authorization": f"Bearer {key}"} if role else {}
 
-    open_routes = {route for route, caller in DECLARED.items() if caller == "anyone"}
-    assert let_in == open_routes - {"POST /session"}  # which asks for a key or a link itself
+    def status_of(route):
+        method, path = re.sub(r"\{\w+\}", "1", route).split()
+        if method == "SOCKET":
+            return heard_from(fleet.url.replace("http", "ws") + path, headers)
+        return http.request(method, path).status_code
+
+    with httpx2.Client(base_url=fleet.url, headers=headers | {"Origin": fleet.url}) as http:
+        # Signing in asks for a key itself, and would leave a cookie.
+        statuses = {route: status_of(route) for route in DECLARED if route != "POST /session"}
+        assert http.get("/docs/", follow_redirects=True).status_code == 200
+
+    refused = {route: status for route, status in statuses.items() if status in (401, 403)}
+    assert refused == {
+        route: 403 if role and audience in OPEN_TO else 401
+        for route, audience in DECLARED.items()
+        if audience not in OPEN_TO[role]
+    }
 
 
 @pytest.mark.parametrize("route", ["GET /new", "POST /healthz", "GET /v1/attempts/job_1/1/new"])
-def test_a_new_route_is_closed(extended, route):
+def test_a_new_route_is_closed(fleet, extended, route):
     method, path = route.split()
+    lesser = {
+        "Authorization": f"Bearer {fleet.client.add_api_key(fleet.unique('k'), 'submit').key}"
+    }
 
     assert httpx2.request(method, f"http://{extended}{path}").status_code == 401
+    assert httpx2.request(method, f"http://{extended}{path}", headers=lesser).status_code == 403
     assert httpx2.request(method, f"http://{extended}{path}", headers=KEY).json() == "private"
 
 

@@ -1,13 +1,14 @@
 """The dashboard in real Chromium, against a running fleet. Any console error fails a test."""
 
 import re
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.support.fleet import API_KEY, LOOPBACK_ONLY, Run
+from tests.support import browser
+from tests.support.browser import press
+from tests.support.fleet import API_KEY, Run
 from tests.support.model.script import HANG, call, click, error, say
 from tests.support.processes import until
 from tests.support.store import Store
@@ -15,14 +16,11 @@ from tests.support.store import Store
 MARKUP = """<img src=x onerror="window.hacked=1"><script>window.hacked=1</script><b>&amp;"""
 GIVE_UP = call("done", summary="The login has expired.", success=False)
 
-expect.set_options(timeout=30_000)
-
 
 @pytest.fixture(scope="module")
 def chromium():
-    with sync_playwright() as playwright:
-        path = shutil.which("chromium")
-        yield playwright.chromium.launch(executable_path=path, args=[LOOPBACK_ONLY])
+    with browser.chromium() as launched:
+        yield launched
 
 
 @pytest.fixture
@@ -44,10 +42,6 @@ def page(fleet, visitor):
     visitor.goto(fleet.client.dashboard_link())
     expect(visitor.get_by_role("heading", name="Fleet")).to_be_visible()
     return visitor
-
-
-def press(page, label):
-    page.get_by_role("button", name=label, exact=True).click()
 
 
 def open_id(page, prefix):

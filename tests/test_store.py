@@ -5,6 +5,9 @@ import json
 import pytest
 
 from deskq_schemas.usage import Usage
+from deskq_store.errors import LeaseLost
+from deskq_store.files import register_file
+from deskq_store.profiles import Profiles
 from deskq_store.records import job_fields
 from deskq_store.sweep import finish_batch_work
 from tests.support.store import spec, step
@@ -93,3 +96,25 @@ def test_a_resume_whose_api_died_is_finished_by_the_sweep(store):
     store.run(finish_batch_work(store.database))
 
     assert store.claim(store.member()).job.batch == batch.id
+
+
+def test_a_stale_save_of_a_profile_loses_and_so_does_one_without_its_lease(store):
+    profiles, leases = Profiles(store.database), []
+    for name in ("one", "two", "three"):
+        store.submit(profile="shop")
+        leases.append(store.claim(store.member(name, offers=["feature:profiles"])))
+
+    def save(lease, started_from, blob):
+        store.run(register_file(store.database, blob))
+        store.run(
+            profiles.save(lease.job.id, lease.token, started_from, name="shop", blob=blob, size=1)
+        )
+        return store.run(profiles.blob_of("shop"))
+
+    assert save(leases[0], None, "blob_a") == "blob_a"
+    assert save(leases[1], None, "blob_b") == "blob_a"
+    store.fail(leases[1])
+    with pytest.raises(LeaseLost):
+        save(leases[1], "blob_a", "blob_c")
+    store.run(profiles.remove("shop"))
+    assert save(leases[2], "blob_a", "blob_d") is None

@@ -1,4 +1,4 @@
-"""Whom each route and socket is for. One that does not say is for users, and closed to others."""
+"""Whom each route and socket is for. One that does not say is for administrators alone."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeVar
@@ -7,19 +7,22 @@ from fastapi.routing import RouteContext, iter_route_contexts
 from starlette.routing import BaseRoute, Match
 from starlette.types import Scope
 
-Caller = Literal[
+from deskq_schemas.api_key import Role
+
+Audience = Literal[
     "anyone",
-    "user",  # has an API key, or has signed in to the dashboard with one
-    "key_holder",  # has an API key; a session will not do
+    Role,  # has a key whose role allows that, or has signed in to the dashboard with one
+    "key_holder",  # has any key; a session will not do
+    "monitor",  # anyone, unless DESKQ_METRICS_NEED_KEY is set
     "attempt",  # has the token of the {job_id} and {attempt} in the path, even after its lease
     "lease_holder",  # is that attempt, and still holds the job
 ]
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
-_DECLARED: dict[object, Caller] = {}
+_DECLARED: dict[object, Audience] = {}
 
 
-def open_to(caller: Caller) -> Callable[[Endpoint], Endpoint]:
+def open_to(caller: Audience) -> Callable[[Endpoint], Endpoint]:
     """Declares whom the gate lets through to the route or socket that this decorates."""
 
     def declare(endpoint: Endpoint) -> Endpoint:
@@ -29,11 +32,15 @@ def open_to(caller: Caller) -> Callable[[Endpoint], Endpoint]:
     return declare
 
 
-def caller_of(route: RouteContext) -> Caller:
-    return _DECLARED.get(route.endpoint, "user")
+def declared_for(route: RouteContext) -> Audience | None:
+    return _DECLARED.get(route.endpoint)
 
 
-def wanted_by(routes: Sequence[BaseRoute], scope: Scope) -> tuple[Caller, dict[str, str]]:
+def allows(role: Role, wanted: Role) -> bool:
+    return role in (wanted, "admin") or wanted == "read"
+
+
+def wanted_by(routes: Sequence[BaseRoute], scope: Scope) -> tuple[Audience, dict[str, str]]:
     """Whom the route that will get this request is for, and the parameters in its path."""
     # If no route has the path, the router redirects to one without the last slash.
     for path in dict.fromkeys((scope["path"], scope["path"].rstrip("/"))):
@@ -41,5 +48,5 @@ def wanted_by(routes: Sequence[BaseRoute], scope: Scope) -> tuple[Caller, dict[s
         for route in iter_route_contexts(routes):
             match, found = route.matches(request)
             if match is Match.FULL:
-                return caller_of(route), found["path_params"]
-    return "user", {}
+                return declared_for(route) or "admin", found["path_params"]
+    return "read", {}  # who is then told that there is no such route

@@ -9,6 +9,7 @@ from deskq_api.errors import ErrorBody, handle_errors
 from deskq_api.gate import Gate
 from deskq_api.parameters import NOTE_IGNORED
 from deskq_api.routes import (
+    api_keys,
     attempts,
     batches,
     dashboard,
@@ -16,11 +17,15 @@ from deskq_api.routes import (
     files,
     health,
     jobs,
+    live,
     metrics,
+    profiles,
     recipes,
+    schedules,
     screenshots,
     session,
     summary,
+    webhooks,
     workers,
 )
 from deskq_api.services import Services
@@ -42,9 +47,12 @@ def create_app(services: Services) -> FastAPI:
     handle_errors(app)
     # The gate checks the key. This only describes it in /docs.
     described = [Depends(HTTPBearer(auto_error=False)), NOTE_IGNORED]
-    for keyed in (jobs, screenshots, events, batches, recipes, files, workers, summary):
+    work = jobs, screenshots, events, live, batches, files, summary
+    fleet = workers, recipes, profiles, api_keys, webhooks, schedules
+    for keyed in (*work, *fleet):
         app.include_router(keyed.router, dependencies=described)
     for other in (attempts, health, metrics, session, dashboard):
         app.include_router(other.router)
-    app.include_router(recipes.for_attempts)
+    for router in (recipes.for_attempts, profiles.for_attempts, live.sockets):
+        app.include_router(router)
     return app

@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 
 from deskq_schemas import limits
 from deskq_schemas.base import explain, storable
-from deskq_store.errors import Conflict, Invalid, NotFound, QueueFull, Unavailable
+from deskq_store.errors import Conflict, Invalid, LeaseLost, NotFound, QueueFull, Unavailable
 
 NOT_SENT_AS_JSON = "body: must be sent as Content-Type: application/json"
 
@@ -28,6 +28,7 @@ class ErrorBody(BaseModel):
 _STATUSES: dict[type[Exception], int] = {
     NotFound: 404,
     Conflict: 409,
+    LeaseLost: 409,
     Invalid: 422,
     QueueFull: 429,
     Unavailable: 503,

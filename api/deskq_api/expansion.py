@@ -15,7 +15,7 @@ from deskq_schemas.job import JobOptions, JobRequest, Key
 from deskq_schemas.template import cell, columns_in, render, render_address
 from deskq_store.batches import Packed
 from deskq_store.errors import Invalid
-from deskq_store.records import Spec, job_fields
+from deskq_store.records import Place, Spec, job_fields
 
 _KEY: TypeAdapter[str] = TypeAdapter(Key)
 
@@ -40,6 +40,7 @@ def expand(request: BatchRequest, intake: Intake) -> Packed:
             places_of_keys[spec.get("key", "")] = place
             if request.row_numbers:
                 spec["row_number"] = str(request.row_numbers[index])
+            packed.places.add(Place.of(spec))
             packed.add(job_fields({"cost_is_limited": True} | spec if request.max_cost else spec))
         except ValidationError as error:
             raise Invalid(f"{place}: {explain(error.errors())}") from None
@@ -48,10 +49,10 @@ def expand(request: BatchRequest, intake: Intake) -> Packed:
         if packed.size > limits.BATCH_BYTES:
             most = limits.BATCH_BYTES // limits.MIB
             raise Invalid(f"{place}: the jobs so far take over {most} MiB")
-    if len(packed.queues) > limits.BATCH_QUEUES:
+    if max(len(packed.queues), len(packed.places)) > limits.BATCH_QUEUES:
         raise Invalid(
             f"jobs: name more than {limits.BATCH_QUEUES} pools and workers, "
-            "if each counts once for every set of apps and tools"
+            "if each counts once for every profile and set of apps and tools"
         )
     return packed
 

@@ -1,20 +1,23 @@
 """Turns away a request or a socket that is not let in, or is too large, before its body is read."""
 
 import re
-from collections.abc import Sequence
-from typing import assert_never
+from collections.abc import Mapping, Sequence
 
 from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 from starlette.routing import BaseRoute
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from deskq_api.access import wanted_by
+from deskq_api.access import allows, wanted_by
 from deskq_api.errors import error_response
+from deskq_api.reach import Reach
 from deskq_api.services import Services
 from deskq_api.sessions import bearer_token, is_from_our_page
 from deskq_schemas import limits
-from deskq_store.errors import Unavailable
+from deskq_schemas.api_key import ApiKey, Role
+from deskq_store.api_keys import WITHDRAWALS
+from deskq_store.errors import NotFound, Unavailable
+from deskq_store.notices import noticed
 
 WRONG_KEY = "The API key is missing or wrong. Send it as Authorization: Bearer KEY."
 WRONG_ORIGIN = (
@@ -26,15 +29,16 @@ _BODY_LIMITS = {
     "/v1/attempts/": limits.FILE_BYTES,
     "/v1/files": limits.FILE_BYTES,
     "/v1/batches": limits.BATCH_BODY_BYTES,
+    "/v1/schedules": limits.SCHEDULE_BYTES,
 }
+_RECHECK_SECONDS = 60  # a session also ends by its age, which no notice tells of
 
 
 class Gate:
     def __init__(self, app: ASGIApp, routes: Sequence[BaseRoute], services: Services) -> None:
         self._app = app
         self._routes = routes
-        self._sessions = services.sessions
-        self._jobs = services.jobs
+        self._use = services
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -65,42 +69,72 @@ class Gate:
             await self._admit(request)
         except HTTPException as refusal:
             return error_response(refusal.status_code, refusal.detail, refusal.headers)
+        except NotFound as error:
+            return error_response(404, str(error))
         except Unavailable as error:
             return error_response(503, str(error))
         return None
 
     async def _admit(self, request: HTTPConnection) -> None:
-        caller, path = wanted_by(self._routes, request.scope)
+        audience, path = wanted_by(self._routes, request.scope)
         token = bearer_token(request)
-        match caller:
+        match audience:
             case "anyone":
                 pass
-            case "user":
-                if not self._sessions.is_key(token):
-                    await self._require_session(request)
+            case "monitor":
+                if self._use.settings.metrics_need_key:
+                    await self._require_role(request, "read")
             case "key_holder":
-                if not self._sessions.is_key(token):
+                if not await self._use.sessions.holder_of(token):
                     raise _no_key()
             case "attempt":
                 await self._require_attempt(token, path["job_id"], path["attempt"])
             case "lease_holder":
                 await self._require_attempt(token, path["job_id"], path["attempt"])
-                if not await self._jobs.accepts_token(path["job_id"], token):
+                if not await self._use.jobs.accepts_token(path["job_id"], token):
                     raise HTTPException(401, "The token does not hold this job.")
-            case _:
-                assert_never(caller)
+            case role:
+                request.state.key = key = await self._require_role(request, role)
+                if key.is_limited:
+                    await self._require_reach(Reach(key, self._use), path)
 
-    async def _require_session(self, request: HTTPConnection) -> None:
-        if not await self._sessions.is_signed_in(request):
-            raise _no_key()
-        # A socket has no method, and counts as a write: any page may open one and read from it.
-        if request.scope.get("method") not in ("GET", "HEAD") and not is_from_our_page(request):
-            raise HTTPException(403, WRONG_ORIGIN)
+    async def _require_role(self, request: HTTPConnection, role: Role) -> ApiKey:
+        if not (holder := await self._use.sessions.holder_of(bearer_token(request))):
+            if not (holder := await self._use.sessions.signed_in(request)):
+                raise _no_key()
+            # A socket has no method, and counts as a write: any page may open one and read from it.
+            if request.scope.get("method") not in ("GET", "HEAD") and not is_from_our_page(request):
+                raise HTTPException(403, WRONG_ORIGIN)
+        if not allows(holder.key.role, role):
+            has = f"The key {holder.key.name} has the role {holder.key.role}"
+            raise HTTPException(403, f"{has}, and this needs {role}.")
+        return holder.key
+
+    async def _require_reach(self, reach: Reach, path: Mapping[str, str]) -> None:
+        if (job := path.get("job_id")) and not await reach.has_job(await self._use.jobs.get(job)):
+            raise NotFound(f"There is no job with the id {job}.")
+        batch = path.get("batch_id")
+        if batch and not await reach.has_batch(await self._use.batches.get(batch)):
+            raise NotFound(f"There is no batch with the id {batch}.")
 
     async def _require_attempt(self, token: str, job_id: str, attempt: str) -> None:
         is_number = re.fullmatch(r"[0-9]{1,9}", attempt)
-        if not (is_number and await self._jobs.accepts_token(job_id, token, int(attempt))):
+        if not (is_number and await self._use.jobs.accepts_token(job_id, token, int(attempt))):
             raise HTTPException(401, "The token is not this attempt's.")
+
+
+async def is_still_let_in(request: HTTPConnection, use: Services) -> bool:
+    """For a stream or a socket, which can outlast the key or the session that opened it."""
+    sessions = use.sessions
+    return bool(
+        await sessions.holder_of(bearer_token(request)) or await sessions.signed_in(request)
+    )
+
+
+async def until_withdrawn(request: HTTPConnection, use: Services) -> None:
+    with use.changes.about(WITHDRAWALS) as withdrawal:
+        while await is_still_let_in(request, use):
+            await noticed(withdrawal, _RECHECK_SECONDS)
 
 
 def _no_key() -> HTTPException:

@@ -12,6 +12,7 @@ from deskq_api.output_schemas import check_output_schema
 from deskq_api.services import Services
 from deskq_schemas import limits
 from deskq_schemas.job import JobOptions
+from deskq_schemas.one_time_codes import seeds_among
 from deskq_schemas.template import require_secrets
 from deskq_store.errors import Invalid
 from deskq_store.files import register_file
@@ -35,8 +36,12 @@ class Intake:
 
     def spec(self, request: JobOptions, template: str | None = None) -> Spec:
         """The fields as they are stored. Defaults are written out, as releases may change them."""
-        spec = request.model_dump(mode="json", exclude_none=True, exclude={"images", "secrets"})
-        _check_secrets(request, task=spec.get("task"), template=template)
+        apart = {"images", "secrets"} if request.by_person else {"images", "secrets", "by_person"}
+        spec = request.model_dump(mode="json", exclude_none=True, exclude=apart)
+        if seeds := _check_secrets(request, task=spec.get("task"), template=template):
+            spec["one_time_codes"] = seeds
+        if request.profile:
+            self._use.vault.require_key("profile")
         if request.max_cost:
             spec["cost_is_limited"] = True
         if request.images:
@@ -47,6 +52,10 @@ class Intake:
         if request.output_schema is not None:
             self._check_schema(to_json(request.output_schema))
         return spec
+
+    @property
+    def image_ids(self) -> set[str]:
+        return {file_id for file_id, _ in self._images.values()}
 
     async def store_images(self) -> None:
         """Once the whole request has passed."""
@@ -61,10 +70,13 @@ class Intake:
         return self._images[url][0]
 
 
-def _check_secrets(request: JobOptions, **texts: str | None) -> None:
-    """Now, as the job would otherwise fail only when it types one, with half its work done."""
+def _check_secrets(request: JobOptions, **texts: str | None) -> list[str]:
+    """Now, as the job would otherwise fail only when it types one, with half its work done.
+    Gives those that are seeds of one-time codes."""
+    texts["instructions"] = request.instructions
     try:
-        require_secrets(request.secrets or (), **texts, instructions=request.instructions)
+        require_secrets(request.secrets or (), **texts)
+        return seeds_among(request.secrets, filter(None, texts.values())) if request.secrets else []
     except ValueError as error:
         raise Invalid(str(error)) from None
 

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BaseModel
 
 from deskq_api.vault import Vault
 from deskq_schemas import limits
+from deskq_schemas.api_key import FROM_SETTINGS
 from deskq_store.jobs import Idempotency
 
 Limit = Annotated[int, Query(ge=1, le=limits.PAGE_ITEMS)]
@@ -25,7 +26,23 @@ Moment = Annotated[
     Query(description="A date or a time, in UTC unless it says otherwise."),
     AfterValidator(lambda time: time and time.replace(tzinfo=time.tzinfo or UTC)),
 ]
-IdempotencyKey = Annotated[str | None, Header(min_length=1, max_length=255)]
+
+
+async def _callers_own(
+    request: Request,
+    idempotency_key: Annotated[str | None, Header(min_length=1, max_length=255)] = None,
+) -> str | None:
+    """The keys in the settings share theirs, so that a repeat outlasts a rotation. No header can
+    hold the separator."""
+    name = request.state.key.name
+    return (
+        idempotency_key
+        if name == FROM_SETTINGS
+        else idempotency_key and f"{name}\0{idempotency_key}"
+    )
+
+
+IdempotencyKey = Annotated[str | None, Depends(_callers_own)]
 
 
 def digest(key: str | None) -> str | None:

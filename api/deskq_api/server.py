@@ -7,11 +7,13 @@ import socket
 import uvicorn
 
 from deskq_api.app import create_app
+from deskq_api.delivering import Deliverer
+from deskq_api.firing import fire_due
 from deskq_api.services import Services
 from deskq_api.settings import ApiSettings
 from deskq_schemas.errors import DeskqError
 from deskq_store.migrations import migrate
-from deskq_store.sweep import keep_up
+from deskq_store.sweep import every, keep_up
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +48,14 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
+async def _keep_up(services: Services) -> None:
+    await asyncio.gather(
+        keep_up(services.database, services.blobs.remove_all_of),
+        every(1, lambda: fire_due(services)),
+        Deliverer(services).run(),
+    )
+
+
 async def serve(settings: ApiSettings, host: str, port: int) -> None:
     if not settings.api_keys:
         raise DeskqError("The API needs a key. Set DESKQ_API_KEY to a long random string.")
@@ -56,7 +66,7 @@ async def serve(settings: ApiSettings, host: str, port: int) -> None:
         await migrate(services.database)
         listener = listen(host, port)
         server = _Server(services)
-        upkeep = asyncio.create_task(keep_up(services.database, services.blobs.remove_all_of))
+        upkeep = asyncio.create_task(_keep_up(services))
         upkeep.add_done_callback(lambda _: server.stop())
         chores += [upkeep, asyncio.create_task(services.changes.listen())]
         log.info("Listening on http://%s:%d", host, port)
@@ -66,4 +76,5 @@ async def serve(settings: ApiSettings, host: str, port: int) -> None:
     finally:
         for chore in chores:
             chore.cancel()
+        await services.live.close()
         await services.database.close()

@@ -10,12 +10,17 @@ from deskq_api.hints import Hints
 from deskq_api.sessions import Sessions
 from deskq_api.settings import ApiSettings
 from deskq_api.vault import Vault
+from deskq_store.api_keys import ApiKeys
 from deskq_store.batches import Batches
 from deskq_store.database import Database
 from deskq_store.jobs import Jobs
+from deskq_store.live import Live
 from deskq_store.notices import Notices
+from deskq_store.profiles import Profiles
 from deskq_store.recipes import Recipes
+from deskq_store.schedules import Schedules
 from deskq_store.tickets import Tickets
+from deskq_store.webhooks import Webhooks
 from deskq_store.workers import Workers
 
 
@@ -27,7 +32,13 @@ class Services:
         self.jobs = Jobs(self.database, settings.max_queued)
         self.batches = Batches(self.database, settings.max_queued)
         self.recipes = Recipes(self.database)
-        self.sessions = Sessions(Tickets(self.database), settings.api_keys)
+        self.profiles = Profiles(self.database)
+        self.live = Live(self.database)
+        self.viewers = 0
+        self.api_keys = ApiKeys(self.database)
+        self.webhooks = Webhooks(self.database)
+        self.schedules = Schedules(self.database)
+        self.sessions = Sessions(Tickets(self.database), settings.api_keys, self.api_keys)
         self.vault = Vault(settings.secret_key)
         self.workers = Workers(self.database)
         self.changes = Notices.of_changes(self.database)

@@ -1,15 +1,21 @@
-"""Who is let in: a program with the key, or a browser that has signed in."""
+"""Who is let in: a program with a key, or a browser that has signed in with one."""
 
 import hashlib
 import hmac
 import secrets
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from starlette.requests import HTTPConnection
 
+from deskq_schemas.api_key import FROM_SETTINGS, ApiKey
+from deskq_store.api_keys import ApiKeys
 from deskq_store.tickets import TicketKind, Tickets
 
 LIFETIMES: dict[TicketKind, int] = {"link": 3600, "session": 12 * 3600}
+KEY_PREFIX = "deskq_"
+
+_ADMINISTRATOR = ApiKey(name=FROM_SETTINGS, role="admin")
 
 
 def bearer_token(request: HTTPConnection) -> str:
@@ -29,34 +35,63 @@ def is_from_our_page(request: HTTPConnection) -> bool:
     return request.headers.get("origin") in (f"http://{host}", f"https://{host}")
 
 
+def key_digest(key: str) -> str:
+    """A stored key is long and random, so a quick hash is enough."""
+    return hashlib.sha256(key.encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Holder:
+    key: ApiKey
+    configured: str = field(default="", repr=False)
+    """The key itself, if it is in the settings."""
+    digest: str = ""
+    """Or else that under which it is stored."""
+
+
 class Sessions:
-    """A ticket is stored as its digest under the key that made it. So Redis holds nothing that
-    signs anyone in, and a key that is withdrawn takes its sessions along."""
+    """A ticket is stored as a digest, so Redis holds nothing that signs anyone in. It is signed
+    with a configured key, or names a stored one, so a withdrawn key takes its sessions along."""
 
-    def __init__(self, tickets: Tickets, keys: Sequence[str]) -> None:
+    def __init__(self, tickets: Tickets, configured: Sequence[str], stored: ApiKeys) -> None:
         self._tickets = tickets
-        self._keys = keys
+        self._configured = configured
+        self._stored = stored
 
-    def is_key(self, offered: str) -> bool:
+    async def holder_of(self, offered: str) -> Holder | None:
         # Every key is compared, in constant time, so that timing tells nothing about any.
-        return sum(hmac.compare_digest(offered.encode(), key.encode()) for key in self._keys) > 0
+        if sum(hmac.compare_digest(offered.encode(), key.encode()) for key in self._configured):
+            return Holder(_ADMINISTRATOR, configured=offered)
+        return await self._holder(key_digest(offered)) if offered.startswith(KEY_PREFIX) else None
 
-    async def issue(self, kind: TicketKind, key: str) -> str:
+    async def issue(self, kind: TicketKind, holder: Holder) -> str:
         ticket = secrets.token_urlsafe(32)
-        await self._tickets.add(kind, _digest(ticket, key), LIFETIMES[kind])
+        digest = _digest(ticket, holder.configured)
+        await self._tickets.add(kind, digest, holder.digest, LIFETIMES[kind])
         return ticket
 
-    async def use_up(self, kind: TicketKind, ticket: str) -> str | None:
-        """The key that made the ticket, if it was still good."""
-        for key in self._keys:
-            if await self._tickets.remove(kind, _digest(ticket, key)):
-                return key
+    async def use_up(self, kind: TicketKind, ticket: str) -> Holder | None:
+        """Whose the ticket was, if it was still good."""
+        holder = await self._owner(kind, ticket)
+        is_first = holder and await self._tickets.remove(kind, _digest(ticket, holder.configured))
+        return holder if is_first else None
+
+    async def signed_in(self, request: HTTPConnection) -> Holder | None:
+        return await self._owner("session", request.cookies.get(cookie_name(request), ""))
+
+    async def _owner(self, kind: TicketKind, ticket: str) -> Holder | None:
+        if not ticket:
+            return None
+        signers = [*self._configured, ""]
+        owners = await self._tickets.owners(kind, [_digest(ticket, each) for each in signers])
+        for signer, owner in zip(signers, owners, strict=True):
+            if owner is not None:
+                return Holder(_ADMINISTRATOR, signer) if signer else await self._holder(owner)
         return None
 
-    async def is_signed_in(self, request: HTTPConnection) -> bool:
-        if not (ticket := request.cookies.get(cookie_name(request))):
-            return False
-        return await self._tickets.has_any("session", [_digest(ticket, key) for key in self._keys])
+    async def _holder(self, digest: str) -> Holder | None:
+        key = await self._stored.find(digest)
+        return Holder(key, digest=digest) if key else None
 
 
 def _digest(ticket: str, key: str) -> str:

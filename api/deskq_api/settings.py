@@ -9,6 +9,7 @@ class ApiSettings(FleetSettings):
     api_key: str = Field("", repr=False)
     secret_key: str | None = Field(None, repr=False)
     blob_url: str | None = None
+    metrics_need_key: bool = False
     max_queued: int = Field(1_000_000, ge=1)
 
     @property

@@ -9,7 +9,18 @@ import typer
 from pydantic import ValidationError
 from pydantic_settings import SettingsError
 
-from deskq.cli import batches, fleet, jobs, recipes, services, submit
+from deskq.cli import (
+    api_keys,
+    batches,
+    fleet,
+    jobs,
+    profiles,
+    recipes,
+    schedules,
+    services,
+    submit,
+    webhooks,
+)
 from deskq.cli.output import complain
 from deskq_schemas.base import explain
 from deskq_schemas.errors import DeskqError
@@ -22,7 +33,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 _PANELS: dict[str, list[Callable[..., None]]] = {
-    "Run": [services.up, services.api, services.worker, services.doctor, services.tools],
+    "Run": [
+        services.up,
+        services.api,
+        services.worker,
+        services.doctor,
+        services.tools,
+        services.mcp,
+    ],
     "Jobs": [
         submit.submit,
         jobs.status,
@@ -31,14 +49,20 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
         jobs.cancel,
         jobs.retry,
         jobs.delete,
+        jobs.takeover,
+        jobs.handback,
     ],
     "Batches": [batches.batches, batches.results],
-    "Fleet": [fleet.dashboard, fleet.workers, fleet.pause, fleet.resume],
+    "Fleet": [fleet.dashboard, fleet.workers, fleet.pause, fleet.resume, api_keys.audit],
 }
 for panel, commands in _PANELS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
 app.add_typer(recipes.app, name="recipes", rich_help_panel="Batches")
+app.add_typer(profiles.app, name="profiles", rich_help_panel="Fleet")
+app.add_typer(api_keys.app, name="keys", rich_help_panel="Fleet")
+app.add_typer(webhooks.app, name="webhooks", rich_help_panel="Fleet")
+app.add_typer(schedules.app, name="schedules", rich_help_panel="Fleet")
 
 
 def _print_version(is_asked: bool) -> None:

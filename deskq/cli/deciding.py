@@ -13,7 +13,9 @@ def show_pending(job: Job, pending: Pending) -> None:
     """In full: what is cut off could be what matters."""
     if pending.note:
         aside.print(plain(pending.note, "italic"), soft_wrap=True)
-    if pending.kind == "question":
+    if job.taken_over:
+        proposal = "is a person's, until the desktop is handed back."
+    elif pending.kind == "question":
         proposal = f"asks: {pending.message}"
     else:
         proposal = f"waits: {pending.tool} {json.dumps(pending.arguments, ensure_ascii=False)}"

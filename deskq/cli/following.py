@@ -23,8 +23,8 @@ def follow(client: Client, job: Job, *, may_ask: bool) -> Job:
         if job.pending and job.pending.step > announced:
             announced = job.pending.step
             show_pending(job, job.pending)
-            may_ask = may_ask and _has_asked(client, job, job.pending)
-            if not may_ask:
+            may_ask = may_ask and (job.taken_over or _has_asked(client, job, job.pending))
+            if not (may_ask or job.taken_over):
                 aside.print(f"Decide there, or with `deskq watch {job.id}`.", soft_wrap=True)
         elif job.pending:
             time.sleep(0.5)  # a long poll would return at once

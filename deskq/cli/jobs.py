@@ -122,3 +122,18 @@ def delete(job_id: Id) -> None:
     client = connect()
     (client.delete_batch if job_id.startswith(ID_PREFIX) else client.delete)(job_id)
     print(f"Deleted {job_id}.")
+
+
+def takeover(job_id: Annotated[str, typer.Argument(metavar="JOB")]) -> None:
+    """Stop a job's agent, and print a link to its desktop."""
+    client = connect()
+    print(client.dashboard_link(client.take_over(job_id)))
+
+
+def handback(
+    job_id: Annotated[str, typer.Argument(metavar="JOB")],
+    message: Annotated[str | None, typer.Option(help="For the model.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Let the agent go on after a takeover."""
+    print_job(connect().hand_back(job_id, message), as_json)

@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
-from typing import Annotated
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Annotated, TypeVar
 
 import typer
 from pydantic import BaseModel
@@ -11,7 +12,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from deskq_schemas.api_key import FROM_SETTINGS
 from deskq_schemas.batch import Batch
+from deskq_schemas.errors import DeskqError
 from deskq_schemas.job import Job
 from deskq_schemas.replay import ReplayReport
 from deskq_schemas.step import Step
@@ -19,6 +22,7 @@ from deskq_schemas.step import Step
 out = Console(highlight=False)
 aside = Console(highlight=False, stderr=True)
 
+Item = TypeVar("Item", bound=BaseModel)
 AsJson = Annotated[bool, typer.Option("--json", help="Print the API's object and nothing else.")]
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -66,6 +70,30 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     out.print(table)
 
 
+def print_list(
+    items: Sequence[Item], as_json: bool, columns: Mapping[str, Callable[[Item], object]]
+) -> None:
+    if as_json:
+        print(
+            json.dumps(
+                {"items": [item.model_dump(mode="json") for item in items], "next_cursor": None},
+                indent=2,
+            )
+        )
+    else:
+        print_table(list(columns), ([cell(item) for cell in columns.values()] for item in items))
+
+
+def local_time(moment: datetime | None) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M:%S}" if moment else ""
+
+
+def require_among(name: str, names: Iterable[str], kind: str) -> None:
+    """The API takes a removal twice, so it would take a misspelt one too."""
+    if name not in names:
+        raise DeskqError(f"There is no {kind} {name}.")
+
+
 def print_fields(**fields: object) -> None:
     for name, value in fields.items():
         if value:
@@ -87,6 +115,7 @@ def print_job(job: Job, as_json: bool) -> None:
         task=one_line(job.task, 200),
         status=coloured(job.status) + (" (cancelling)" * (job.cancel_requested and not job.ended)),
         key=job.key,
+        by=job.submitted_by != FROM_SETTINGS and job.submitted_by,
         hint=job.hint,
         waiting=job.pending and f"step {job.pending.step}; decide with `deskq watch {job.id}`",
         worker=job.worker,
@@ -142,4 +171,5 @@ def step_line(step: Step) -> Text:
         plain(f"{step.tool} {one_line(arguments, 70)}: "),
         coloured(step.outcome or ("waiting" if step.decision == "waiting" else "running")),
         (" (replayed)" * (step.source == "replay"), "dim"),
+        plain(f" (decided by {step.decided_by})" if step.decided_by else "", "dim"),
     )

@@ -4,6 +4,7 @@ import asyncio
 import re
 import socket
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -127,3 +128,12 @@ def _checked_name(option: str, name: str) -> str:
     if not re.fullmatch(NAME_PATTERN, name):
         raise DeskqError(f"{option} takes up to 64 letters, digits, '.', '_' or '-', not {name!r}.")
     return name
+
+
+def mcp() -> None:
+    """Serve an assistant over MCP, on standard input and output."""
+    if not find_spec("mcp"):
+        raise DeskqError("This needs the extra mcp. In deskq's folder: pip install '.[mcp]'")
+    from deskq.mcp_server import serve
+
+    serve()

@@ -74,6 +74,9 @@ def submit(
     save_to: Annotated[
         Path | None, Option(help="Wait, then save the collected files in this folder.")
     ] = None,
+    profile: Annotated[
+        str | None, Option(help="A kept sign-in, which the first job makes.")
+    ] = None,
     pool: Annotated[str | None, Option(help="The pool of workers.")] = None,
     on_worker: Annotated[str | None, Option(help="The one worker that may run it.")] = None,
     priority: Annotated[int | None, Option(help="0 to 9, higher first.")] = None,
@@ -100,6 +103,7 @@ def submit(
         "key": key,
         "launch": launch,
         "collect": collect,
+        "profile": profile,
         "pool": pool,
         "on_worker": on_worker,
         "priority": priority,
@@ -111,7 +115,7 @@ def submit(
     fields: dict[str, Any] = {name: value for name, value in named.items() if value is not None}
     fields |= dict(map(_parse_field, field or ()))
     if secret:
-        fields["secrets"] = {name: _from_environment(name) for name in secret}
+        fields["secrets"] = secrets_from_environment(secret)
     attach, optional, tasks = attach or [], optional or [], None
     shared = _shared_files(attach, has_rows=file is not None)
     if file:
@@ -196,11 +200,11 @@ def _texts_in(field: Any) -> list[str]:
     return [field] if isinstance(field, str) else []
 
 
-def _from_environment(name: str) -> str:
+def secrets_from_environment(names: list[str]) -> dict[str, str]:
     # Not from the command line, which other users and the shell's history can read.
-    if not os.environ.get(name):
+    if not all(map(os.environ.get, names)):
         raise DeskqError("--secret takes the name of an environment variable that is set.")
-    return os.environ[name]
+    return {name: os.environ[name] for name in names}
 
 
 def _shared_files(attach: list[Path], has_rows: bool) -> dict[str, Path]:

@@ -8,30 +8,24 @@ from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self, TypeVar, Unpack
-from urllib.parse import quote
 
 from deskq.client.address import resolve
-from deskq.client.connection import Connection
+from deskq.client.administration import Administration
+from deskq.client.connection import Connection, segment
 from deskq.client.fields import DefaultFields, JobFields
 from deskq_schemas import limits
-from deskq_schemas.base import Item, Page
+from deskq_schemas.base import Page
 from deskq_schemas.batch import Batch
 from deskq_schemas.decision import Verdict
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.job import ErrorCode, Job, Status
-from deskq_schemas.replay import Recipe, ReplayMode
+from deskq_schemas.replay import ReplayMode
 from deskq_schemas.step import Step
-from deskq_schemas.worker import Worker
+from deskq_schemas.takeover import Takeover
 
 Subject = TypeVar("Subject", Job, Batch)
 
-_PAGE_ITEMS = 200
 _POLL_SECONDS = 25  # under the idle timeout of common proxies
-
-
-def _segment(name: str) -> str:
-    # Dots too, or "." and ".." would be resolved away before the request is sent.
-    return quote(name, safe="", errors="replace").replace(".", "%2E") or "%20"
 
 
 def _id(subject: Job | Batch | str) -> str:
@@ -39,11 +33,11 @@ def _id(subject: Job | Batch | str) -> str:
 
 
 def _job_path(job: Job | str) -> str:
-    return f"/v1/jobs/{_segment(_id(job))}"
+    return f"/v1/jobs/{segment(_id(job))}"
 
 
 def _batch_path(batch: Batch | str) -> str:
-    return f"/v1/batches/{_segment(_id(batch))}"
+    return f"/v1/batches/{segment(_id(batch))}"
 
 
 class BatchPaused(DeskqError):
@@ -54,7 +48,7 @@ class BatchPaused(DeskqError):
         self.batch = batch
 
 
-class AsyncClient:
+class AsyncClient(Administration):
     """deskq's API. Wherever a method takes a job or a batch, its id will do.
 
     `url` and `api_key` default to DESKQ_URL and DESKQ_API_KEY, and then to the `deskq up` of this
@@ -64,8 +58,7 @@ class AsyncClient:
     def __init__(
         self, url: str | None = None, api_key: str | None = None, *, retry_seconds: float = 60
     ) -> None:
-        self._connection = Connection(*resolve(url, api_key), retry_seconds)
-        self._request = self._connection.request
+        super().__init__(Connection(*resolve(url, api_key), retry_seconds))
 
     async def submit(
         self,
@@ -96,8 +89,14 @@ class AsyncClient:
     ) -> Job:
         """Settle the step that the job's `pending` shows. The model is told `message`."""
         body = {"step": step, "decision": decision, "message": message}
-        reply = await self._request("POST", f"{_job_path(job)}/decision", body, str(uuid.uuid4()))
-        return Job.model_validate_json(reply)
+        return await self._post(Job, f"{_job_path(job)}/decision", body)
+
+    async def take_over(self, job: Job | str) -> Takeover:
+        """Stop the agent, so that a person can use the desktop until it is handed back."""
+        return await self._post(Takeover, f"{_job_path(job)}/takeover")
+
+    async def hand_back(self, job: Job | str, message: str | None = None) -> Job:
+        return await self._post(Job, f"{_job_path(job)}/handback", {"message": message})
 
     async def retry(self, job: Job | str) -> Job:
         """Run an ended job again, as a new job."""
@@ -221,17 +220,6 @@ class AsyncClient:
     async def delete_batch(self, batch: Batch | str) -> None:
         await self._request("DELETE", _batch_path(batch))
 
-    async def recipes(self) -> list[Recipe]:
-        """What replay has learned. The one that was used last comes first."""
-        return Page[Recipe].model_validate_json(await self._request("GET", "/v1/recipes")).items
-
-    async def get_recipe(self, recipe_id: str) -> Recipe:
-        reply = await self._request("GET", f"/v1/recipes/{_segment(recipe_id)}")
-        return Recipe.model_validate_json(reply)
-
-    async def remove_recipe(self, recipe_id: str) -> None:
-        await self._request("DELETE", f"/v1/recipes/{_segment(recipe_id)}")
-
     async def upload(
         self, content: bytes | os.PathLike[str], *, idempotency_key: str | None = None
     ) -> str:
@@ -256,23 +244,13 @@ class AsyncClient:
 
     async def download(self, job: Job | str, name: str) -> bytes:
         """One of the job's `artifacts`."""
-        return await self._request("GET", f"{_job_path(job)}/files/{_segment(name)}")
+        return await self._request("GET", f"{_job_path(job)}/files/{segment(name)}")
 
-    async def workers(self) -> list[Worker]:
-        return Page[Worker].model_validate_json(await self._request("GET", "/v1/workers")).items
-
-    async def pause_worker(self, name: str) -> Worker:
-        reply = await self._request("POST", f"/v1/workers/{_segment(name)}/pause")
-        return Worker.model_validate_json(reply)
-
-    async def resume_worker(self, name: str) -> Worker:
-        reply = await self._request("POST", f"/v1/workers/{_segment(name)}/resume")
-        return Worker.model_validate_json(reply)
-
-    async def dashboard_link(self) -> str:
-        """An address that signs one browser in to the dashboard, within the hour."""
+    async def dashboard_link(self, job: Job | str | None = None) -> str:
+        """An address that signs one browser in, within the hour, and shows `job` if given."""
         link = json.loads(await self._request("POST", "/session/links"))
-        return f"{self._connection.url}{link['path']}"
+        page = f"&job={segment(_id(job))}" if job else ""
+        return f"{self._connection.url}{link['path']}{page}"
 
     async def close(self) -> None:
         await self._connection.close()
@@ -286,25 +264,7 @@ class AsyncClient:
     async def _steer(
         self, batch: Batch | str, order: str, body: Mapping[str, Any] | None = None
     ) -> Batch:
-        reply = await self._request(
-            "POST", f"{_batch_path(batch)}/{order}", body, str(uuid.uuid4())
-        )
-        return Batch.model_validate_json(reply)
-
-    async def _page(self, kind: type[Page[Item]], path: str, **query: Any) -> Page[Item]:
-        reply = await self._request("GET", path, limit=_PAGE_ITEMS, **query)
-        return kind.model_validate_json(reply)
-
-    async def _pages(
-        self, kind: type[Page[Item]], path: str, query: Mapping[str, Any]
-    ) -> AsyncIterator[Item]:
-        cursor = None
-        while True:
-            page = await self._page(kind, path, cursor=cursor, **query)
-            for item in page.items:
-                yield item
-            if not (cursor := page.next_cursor):
-                return
+        return await self._post(Batch, f"{_batch_path(batch)}/{order}", body)
 
 
 def _listed(items: Iterable[str | Mapping[str, Any]]) -> list[dict[str, Any]]:

@@ -7,6 +7,7 @@ import random
 import time
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import quote
 
 import httpx2
 
@@ -17,6 +18,11 @@ log = logging.getLogger("deskq")
 _WRONG_KEY = "The API key is wrong. Check DESKQ_API_KEY."
 _SILENT_SECONDS = 3  # a restart passes unremarked, but a longer wait must not look like a hang
 _AWAY = (502, 503, 504)
+
+
+def segment(name: str) -> str:
+    # Dots too, or "." and ".." would be resolved away before the request is sent.
+    return quote(name, safe="", errors="replace").replace(".", "%2E") or "%20"
 
 
 class ApiError(DeskqError):

@@ -22,6 +22,8 @@ class DefaultFields(TypedDict, total=False):
     max_attempts: int
     key: str | None
     launch: list[str] | None
+    profile: str | None
+    by_person: bool
     output_schema: dict[str, Any] | None
     expect: list[dict[str, str]] | None
     secrets: dict[str, str] | None

@@ -153,6 +153,12 @@ class AskUser(Action):
     question: str = Field(min_length=1)
 
 
+class TakeOver(Action):
+    """All that a person does at the desktop, until they hand it back. No model can call it."""
+
+    tool = "takeover"
+
+
 class Done(Action):
     """End the task. The summary is the user's answer. success is false if you gave up."""
 

@@ -91,6 +91,9 @@ class Batch(Record):
     max_concurrent: int | None
     pause_after_failures: int | None
     max_cost: float | None = None
+    submitted_by: str | None = None
+    cancelled: bool = False
+    """Whether someone has cancelled it."""
     last_retry: RetryReport | None = None
     replay: ReplayMode | None = None
     replay_report: ReplayReport | None = None

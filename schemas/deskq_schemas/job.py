@@ -114,6 +114,9 @@ class _Options(BaseModel):
     key: Key | None = None
     max_attempts: int = Field(1, ge=1, le=limits.ATTEMPTS)
     launch: list[LaunchTarget] | None = Field(None, max_length=10)
+    profile: Name | None = None
+    by_person: bool = False
+    """Whether a person does it at the desktop, with no model."""
     tools: list[ToolName] | None = Field(None, max_length=128)
     approval: Literal["none", "each"] = "none"
     decision_timeout_seconds: int = Field(900, ge=1, le=limits.JOB_SECONDS)
@@ -184,6 +187,8 @@ class Job(_Options, Record):
     expect: list[dict[str, str]] | None = None
     secrets: list[str] | None = None
     """Their names only."""
+    one_time_codes: list[str] = []
+    """The secrets that only {{totp.NAME}} may use."""
     requires: list[str] = []
     """What a worker must offer to take it, such as "app:editor" or "tool:get_weather"."""
     status: Status
@@ -205,6 +210,8 @@ class Job(_Options, Record):
     replay: ReplayMode | None = None
     """Its batch's."""
     replay_report: ReplayReport | None = None
+    submitted_by: str | None = None
+    """A key's name, or "schedule:" and a schedule's."""
     worker: str | None = None
     attempt: int = 0
     acted: bool = False
@@ -225,6 +232,8 @@ class Job(_Options, Record):
     retries: list[Retry] = []
     """Those after the last step. Each step holds the ones that led to it."""
     pending: Pending | None = None
+    taken_over: bool = False
+    """Whether the desktop is a person's until it is handed back."""
     hint: str | None = None
     usage: Usage = Usage()
     created_at: Timestamp

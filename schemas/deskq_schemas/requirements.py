@@ -10,6 +10,9 @@ from deskq_schemas.job import is_web_address
 
 FEATURES: dict[str, Callable[[Mapping[str, Any]], bool]] = {
     "replay": lambda job: "replay" in job,
+    "profiles": lambda job: "profile" in job,
+    "takeover": lambda job: bool(job.get("by_person")),
+    "totp": lambda job: "one_time_codes" in job,
     "max-cost": lambda job: "cost_is_limited" in job,
     "file-patterns": lambda job: any(
         re.search(r"[*?[]", each.get("file", "")) for each in job.get("expect", ())
@@ -33,8 +36,11 @@ def required_by(job: Mapping[str, Any]) -> list[str]:
     return _listed(apps, job.get("tools", ()), features)
 
 
-def offered_with(apps: Iterable[str], tools: Iterable[str]) -> list[str]:
-    return _listed((app for app in apps if re.fullmatch(NAME_PATTERN, app)), tools, FEATURES)
+def offered_with(
+    apps: Iterable[str], tools: Iterable[str], lacking: Iterable[str] = ()
+) -> list[str]:
+    named = (app for app in apps if re.fullmatch(NAME_PATTERN, app))
+    return _listed(named, tools, FEATURES.keys() - lacking)
 
 
 def is_feature(requirement: str) -> bool:

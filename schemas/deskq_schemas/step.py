@@ -38,6 +38,8 @@ class Step(Record):
     note: str | None = None
     decision: Verdict | Literal["waiting"] | None = None
     """A person's, if one was asked."""
+    decided_by: str | None = None
+    """A key's name."""
     outcome: Outcome | None = None
     """Null while the action waits or is under way."""
     result: str | None = None

@@ -8,8 +8,11 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-SECRET = re.compile(r"\{\{\s*secret\.([^{}]*?)\s*\}\}")
-_PLACEHOLDER = re.compile(r"\{\{\s*(?!\s|secret\.)([^{}]+?)\s*\}\}")
+_NAME_AND_END = r"([^{}]*[^{}\s]|)\s*\}\}"  # a lazy match would take quadratic time on spaces
+SECRET = re.compile(r"\{\{\s*(?:secret|totp)\." + _NAME_AND_END)
+"""Stands for a secret, or for the one-time code that is made from it."""
+ONE_TIME_CODE = re.compile(r"\{\{\s*totp\." + _NAME_AND_END)
+_PLACEHOLDER = re.compile(r"\{\{\s*(?![\s}]|secret\.|totp\.)" + _NAME_AND_END)
 
 
 @lru_cache(maxsize=4096)
@@ -31,9 +34,13 @@ def render(
     """A `ValueError` names the column that is missing or unusable."""
     text = _PLACEHOLDER.sub(lambda found: escape(cell(row, found[1], optional)), template)
     # Also catches two values that only together spell a secret's placeholder.
-    if "secret." in text and SECRET.findall(text) != SECRET.findall(template):
-        raise ValueError("a value must not contain {{secret.NAME}}")
+    if "{{" in text and _secrets_in(text) != _secrets_in(template):
+        raise ValueError("a value must not contain {{secret.NAME}} or {{totp.NAME}}")
     return text
+
+
+def _secrets_in(text: str) -> list[str]:
+    return [found[0] for found in SECRET.finditer(text)]
 
 
 def without_columns(template: str) -> str:

@@ -9,10 +9,10 @@ from deskq_schemas.base import Page
 from deskq_schemas.batch import ID_PREFIX, Batch, BatchRequest, RetryReport
 from deskq_schemas.job import Job
 from deskq_schemas.usage import Usage
-from deskq_store.database import Database
+from deskq_store.database import Database, key
 from deskq_store.jobs import Idempotency
 from deskq_store.recipes import read_report
-from deskq_store.records import Fields, moment, new_id, page_of, read_job
+from deskq_store.records import Fields, Place, moment, new_id, page_of, read_job
 from deskq_store.statistics import read_totals
 
 _CHUNK_JOBS = 1_000
@@ -26,6 +26,7 @@ class Packed:
     jobs: list[str] = field(default_factory=list)
     queues: set[str] = field(default_factory=set)
     files: set[str] = field(default_factory=set)
+    places: set[Place] = field(default_factory=set)
     size: int = 0
 
     def add(self, fields: Fields) -> None:
@@ -41,7 +42,12 @@ class Batches:
         self._max_queued = max_queued
 
     async def submit(
-        self, request: BatchRequest, title: str, packed: Packed, idempotency: Idempotency
+        self,
+        request: BatchRequest,
+        title: str,
+        packed: Packed,
+        idempotency: Idempotency,
+        by: str | None = None,
     ) -> Batch:
         """Whole or not at all: the jobs are hidden until one small write commits them."""
         batch_id, offset = new_id(ID_PREFIX), 0
@@ -51,6 +57,8 @@ class Batches:
         record = {
             "id": batch_id,
             "title": title,
+            "submitted_by": by,
+            "places": json.dumps(list(packed.places)),
             "total": len(packed.jobs),
             "max_concurrent": request.max_concurrent,
             "pause_after_failures": request.pause_after_failures,
@@ -73,31 +81,42 @@ class Batches:
 
     async def get(self, batch_id: str) -> Batch:
         (fields,) = await self._database.run("list_batches", id=batch_id)
-        return _read_batch(fields)
+        return read_batch(fields)
 
     async def page(self, limit: int, cursor: str | None = None) -> Page[Batch]:
         found = await self._database.run("list_batches", cursor=cursor, limit=limit + 1)
-        return page_of(found, limit, _read_batch, cursor_field="sequence")
+        return page_of(found, limit, read_batch, cursor_field="sequence")
 
     async def results(self, batch_id: str, cursor: int, limit: int) -> tuple[Batch, list[Job]]:
         found = await self._database.run("list_results", id=batch_id, cursor=cursor, limit=limit)
-        return _read_batch(found["batch"]), [read_job(fields) for fields in found["jobs"]]
+        return read_batch(found["batch"]), [read_job(fields) for fields in found["jobs"]]
 
     async def steer(
         self,
         batch_id: str,
         order: Literal["pause", "resume", "cancel"],
         max_cost: float | None = None,
+        by: str | None = None,
     ) -> Batch:
-        return await self._steer(batch_id, order=order, max_cost=max_cost)
+        return await self._steer(batch_id, order=order, max_cost=max_cost, by=by)
 
-    async def delete(self, batch_id: str) -> None:
-        await self._database.run("delete", batch=batch_id)
+    async def places(self, batch_id: str) -> list[Place] | None:
+        """Those of its jobs. None for a batch from before 0.2."""
+        with self._database.reaching():
+            stored = await self._database.redis.hget(
+                key("batch", batch_id.replace(":", "")), "places"
+            )
+        return stored and [Place(*each) for each in json.loads(stored)]
 
-    async def retry(self, batch_id: str, include_acted: bool, once: str | None) -> Batch:
+    async def delete(self, batch_id: str, by: str | None = None) -> None:
+        await self._database.run("delete", batch=batch_id, by=by)
+
+    async def retry(
+        self, batch_id: str, include_acted: bool, once: str | None, by: str | None = None
+    ) -> Batch:
         """Each failed job is replaced, in its row, by a new one."""
-        once = once or new_id("")
-        return await self._steer(batch_id, order="retry", include_acted=include_acted, once=once)
+        given = {"include_acted": include_acted, "once": once or new_id(""), "by": by}
+        return await self._steer(batch_id, order="retry", **given)
 
     async def _steer(self, batch_id: str, **arguments: object) -> Batch:
         await self._database.run("steer_batch", id=batch_id, **arguments)
@@ -122,7 +141,7 @@ def _chunks(jobs: Sequence[str]) -> Iterable[list[str]]:
     yield chunk
 
 
-def _read_batch(fields: Fields) -> Batch:
+def read_batch(fields: Fields) -> Batch:
     tallies = read_totals(fields.get("tallies", {}))
     already, prefix = int(fields.get("already", 0)), "last_retry:"
     retry = {name.removeprefix(prefix): fields[name] for name in fields if name.startswith(prefix)}
@@ -131,6 +150,8 @@ def _read_batch(fields: Fields) -> Batch:
         title=fields["title"],
         total=int(fields["total"]) - already,
         already=already,
+        submitted_by=fields.get("submitted_by"),
+        cancelled="cancelled" in fields,
         changed_rows=fields.get("changed_rows", "").split(),
         max_cost=fields.get("max_cost"),
         last_retry=RetryReport(**retry) if retry else None,

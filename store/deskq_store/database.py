@@ -22,12 +22,13 @@ from deskq_store.settings import FleetSettings
 from deskq_store.wakeups import WakeUps
 
 FORMAT = "1"
-_LIBRARY = ("common", "keys", "queues", "batches", "lifecycle")
+_LIBRARY = ("common", "outbox", "keys", "queues", "batches", "lifecycle")
 # A full Redis refuses new work, but work under way must still be able to end and be removed.
 _NEED_MEMORY = {"submit", "retry", "register_file", "stage_batch", "commit_batch"}
 # These write nothing, so they are answered even while Redis refuses writes.
 _READ_ONLY = {
     *("get_job", "list_jobs", "list_batches", "list_results", "list_workers"),
+    *("list_profiles", "list_webhooks", "list_schedules"),
     *("list_recipes", "search_jobs", "summarise", "measure_queues"),
 }
 _REFUSAL = re.compile(r"REFUSED (\w+) <(.*)>")

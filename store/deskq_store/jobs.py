@@ -1,4 +1,4 @@
-"""What a user can do with jobs."""
+"""What a user can do with jobs. `by` is the name of their key."""
 
 import hmac
 from dataclasses import asdict, dataclass
@@ -27,13 +27,18 @@ class Jobs:
         self._max_queued = max_queued
 
     async def submit(
-        self, spec: Spec, idempotency: Idempotency | None = None, include_acted: bool = False
+        self,
+        spec: Spec,
+        idempotency: Idempotency | None = None,
+        include_acted: bool = False,
+        by: str | None = None,
     ) -> Job:
         fields = await self._database.run(
             "submit",
             job={"id": new_id("job_"), **job_fields(spec)},
             max_queued=self._max_queued,
             include_acted=include_acted,
+            by=by,
             **asdict(idempotency or Idempotency()),
         )
         return read_job(fields)
@@ -74,13 +79,15 @@ class Jobs:
         found = await self._database.run("list_jobs", key=name)
         return [read_job(fields).model_copy(update={"key": name}) for fields in found]
 
-    async def delete(self, job_id: str) -> None:
-        await self._database.run("delete", id=job_id)
+    async def delete(self, job_id: str, by: str | None = None) -> None:
+        await self._database.run("delete", id=job_id, by=by)
 
-    async def cancel(self, job_id: str) -> Job:
-        return read_job(await self._database.run("cancel", id=job_id))
+    async def cancel(self, job_id: str, by: str | None = None) -> Job:
+        return read_job(await self._database.run("cancel", id=job_id, by=by))
 
-    async def decide(self, job_id: str, decision: Decision, once: str | None = None) -> Job:
+    async def decide(
+        self, job_id: str, decision: Decision, once: str | None = None, by: str | None = None
+    ) -> Job:
         """`Conflict` unless its step is waiting, or it repeats a call with the same `once`."""
         fields = await self._database.run(
             "decide",
@@ -89,12 +96,13 @@ class Jobs:
             verdict=decision.decision,
             decision=decision.model_dump_json(),
             once=once or new_id(""),
+            by=by,
         )
         return read_job(fields)
 
-    async def retry(self, job_id: str) -> Job:
+    async def retry(self, job_id: str, by: str | None = None) -> Job:
         fields = await self._database.run(
-            "retry", id=job_id, new_id=new_id("job_"), max_queued=self._max_queued
+            "retry", id=job_id, new_id=new_id("job_"), max_queued=self._max_queued, by=by
         )
         return read_job(fields)
 
@@ -106,12 +114,21 @@ class Jobs:
             stored = await self._database.redis.lrange(
                 key("steps", job.id), after, job.step_count - 1
             )
-        steps = [Step.model_validate_json(text) for text in stored]
+        steps = await self._with_deciders(job, [Step.model_validate_json(text) for text in stored])
         live_attempt = None if job.ended or job.status == "queued" else job.attempt
         return [
             step if step.outcome or step.attempt == live_attempt else _abandoned(step)
             for step in steps
         ]
+
+    async def _with_deciders(self, job: Job, steps: list[Step]) -> list[Step]:
+        if not any(step.decision for step in steps):
+            return steps
+        with self._database.reaching():
+            fields = [f"decided_by:{step.number}" for step in steps]
+            names = await self._database.redis.hmget(key("job", job.id), fields)
+        pairs = zip(steps, names, strict=True)
+        return [step.model_copy(update={"decided_by": name}) for step, name in pairs]
 
     async def attempt_of_step(self, job: Job, number: int) -> int:
         with self._database.reaching():
@@ -134,5 +151,7 @@ def _abandoned(step: Step) -> Step:
     """A step whose worker was lost before it had an outcome."""
     if step.decision != "waiting":
         return step.model_copy(update={"outcome": "unknown"})
+    if step.source == "person":
+        return step.model_copy(update={"decision": None, "outcome": "unknown"})
     result = "Skipped: the worker was lost before it was performed."
     return step.model_copy(update={"decision": None, "outcome": "skipped", "result": result})

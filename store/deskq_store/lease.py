@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from pydantic import Json
+from pydantic import Field, Json
 
 from deskq_schemas.base import Record
 from deskq_schemas.decision import Decision, PendingKind
@@ -26,6 +26,10 @@ class Renewal(Record):
     """On the step that last waited."""
     seconds_to_decide: float | None = None
     """What is left of them, while a step waits."""
+    is_watched: bool = False
+    taken_over: bool = False
+    control: str | None = Field(None, repr=False)
+    """Of the person whose input is to be performed."""
 
 
 @dataclass(frozen=True)
@@ -45,11 +49,13 @@ class Lease:
     async def ask(self, step: Step, kind: PendingKind, message: str | None, usage: Usage) -> None:
         """Write a new step that waits for a person. A renewal brings the decision."""
         proposal = step.model_dump(include={"tool", "arguments", "points", "note"})
+        seconds = self.job.decision_timeout_seconds
         await self._record(
             step.model_copy(update={"decision": "waiting"}),
             usage,
-            pending=json.dumps({"kind": kind, "message": message, **proposal}),
-            wait_ms=self.job.decision_timeout_seconds * 1000,
+            acts=step.source == "person",
+            pending=json.dumps({"kind": kind, "message": message, "seconds": seconds, **proposal}),
+            wait_ms=seconds * 1000,
         )
 
     async def finish(self, ending: Ending, usage: Usage, model_ms: float = 0) -> None:

@@ -35,8 +35,11 @@ class Notices:
         return cls(database, key("signal", name))
 
     @contextmanager
-    def about(self, subject: str = "") -> Iterator[asyncio.Event]:
-        event = asyncio.Event()
+    def about(
+        self, subject: str = "", event: asyncio.Event | None = None
+    ) -> Iterator[asyncio.Event]:
+        """One `event` can serve for several subjects."""
+        event = event or asyncio.Event()
         self._waiters[subject].add(event)
         try:
             yield event

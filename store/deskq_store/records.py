@@ -5,7 +5,7 @@ import json
 import secrets
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
@@ -37,7 +37,21 @@ _COPIED = (
     "already",
     "row_changed",
     "forgotten",
+    "taken_over",
+    "submitted_by",
 )
+
+
+class Place(NamedTuple):
+    """All that a key's limits bear on."""
+
+    pool: str
+    on_worker: str | None
+    profile: str | None
+
+    @classmethod
+    def of(cls, spec: Spec) -> "Place":
+        return cls(spec["pool"], spec.get("on_worker"), spec.get("profile"))
 
 
 def new_id(prefix: str) -> str:

@@ -43,14 +43,14 @@ async def keep_up(database: Database, remove_blobs: RemoveBlobs) -> None:
     """Ends only with `NewerFormat`."""
     # Apart, so that a slow bucket cannot delay the reaping of leases.
     await asyncio.gather(
-        _every(min(1, database.settings.lease_seconds / 10), lambda: sweep(database)),
-        _every(1, lambda: finish_batch_work(database)),
-        _every(1, lambda: remove_old(database, remove_blobs)),
-        _every(60, Recipes(database).remove_unused),
+        every(min(1, database.settings.lease_seconds / 10), lambda: sweep(database)),
+        every(1, lambda: finish_batch_work(database)),
+        every(1, lambda: remove_old(database, remove_blobs)),
+        every(60, Recipes(database).remove_unused),
     )
 
 
-async def _every(seconds: float, chore: Callable[[], Awaitable[None]]) -> NoReturn:
+async def every(seconds: float, chore: Callable[[], Awaitable[None]]) -> NoReturn:
     failing = False
     while True:
         try:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from deskq_store.api_keys import WITHDRAWALS
 from deskq_store.database import Database, key
 
 TicketKind = Literal["link", "session"]
@@ -12,15 +13,18 @@ class Tickets:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def add(self, kind: TicketKind, digest: str, seconds: int) -> None:
+    async def add(self, kind: TicketKind, digest: str, owner: str, seconds: int) -> None:
         with self._database.reaching():
-            await self._database.redis.set(key(kind, digest), "", ex=seconds)
+            await self._database.redis.set(key(kind, digest), owner, ex=seconds)
 
-    async def has_any(self, kind: TicketKind, digests: Sequence[str]) -> bool:
+    async def owners(self, kind: TicketKind, digests: Sequence[str]) -> list[str | None]:
         with self._database.reaching():
-            return bool(await self._database.redis.exists(*(key(kind, each) for each in digests)))
+            return list(await self._database.redis.mget([key(kind, each) for each in digests]))
 
     async def remove(self, kind: TicketKind, digest: str) -> bool:
         """True for only one caller, however many ask at once."""
         with self._database.reaching():
-            return bool(await self._database.redis.delete(key(kind, digest)))
+            was_there = bool(await self._database.redis.delete(key(kind, digest)))
+            if kind == "session":
+                await self._database.redis.publish(key("changes"), WITHDRAWALS)
+        return was_there

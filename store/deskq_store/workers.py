@@ -17,7 +17,7 @@ class Workers:
         self._database = database
 
     async def all(self) -> list[Worker]:
-        workers = map(_read_worker, await self._database.run("list_workers"))
+        workers = map(read_worker, await self._database.run("list_workers"))
         return sorted(workers, key=lambda worker: worker.name)
 
     async def pause(self, name: str, reason: str) -> None:
@@ -67,7 +67,7 @@ class Membership:
         await self._database.run("sign_off", name=self._name, instance=self._instance)
 
 
-def _read_worker(fields: Fields) -> Worker:
+def read_worker(fields: Fields) -> Worker:
     state: WorkerState = "idle"
     if not fields["alive"]:
         state = "offline"

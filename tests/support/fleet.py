@@ -1,6 +1,7 @@
 """Redis, the API, the scripted model and workers, each run as a user would run it."""
 
 import itertools
+import shlex
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -109,6 +110,13 @@ class Fleet(ExitStack):
     def python(self, code, **settings):
         """What a user's program prints. Its `Client()` finds this fleet."""
         result = self._run_as_user([sys.executable, "-c", code], "", settings)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    def shell(self, script, **settings):
+        """What a user's commands print."""
+        prelude = f'set -e; deskq() {{ {shlex.join(DESKQ)} "$@"; }}\n'
+        result = self._run_as_user(["bash", "-c", prelude + script], "", settings)
         assert result.returncode == 0, result.stderr
         return result.stdout
 

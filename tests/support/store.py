@@ -32,7 +32,7 @@ def step(number=1, **fields):
 class Store(ExitStack):
     def __init__(self, redis_server):
         super().__init__()
-        self.redis = redis_server.client
+        self.redis, self.profiles = redis_server.client, {}
         self.run = self.enter_context(asyncio.Runner()).run
         self.database = Database(FleetSettings(redis_url=redis_server.url, lease_seconds=600))
         self.callback(lambda: self.run(self.database.close()))
@@ -54,6 +54,7 @@ class Store(ExitStack):
     def member(self, name="one", pools=("default",), offers=(), version=VERSION):
         facts = {"host": "", "model": "", "dialect": "", "virtual": True}
         profile = WorkerProfile(name=name, pools=pools, offers=offers, version=version, **facts)
+        self.profiles[name] = profile
         member = Membership(self.database, name, pools, offers)
         self.run(member.heartbeat(profile))
         return member

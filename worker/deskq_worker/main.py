@@ -17,6 +17,7 @@ from deskq_schemas.version import VERSION
 from deskq_schemas.worker import WorkerProfile
 from deskq_store.database import Database
 from deskq_store.errors import Unavailable
+from deskq_store.live import Live
 from deskq_store.notices import Notices
 from deskq_store.workers import Workers
 from deskq_worker.agent.assembly import AgentConfig
@@ -28,7 +29,7 @@ from deskq_worker.attempt.attempt import WorkerResources
 from deskq_worker.attempt.recipes import Recipes
 from deskq_worker.attempt.retrying import until_redis_answers
 from deskq_worker.attempt.uploads import ScreenshotUploads
-from deskq_worker.desktop.hosting.apps import available_apps
+from deskq_worker.desktop.hosting.apps import available_apps, browser_takes_profiles
 from deskq_worker.desktop.hosting.displays import Display, RealDisplay
 from deskq_worker.desktop.hosting.host import DesktopHost
 from deskq_worker.desktop.hosting.programs import has_clipboard
@@ -110,7 +111,9 @@ async def run_worker(options: Options, given: WorkerSettings) -> None:
             virtual=bool(options.virtual),
             unattended=resources.agent_config.unattended,
             version=VERSION,
-            offers=offered_with(apps, resources.agent_config.toolbox.tools),
+            offers=offered_with(
+                apps, resources.agent_config.toolbox.tools, _lacking(options, settings)
+            ),
         )
         worker = Worker(profile, database, resources)
         given_up = _stop_on_signals(worker)
@@ -131,6 +134,12 @@ async def run_worker(options: Options, given: WorkerSettings) -> None:
         with suppress(Unavailable):
             await worker.sign_off()
         ended.pop().result()
+
+
+def _lacking(options: Options, settings: WorkerSettings) -> list[str]:
+    """A profile must reach no other job, so it needs a desktop that is made for one job alone."""
+    is_private = options.virtual and not settings.keep_desktop
+    return [] if is_private and browser_takes_profiles(settings.apps) else ["profiles"]
 
 
 async def _open_resources(
@@ -155,6 +164,8 @@ async def _open_resources(
     stack.push_async_callback(host.close)
     api = AttemptApi(settings.url)
     stack.push_async_callback(api.close)
+    live = Live(database)
+    stack.push_async_callback(live.close)
     return WorkerResources(
         settings,
         config,
@@ -164,6 +175,7 @@ async def _open_resources(
         ScreenshotUploads(settings.data_dir / "spool" / options.name, api),
         Recipes(api),
         Notices.for_worker(database, options.name),
+        live,
         pause=lambda reason: until_redis_answers(
             lambda: Workers(database).pause(options.name, reason)
         ),

@@ -1,6 +1,6 @@
 // Chooses the page by the address, and keeps it current.
 //
-// A page is { title, load, view, onKey? }: `load` fetches its data, and `view` describes it.
+// A page is { title, load, view, onKey?, leave? }: `load` fetches its data, and `view` describes it.
 
 import { get } from "./api.js";
 import { batchesPage, batchPage } from "./batches.js";
@@ -13,7 +13,7 @@ import { jobsPage } from "./jobs.js";
 import { action, events, report } from "./live.js";
 import { button, empty, notice } from "./parts.js";
 import { forgetUnusedPictures } from "./screen.js";
-import { establishSession, session, signInForm, signOut } from "./session.js";
+import { establishSession, may, noteLink, session, signInForm, signOut } from "./session.js";
 import { submitPage } from "./submit.js";
 
 const REFRESH_MS = 1000;
@@ -26,6 +26,8 @@ let current, summary, trouble, refusal, timer;
 let refreshing = Promise.resolve();
 
 function route() {
+  noteLink();
+  current?.page.leave?.();
   const [, section = "", id, query] =
     location.hash.match(/^#\/(\w*)(?:\/([^?]+))?(?:\?(.*))?$/) ?? [];
   const pages = id ? SINGLES : LISTS;
@@ -96,7 +98,7 @@ function masthead(waiting) {
     h("a.brand", { href: "#/" }, h("img", { src: "/dashboard/icon.svg", alt: "" }), "deskq"),
     h("nav", Object.entries(SECTIONS).map(link)),
     h(".call", { role: "status" }, waiting > 0 && h("a.button", { href: "#/waiting" }, call)),
-    h("a.button.primary", { href: "#/new" }, "New job"),
+    may("submit") && h("a.button.primary", { href: "#/new" }, "New job"),
     button("Sign out", action(signOutInTurn), "quiet"),
   );
 }

@@ -6,6 +6,7 @@ import { ago, count, hasEnded, plural, usage } from "./format.js";
 import { jobList, PAGE_ITEMS } from "./jobs.js";
 import { action } from "./live.js";
 import { badge, button, empty, heading, notice, pager, progress, table } from "./parts.js";
+import { may } from "./session.js";
 
 export function batchesPage(query) {
   let page;
@@ -67,7 +68,7 @@ export function batchPage(query, id) {
       heading(
         batch.title,
         [state(batch), " ", h("code", id), ` · ${ago(batch.created_at)}`],
-        controls(),
+        may("submit") && controls(),
       ),
       batch.paused && notice("paused", "Paused.", batch.pause_reason),
       h(

@@ -6,6 +6,7 @@ import { details, duration, words } from "./format.js";
 import { action, redraw } from "./live.js";
 import { button, empty, heading, notice } from "./parts.js";
 import { screen } from "./screen.js";
+import { may } from "./session.js";
 
 const ARMING_MS = 700;
 const TITLES = {
@@ -26,7 +27,9 @@ export function waitingPage() {
         ".body",
         h("p.small.muted", `${job.worker} · step ${job.pending.step}`),
         h("a.task", { href: path`#/jobs/${job.id}` }, job.task),
-        form(job, place),
+        job.taken_over
+          ? h("a.button", { href: path`#/jobs/${job.id}` }, "Open its desktop")
+          : may("review") && form(job, place),
       ),
     );
   return {

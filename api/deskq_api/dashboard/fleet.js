@@ -6,6 +6,7 @@ import { ago, count, plural, words } from "./format.js";
 import { action, redraw } from "./live.js";
 import { badge, button, empty, heading } from "./parts.js";
 import { picture, screen, screenshotPath } from "./screen.js";
+import { may } from "./session.js";
 
 const TILES_AT_ONCE = 48;
 
@@ -56,7 +57,7 @@ export function fleetPage() {
           ".row",
           h("h2", worker.name),
           badge(state),
-          button(worker.paused ? "Resume" : "Pause", steer),
+          may("admin") && button(worker.paused ? "Resume" : "Pause", steer),
         ),
         job ? h("a.task", { href }, job.task) : h("p.task.muted", doing(worker)),
         h("p.small.muted", job && `Step ${job.step_count} · `, about.filter(Boolean).join(" · ")),

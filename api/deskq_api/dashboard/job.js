@@ -2,10 +2,12 @@
 
 import { get, path, post } from "./api.js";
 import { decisionForms } from "./decisions.js";
+import { liveDesktop } from "./desktop.js";
 import { h } from "./dom.js";
 import { ago, hasEnded, runTime, size, usage } from "./format.js";
 import { action } from "./live.js";
 import { badge, button, card, cause, facts, heading, notice } from "./parts.js";
+import { may } from "./session.js";
 import { retries, stepViewer } from "./steps.js";
 
 export function jobPage(_, id) {
@@ -13,6 +15,7 @@ export function jobPage(_, id) {
   let steps = [];
   const viewer = stepViewer();
   const form = decisionForms();
+  const desktop = liveDesktop(id);
 
   async function load() {
     const fresh = await get(path`/v1/jobs/${id}`);
@@ -28,16 +31,22 @@ export function jobPage(_, id) {
   function view() {
     const status = job.cancel_requested && !hasEnded(job) ? "cancelling" : job.status;
     const about = [job.worker, runTime(job), `submitted ${ago(job.created_at)}`].filter(Boolean);
+    const hasDesktop = ["running", "needs_input"].includes(status);
+    const isLive = job.status === "running" || job.taken_over;
+    const decision = status === "needs_input" && may("review") && (job.taken_over ? desktop.form() : form(job));
+    const stepsView = viewer.view(job, steps, decision, isLive && desktop.screen());
+    desktop.watch(isLive && viewer.showsLatest() && (job.taken_over || !document.hidden));
+    const takeOver = hasDesktop && may("review") && desktop.takeOverButton(job);
     return [
-      heading(job.task, [badge(status), " ", about.join(" · ")], control(job)),
+      heading(job.task, [badge(status), " ", about.join(" · ")], takeOver, may("submit") && control(job)),
       job.hint && notice("paused", "Still queued.", job.hint),
       job.error && notice("failed", `${cause(job.error.code)}.`, job.error.message),
-      viewer.view(job, steps, status === "needs_input" && form(job)),
+      stepsView,
       h(".panels", result(job), record(job)),
     ];
   }
 
-  return { title: "Job", load, view, onKey: viewer.onKey };
+  return { title: "Job", load, view, onKey: viewer.onKey, leave: desktop.leave };
 }
 
 function control(job) {
@@ -93,6 +102,8 @@ function record(job) {
     Row: json(job.row),
     "Retry of": link("jobs", job.retry_of),
     Pool: job.on_worker ? `only ${job.on_worker}` : job.pool,
+    Profile: job.profile,
+    "Submitted by": job.submitted_by,
     Opens: job.launch?.join(", "),
     Attempts: job.attempt > 1 && job.attempt,
     Usage: usage(job.usage),

@@ -1,29 +1,40 @@
 // Signing in and out. The key is sent once and kept nowhere.
 
-import { get, request } from "./api.js";
+import { get, path, request } from "./api.js";
 import { h } from "./dom.js";
 import { redraw, refresh } from "./live.js";
 import { notice } from "./parts.js";
 
-export const session = { isSignedIn: null, problem: null };
+export const session = { isSignedIn: null, problem: null, key: null };
+
+/** Whether the role of our key allows what needs `role`. */
+export const may = (role) => [role, "admin"].includes(session.key?.role);
 
 async function signIn(secret, ifRefused) {
   try {
     await request("POST", "/session", { headers: { Authorization: `Bearer ${secret}` } });
-    Object.assign(session, { isSignedIn: true, problem: null });
+    Object.assign(session, { isSignedIn: true, problem: null, key: null });
   } catch (error) {
     session.problem = error.status === 401 || /[^ -~]/.test(secret) ? ifRefused : error.message;
   }
 }
 
-/** Uses a link's ticket, if the address holds one, and finds out whether we are signed in. */
+let ticket;
+
+/** Takes a link's ticket out of the address, and leaves the page that the link leads to. */
+export function noteLink() {
+  const link = new URLSearchParams(location.hash.slice(1));
+  if (!location.hash.startsWith("#link=")) return;
+  ticket = link.get("link");
+  history.replaceState(null, "", link.has("job") ? path`#/jobs/${link.get("job")}` : "#/");
+}
+
+/** Uses a link's ticket, if there is one, and finds out whether we are signed in. */
 export async function establishSession() {
-  const ticket = location.hash.match(/^#link=(.*)/)?.[1];
-  if (ticket) {
-    history.replaceState(null, "", "#/");
-    await signIn(ticket, "That link has been used, or has expired.");
-  }
+  if (ticket) await signIn(ticket, "That link has been used, or has expired.");
+  ticket = null;
   session.isSignedIn ??= (await get("/session")).signed_in;
+  if (session.isSignedIn) session.key ??= await get("/session/key");
 }
 
 export async function signOut() {

@@ -14,10 +14,11 @@ const PHASES = {
   capture: "Capture",
 };
 
-/** A frame is a step, or after them all the last screen. Until one is chosen, the latest shows. */
+/** A frame is a step, or after them all the last or the live screen. Until one is chosen, the latest shows. */
 export function stepViewer() {
   let chosen = null;
   let [current, last] = [0, 0];
+  let finalName;
 
   function choose(frame) {
     chosen = frame >= last ? null : Math.max(0, frame);
@@ -45,7 +46,7 @@ export function stepViewer() {
           h("span.line", h("b", words(step.tool)), " ", h("span.muted", details(step))),
           outcome(step),
         ]
-      : h("b.line", "Last screen");
+      : h("b.line", finalName);
     return h("li", h("button", properties, h("span.ordinal", step?.number), summary));
   }
 
@@ -59,14 +60,15 @@ export function stepViewer() {
       ),
   ];
 
-  function view(job, steps, decision) {
-    const frames = hasEnded(job) && job.started_at ? [...steps, null] : steps;
+  function view(job, steps, decision, live) {
+    const frames = live || (hasEnded(job) && job.started_at) ? [...steps, null] : steps;
+    finalName = live ? "Live" : "Last screen";
     if (!frames.length)
       return !hasEnded(job) && empty("No steps yet", "They appear here as they are taken.");
     last = frames.length - 1;
     current = chosen ?? last;
     const sourceOf = (frame) => screenshotPath(job.id, frames[frame]?.number);
-    for (const near of [current - 1, current + 1]) if (near in frames) picture(sourceOf(near));
+    for (const near of [current - 1, current + 1]) if (frames[near]) picture(sourceOf(near));
     const step = frames[current];
     const arrow = (label, sign, frame) =>
       h(
@@ -80,16 +82,14 @@ export function stepViewer() {
         "section.card.flush",
         h(
           ".row.toolbar",
-          h("h2", step ? `Step ${step.number} of ${steps.length}` : "Last screen"),
-          h("a.small", { href: sourceOf(current), target: "_blank" }, "Full size"),
+          h("h2", step ? `Step ${step.number} of ${steps.length}` : finalName),
+          (step || !live) && h("a.small", { href: sourceOf(current), target: "_blank" }, "Full size"),
           arrow("Previous step", "←", current - 1),
           arrow("Next step", "→", current + 1),
         ),
-        screen(
-          sourceOf(current),
-          step ? "What the model saw" : "The screen as the job left it",
-          step,
-        ),
+        step
+          ? screen(sourceOf(current), "What the model saw", step)
+          : live || screen(sourceOf(current), "The screen as the job left it"),
         step && step.decision !== "waiting" && account(step),
       ),
       h(
@@ -105,7 +105,7 @@ export function stepViewer() {
     );
   }
 
-  return { view, onKey, showLatest: () => (chosen = null) };
+  return { view, onKey, showLatest: () => (chosen = null), showsLatest: () => chosen === null };
 }
 
 const outcome = (step) =>
@@ -117,6 +117,7 @@ function account(step) {
     step.note && h("blockquote.prose", step.note),
     h("p", outcome(step), " ", h("b", words(step.tool)), " ", h("code.prose", details(step))),
     h("p.prose.muted", step.decision === "approve" && "Approved. ", step.result),
+    step.decided_by && h("p.small.muted", `Decided by ${step.decided_by}.`),
     step.source === "replay" && h("p.small.muted", "Replayed from earlier rows."),
     retries(step.retries),
     timeSpent([step]),

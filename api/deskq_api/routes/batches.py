@@ -1,14 +1,16 @@
 import asyncio
 from contextlib import suppress
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Body
 from pydantic import SkipValidation, ValidationError
 
+from deskq_api import submission
+from deskq_api.access import open_to
 from deskq_api.errors import NOT_SENT_AS_JSON
-from deskq_api.expansion import expand
-from deskq_api.intake import Intake
-from deskq_api.parameters import Cursor, IdempotencyKey, Ignored, Limit, Wait, digest, idempotency
+from deskq_api.parameters import Cursor, IdempotencyKey, Ignored, Limit, Wait, digest
+from deskq_api.reach import Caller
 from deskq_api.services import Use
 from deskq_schemas.base import Page, explain
 from deskq_schemas.batch import Batch, BatchRequest, BatchResume, BatchRetry
@@ -18,23 +20,18 @@ from deskq_store.sweep import remove_old
 
 router = APIRouter(prefix="/v1/batches", tags=["batches"])
 
-_TITLE_CHARACTERS = 200
-
 
 @router.post("", status_code=202)
+@open_to("submit")
 async def submit_batch(
     body: Annotated[SkipValidation[BatchRequest], Body()],
     use: Use,
-    idempotency_key: IdempotencyKey = None,
+    caller: Caller,
+    idempotency_key: IdempotencyKey,
 ) -> Batch:
     """Accepted whole or refused whole."""
-    # All that takes time by the row is done in a thread, so that other requests go on.
-    request, intake = await asyncio.to_thread(_validated, body), Intake(use)
-    packed = await asyncio.to_thread(expand, request, intake)
-    once = await asyncio.to_thread(idempotency, idempotency_key, request, use.vault)
-    await intake.store_images()
-    title = request.jobs[0]["task"] if request.jobs else request.template or ""
-    return await use.batches.submit(request, title[:_TITLE_CHARACTERS], packed, once)
+    request = await asyncio.to_thread(_validated, body)
+    return await submission.submit_batch(use, caller, request, idempotency_key)
 
 
 def _validated(body: object) -> BatchRequest:
@@ -47,22 +44,26 @@ def _validated(body: object) -> BatchRequest:
 
 
 @router.get("")
+@open_to("read")
 async def list_batches(
-    use: Use, ignored: Ignored, limit: Limit = 100, cursor: Cursor = None
+    use: Use, caller: Caller, ignored: Ignored, limit: Limit = 100, cursor: Cursor = None
 ) -> Page[Batch]:
     """Newest first."""
-    return (await use.batches.page(limit, cursor)).model_copy(update={"ignored": ignored})
+    page = await caller.page(partial(use.batches.page, limit), caller.has_batch, cursor)
+    return page.model_copy(update={"ignored": ignored})
 
 
 @router.delete("/{batch_id}", status_code=204)
-async def delete_batch(batch_id: str, use: Use) -> None:
+@open_to("admin")
+async def delete_batch(batch_id: str, use: Use, caller: Caller) -> None:
     """With its jobs, and their screenshots and files. It must have ended. Its keys stay."""
-    await use.batches.delete(batch_id)
+    await use.batches.delete(batch_id, caller.key.name)
     with suppress(TimeoutError):  # the upkeep finishes a large one
         await asyncio.wait_for(remove_old(use.database, use.blobs.remove_all_of), 5)
 
 
 @router.get("/{batch_id}")
+@open_to("read")
 async def get_batch(batch_id: str, use: Use, wait: Wait = 0) -> Batch:
     """With `wait`, the reply is held until the batch ends, or is paused with no job running."""
     return await use.changes.until(
@@ -71,8 +72,14 @@ async def get_batch(batch_id: str, use: Use, wait: Wait = 0) -> Batch:
 
 
 @router.get("/{batch_id}/results")
+@open_to("read")
 async def list_results(
-    batch_id: str, use: Use, limit: Limit = 100, cursor: Cursor = None, wait: Wait = 0
+    batch_id: str,
+    use: Use,
+    caller: Caller,
+    limit: Limit = 100,
+    cursor: Cursor = None,
+    wait: Wait = 0,
 ) -> Page[Job]:
     """Its jobs in the order in which they end, without those that have been retried.
 
@@ -87,35 +94,43 @@ async def list_results(
     )
     is_last = batch.is_at_rest and len(jobs) < limit
     return Page(
-        items=[job for job in jobs if job.already or not job.retried_by],
+        items=[await caller.veiled(job) for job in jobs if job.already or not job.retried_by],
         next_cursor=None if is_last else str(start + len(jobs)),
     )
 
 
 @router.post("/{batch_id}/pause")
+@open_to("submit")
 async def pause_batch(batch_id: str, use: Use) -> Batch:
     """Jobs that are running go on; no other starts."""
     return await use.batches.steer(batch_id, "pause")
 
 
 @router.post("/{batch_id}/resume")
+@open_to("submit")
 async def resume_batch(batch_id: str, use: Use, request: BatchResume | None = None) -> Batch:
     return await use.batches.steer(batch_id, "resume", request.max_cost if request else None)
 
 
 @router.post("/{batch_id}/cancel")
-async def cancel_batch(batch_id: str, use: Use) -> Batch:
-    return await use.batches.steer(batch_id, "cancel")
+@open_to("submit")
+async def cancel_batch(batch_id: str, use: Use, caller: Caller) -> Batch:
+    return await use.batches.steer(batch_id, "cancel", by=caller.key.name)
 
 
 @router.post("/{batch_id}/retry", status_code=202)
+@open_to("submit")
 async def retry_batch(
     batch_id: str,
     use: Use,
+    caller: Caller,
+    idempotency_key: IdempotencyKey,
     request: BatchRetry | None = None,
     include_acted: bool = False,
-    idempotency_key: IdempotencyKey = None,
 ) -> Batch:
     """A new job takes the row of each failed one that never acted, or of every failed one."""
     include_acted = include_acted or bool(request and request.include_acted)
-    return await use.batches.retry(batch_id, include_acted, digest(idempotency_key))
+    await caller.require(await use.batches.places(batch_id) or ())
+    return await use.batches.retry(
+        batch_id, include_acted, digest(idempotency_key), caller.key.name
+    )

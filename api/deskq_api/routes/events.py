@@ -4,11 +4,14 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Annotated
 
-from fastapi import APIRouter, Header, Response
+from fastapi import APIRouter, Header, Request, Response
 from sse_starlette import EventSourceResponse, ServerSentEvent
 
+from deskq_api.access import open_to
+from deskq_api.gate import is_still_let_in
 from deskq_api.services import Services, Use
 from deskq_schemas.errors import DeskqError
+from deskq_store.api_keys import WITHDRAWALS
 from deskq_store.notices import noticed
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
@@ -17,8 +20,10 @@ _END = "end"
 
 
 @router.get("/{job_id}/events", response_class=Response)
+@open_to("read")
 async def events(
     job_id: str,
+    request: Request,
     use: Use,
     last_event_id: Annotated[str, Header(pattern=r"^([0-9]{1,9}|end)$")] = "0",
 ) -> Response:
@@ -26,14 +31,20 @@ async def events(
     await use.jobs.get(job_id)
     if last_event_id == _END:
         return Response(status_code=204)  # which tells a browser not to reconnect again
-    return EventSourceResponse(_stream(job_id, int(last_event_id), use))
+    return EventSourceResponse(_stream(job_id, int(last_event_id), request, use))
 
 
-async def _stream(job_id: str, sent: int, use: Services) -> AsyncIterator[ServerSentEvent]:
+async def _stream(
+    job_id: str, sent: int, request: Request, use: Services
+) -> AsyncIterator[ServerSentEvent]:
     state = None
     # If Redis goes away the stream just ends, and the client resumes it.
-    with suppress(DeskqError), use.changes.about(job_id) as change:
-        while not use.changes.is_closing:
+    with (
+        suppress(DeskqError),
+        use.changes.about(job_id) as change,
+        use.changes.about(WITHDRAWALS, change),
+    ):
+        while not use.changes.is_closing and await is_still_let_in(request, use):
             job = await use.jobs.get(job_id)
             for step in await use.jobs.steps(job, after=sent):
                 if step.outcome is None:

@@ -2,6 +2,7 @@ import asyncio
 
 from fastapi import APIRouter, Request
 
+from deskq_api.access import open_to
 from deskq_api.intake import store_file
 from deskq_api.parameters import IdempotencyKey, digest
 from deskq_api.services import Use
@@ -20,7 +21,8 @@ class File(Record):
 
 
 @router.post("", status_code=201, openapi_extra={"requestBody": _RAW_BODY})
-async def upload(request: Request, use: Use, idempotency_key: IdempotencyKey = None) -> File:
+@open_to("submit")
+async def upload(request: Request, use: Use, idempotency_key: IdempotencyKey) -> File:
     """An input file, as the request's whole body. A job's `files` gives it a name by this id.
 
     The same bytes with the same `Idempotency-Key` get the same id.

@@ -3,8 +3,8 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Response
 
+from deskq_api.access import open_to
 from deskq_api.blobs import INERT, file_path
-from deskq_api.intake import Intake
 from deskq_api.parameters import (
     Cursor,
     IdempotencyKey,
@@ -13,14 +13,16 @@ from deskq_api.parameters import (
     Moment,
     Wait,
     digest,
-    idempotency,
 )
+from deskq_api.reach import Caller
 from deskq_api.services import Use
+from deskq_api.submission import submit_job
 from deskq_schemas import limits
 from deskq_schemas.base import Page
 from deskq_schemas.decision import Decision
 from deskq_schemas.job import ErrorCode, Job, JobRequest, Status
 from deskq_schemas.step import Step
+from deskq_store.records import Place
 from deskq_store.search import Search
 from deskq_store.sweep import remove_old
 
@@ -28,24 +30,24 @@ router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 
 
 @router.post("", status_code=202)
+@open_to("submit")
 async def submit(
     request: JobRequest,
     use: Use,
-    idempotency_key: IdempotencyKey = None,
+    caller: Caller,
+    idempotency_key: IdempotencyKey,
     include_acted: bool = False,
 ) -> Job:
     """409 if its `key` is held. `include_acted` takes that of a job which failed after acting."""
-    intake = Intake(use)
-    spec = intake.spec(request)
-    await intake.store_images()
-    once = idempotency(idempotency_key, request, use.vault)
-    job = await use.jobs.submit(spec, once, include_acted)
+    job = await submit_job(use, caller, request, idempotency_key, include_acted)
     return await use.hints.added_to(job)
 
 
 @router.get("")
+@open_to("read")
 async def list_jobs(
     use: Use,
+    caller: Caller,
     ignored: Ignored,
     status: Status | None = None,
     batch: str | None = None,
@@ -63,11 +65,14 @@ async def list_jobs(
     was given it. `since` and `before` go by when a job was submitted.
     """
     wanted = Search(search, since, before)
-    if key is None:
-        page = await use.jobs.page(limit, cursor, status, batch, error, wanted)
-    else:
+
+    async def read(after: str | None) -> Page[Job]:
+        if key is None:
+            return await use.jobs.page(limit, after, status, batch, error, wanted)
         found = filter(wanted.finds, await use.jobs.under_key(key.strip()))
-        page = Page(items=[job for job in found if _fits(job, status, batch, error)])
+        return Page(items=[job for job in found if _fits(job, status, batch, error)])
+
+    page = await caller.page(read, caller.has_job, cursor)
     items = [await use.hints.added_to(job) for job in page.items]
     return Page(items=items, next_cursor=page.next_cursor, ignored=ignored)
 
@@ -78,13 +83,15 @@ def _fits(job: Job, *filters: str | None) -> bool:
 
 
 @router.delete("/{job_id}", status_code=204)
-async def delete_job(job_id: str, use: Use) -> None:
+@open_to("admin")
+async def delete_job(job_id: str, use: Use, caller: Caller) -> None:
     """With its screenshots and files. It must have ended. Its key stays as it is."""
-    await use.jobs.delete(job_id)
+    await use.jobs.delete(job_id, caller.key.name)
     await remove_old(use.database, use.blobs.remove_all_of)
 
 
 @router.get("/{job_id}")
+@open_to("read")
 async def get_job(job_id: str, use: Use, wait: Wait = 0) -> Job:
     """With `wait`, the reply is held until the job ends or needs a person."""
     job = await use.changes.until(
@@ -94,33 +101,39 @@ async def get_job(job_id: str, use: Use, wait: Wait = 0) -> Job:
 
 
 @router.post("/{job_id}/cancel")
-async def cancel(job_id: str, use: Use) -> Job:
+@open_to("submit")
+async def cancel(job_id: str, use: Use, caller: Caller) -> Job:
     """A running job has `cancel_requested` at once, and is `cancelled` when its worker stops."""
-    return await use.jobs.cancel(job_id)
+    return await use.jobs.cancel(job_id, caller.key.name)
 
 
 @router.post("/{job_id}/decision")
+@open_to("review")
 async def decide(
-    job_id: str, decision: Decision, use: Use, idempotency_key: IdempotencyKey = None
+    job_id: str, decision: Decision, use: Use, caller: Caller, idempotency_key: IdempotencyKey
 ) -> Job:
     """409 unless `step` is the one that waits."""
     once = digest(idempotency_key and idempotency_key + decision.model_dump_json())
-    return await use.jobs.decide(job_id, decision, once)
+    return await use.jobs.decide(job_id, decision, once, caller.key.name)
 
 
 @router.post("/{job_id}/retry", status_code=202)
-async def retry(job_id: str, use: Use) -> Job:
+@open_to("submit")
+async def retry(job_id: str, use: Use, caller: Caller) -> Job:
     """Run an ended job again as a new one. Asking again returns the same new job."""
-    return await use.hints.added_to(await use.jobs.retry(job_id))
+    await caller.require([Place.of(dict(await use.jobs.get(job_id)))])
+    return await use.hints.added_to(await use.jobs.retry(job_id, caller.key.name))
 
 
 @router.get("/{job_id}/steps")
+@open_to("read")
 async def list_steps(job_id: str, use: Use, cursor: Cursor = None) -> Page[Step]:
     """All steps, or those after the step whose number is `cursor`."""
     return Page(items=await use.jobs.steps(await use.jobs.get(job_id), after=int(cursor or 0)))
 
 
 @router.get("/{job_id}/files/{name:path}", response_class=Response)
+@open_to("read")
 async def download(job_id: str, name: str, use: Use) -> Response:
     """One of the job's `artifacts`. It is always a download, whatever it holds."""
     job = await use.jobs.get(job_id)

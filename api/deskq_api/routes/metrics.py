@@ -1,4 +1,4 @@
-"""Prometheus metrics. They hold no job's data, so they need no key."""
+"""Prometheus metrics. They hold no job's data, so they need no key unless a setting says so."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -25,7 +25,7 @@ _ByLabel = Mapping[Any, float]
 
 
 @router.get("/metrics", response_class=Response)
-@open_to("anyone")
+@open_to("monitor")
 async def metrics(use: Use) -> Response:
     """Of the whole fleet, and the same from every API process."""
     summary, totals = await summarise(use.database)

@@ -26,17 +26,20 @@ Screen = Annotated[str, Path(pattern=r"^[0-9]{1,5}x[0-9]{1,5}$")]
 
 
 @router.get("")
+@open_to("admin")
 async def list_recipes(use: Use) -> Page[Recipe]:
     """The one that was used last comes first."""
     return Page(items=await use.recipes.all())
 
 
 @router.get("/{recipe_id}")
+@open_to("admin")
 async def get_recipe(recipe_id: str, use: Use) -> Recipe:
     return await use.recipes.get(recipe_id)
 
 
 @router.delete("/{recipe_id}", status_code=204)
+@open_to("admin")
 async def remove_recipe(recipe_id: str, use: Use) -> None:
     """The next rows of its template are learned from anew. Removing it again is no error."""
     await use.recipes.remove(recipe_id)
@@ -89,4 +92,5 @@ async def _identify(job: Job, screen: str, use: Services) -> tuple[str, str]:
         raise Conflict("The job is not to be replayed.")
     template, launch = await use.recipes.patterns_of(job.batch)
     facts = [template, job.instructions, launch, job.tools and sorted(job.tools), screen]
+    facts += filter(None, [job.profile])
     return ID_PREFIX + hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:20], template

@@ -2,6 +2,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
+from deskq_api.access import open_to
 from deskq_api.blobs import INERT, screenshot_path
 from deskq_api.services import Services, Use
 from deskq_store.errors import NotFound
@@ -14,6 +15,7 @@ MayBeMissing = Annotated[bool, Query(description="Answer 204, not 404, if there 
 
 
 @router.get("/{job_id}/steps/{number}/screenshot", response_class=Response)
+@open_to("read")
 async def step_screenshot(
     job_id: str, number: int, use: Use, optional: MayBeMissing = False
 ) -> Response:
@@ -22,6 +24,7 @@ async def step_screenshot(
 
 
 @router.get("/{job_id}/screenshot", response_class=Response)
+@open_to("read")
 async def last_screenshot(job_id: str, use: Use, optional: MayBeMissing = False) -> Response:
     """The screen as the job left it."""
     return await _screenshot(use, job_id, None, optional)

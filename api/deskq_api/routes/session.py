@@ -3,9 +3,11 @@
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from deskq_api.access import open_to
-from deskq_api.gate import WRONG_ORIGIN
+from deskq_api.gate import WRONG_KEY, WRONG_ORIGIN
+from deskq_api.reach import Caller
 from deskq_api.services import Use
 from deskq_api.sessions import LIFETIMES, bearer_token, cookie_name, is_from_our_page
+from deskq_schemas.api_key import ApiKey
 
 router = APIRouter(prefix="/session", include_in_schema=False)
 
@@ -13,7 +15,13 @@ router = APIRouter(prefix="/session", include_in_schema=False)
 @router.get("")
 @open_to("anyone")
 async def state(request: Request, use: Use) -> dict[str, bool]:
-    return {"signed_in": await use.sessions.is_signed_in(request)}
+    return {"signed_in": bool(await use.sessions.signed_in(request))}
+
+
+@router.get("/key")
+@open_to("read")
+async def own_key(caller: Caller) -> ApiKey:
+    return caller.key
 
 
 @router.post("", status_code=204)
@@ -21,12 +29,14 @@ async def state(request: Request, use: Use) -> dict[str, bool]:
 async def sign_in(request: Request, response: Response, use: Use) -> None:
     """The bearer token is the API key, or a link's ticket."""
     offered = bearer_token(request)
-    key = offered if use.sessions.is_key(offered) else await use.sessions.use_up("link", offered)
-    if key is None:
-        raise HTTPException(401, "That is neither the API key nor an unused link.")
+    holder = await use.sessions.holder_of(offered) or await use.sessions.use_up("link", offered)
+    if holder is None:
+        raise HTTPException(401, "That is neither an API key nor an unused link.")
+    # The browser is about to forget this one, and could then never end it.
+    await use.sessions.use_up("session", request.cookies.get(cookie_name(request), ""))
     response.set_cookie(
         cookie_name(request),
-        await use.sessions.issue("session", key),
+        await use.sessions.issue("session", holder),
         max_age=LIFETIMES["session"],
         httponly=True,
         samesite="strict",
@@ -47,6 +57,8 @@ async def sign_out(request: Request, response: Response, use: Use) -> None:
 @open_to("key_holder")
 async def new_link(request: Request, use: Use) -> dict[str, str]:
     """Only for the key, or a session could prolong itself for ever."""
-    ticket = await use.sessions.issue("link", bearer_token(request))
+    if not (holder := await use.sessions.holder_of(bearer_token(request))):
+        raise HTTPException(401, WRONG_KEY)
+    ticket = await use.sessions.issue("link", holder)
     # In the fragment, which no log records and no link preview uses up.
     return {"path": f"/#link={ticket}"}

@@ -24,6 +24,7 @@ local function unpack_jobs()
     position = position + 1
     local fields = cjson.decode(packed)
     fields.id, fields.batch, fields.position = first_job_id(batch, position), batch.id, position
+    fields.submitted_by = batch.submitted_by
     local holder = take_key(fields, batch.include_acted)
     if holder then
       leave_out(fields, holder)
@@ -74,7 +75,7 @@ local function retry_jobs()
     last = job.position
     local outcome = 'last_retry:left_acted'
     if batch.retry_acted or not has_acted(job) then
-      local again = run_again(job, first_job_id(batch, job.position) .. '_' .. batch.retries)
+      local again = run_again(job, first_job_id(batch, job.position) .. '_' .. batch.retries, batch.retry_by)
       outcome = again and 'last_retry:taken' or 'last_retry:left_superseded'
     end
     update_batch(batch, { [outcome] = number(batch[outcome]) + 1 })

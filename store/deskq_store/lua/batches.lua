@@ -21,6 +21,10 @@ local function count(batch, status) return redis.call('ZCARD', key('batch', batc
 
 local function staged(batch) return redis.call('LLEN', key('batch', batch.id, 'staged')) end
 
+local function has_work_left(batch)
+  return staged(batch) + count(batch, 'queued') + count(batch, 'running') + count(batch, 'needs_input') > 0
+end
+
 local function first_job_id(batch, position)
   return 'job_' .. batch.id:sub(#'batch_' + 1) .. '_' .. position
 end
@@ -66,11 +70,11 @@ local function settle_batches()
   for id in pairs(changed_batches) do
     local batch = load_batch(id)
     offer(batch)
-    local waiting = count(batch, 'queued') + staged(batch)
-    local is_over = waiting + count(batch, 'running') + count(batch, 'needs_input') == 0
+    local is_over = not has_work_left(batch)
     if is_over and not batch.finished_at then
       update_batch(batch, { finished_at = now, paused = false, failures_in_a_row = 0 })
       redis.call('ZADD', key('ended_batches'), now, id)
+      emit('batch.ended', id, function() return describe(batch) end)
     elseif batch.finished_at and not is_over then
       update_batch(batch, { finished_at = false })
       redis.call('ZREM', key('ended_batches'), id)
@@ -79,6 +83,12 @@ local function settle_batches()
     announce(id)
   end
   changed_batches = {}
+end
+
+local function pause(batch, reason)
+  if batch.paused then return end
+  update_batch(batch, { paused = reason })
+  if has_work_left(batch) then emit('batch.paused', batch.id, function() return describe(load_batch(batch.id)) end) end
 end
 
 local function is_over_budget(batch)
@@ -98,14 +108,13 @@ local function note_ending(job, was)
   if was == 'queued' then return end
   local batch = load_batch(job.batch)
   if is_over_budget(batch) then
-    update_batch(batch, { paused = batch.paused or 'It has reached its max_cost of ' .. batch.max_cost .. '.' })
+    pause(batch, 'It has reached its max_cost of ' .. batch.max_cost .. '.')
   end
   if job.status == 'cancelled' then return end
   local failures = job.status == 'failed' and number(batch.failures_in_a_row) + 1 or 0
   update_batch(batch, { failures_in_a_row = failures })
   if batch.pause_after_failures and failures >= number(batch.pause_after_failures) then
-    local reason = failures .. ' jobs failed in a row, the last as ' .. job.error_code .. '.'
-    update_batch(batch, { paused = batch.paused or reason })
+    pause(batch, failures .. ' jobs failed in a row, the last as ' .. job.error_code .. '.')
   end
 end
 

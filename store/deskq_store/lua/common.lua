@@ -35,6 +35,20 @@
 --   key:<key>         hash    the latest job under a key, and later its ending; then it expires
 --   recipe:<id>       hash    a recipe's version, its steps in words, and the file that holds it
 --   recipes           zset    every recipe, by when it was last used
+--   profile:<name>    hash    a kept sign-in: the file that holds it, and which job saved it
+--   profiles          set     their names
+--   api_keys          hash    by the digest of each key, its record as JSON
+--   api_key_names     hash    by name, the digest of each key
+--   audit             stream  who cancelled, retried, took over or changed what
+--   webhooks          set     their ids
+--   subscribers:<type> set    the ids of the webhooks that want one type of event
+--   webhook:<id>      hash    a webhook's record. Below it:
+--     :events           hash    by id, its undelivered events
+--     :tries            hash    by id, how often each has been tried
+--     :due              zset    their ids, by when to try them
+--     :deliveries       list    its latest tries
+--   schedule:<name>   hash    a schedule's record, with its encrypted request
+--   schedules         zset    their names, by when each next needs attention
 --   once:<digest>     hash    an Idempotency-Key: the id that it made, and its body's fingerprint
 --   worker:<name>     hash    a worker's record
 --   workers           zset    every worker, by when it counts as offline
@@ -44,10 +58,11 @@
 --   sweep             hash    when the last sweep ran, and until when leases are spared
 --
 -- Channels: "changes" carries the id of whatever changed, and "signal:<worker>" tells a worker
--- to renew now and so hear of a cancel, a pause or a decision.
+-- to renew now and so hear of a cancel, a pause, a decision or a viewer. While somebody watches a job,
+-- "frames:<id>" carries its screen and "input:<id>" a person's input. Neither is stored.
 --
 -- Each script is one transition, safe to run twice. It is the body of a function that follows
--- this file, keys.lua, queues.lua, batches.lua and lifecycle.lua, and takes its arguments as `args`.
+-- this file, outbox.lua, keys.lua, queues.lua, batches.lua and lifecycle.lua, and takes its arguments as `args`.
 
 local args = cjson.decode(ARGV[1])
 local clock = redis.call('TIME')
@@ -100,6 +115,12 @@ end
 local function announce(id) redis.call('PUBLISH', key('changes'), id) end
 
 local function signal(worker) redis.call('PUBLISH', key('signal', worker), '') end
+
+-- `args.by` is the name of the caller's key.
+local function audit(action, subject)
+  if not args.by then return end
+  redis.call('XADD', key('audit'), 'MAXLEN', '~', 100000, '*', 'by', args.by, 'action', action, 'subject', subject)
+end
 
 -- Redis does not roll back, so a script refuses before it writes. The message may quote a user,
 -- and an error reply cannot carry control characters.

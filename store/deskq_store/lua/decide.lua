@@ -12,8 +12,8 @@ if args.verdict ~= consent and args.verdict ~= 'refuse' then
 end
 if job.cancel_requested then refuse('conflict', 'The job is being cancelled.') end
 if now >= number(job.decide_by) then refuse('conflict', 'The time for a decision has run out.') end
+if controller(job) then refuse('conflict', 'A person is at the desktop. It must be handed back.') end
 
-update(job, { decision = args.decision, decided_once = args.once })
-move(job, 'running')
-signal(job.worker)
+update(job, { decided_once = args.once })
+go_on(job, args.decision)
 return job

@@ -4,6 +4,7 @@ if args.batch then
   if not batch.finished_at or batch.retry_after then
     refuse('conflict', 'The batch has not ended. Cancel it first.')
   end
+  audit('batch.delete', batch.id)
   update_batch(batch, { removed = 0, deleted = 1 })
   redis.call('ZREM', key('batches'), batch.id)
   redis.call('ZADD', key('ended_batches'), 0, batch.id)
@@ -12,5 +13,6 @@ end
 local job = find_job(args.id)
 if not FINAL[job.status] then refuse('conflict', 'The job is ' .. job.status .. '. Cancel it first.') end
 if job.batch then refuse('conflict', 'The job is a row of ' .. job.batch .. '. Delete that batch.') end
+audit('job.delete', job.id)
 mark_deleted(job.id)
 redis.call('ZADD', key('ended'), 0, job.id)

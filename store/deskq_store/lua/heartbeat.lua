@@ -5,6 +5,7 @@ local alive = number(redis.call('ZSCORE', key('workers'), args.name)) > now
 if alive and worker.instance ~= args.instance then
   refuse('conflict', 'Another worker named ' .. args.name .. ' is running. Choose another --name.')
 end
+local was_well = not (alive and worker.trouble)
 write(name, worker, {
   instance = args.instance,
   profile = args.profile,
@@ -12,6 +13,10 @@ write(name, worker, {
   last_seen_at = now,
 })
 redis.call('ZADD', key('workers'), now + args.lease_ms, args.name)
+if args.trouble and was_well then
+  worker.alive = true
+  emit('worker.unhealthy', args.name, function() return worker end)
+end
 for _, lane in ipairs(args.queues) do
   if is_lane(lane) then
     local lanes = key('listeners', plain_queue(lane))

@@ -93,6 +93,7 @@ local function leave_worker(job)
     redis.call('HDEL', key('worker', job.worker), 'job')
   end
   update(job, { token = false })
+  if job.taken_over then update(job, { taken_over = false, control = false, control_until = false }) end
 end
 
 local function move(job, status)
@@ -115,10 +116,12 @@ local function move(job, status)
     redis.call('ZADD', key('ended'), now, job.id)
   end
   if was then announce(job.id) end
+  local event = FINAL[status] and 'job.ended' or status == 'needs_input' and 'job.needs_input'
+  if event then emit(event, job.id, function() return job end) end
 end
 
 -- `fields` holds id, spec, queue, priority, expires_ms, max_attempts and perhaps sealed, files,
--- requires, key, digest, batch, position and row_number.
+-- requires, key, digest, batch, position, row_number and submitted_by.
 local function create(fields, sequence, created_at)
   local job = { id = fields.id, spec = fields.spec }
   redis.call('SET', key('spec', job.id), job.spec)
@@ -132,10 +135,11 @@ local function create(fields, sequence, created_at)
 end
 
 -- In a batch, the new job takes the old one's row. Gives nil and the holder if another has its key.
-local function run_again(old, id)
+local function run_again(old, id, by)
   local fields = {
     id = id,
     retry_of = old.id,
+    submitted_by = by,
     acted_before = has_acted(old) and 1,
     queue = old.submitted_queue or old.queue,
     expires_ms = old.submitted_expires_ms or old.expires_ms,
@@ -196,6 +200,26 @@ local function take_back(job, why, blameless)
   end
   move(job, 'queued')
   update(job, { worker = false })
+end
+
+local function is_with_person(job) return job.pending and cjson.decode(job.pending).tool == 'takeover' end
+
+local function controller(job) return number(job.control_until) > now and job.control or nil end
+
+-- Lets the step that waits go on. `decision` is JSON.
+local function go_on(job, decision)
+  if is_with_person(job) then update(job, { taken_over = false, control = false, control_until = false }) end
+  -- Beside the decision, in which an older worker would refuse a field that it does not know.
+  update(job, { decision = decision, ['decided_by:' .. job.step_count] = args.by })
+  move(job, 'running')
+  signal(job.worker)
+end
+
+-- A person who takes the desktop over is no longer asked about any other step.
+local function make_way_for_person(job)
+  if not (job.taken_over and job.pending) or is_with_person(job) then return end
+  local verdict = cjson.decode(job.pending).kind == 'question' and 'answer' or 'refuse'
+  go_on(job, cjson.encode({ step = number(job.step_count), decision = verdict, message = 'I am taking over the desktop.' }))
 end
 
 local function mark_deleted(id)

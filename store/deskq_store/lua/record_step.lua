@@ -31,6 +31,8 @@ extend_lease(job)
 if args.pending then
   update(job, { pending = args.pending, decide_by = now + args.wait_ms, decision = false })
   move(job, 'needs_input')
+  if is_with_person(job) then update(job, { taken_over = 1 }) end
+  make_way_for_person(job)
 else
   announce(job.id)
 end

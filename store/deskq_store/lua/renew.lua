@@ -4,5 +4,8 @@ extend_lease(job)
 return {
   cancel_requested = job.cancel_requested ~= nil,
   decision = job.decision,
+  is_watched = redis.call('PUBSUB', 'NUMSUB', key('frames', job.id))[2] > 0,
+  taken_over = job.taken_over ~= nil,
+  control = controller(job),
   seconds_to_decide = job.decide_by and (job.decide_by - now) / 1000,
 }

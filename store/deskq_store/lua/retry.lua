@@ -5,5 +5,7 @@ if not FINAL[old.status] then
 end
 if old.batch then find_batch(old.batch) end
 require_room(1)
-local job, holder = run_again(old, args.new_id)
-return job or refuse_key(old.key, holder)
+local job, holder = run_again(old, args.new_id, args.by)
+if not job then refuse_key(old.key, holder) end
+audit('job.retry', old.id)
+return job

@@ -10,6 +10,7 @@ end
 
 if args.order == 'pause' then
   if not batch.finished_at then
+    pause(batch, 'Someone paused it.')
     update_batch(batch, { paused = 'Someone paused it.', resume_after = false })
   end
 elseif args.order == 'resume' then
@@ -25,7 +26,8 @@ elseif args.order == 'resume' then
   if batch.paused then with_jobs_in_hand(restart_expiry) end
   redis.call('SADD', key('busy_batches'), batch.id)
 elseif args.order == 'cancel' then
-  update_batch(batch, { cancelling = 1, retry_after = false })
+  if not (batch.cancelling or batch.finished_at) then audit('batch.cancel', batch.id) end
+  update_batch(batch, { cancelling = 1, retry_after = false, cancelled = not batch.finished_at and 1 or nil })
   with_jobs_in_hand(cancel)
   redis.call('SADD', key('busy_batches'), batch.id)
 elseif not batch['retry:' .. args.once] then
@@ -33,10 +35,12 @@ elseif not batch['retry:' .. args.once] then
   if batch.retry_after or batch.cancelling then
     refuse('conflict', 'The batch is still being retried or cancelled.')
   end
+  audit('batch.retry', batch.id)
   update_batch(batch, {
     ['retry:' .. args.once] = 1,
     retries = number(batch.retries) + 1,
     retry_after = 0,
+    retry_by = args.by,
     retry_acted = args.include_acted and 1,
     ['last_retry:taken'] = 0,
     ['last_retry:left_acted'] = 0,

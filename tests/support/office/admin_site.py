@@ -49,6 +49,15 @@ class AdminSite(Process):
             for table in ("site_invoice", "site_receipt", "django_admin_log"):
                 database.execute(f"DELETE FROM {table}")
 
+    @property
+    def sign_ins(self):
+        path = self.folder / "sign-ins"
+        return len(path.read_text()) if path.exists() else 0
+
+    def expire_sessions(self):
+        with self._database() as database, database:
+            database.execute("DELETE FROM django_session")
+
     def _database(self):
         return closing(sqlite3.connect(self.folder / "site.sqlite3"))
 

@@ -27,10 +27,12 @@ from deskq_worker.agent.loop import Agent
 from deskq_worker.agent.meter import Meter
 from deskq_worker.agent.model import Image, Model, Part, Prompt
 from deskq_worker.agent.policies.model_policy import ModelPolicy
+from deskq_worker.agent.policies.person_policy import Interruptible, NoModel, PersonPolicy
 from deskq_worker.agent.policies.replay_policy import ReplayPolicy
 from deskq_worker.agent.replay.session import Session
 from deskq_worker.agent.secrets import Secrets, placeholder
 from deskq_worker.agent.tools.toolbox import Tool, Toolbox
+from deskq_worker.agent.turn import Person, Policy
 from deskq_worker.desktop.protocol import Desktop
 
 _ASK_USER = Tool.of(AskUser)
@@ -60,6 +62,7 @@ class Assignment:
     images: Sequence[Image]
     secrets: Secrets
     replay: Session | None = None
+    person: Person | None = None
 
 
 async def assemble(
@@ -104,12 +107,19 @@ async def assemble(
         Approvals(desktop, reviewer, job.approval == "each" or not config.unattended),
         NonInputActions(desktop, log, checker, secrets, assignment.open_app),
         secrets,
+        assignment.person,
     )
-    if replay := assignment.replay:
-        may_answer = job.output_schema is None
-        replaying = ReplayPolicy(policy, replay.recording, replay.follower, may_answer)
-        return Agent(desktop, replaying, executor, progress)
-    return Agent(desktop, policy, executor, progress)
+    return Agent(desktop, _wrapped(policy, assignment), executor, progress)
+
+
+def _wrapped(model: ModelPolicy, assignment: Assignment) -> Policy:
+    job, replay = assignment.job, assignment.replay
+    policy: Interruptible = model
+    if job.by_person:
+        policy = NoModel(model.width)
+    elif replay:
+        policy = ReplayPolicy(model, replay.recording, replay.follower, job.output_schema is None)
+    return PersonPolicy(policy, assignment.person) if assignment.person else policy
 
 
 def _toolbox(config: AgentConfig, job: Job, can_zoom: bool) -> Toolbox:
@@ -146,9 +156,10 @@ def _briefing(assignment: Assignment, toolbox: Toolbox) -> tuple[Part, ...]:
         parts.append(prompts.LAUNCHED.format(names=", ".join(job.launch)))
     if job.files:
         parts.append(prompts.FILES.format(names=", ".join(job.files)))
-    if job.secrets:
-        placeholders = ", ".join(map(placeholder, job.secrets))
-        parts.append(prompts.SECRETS.format(names=placeholders))
+    if names := assignment.secrets.for_typing:
+        parts.append(prompts.SECRETS.format(names=", ".join(map(placeholder, names))))
+    if names := assignment.secrets.for_codes:
+        parts.append(prompts.CODES.format(names=", ".join(placeholder(n, "totp") for n in names)))
     if job.output_schema is not None:
         where = prompts.OUTPUT_IN_DONE if Done.tool in toolbox.tools else prompts.OUTPUT_IN_TEXT
         schema = json.dumps(job.output_schema, ensure_ascii=False)

@@ -1,26 +1,35 @@
 """A job's secrets. The model knows their names; only the keyboard gets their values."""
 
+import asyncio
 import json
 import re
-from collections.abc import Mapping
+import time
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Any
 
-from deskq_schemas.template import SECRET
+from deskq_schemas.one_time_codes import generator_for
+from deskq_schemas.template import ONE_TIME_CODE, SECRET
 from deskq_worker.agent.model import Reply
 from deskq_worker.desktop.protocol import Gesture, Impossible, Typing
 
 _TELLING_LENGTH = 4  # a piece of a secret that is this long gives too much away
+_CODE_LIFE_SECONDS = 8  # enough for a model to look once more and press Enter
 _PROSE_FIELDS = ("text", "thinking", "reasoning_content", "summary")
 
 
-def placeholder(name: str) -> str:
-    return f"{{{{secret.{name}}}}}"
+def placeholder(name: str, kind: str = "secret") -> str:
+    return f"{{{{{kind}.{name}}}}}"
 
 
 class Secrets:
-    def __init__(self, values: Mapping[str, str]) -> None:
+    def __init__(self, values: Mapping[str, str], seeds: Collection[str] = ()) -> None:
+        """`seeds` are never typed, as the model could then read them off the screen."""
         self._values = values
+        self._generators = {name: made for name in values if (made := generator_for(values[name]))}
+        self.for_typing = [name for name in values if name not in seeds]
+        self.for_codes = list(self._generators)
         self._names = {
             spelling: name for name, value in values.items() for spelling in _spellings(value)
         }
@@ -28,18 +37,30 @@ class Secrets:
         longest_first = map(re.escape, sorted(self._names, key=len, reverse=True))
         self._pattern = re.compile("|".join([SECRET.pattern, *longest_first]))
 
-    def fill_in(self, gesture: Gesture) -> Gesture:
+    async def fill_in(self, gesture: Gesture) -> Gesture:
         if not isinstance(gesture, Typing):
             return gesture
-        for name in SECRET.findall(gesture.text):
-            if name not in self._values:
-                raise Impossible(f"this job has no secret named {name}")
-        return replace(gesture, text=SECRET.sub(lambda found: self._values[found[1]], gesture.text))
+        for name in self._generators.keys() & ONE_TIME_CODE.findall(gesture.text):
+            period = self._generators[name].interval
+            if (life := period - time.time() % period) < min(_CODE_LIFE_SECONDS, period / 2):
+                await asyncio.sleep(life + 0.05)
+        return replace(gesture, text=SECRET.sub(self._value, gesture.text))
+
+    def _value(self, found: re.Match[str]) -> str:
+        name, is_code = found[1], ONE_TIME_CODE.match(found[0])
+        if name not in self._values:
+            raise Impossible(f"this job has no secret named {name}")
+        if is_code and name not in self._generators:
+            raise Impossible(f"the secret {name} makes no one-time codes")
+        if not is_code and name not in self.for_typing:
+            raise Impossible(f"the secret {name} is only for {placeholder(name, 'totp')}")
+        now = datetime.fromtimestamp(time.time(), UTC)  # local time is ambiguous once a year
+        return self._generators[name].at(now) if is_code else self._values[name]
 
     def as_written(self, text: str, typed: int) -> int:
         """How much of `text` the first `typed` characters of its filled-in form make up."""
         for found in SECRET.finditer(text):
-            length = len(self._values[found[1]])
+            length = len(self._value(found))
             if typed < found.start() + length:
                 return min(typed, found.start())
             typed += len(found[0]) - length

@@ -1,12 +1,14 @@
 """What passes between a policy, which only decides, and the executor, which only acts."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from deskq_schemas.actions import GRID, Action
+from deskq_schemas.decision import Decision
 from deskq_schemas.job import Ending
-from deskq_schemas.step import Outcome, Source
+from deskq_schemas.step import Outcome, Source, Step
 from deskq_worker.desktop.protocol import Awaited, Guard, Point, Screenshot, Snapshot
 
 
@@ -103,3 +105,13 @@ class Policy(Protocol):
 
     async def conclude(self, screen: Screenshot) -> Turn:
         """When no step is left: `done`, or else no proposal and a note of what remains."""
+
+
+class Person(Protocol):
+    """Whoever may take the desktop over."""
+
+    @property
+    def wants_desktop(self) -> asyncio.Event: ...
+
+    async def use_desktop(self, step: Step, seen: Screenshot) -> Decision:
+        """Record the step, and return when it is handed back. `JobFailure` if it never is."""

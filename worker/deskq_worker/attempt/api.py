@@ -48,7 +48,9 @@ class AttemptApi:
                     self.is_reachable = True
                     if response.is_success:
                         return response
-                    raise ApiRefused(f"The API answered {response.status_code}: {response.text}")
+                    raise ApiRefused(
+                        f"The API answered {response.status_code}: {_message(response)}"
+                    )
                 problem = f"it answered {response.status_code}"
             if self.is_reachable:
                 log.warning("The API at %s is away (%s). Waiting.", self._http.base_url, problem)
@@ -59,6 +61,13 @@ class AttemptApi:
 
     async def close(self) -> None:
         await self._http.aclose()
+
+
+def _message(refusal: httpx2.Response) -> str:
+    try:
+        return str(refusal.json()["error"]["message"])
+    except (ValueError, LookupError, TypeError):  # a proxy's
+        return refusal.text[:200]
 
 
 def credentials(lease: Lease) -> tuple[str, int, str]:

@@ -11,7 +11,9 @@ from deskq_schemas.errors import DeskqError
 from deskq_schemas.job import Ending
 from deskq_store.errors import CancelRequested, LeaseLost
 from deskq_store.lease import Lease
+from deskq_store.live import Live
 from deskq_store.notices import Notices, noticed
+from deskq_store.racing import stop
 from deskq_worker.agent.assembly import AgentConfig, Assignment, assemble
 from deskq_worker.agent.conversation.recovery import SUSPECT_KINDS, ModelFailure
 from deskq_worker.agent.failure import JobFailure
@@ -23,9 +25,12 @@ from deskq_worker.attempt.collecting import with_collected
 from deskq_worker.attempt.decisions import DecisionWait
 from deskq_worker.attempt.folder import JobFolder
 from deskq_worker.attempt.inputs import Inputs
+from deskq_worker.attempt.live_view import LiveView
+from deskq_worker.attempt.profiles import KeptProfile
 from deskq_worker.attempt.recipes import Recipes
 from deskq_worker.attempt.retrying import until_redis_answers
 from deskq_worker.attempt.step_log import LeasedStepLog
+from deskq_worker.attempt.takeover import RemotePerson
 from deskq_worker.attempt.uploads import ScreenshotUploads
 from deskq_worker.desktop.hosting.host import DesktopHost
 from deskq_worker.desktop.process.parent import DesktopProcess
@@ -52,6 +57,7 @@ class WorkerResources:
     uploads: ScreenshotUploads
     recipes: Recipes
     signals: Notices
+    live: Live
     pause: Callable[[str], Awaitable[None]]
 
 
@@ -75,6 +81,8 @@ class Attempt:
         self._agent: Agent | None = None
         self._replay: Session | None = None
         self._steps = LeasedStepLog(lease, self._meter, resources.uploads, desktop.permit_input)
+        self._profile = KeptProfile(lease, resources.api, resources.host)
+        self._view = LiveView(lease.job.id, resources.live, desktop)
         self._log = logging.LoggerAdapter(log, {"job": lease.job.id})
         self._interruption: asyncio.Future[Ending | GiveBack] = asyncio.Future()
 
@@ -86,12 +94,12 @@ class Attempt:
         self._log.info("Started attempt %d.", self._job.attempt)
         self._resources.host.may_hold_secrets |= bool(self._job.secrets)
         holding = asyncio.create_task(self._hold_lease())
+        showing = asyncio.create_task(self._view.serve())
         working = asyncio.create_task(self._work())
         try:
             await asyncio.wait([working, self._interruption], return_when="FIRST_COMPLETED")
             # The desktop must be still before the job reads as over.
-            working.cancel()
-            await asyncio.wait([working])
+            await stop(working)
             self.interrupt(_ABORTED)  # counts only if the work was cancelled, and not by us
             outcome = self._interruption.result() if working.cancelled() else working.result()
             with suppress(DesktopError):  # the host tries again once the desktop is back
@@ -100,8 +108,7 @@ class Attempt:
         except LeaseLost:
             self._log.warning("The lease was lost, and the job is no longer ours.")
         finally:
-            working.cancel()
-            holding.cancel()
+            await stop(working, holding, showing)
             self._desktop.permit_input(0)
 
     def put_folder_away(self) -> None:
@@ -111,8 +118,11 @@ class Attempt:
         with self._resources.signals.about() as signal:
             while True:
                 try:
-                    if (await self._steps.renew()).cancel_requested:
+                    renewal = await self._steps.renew()
+                    if renewal.cancel_requested:
                         self.interrupt(_CANCELLED)
+                    if renewal.is_watched:
+                        self._view.is_watched.set()
                 except LeaseLost:
                     self.interrupt(GiveBack("The lease was lost."))
                     return
@@ -129,9 +139,9 @@ class Attempt:
             raise
         except JobFailure as failure:
             outcome = failure.ending
-        except EmergencyStop as stop:
-            outcome = Ending.failure("emergency_stop", str(stop))
-            await self._resources.pause(str(stop))
+        except EmergencyStop as emergency:
+            outcome = Ending.failure("emergency_stop", str(emergency))
+            await self._resources.pause(str(emergency))
         except DesktopError as error:
             outcome = Ending.failure("desktop_error", str(error))
         except ApiRefused as refusal:
@@ -151,7 +161,7 @@ class Attempt:
                 reviewer = DecisionWait(self._steps, self._resources.signals, desktop, timeout)
                 agent = await assemble(
                     self._resources.agent_config,
-                    await self._assignment(),
+                    await self._assignment(reviewer),
                     desktop,
                     self._steps,
                     self._meter,
@@ -181,15 +191,19 @@ class Attempt:
         trouble = await self._resources.model_health.suspect()
         return GiveBack(trouble) if trouble else ending
 
-    async def _assignment(self) -> Assignment:
+    async def _assignment(self, wait: DecisionWait) -> Assignment:
         inputs = Inputs(self._lease, self._resources.api)
         earlier_steps = await until_redis_answers(self._lease.earlier_steps)
         await inputs.place_files(self._folder)
         images, secrets = await inputs.images(), await inputs.secrets()
+        await self._profile.load()
         if self._job.replay:
             screen = await self._desktop.size()
             self._replay = await self._resources.recipes.begin(self._lease, screen, secrets)
-        given = earlier_steps, images, secrets, self._replay
+            if self._replay and self._profile.is_new:
+                self._replay.recording.flaw = "It began signed out, as later rows will not."
+        person = RemotePerson(self._job.id, self._resources.live, self._desktop, wait)
+        given = earlier_steps, images, secrets, self._replay, person
         return Assignment(self._job, self._folder, self._open, *given)
 
     async def _open(self, *targets: str) -> None:
@@ -212,7 +226,7 @@ class Attempt:
         checks = outcome.checks or (failed.checks if failed else [])
         report = self._replay and self._resources.recipes.report(self._replay, usage)
         more = {"retries": effort.retries, "checks": checks, "replay_report": report}
-        ending = outcome.model_copy(update=more)
+        ending = await self._profile.saved_after(outcome.model_copy(update=more))
         # A finish that got through but lost its reply finds the lease gone when it is repeated.
         with suppress(LeaseLost):
             await until_redis_answers(lambda: self._lease.finish(ending, usage, effort.model_ms))

@@ -14,7 +14,7 @@ from deskq_worker.agent.watching import watching
 from deskq_worker.attempt.step_log import LeasedStepLog
 from deskq_worker.desktop.protocol import Desktop, Screenshot
 
-_LOOK_AGAIN_SECONDS = 5  # in case a signal is lost
+_LOOK_AGAIN_SECONDS = 3  # in case a signal is lost
 
 
 @dataclass(frozen=True)
@@ -25,11 +25,11 @@ class DecisionWait:
     job_timeout: asyncio.Timeout
 
     async def decide(self, query: Query, step: Step, seen: Screenshot) -> Decision:
-        with self._job_timeout_stopped():
+        with self.job_timeout_stopped():
             await self.step_log.ask(step, seen, query.kind, query.message)
-            return await watching(self.desktop, self._decision_on(step))
+            return await watching(self.desktop, self.decision_on(step))
 
-    async def _decision_on(self, step: Step) -> Decision:
+    async def decision_on(self, step: Step) -> Decision:
         with self.signals.about() as signal:
             while True:
                 renewal = await self.step_log.renew()
@@ -39,11 +39,13 @@ class DecisionWait:
                 left = renewal.seconds_to_decide or 0
                 if left <= 0:
                     message = f"Nobody decided on step {step.number} in time. It was not performed."
+                    if step.source == "person":
+                        message = "The desktop was left to a person, and not handed back in time."
                     raise JobFailure("timeout", message)
                 await noticed(signal, min(left, _LOOK_AGAIN_SECONDS))
 
     @contextmanager
-    def _job_timeout_stopped(self) -> Iterator[None]:
+    def job_timeout_stopped(self) -> Iterator[None]:
         clock = asyncio.get_running_loop().time
         left = (self.job_timeout.when() or 0) - clock()
         self.job_timeout.reschedule(None)

@@ -23,7 +23,9 @@ class Inputs:
         self._api = api
 
     async def secrets(self) -> Secrets:
-        return Secrets(json.loads(await self._fetch("secrets")) if self._lease.job.secrets else {})
+        job = self._lease.job
+        values = json.loads(await self._fetch("secrets")) if job.secrets else {}
+        return Secrets(values, job.one_time_codes)
 
     async def place_files(self, folder: JobFolder) -> None:
         for name, file_id in (self._lease.job.files or {}).items():

@@ -39,6 +39,9 @@ class LeasedStepLog:
         self.step_count = lease.job.step_count
         self.has_acted = False
         """In this attempt."""
+        self.is_taken_over = asyncio.Event()
+        self.control: str | None = None
+        self._renewing = asyncio.Lock()
 
     @property
     def may_act(self) -> bool:
@@ -89,7 +92,11 @@ class LeasedStepLog:
             await asyncio.shield(self._amending)
 
     async def renew(self) -> Renewal:
-        return await self._extending(self._lease.renew)
+        async with self._renewing:  # so that older news never replaces newer
+            renewal = await self._extending(self._lease.renew)
+        self.control = renewal.control
+        (self.is_taken_over.set if renewal.taken_over else self.is_taken_over.clear)()
+        return renewal
 
     async def _extending(self, write: Callable[[], Awaitable[Result]]) -> Result:
         """Make a write that extends the lease, and let the desktop act for that long."""

@@ -46,6 +46,7 @@ def configure():
         MEDIA_ROOT="media",
         MEDIA_URL="/media/",
         STATIC_URL="/static/",
+        SESSION_EXPIRE_AT_BROWSER_CLOSE=True,  # the kind of cookie that is hardest to keep
         TIME_ZONE="UTC",
     )
     django.setup()

@@ -7,6 +7,7 @@ from pathlib import Path
 from django.contrib.auth import logout
 
 SWITCHES = Path("switches.json")
+SIGN_INS = Path("sign-ins")
 
 _BANNER = """<div id=banner hidden style="padding: 8px 40px; background: #fde7b0">
     The books close at six on Friday.</div>"""
@@ -25,6 +26,9 @@ def middleware(get_response):
             SWITCHES.write_text(json.dumps(switches | {"expired_session": False}))
             logout(request)
         response = get_response(request)
+        if request.method == "POST" and request.path.endswith("/login/"):
+            with SIGN_INS.open("a") as sign_ins:
+                sign_ins.write(".")
         if request.path.endswith("/add/"):
             start = b'<div id="container">'
             response.content = response.content.replace(start, start + _additions(switches))

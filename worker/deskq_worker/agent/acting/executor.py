@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from deskq_schemas.actions import Action, Done
+from deskq_schemas.actions import Action, Done, TakeOver
 from deskq_schemas.step import Step, Timings
 from deskq_worker.agent.acting import results
 from deskq_worker.agent.acting.approvals import Approvals
@@ -17,7 +17,7 @@ from deskq_worker.agent.acting.progress import Progress
 from deskq_worker.agent.acting.step_log import StepLog
 from deskq_worker.agent.meter import Meter
 from deskq_worker.agent.secrets import Secrets
-from deskq_worker.agent.turn import Proposal, Result, Turn
+from deskq_worker.agent.turn import Person, Proposal, Result, Turn
 from deskq_worker.desktop.protocol import (
     Desktop,
     Guard,
@@ -38,6 +38,7 @@ class Executor:
     approvals: Approvals
     non_input: NonInputActions
     secrets: Secrets
+    person: Person | None = None
 
     async def take(self, turn: Turn, guard: Guard) -> list[Result]:
         """`guard` is the first action's. The rest are planned on a screen that it will change."""
@@ -46,6 +47,8 @@ class Executor:
             self.progress.note_empty_turn()
         elif turn.is_plain_answer:
             return [await self._answer(turn, guard)]
+        elif self.person and isinstance(turn.proposals[0].action, TakeOver):
+            return [await self._lend_desktop(self.person, turn)]
         taken: list[Result] = []
         for proposal in turn.proposals:
             if taken and taken[-1].outcome != "done":
@@ -83,26 +86,43 @@ class Executor:
             result = self.progress.note(action, turn, result)
             return (result := results.with_message(result, decision))
         finally:
-            step = step.model_copy(update={"timings": step.timings.model_copy(update=timings)})
-            self.log.amend(_with_result(step, result), acts=result.acted)
+            self.log.amend(_with_result(_with_timings(step, timings), result), acts=result.acted)
 
     async def _obstacle(
         self, action: Action, turn: Turn, guard: Guard, *, is_asked_about: bool
     ) -> Result | None:
         if not self.allows(action):
             return results.not_allowed(action)
+        if self._is_wanted_by_person():
+            return results.TAKEN_OVER
         # Nobody is asked to approve an action that would be skipped anyway.
         if is_asked_about and acts(action):
             reason = await self.desktop.moved_on(turn.space.points(action), guard)
             return results.out_of_date(reason) if reason else None
         return None
 
+    def _is_wanted_by_person(self) -> bool:
+        return bool(self.person and self.person.wants_desktop.is_set())
+
+    async def _lend_desktop(self, person: Person, turn: Turn) -> Result:
+        """It is one step, and none of `max_steps`."""
+        step, result = self._new_step(TakeOver(), turn), results.NOT_HANDED_BACK
+        timings: dict[str, float] = {}
+        try:
+            with _timed(timings, "person_ms"):
+                decision = await person.use_desktop(step, turn.screen)
+            step = step.model_copy(update={"decision": decision.decision})
+            self.progress.note_takeover()
+            return (result := results.handed_back(decision))
+        finally:
+            self.log.amend(_with_result(_with_timings(step, timings), result), acts=True)
+
     async def _perform(self, action: Action, turn: Turn, guard: Guard) -> Result:
         gesture = gesture_for(action, turn.space)
         try:
             if gesture is None:
                 return await self.non_input.perform(action, turn, guard)
-            await self.desktop.perform(self.secrets.fill_in(gesture), guard)
+            await self.desktop.perform(await self.secrets.fill_in(gesture), guard)
         except NotPerformed as reason:
             return results.out_of_date(str(reason))
         except Impossible as reason:
@@ -168,6 +188,10 @@ def _timed(timings: dict[str, float], name: str) -> Iterator[None]:
         yield
     finally:
         timings[name] = round((time.monotonic() - started) * 1000, 1)
+
+
+def _with_timings(step: Step, timings: dict[str, float]) -> Step:
+    return step.model_copy(update={"timings": step.timings.model_copy(update=timings)})
 
 
 def _with_result(step: Step, result: Result) -> Step:

@@ -52,6 +52,10 @@ class Progress:
     def note_empty_turn(self) -> None:
         self._skips += 1
 
+    def note_takeover(self) -> None:
+        """A person may have cleared whatever was in the way."""
+        self._skips, self._futile, self._repeats = 0, [], 0
+
     def note(self, action: Action, turn: Turn, result: Result) -> Result:
         """Count the step, and add what its proposer should know about its effect."""
         self._skips = self._skips + 1 if result.outcome == "skipped" else 0

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from deskq_schemas.actions import Action
 from deskq_schemas.decision import Decision
+from deskq_schemas.step import Outcome
 from deskq_worker.agent.turn import Result, Space
 
 SURPLUS = Result("skipped", "a turn cannot hold this many calls.")
@@ -11,6 +12,8 @@ REST_OF_TURN = Result("skipped", "an earlier action of this turn did not go as p
 OUT_OF_STEPS = Result("skipped", "there are no steps left.")
 NOT_STARTED = Result("skipped", "the job ended before it was performed.")
 INTERRUPTED = Result("failed", "the job ended meanwhile. Part of it may have been performed.")
+TAKEN_OVER = Result("skipped", "a person is taking over the desktop. Nothing was performed.")
+NOT_HANDED_BACK = Result("failed", "the job ended while a person had the desktop.", acted=True)
 
 _QUOTED_CHARACTERS = 40
 
@@ -53,6 +56,12 @@ def decided(decision: Decision) -> Result:
         return Result("done", f"the user answers: {decision.message}")
     refusal = Result("refused", "the user said no. Nothing was performed; try another way or stop.")
     return with_message(refusal, decision)
+
+
+def handed_back(decision: Decision) -> Result:
+    outcome: Outcome = "refused" if decision.decision == "refuse" else "done"
+    result = Result(outcome, "a person had the desktop.", acted=True)
+    return with_message(result, decision)
 
 
 def with_message(result: Result, decision: Decision | None) -> Result:

@@ -34,6 +34,11 @@ LAUNCHED = "Already opened for you: {names}."
 FOLDER = "This job's files are in {folder}. Save files there unless the task names another place."
 FILES = "It holds: {names}."
 SECRETS = "To type a secret, write its placeholder in the text. You will not see its value: {names}"
+CODES = "Where a one-time code is asked for, type its placeholder, and send it at once: {names}"
+TAKEN_OVER = (
+    "A person has used the desktop, and has handed it back. {words} "
+    "Look at the screen anew, and do not repeat what they have done."
+)
 OUTPUT = "End with an output that fits this JSON Schema, {where}: {schema}"
 OUTPUT_IN_DONE = "as the output argument of done"
 OUTPUT_IN_TEXT = "as your whole final reply"

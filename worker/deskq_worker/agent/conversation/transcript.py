@@ -12,6 +12,7 @@ from deskq_worker.agent.turn import Result
 from deskq_worker.desktop.protocol import Screenshot
 
 _SCREENSHOTS_AFTER_A_CUT = 2
+_LASTING = prompts.REPLAYED, prompts.TAKEN_OVER.partition("{")[0]
 
 
 def as_image(screenshot: Screenshot) -> Image:
@@ -111,7 +112,7 @@ class Transcript:
         account = (self._account(excerpt),) if excerpt.folded else ()
         # What was done for the model must outlast the turn after which it was told.
         folded = (words for view in self._views[: excerpt.folded] for words in view.closing)
-        handovers = [words for words in folded if words.startswith(prompts.REPLAYED)]
+        handovers = [words for words in folded if words.startswith(_LASTING)]
         opening = (*self._briefing, *handovers, *account, *self._views[excerpt.folded].parts)
         turns, self._last_read = [], hash(opening)
         for entry in self.entries[excerpt.folded :]:

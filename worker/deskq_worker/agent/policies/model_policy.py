@@ -51,6 +51,10 @@ class ModelPolicy:
     def tell(self, words: str) -> None:
         self.transcript.tell(words)
 
+    def hear_of_takeover(self, result: Result) -> None:
+        self.asker.hold_on_longer()
+        self.tell(prompts.TAKEN_OVER.format(words=" ".join(result.remarks)))
+
     async def conclude(self, screen: Screenshot) -> Turn:
         if any(tool.name == Done.tool for tool in self.frame.tools):
             self.transcript.tell(prompts.LAST_WORD)

@@ -66,13 +66,16 @@ class ReplayPolicy:
         has_come = partial(follower.is_awaited, cue, tuple(self._recording.moves), now.frame)
         return Awaited(has_come, follower.needs_quiet_after(cue))
 
-    async def _hand_over(self, thinking: Awaitable[Turn]) -> Turn:
+    def _tell_untold(self) -> None:
         if self._untold:
             is_cut_short = self._follower and self._follower.has_lost_text
             warning = [prompts.NOT_ALL_SHOWN] if is_cut_short else []
             lines = [prompts.REPLAYED, *self._untold, *warning, prompts.TAKE_OVER]
             self._model.tell("\n".join(lines))
             self._untold = []
+
+    async def _hand_over(self, thinking: Awaitable[Turn]) -> Turn:
+        self._tell_untold()
         turn = await thinking
         split = list(map(self._in_pieces, turn.proposals))
         self._piece_counts = list(map(len, split))
@@ -98,6 +101,11 @@ class ReplayPolicy:
             self._model.hear(self._as_asked(results))
         elif follower:
             self._hear_replayed(follower, turn.proposals[0], results[0])
+
+    def hear_of_takeover(self, result: Result) -> None:
+        self._recording.flaw = "A person took over."
+        self._tell_untold()
+        self._model.hear_of_takeover(result)
 
     def _hear_replayed(self, follower: Follower, proposal: Proposal, result: Result) -> None:
         if result.outcome == "skipped":

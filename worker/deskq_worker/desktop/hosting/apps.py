@@ -10,7 +10,7 @@ from pathlib import Path
 
 from deskq_schemas.job import is_web_address
 from deskq_worker.desktop.hosting.documents import file_for, import_options
-from deskq_worker.desktop.hosting.preferences import libreoffice
+from deskq_worker.desktop.hosting.preferences import chromium, libreoffice
 from deskq_worker.desktop.hosting.preferences.seeding import program_of
 from deskq_worker.desktop.hosting.programs import split_command
 from deskq_worker.desktop.protocol import DesktopError
@@ -68,6 +68,15 @@ def available_apps(configured: Mapping[str, str]) -> set[str]:
     """The configured and built-in apps whose programs are installed."""
     apps = default_apps() | dict(configured)
     return {name for name, command in apps.items() if _is_installed(command)}
+
+
+def browser_takes_profiles(configured: Mapping[str, str]) -> bool:
+    """It must be a Chromium, on the folder that deskq gives it."""
+    command = (default_apps() | dict(configured))["browser"]
+    is_chromium = _is_installed(command) and chromium.PROGRAM.fullmatch(
+        program_of(split_command(command))
+    )
+    return bool(is_chromium) and "--user-data-dir" not in command
 
 
 def _is_installed(command: str) -> bool:

@@ -19,6 +19,7 @@ from deskq_worker.desktop.hosting.programs import session_environment, spawn, sp
 from deskq_worker.desktop.protocol import DesktopError
 
 _RESET_SECONDS = 120
+_NO_PROFILES = "A real desktop's browser has its own sign-ins, and takes no profile."
 
 
 class DesktopInUse(DeskqError):
@@ -39,6 +40,10 @@ class Display(Protocol):
         """The job's, in which programs are to work from now on."""
 
     async def launch(self, launch: Launch) -> None: ...
+
+    async def load_profile(self, content: bytes) -> None: ...
+
+    async def take_profile(self) -> bytes: ...
 
     async def clean(self) -> bool:
         """Undo the last job, and say whether it has to be closed and opened for that."""
@@ -82,6 +87,12 @@ class RealDisplay:
             libreoffice.seed(self._preferences)
             command = with_preferences(command, self._preferences)
         await spawn(command, self._environment, cwd=self._folder)
+
+    async def load_profile(self, content: bytes) -> None:
+        raise DesktopError(_NO_PROFILES)
+
+    async def take_profile(self) -> bytes:
+        raise DesktopError(_NO_PROFILES)
 
     async def clean(self) -> bool:
         self._is_dirty = bool(self._reset_command)

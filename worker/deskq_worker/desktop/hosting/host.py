@@ -28,6 +28,7 @@ class DesktopHost:
         self._desktop: DesktopProcess | None = None
         self._spare: tuple[Display, asyncio.Task[DesktopProcess]] | None = None
         """The next job's, which is made ready while this one runs."""
+        self._has_profile = False
         self.may_hold_secrets = False
 
     async def ready(self) -> DesktopProcess:
@@ -79,9 +80,18 @@ class DesktopHost:
                 raise NotOpened(f"{target} opened no window within {_LAUNCH_SECONDS} seconds.")
         # Only now, so as not to slow this job's start. The next job is likely to be like it.
         if not self._spare and (display := self._display.successor()):
-            self._spare = display, asyncio.create_task(self._open(display, launches))
+            expected = () if self._has_profile else launches  # a profile precedes its browser
+            self._spare = display, asyncio.create_task(self._open(display, expected))
+
+    async def load_profile(self, content: bytes) -> None:
+        self._has_profile = True
+        await self._display.load_profile(content)
+
+    async def take_profile(self) -> bytes:
+        return await self._display.take_profile()
 
     async def clean(self) -> None:
+        self._has_profile = False
         if await self._display.clean():
             await self._close_current()
 

@@ -14,6 +14,7 @@ from subprocess import PIPE
 from typing import Any
 
 from deskq_schemas.errors import DeskqError
+from deskq_worker.desktop.hosting import browser_profile
 from deskq_worker.desktop.hosting.apps import Launch
 from deskq_worker.desktop.hosting.preferences import chromium
 from deskq_worker.desktop.hosting.preferences.seeding import (
@@ -86,9 +87,7 @@ class VirtualDisplay:
             "CHROME_USER_DATA_DIR": str(folder / chromium.FOLDER),
         }
         seed(folder)
-        if self._user:  # only now, so that no program can meddle with the writing
-            for path in (*folder.rglob("*"), folder):
-                shutil.chown(path, self._user)
+        self._give_to_user(folder)
         try:
             async with asyncio.timeout(_STARTING_SECONDS):
                 await self._start_server(authority)
@@ -100,6 +99,32 @@ class VirtualDisplay:
                 await self._run(command, self._link_home(folder))
                 self._preloaded.append(program)
         return self._environment
+
+    def _give_to_user(self, folder: Path) -> None:
+        """Only after the writing, so that no program can meddle with it."""
+        if self._user:
+            for path in (*folder.rglob("*"), folder):
+                shutil.chown(path, self._user)
+
+    async def load_profile(self, content: bytes) -> None:
+        """Before the job's first launch. A browser that is already loaded has read its cookies."""
+        folder = self._open_folder()
+        await asyncio.to_thread(browser_profile.close_browser, folder)
+        self._preloaded = []
+        await asyncio.to_thread(browser_profile.unpack, content, folder)
+        self._give_to_user(folder / chromium.FOLDER)
+
+    async def take_profile(self) -> bytes:
+        """The desktop is of no further use afterwards."""
+        folder = self._open_folder()
+        await asyncio.to_thread(browser_profile.close_browser, folder)
+        await self._kill_programs()
+        return await asyncio.to_thread(browser_profile.pack, folder)
+
+    def _open_folder(self) -> Path:
+        if self._folder is None:
+            raise DesktopError("The virtual desktop is closed.")
+        return self._folder.path
 
     async def _start_server(self, authority: Path) -> None:
         width, height = self._size
@@ -121,21 +146,18 @@ class VirtualDisplay:
 
     def _link_home(self, folder: Path) -> Path:
         """A program that is older than a job keeps its HOME, so that must lead to the job's."""
-        if self._folder is None:
-            raise DesktopError("The virtual desktop is closed.")
-        link = self._folder.path / "home"
+        link = self._open_folder() / "home"
         link.unlink(missing_ok=True)
         link.symlink_to(folder)
         return link
 
     async def launch(self, launch: Launch) -> None:
-        if self._folder is None:
-            raise DesktopError("The virtual desktop is closed.")
-        command = [*with_preferences(launch.program, self._folder.path), *launch.arguments]
+        folder = self._open_folder()
+        command = [*with_preferences(launch.program, folder), *launch.arguments]
         is_preloaded, self._preloaded = launch.program in self._preloaded, []
         if is_preloaded and chromium.PROGRAM.fullmatch(program_of(command)):
             flags = [word for word in command if word.startswith("--")]
-            if await chromium.hand_over([*flags, *launch.arguments], self._folder.path):
+            if await chromium.hand_over([*flags, *launch.arguments], folder):
                 return
         await self._run(command, self._home)
 
@@ -150,12 +172,15 @@ class VirtualDisplay:
     async def clean(self) -> bool:
         return not self._keep
 
-    async def close(self) -> None:
+    async def _kill_programs(self) -> None:
         for program in self._programs:
             with suppress(ProcessLookupError):
                 os.killpg(program.pid, signal.SIGKILL)
         if self._folder:
             await asyncio.to_thread(kill_strays, self._folder.path)
+
+    async def close(self) -> None:
+        await self._kill_programs()
         if self._server and self._server.returncode is None:
             # Asked first, so that it removes its socket. A frozen one has to be killed.
             self._server.terminate()

@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 import time
+from contextlib import suppress
 from operator import attrgetter
 from typing import Any
 
@@ -15,6 +16,9 @@ from deskq_schemas.errors import DeskqError
 from deskq_worker.desktop.process import wire
 from deskq_worker.desktop.process.local import LocalDesktop
 from deskq_worker.desktop.protocol import DesktopError, PartlyPerformed
+from deskq_worker.desktop.seeing.feed import Feed
+
+_IDLE_SECONDS = 0.01
 
 
 class Child:
@@ -25,16 +29,38 @@ class Child:
         nowhere = os.open(os.devnull, os.O_RDWR)
         os.dup2(nowhere, 0)
         os.dup2(nowhere, 1)
-        self._calls: queue.SimpleQueue[wire.Call | None] = queue.SimpleQueue()
+        self._calls: queue.SimpleQueue[wire.Call | wire.Watched | None] = queue.SimpleQueue()
         self._aborted = threading.Event()
         self._permitted_until = 0.0
         self._last_word = time.monotonic()
         self._desktop: LocalDesktop | None = None
+        self._feed: Feed | None = None
+        self._is_watched = False
+        self._sending = threading.Lock()
 
     def serve(self) -> None:
         threading.Thread(target=self._listen, daemon=True).start()
-        while call := self._calls.get():
+        while call := self._next_call():
             self._send(self._answer(call))
+
+    def _next_call(self) -> wire.Call | None:
+        while True:
+            with suppress(Exception):  # the next call runs into the same trouble, and reports it
+                self._show_viewers()
+            with suppress(queue.Empty):
+                call = self._calls.get(timeout=_IDLE_SECONDS if self._is_watched else None)
+                if not isinstance(call, wire.Watched):
+                    return call
+
+    def _show_viewers(self) -> None:
+        if self._desktop and self._is_watched:
+            self._feed = self._feed or Feed(self._desktop.grab, self._send_frame)
+            self._feed.tick()
+        elif self._feed:
+            self._feed.forget()
+
+    def _send_frame(self, jpeg: bytes) -> None:
+        self._write(wire.LiveFrame(jpeg))
 
     def _answer(self, call: wire.Call) -> Any:
         try:
@@ -56,6 +82,9 @@ class Child:
             match pickle.loads(self._requests.read(*wire.HEADER.unpack(header))):
                 case wire.Permit(until):
                     self._permitted_until = until
+                case wire.Watched(is_watched) as change:
+                    self._is_watched = is_watched
+                    self._calls.put(change)  # which ends the wait for a call
                 case wire.Abort():
                     self._aborted.set()
                 case call:
@@ -73,14 +102,19 @@ class Child:
     def _checkpoint(self) -> None:
         if self._aborted.is_set():
             raise PartlyPerformed("it was interrupted")
+        self._show_viewers()
         if time.monotonic() - self._last_word > 0.5:
             self._send(wire.StillWorking())
 
     def _send(self, message: object) -> None:
         self._last_word = time.monotonic()
+        self._write(message)
+
+    def _write(self, message: object) -> None:
         try:
-            self._replies.write(wire.pack(message))
-            self._replies.flush()
+            with self._sending:
+                self._replies.write(wire.pack(message))
+                self._replies.flush()
         except BrokenPipeError:
             self._aborted.set()
 

@@ -10,6 +10,7 @@ from contextlib import suppress
 import pyperclip
 
 from deskq_worker.desktop.input.hands import Hands
+from deskq_worker.desktop.input.person import PersonsHands
 from deskq_worker.desktop.input.typist import Keys, Typist
 from deskq_worker.desktop.protocol import (
     OUT_OF_TOUCH,
@@ -23,6 +24,7 @@ from deskq_worker.desktop.protocol import (
     Screenshot,
     Typing,
 )
+from deskq_worker.desktop.seeing.changes import Frame
 from deskq_worker.desktop.seeing.eyes import Eyes
 from deskq_worker.desktop.seeing.screen import Screen
 from deskq_worker.desktop.seeing.watch import View
@@ -60,6 +62,7 @@ class LocalDesktop:
         self.system.release_everything()
         self._layout = self.system.layout()
         self._hands = Hands(self.system, self._screen, self._may_go_on)
+        self.person = PersonsHands(self.system, self._screen, self._require_lease)
         self.eyes = Eyes(self._view, self.system, image_format)
 
     def size(self) -> tuple[int, int]:
@@ -92,6 +95,11 @@ class LocalDesktop:
             self._hands.perform(gesture)
         else:
             Keys(self.system, self.eyes, self._may_go_on).press(gesture)
+
+    def let_go(self) -> None:
+        """After a person, who may have left a button down and the pointer in a corner."""
+        self.system.release_everything()
+        self._hands.accept_pointer()
 
     def last_look(self, width: int) -> Screenshot:
         self._hands.accept_pointer()  # an emergency stop ends a job too
@@ -130,15 +138,21 @@ class LocalDesktop:
             if sys.platform == "linux":  # where whatever was last selected can be pasted too
                 pyperclip.copy("", primary=True)
 
+    def grab(self) -> Frame:
+        self.size()
+        return self._screen.grab(is_unchanged=not self.system.may_have_drawn())
+
     def _view(self) -> View:
         self._checkpoint()
-        self.size()
+        frame = self.grab()
         self._hands.check_emergency_stop()
-        frame = self._screen.grab(is_unchanged=not self.system.may_have_drawn())
         return View(frame, self.system.windows(), time.monotonic())
 
     def _may_go_on(self) -> None:
-        self._checkpoint()
         self._hands.check_emergency_stop()
+        self._require_lease()
+
+    def _require_lease(self) -> None:
+        self._checkpoint()
         if not self._is_permitted():
             raise PartlyPerformed("it was cut short when the worker lost touch with the queue")

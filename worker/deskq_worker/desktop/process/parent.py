@@ -5,12 +5,13 @@ import os
 import pickle
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from subprocess import DEVNULL, PIPE
 from typing import Any, cast
 
+from deskq_schemas.takeover import PersonsInput
 from deskq_worker.desktop.process import wire
 from deskq_worker.desktop.protocol import (
     Awaited,
@@ -39,6 +40,9 @@ class DesktopProcess:
         self._replies = cast(asyncio.StreamReader, process.stdout)
         self._turn = asyncio.Lock()
         self._failure: DesktopError | None = None
+        self._inbox: asyncio.Queue[Any] = asyncio.Queue()
+        self._reading = asyncio.create_task(self._read_to_the_end())
+        self._show: Callable[[bytes], None] | None = None
 
     @classmethod
     async def start(
@@ -71,6 +75,21 @@ class DesktopProcess:
 
     def permit_input(self, until: float) -> None:
         self._send(wire.Permit(until))
+
+    def show_live(self, show: Callable[[bytes], None] | None) -> None:
+        """`show` gets a JPEG of the screen now and at each change. None stops that."""
+        self._show = show
+        self._send(wire.Watched(show is not None))
+
+    async def lend(self) -> None:
+        """Before a person's input, so that the next look waits for it to settle."""
+        await self._call("eyes.note_input")
+
+    async def perform_for_person(self, given: PersonsInput) -> None:
+        await self._call("person.perform", given)
+
+    async def let_go(self) -> None:
+        await self._call("let_go")
 
     async def size(self) -> tuple[int, int]:
         return cast(tuple[int, int], await self._call("size"))
@@ -170,7 +189,7 @@ class DesktopProcess:
     async def _reply(self, silent_seconds: int) -> Any:
         message: Any = wire.StillWorking()
         while isinstance(message, wire.StillWorking):
-            reading = asyncio.create_task(self._read())
+            reading = asyncio.create_task(self._inbox.get())
             # Counted second by second, so that time for which we were frozen ourselves is not.
             for _ in range(silent_seconds):
                 if (await asyncio.wait([reading], timeout=1))[0]:
@@ -182,12 +201,20 @@ class DesktopProcess:
             self._failure = message
         return message
 
-    async def _read(self) -> Any:
+    async def _read_to_the_end(self) -> None:
+        read = self._replies.readexactly
         try:
-            header = await self._replies.readexactly(wire.HEADER.size)
-            return pickle.loads(await self._replies.readexactly(*wire.HEADER.unpack(header)))
+            while True:
+                message = pickle.loads(
+                    await read(*wire.HEADER.unpack(await read(wire.HEADER.size)))
+                )
+                if not isinstance(message, wire.LiveFrame):
+                    self._inbox.put_nowait(message)
+                elif self._show:
+                    self._show(message.jpeg)
         except asyncio.IncompleteReadError:
-            return self._failure or DesktopError("The desktop process ended unexpectedly.")
+            unexpected = DesktopError("The desktop process ended unexpectedly.")
+            self._inbox.put_nowait(self._failure or unexpected)
 
     def _send(self, message: object) -> None:
         if not self._requests.is_closing():

@@ -21,6 +21,18 @@ class Permit:
     until: float
 
 
+@dataclass(frozen=True)
+class Watched:
+    """Whether to send `LiveFrame`s, whatever call is under way."""
+
+    is_watched: bool
+
+
+@dataclass(frozen=True)
+class LiveFrame:
+    jpeg: bytes
+
+
 class Abort:
     """Stop the call under way."""
 

@@ -33,6 +33,7 @@ _PREFERENCES = {
 _FLAGS = (
     "--no-first-run",
     "--no-default-browser-check",
+    "--password-store=basic",  # with a keyring's key, no other machine could read its cookies
     "--hide-crash-restore-bubble",
     "--disable-search-engine-choice-screen",
     "--propagate-iph-for-testing",  # with no value, this turns off every "Did you know?" tip

@@ -1,0 +1,43 @@
+"""The one way in for a job or a batch, whether a caller or a schedule submits it."""
+
+import asyncio
+
+from deskq_api.expansion import expand
+from deskq_api.intake import Intake
+from deskq_api.parameters import idempotency
+from deskq_api.reach import Reach
+from deskq_api.services import Services
+from deskq_schemas.batch import Batch, BatchRequest
+from deskq_schemas.job import Job, JobRequest
+from deskq_store.records import Place
+
+_TITLE_CHARACTERS = 200
+
+
+async def submit_job(
+    use: Services, caller: Reach, request: JobRequest, key: str | None, include_acted: bool = False
+) -> Job:
+    intake = Intake(use)
+    spec = intake.spec(request)
+    await caller.require([Place.of(spec)])
+    await intake.store_images()
+    once = idempotency(key, request, use.vault)
+    return await use.jobs.submit(spec, once, include_acted, caller.key.name)
+
+
+async def submit_batch(
+    use: Services, caller: Reach, request: BatchRequest, key: str | None
+) -> Batch:
+    # All that takes time by the row is done in a thread, so that other requests go on.
+    intake = Intake(use)
+    packed = await asyncio.to_thread(expand, request, intake)
+    await caller.require(packed.places)
+    once = await asyncio.to_thread(idempotency, key, request, use.vault)
+    await intake.store_images()
+    return await use.batches.submit(request, title_of(request), packed, once, caller.key.name)
+
+
+def title_of(request: JobRequest | BatchRequest) -> str:
+    if isinstance(request, JobRequest):
+        return request.task[:_TITLE_CHARACTERS]
+    return str(request.jobs[0]["task"] if request.jobs else request.template)[:_TITLE_CHARACTERS]

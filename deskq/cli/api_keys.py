@@ -1,0 +1,73 @@
+"""`deskq keys` and `deskq audit`."""
+
+from itertools import islice
+from typing import Annotated
+
+import typer
+
+from deskq.cli.connect import connect
+from deskq.cli.output import AsJson, local_time, print_json, print_list, require_among, warn
+from deskq_schemas.api_key import Role
+
+app = typer.Typer()
+
+
+@app.callback(invoke_without_command=True)
+def keys(context: typer.Context, as_json: AsJson = False) -> None:
+    """List the API keys, apart from those in DESKQ_API_KEY."""
+    if not context.invoked_subcommand:
+        print_list(
+            connect().api_keys(),
+            as_json,
+            {
+                "key": lambda key: key.name,
+                "role": lambda key: key.role,
+                "pools": lambda key: _limit(key.pools),
+                "profiles": lambda key: _limit(key.profiles),
+                "made": lambda key: local_time(key.created_at),
+            },
+        )
+
+
+@app.command()
+def add(
+    name: str,
+    role: Annotated[Role, typer.Option()],
+    pool: Annotated[list[str] | None, typer.Option(help="Limits it to such pools.")] = None,
+    profile: Annotated[list[str] | None, typer.Option(help="Limits it to such profiles.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a key, and print it."""
+    made = connect().add_api_key(name, role, pools=pool, profiles=profile)
+    if as_json:
+        print_json(made)
+    else:
+        warn("This key is shown only once.")
+        print(made.key)
+
+
+@app.command()
+def remove(name: str) -> None:
+    """Withdraw a key, with its sessions and streams."""
+    client = connect()
+    require_among(name, (key.name for key in client.api_keys()), "key")
+    client.remove_api_key(name)
+    print(f"Removed {name}.")
+
+
+def audit(limit: Annotated[int, typer.Option(min=1)] = 50, as_json: AsJson = False) -> None:
+    """List who cancelled, retried, took over or changed what."""
+    print_list(
+        list(islice(connect().audit(), limit)),
+        as_json,
+        {
+            "time": lambda entry: local_time(entry.at),
+            "key": lambda entry: entry.by,
+            "action": lambda entry: entry.action,
+            "subject": lambda entry: entry.subject,
+        },
+    )
+
+
+def _limit(names: list[str] | None) -> str:
+    return "all" if names is None else ", ".join(names) or "none"

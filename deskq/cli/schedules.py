@@ -1,0 +1,112 @@
+"""`deskq schedules`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from deskq import DeskqError, Schedule
+from deskq.cli.connect import connect
+from deskq.cli.output import AsJson, local_time, one_line, print_json, print_list, require_among
+from deskq.cli.submit import secrets_from_environment
+
+app = typer.Typer()
+
+
+@app.callback(invoke_without_command=True)
+def schedules(context: typer.Context, as_json: AsJson = False) -> None:
+    """List the schedules, with their next and last runs."""
+    if not context.invoked_subcommand:
+        _print_all(connect().schedules(), as_json)
+
+
+@app.command()
+def add(
+    name: str,
+    cron: Annotated[str, typer.Option(help="Such as '0 7 * * MON-FRI'.")],
+    task: Annotated[str | None, typer.Argument(help="What to do, in plain language.")] = None,
+    timezone: Annotated[str, typer.Option(help="Such as Europe/Berlin.")] = "UTC",
+    job: Annotated[Path | None, typer.Option(help="A job's fields, as JSON.")] = None,
+    batch: Annotated[Path | None, typer.Option(help="A batch's request, as JSON.")] = None,
+    launch: Annotated[list[str] | None, typer.Option(help="An app or a URL to open.")] = None,
+    profile: Annotated[str | None, typer.Option(help="A kept sign-in.")] = None,
+    pool: Annotated[str | None, typer.Option(help="The pool of workers.")] = None,
+    secret: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="From this environment variable.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Have a job or a batch submitted at set times."""
+    if bool(batch) == bool(task or job):
+        raise DeskqError("Give a task or a --job, or else a --batch.")
+    named = {"task": task, "launch": launch, "profile": profile, "pool": pool}
+    fields: dict[str, Any] = {name: value for name, value in named.items() if value}
+    if secret:
+        fields["secrets"] = secrets_from_environment(secret)
+    request = _read(path) if (path := job or batch) else {}
+    if batch:
+        request["defaults"] = (request.get("defaults") or {}) | fields
+    work = {"batch": request} if batch else {"job": request | fields}
+    _print(connect().add_schedule(name, cron, timezone, **work), as_json)
+
+
+@app.command()
+def pause(name: str, as_json: AsJson = False) -> None:
+    """Submit nothing until it is resumed."""
+    _print(connect().pause_schedule(name), as_json)
+
+
+@app.command()
+def resume(name: str, as_json: AsJson = False) -> None:
+    """Go on from its next time."""
+    _print(connect().resume_schedule(name), as_json)
+
+
+@app.command()
+def run(name: str, as_json: AsJson = False) -> None:
+    """Submit it now."""
+    _print(schedule := connect().run_schedule(name), as_json)
+    raise typer.Exit(bool(schedule.problem))
+
+
+@app.command()
+def remove(name: str) -> None:
+    """Remove a schedule. What it has submitted stays."""
+    client = connect()
+    require_among(name, (schedule.name for schedule in client.schedules()), "schedule")
+    client.remove_schedule(name)
+    print(f"Removed {name}.")
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        request = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise DeskqError(f"{path} is not valid JSON: {error}") from None
+    if not isinstance(request, dict):
+        raise DeskqError(f"{path} must hold one JSON object.")
+    return request
+
+
+def _print(schedule: Schedule, as_json: bool) -> None:
+    if as_json:
+        print_json(schedule)
+    else:
+        _print_all([schedule], as_json=False)
+
+
+def _print_all(found: list[Schedule], as_json: bool) -> None:
+    print_list(
+        found,
+        as_json,
+        {
+            "schedule": lambda each: each.name,
+            "when": lambda each: f"{each.cron} {each.timezone}",
+            "next": lambda each: "paused" if each.paused else local_time(each.next_at),
+            "last": lambda each: local_time(each.last_at),
+            "result": lambda each: each.problem or each.last_run,
+            "skipped": lambda each: each.skipped,
+            "task": lambda each: one_line(each.title, 40),
+        },
+    )

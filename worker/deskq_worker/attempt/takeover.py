@@ -1,0 +1,75 @@
+"""Performs the input of the person who has control, until the desktop is handed back."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NoReturn
+
+from deskq_schemas.decision import Decision
+from deskq_schemas.errors import DeskqError
+from deskq_schemas.step import Step
+from deskq_schemas.takeover import PersonsInput
+from deskq_store.errors import Unavailable
+from deskq_store.live import Live
+from deskq_store.racing import first_of
+from deskq_worker.attempt.decisions import DecisionWait
+from deskq_worker.desktop.process.parent import DesktopProcess
+from deskq_worker.desktop.protocol import Screenshot
+
+_MESSAGE = "A person has the desktop. An answer hands it back."
+_CHECK_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class RemotePerson:
+    job_id: str
+    live: Live
+    desktop: DesktopProcess
+    wait: DecisionWait
+
+    @property
+    def wants_desktop(self) -> asyncio.Event:
+        return self.wait.step_log.is_taken_over
+
+    async def use_desktop(self, step: Step, seen: Screenshot) -> Decision:
+        await self.desktop.lend()
+        inputs: asyncio.Queue[PersonsInput] = asyncio.Queue()
+        is_listening = asyncio.Event()
+
+        async def decision() -> Decision:
+            await is_listening.wait()  # before anyone is told that they may begin
+            await self.wait.step_log.ask(step, seen, "question", _MESSAGE)
+            return await self.wait.decision_on(step)
+
+        try:
+            with self.wait.job_timeout_stopped():
+                return await first_of(
+                    decision(), self._listen(inputs, is_listening), self._perform(inputs)
+                )
+        finally:
+            with suppress(DeskqError):
+                await self.desktop.let_go()
+
+    async def _listen(self, inputs: asyncio.Queue[PersonsInput], ready: asyncio.Event) -> NoReturn:
+        while True:
+            with suppress(Unavailable):
+                async with self.live.listening("input", self.job_id) as messages:
+                    ready.set()
+                    async for message in messages:
+                        inputs.put_nowait(PersonsInput.model_validate_json(message))
+            await asyncio.sleep(_CHECK_SECONDS)
+
+    async def _perform(self, inputs: asyncio.Queue[PersonsInput]) -> NoReturn:
+        log, last_control = self.wait.step_log, None
+        while True:
+            given = None
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_CHECK_SECONDS):
+                    given = await inputs.get()
+            if given and given.control != log.control:
+                await log.renew()  # it may have been given just now
+            control = log.control if log.may_act else None
+            if last_control != (last_control := control):
+                await self.desktop.let_go()
+            if given and given.control == control:
+                await self.desktop.perform_for_person(given)
