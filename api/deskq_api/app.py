@@ -5,6 +5,7 @@ from fastapi.routing import iter_route_contexts
 from fastapi.security import HTTPBearer
 
 from deskq_api.access import open_to
+from deskq_api.bounds import BodyLimits, Crowding, room_for_requests
 from deskq_api.errors import ErrorBody, handle_errors
 from deskq_api.gate import Gate
 from deskq_api.parameters import NOTE_IGNORED
@@ -43,7 +44,9 @@ def create_app(services: Services) -> FastAPI:
         if reference.endpoint:
             open_to("anyone")(reference.endpoint)
     app.state.services = services
+    app.add_middleware(BodyLimits)  # the last to be added is the first to be passed
     app.add_middleware(Gate, routes=app.routes, services=services)
+    app.add_middleware(Crowding, room=room_for_requests())
     handle_errors(app)
     # The gate checks the key. This only describes it in /docs.
     described = [Depends(HTTPBearer(auto_error=False)), NOTE_IGNORED]

@@ -1,6 +1,9 @@
 """Screenshots and files, in a folder or an S3-compatible bucket. Each lies under its owner's id."""
 
 import hashlib
+import logging
+import math
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
@@ -12,6 +15,8 @@ from deskq_api.settings import ApiSettings
 from deskq_schemas.errors import DeskqError
 from deskq_store.errors import NotFound, Unavailable
 
+log = logging.getLogger(__name__)
+
 # For serving a blob, which came from a desktop: no page may run it, embed it or leave it on disk.
 INERT = {
     "X-Content-Type-Options": "nosniff",
@@ -19,6 +24,11 @@ INERT = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+_TRUSTED_SECONDS = 2
+
+
+class BlobsUnavailable(Unavailable):
+    pass
 
 
 def screenshot_path(job_id: str, attempt: int | None, name: str | int) -> str:
@@ -46,6 +56,7 @@ class Blobs:
     def __init__(self, settings: ApiSettings) -> None:
         url = settings.blob_url or (settings.data_dir / "blobs").as_uri()
         self._store: ObjectStore
+        self._is_writable, self._written_at = True, -math.inf
         try:
             if url.startswith("file:"):
                 self._store = LocalStore.from_url(url, mkdir=True, automatic_cleanup=True)
@@ -56,8 +67,20 @@ class Blobs:
             raise DeskqError(f"DESKQ_BLOB_URL cannot be used: {_first_line(error)}") from None
 
     async def put(self, path: str, content: bytes) -> None:
-        with _reaching():
-            await self._store.put_async(path, content)
+        try:
+            with _reaching():
+                await self._store.put_async(path, content)
+        except BlobsUnavailable as error:
+            if self._is_writable:
+                log.error("%s", error)
+            self._is_writable = False
+            raise
+        self._is_writable, self._written_at = True, time.monotonic()
+
+    async def probe(self) -> None:
+        """Anyone can ask, so a recent write is taken as the answer."""
+        if not self._is_writable or time.monotonic() - self._written_at > _TRUSTED_SECONDS:
+            await self.put("probe", b"")
 
     async def get(self, *paths: str, if_missing: str) -> bytes:
         """The first of them that exists."""
@@ -80,7 +103,7 @@ def _reaching() -> Iterator[None]:
     try:
         yield
     except (BaseError, OSError) as error:
-        raise Unavailable(f"The blob store is unavailable: {_first_line(error)}") from error
+        raise BlobsUnavailable(f"The blob store is unavailable: {_first_line(error)}") from error
 
 
 def _first_line(error: Exception) -> str:

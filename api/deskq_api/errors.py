@@ -9,6 +9,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
+from deskq_api.blobs import BlobsUnavailable
 from deskq_schemas import limits
 from deskq_schemas.base import explain, storable
 from deskq_store.errors import Conflict, Invalid, LeaseLost, NotFound, QueueFull, Unavailable
@@ -51,6 +52,10 @@ def handle_errors(app: FastAPI) -> None:
 
     for kind in _STATUSES:
         app.add_exception_handler(kind, ours)
+
+    @app.exception_handler(BlobsUnavailable)
+    async def blobs(request: Request, error: BlobsUnavailable) -> JSONResponse:
+        return error_response(503, str(error), {"Deskq-Trouble": "blobs"})
 
     @app.exception_handler(HTTPException)
     async def http(request: Request, error: HTTPException) -> JSONResponse:

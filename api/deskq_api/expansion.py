@@ -13,9 +13,9 @@ from deskq_schemas.base import explain, require_storable
 from deskq_schemas.batch import BatchRequest
 from deskq_schemas.job import JobOptions, JobRequest, Key
 from deskq_schemas.template import cell, columns_in, render, render_address
-from deskq_store.batches import Packed
 from deskq_store.errors import Invalid
-from deskq_store.records import Place, Spec, job_fields
+from deskq_store.packing import Packed
+from deskq_store.records import Spec
 
 _KEY: TypeAdapter[str] = TypeAdapter(Key)
 
@@ -32,6 +32,8 @@ def expand(request: BatchRequest, intake: Intake) -> Packed:
         try:
             if not isinstance(item, dict):
                 raise ValueError("must be an object")
+            if len(item) > limits.ROW_COLUMNS:
+                raise ValueError(f"has more than {limits.ROW_COLUMNS:,} columns")
             spec = spec_of(item, request.row_files and request.row_files[index])
             if "key" in spec and spec["key"] in places_of_keys:
                 raise ValueError(
@@ -40,8 +42,9 @@ def expand(request: BatchRequest, intake: Intake) -> Packed:
             places_of_keys[spec.get("key", "")] = place
             if request.row_numbers:
                 spec["row_number"] = str(request.row_numbers[index])
-            packed.places.add(Place.of(spec))
-            packed.add(job_fields({"cost_is_limited": True} | spec if request.max_cost else spec))
+            if not index:
+                packed.share(spec, len(items or ()))
+            packed.add({"cost_is_limited": True} | spec if request.max_cost else spec)
         except ValidationError as error:
             raise Invalid(f"{place}: {explain(error.errors())}") from None
         except (ValueError, Invalid) as error:

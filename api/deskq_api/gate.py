@@ -1,4 +1,4 @@
-"""Turns away a request or a socket that is not let in, or is too large, before its body is read."""
+"""Turns away a request or a socket that is not let in, before its body is read."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -6,14 +6,13 @@ from collections.abc import Mapping, Sequence
 from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 from starlette.routing import BaseRoute
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from deskq_api.access import allows, wanted_by
 from deskq_api.errors import error_response
 from deskq_api.reach import Reach
 from deskq_api.services import Services
 from deskq_api.sessions import bearer_token, is_from_our_page
-from deskq_schemas import limits
 from deskq_schemas.api_key import ApiKey, Role
 from deskq_store.api_keys import WITHDRAWALS
 from deskq_store.errors import NotFound, Unavailable
@@ -25,12 +24,6 @@ WRONG_ORIGIN = (
     "If a proxy stands in front of the API, it must pass the Host header on."
 )
 
-_BODY_LIMITS = {
-    "/v1/attempts/": limits.FILE_BYTES,
-    "/v1/files": limits.FILE_BYTES,
-    "/v1/batches": limits.BATCH_BODY_BYTES,
-    "/v1/schedules": limits.SCHEDULE_BYTES,
-}
 _RECHECK_SECONDS = 60  # a session also ends by its age, which no notice tells of
 
 
@@ -43,26 +36,8 @@ class Gate:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self._app(scope, receive, send)
-        request, path = HTTPConnection(scope), scope["path"]
-        most = next(
-            (size for start, size in _BODY_LIMITS.items() if path.startswith(start)),
-            limits.BODY_BYTES,
-        )
-        too_large = f"The body is larger than {most // limits.MIB} MiB."
-        received = 0
-
-        async def counted() -> Message:
-            nonlocal received
-            message = await receive()
-            received += len(message.get("body", b""))
-            if received > most:
-                raise HTTPException(413, too_large)
-            return message
-
-        refusal = await self._refusal(request)
-        if not refusal and int(request.headers.get("content-length", 0)) > most:
-            refusal = error_response(413, too_large)
-        return await (refusal or self._app)(scope, counted, send)
+        refusal = await self._refusal(HTTPConnection(scope))
+        return await (refusal or self._app)(scope, receive, send)
 
     async def _refusal(self, request: HTTPConnection) -> ASGIApp | None:
         try:

@@ -7,13 +7,17 @@ from deskq_schemas.job import Job
 from deskq_schemas.requirements import USUAL_APPS, is_feature
 from deskq_schemas.worker import Worker
 from deskq_store.batches import Batches
+from deskq_store.database import Database
+from deskq_store.memory import memory_of
 from deskq_store.workers import Workers
 
 _FRESH_SECONDS = 0.25
 
 
 class Hints:
-    def __init__(self, workers: Workers, batches: Batches) -> None:
+    def __init__(self, database: Database, workers: Workers, batches: Batches) -> None:
+        self._database = database
+        self._trouble: str | None = None
         self._workers = workers
         self._batches = batches
         self._pauses: dict[str, str | None] = {}
@@ -25,9 +29,9 @@ class Hints:
             return job
         if time.monotonic() - self._read_at >= _FRESH_SECONDS:
             self._fleet, self._read_at = await self._workers.all(), time.monotonic()
-            self._pauses = {}
+            self._pauses, self._trouble = {}, (await memory_of(self._database)).trouble
         hint = await self._pause_of(job.batch) if job.batch else None
-        return job.model_copy(update={"hint": hint or _hint(job, self._fleet)})
+        return job.model_copy(update={"hint": hint or _hint(job, self._fleet) or self._trouble})
 
     async def _pause_of(self, batch_id: str) -> str | None:
         pauses = self._pauses

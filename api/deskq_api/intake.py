@@ -2,7 +2,7 @@
 
 import base64
 import io
-from functools import cache
+from functools import cache, lru_cache
 
 from PIL import Image
 from pydantic_core import from_json, to_json
@@ -32,6 +32,7 @@ class Intake:
     def __init__(self, use: Services) -> None:
         self._use = use
         self._images: dict[str, tuple[str, bytes]] = {}
+        self._seal = lru_cache(16)(lambda secrets: use.vault.seal(dict(secrets)))
         self._check_schema = cache(lambda text: check_output_schema(from_json(text)))
 
     def spec(self, request: JobOptions, template: str | None = None) -> Spec:
@@ -48,9 +49,11 @@ class Intake:
             spec["images"] = [self._reference(url) for url in request.images]
         if request.secrets:
             spec["secrets"] = list(request.secrets)
-            spec["sealed"] = self._use.vault.seal(request.secrets)
+            spec["sealed"] = self._seal(tuple(request.secrets.items()))
         if request.output_schema is not None:
             self._check_schema(to_json(request.output_schema))
+            if self._check_schema.cache_info().currsize > limits.BATCH_SCHEMAS:
+                raise Invalid(f"output_schema: a batch takes {limits.BATCH_SCHEMAS} different ones")
         return spec
 
     @property

@@ -7,6 +7,7 @@ import socket
 import uvicorn
 
 from deskq_api.app import create_app
+from deskq_api.bounds import ImpatientProtocol
 from deskq_api.delivering import Deliverer
 from deskq_api.firing import fire_due
 from deskq_api.services import Services
@@ -17,11 +18,19 @@ from deskq_store.sweep import every, keep_up
 
 log = logging.getLogger(__name__)
 
+_SOCKET_MESSAGE_BYTES = 200_000
+
 
 class _Server(uvicorn.Server):
     def __init__(self, services: Services) -> None:
         config = uvicorn.Config(
-            create_app(services), log_config=None, access_log=False, timeout_graceful_shutdown=5
+            create_app(services),
+            http=ImpatientProtocol,
+            ws_max_size=_SOCKET_MESSAGE_BYTES,
+            ws_per_message_deflate=False,
+            log_config=None,
+            access_log=False,
+            timeout_graceful_shutdown=5,
         )
         super().__init__(config)
         self._services = services
@@ -37,7 +46,7 @@ class _Server(uvicorn.Server):
 def listen(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family, backlog=2048)
+        listener = socket.create_server((host, port), family=family, backlog=4096)
     except OSError as error:
         cause = str(error.strerror).partition(" (")[0]
         raise DeskqError(

@@ -42,7 +42,7 @@ class Services:
         self.vault = Vault(settings.secret_key)
         self.workers = Workers(self.database)
         self.changes = Notices.of_changes(self.database)
-        self.hints = Hints(self.workers, self.batches)
+        self.hints = Hints(self.database, self.workers, self.batches)
 
 
 async def _services(request: HTTPConnection) -> Services:

@@ -18,7 +18,8 @@ async def submit_job(
     use: Services, caller: Reach, request: JobRequest, key: str | None, include_acted: bool = False
 ) -> Job:
     intake = Intake(use)
-    spec = intake.spec(request)
+    is_slow = request.output_schema or request.images
+    spec = await asyncio.to_thread(intake.spec, request) if is_slow else intake.spec(request)
     await caller.require([Place.of(spec)])
     await intake.store_images()
     once = idempotency(key, request, use.vault)

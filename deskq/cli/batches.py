@@ -15,6 +15,7 @@ from deskq.cli.connect import connect
 from deskq.cli.output import AsJson, describe_counts, one_line, print_json, print_table
 from deskq.files.results import write_csv, write_jsonl
 from deskq.files.results_workbook import write_workbook
+from deskq.files.spool import spooled
 from deskq_schemas.base import Page
 
 
@@ -42,13 +43,13 @@ def results(
     suffix = output.suffix.lower() if output else ""
     if not file_format and suffix in (".xls", ".ods", ".tsv", ".json"):
         raise DeskqError(f"Results are written as .xlsx, .csv or .jsonl, not {suffix}.")
-    if output and not file_format and suffix == ".xlsx":
-        write_workbook(list(connect().jobs(batch=batch_id)), output)
-        return
-    file_format = file_format or ("jsonl" if suffix in (".jsonl", ".ndjson") else "csv")
-    jobs = list(connect().jobs(batch=batch_id))
-    with _opened(output, "utf-8-sig" if file_format == "csv" else "utf-8") as file:
-        (write_csv if file_format == "csv" else write_jsonl)(jobs, file)
+    with spooled(connect().jobs(batch=batch_id)) as jobs:
+        if output and not file_format and suffix == ".xlsx":
+            write_workbook(jobs, output)
+            return
+        file_format = file_format or ("jsonl" if suffix in (".jsonl", ".ndjson") else "csv")
+        with _opened(output, "utf-8-sig" if file_format == "csv" else "utf-8") as file:
+            (write_csv if file_format == "csv" else write_jsonl)(jobs, file)
 
 
 @contextmanager

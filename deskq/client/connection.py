@@ -77,7 +77,7 @@ class Connection:
             else:
                 if response.is_success:
                     return response.content
-                failure = _refusal(response)
+                failure = refusal_in(response)
                 if response.status_code not in _AWAY:
                     raise failure
             away_since = away_since or time.monotonic()
@@ -93,7 +93,7 @@ class Connection:
         await self._http.aclose()
 
 
-def _refusal(response: httpx2.Response) -> ApiError:
+def refusal_in(response: httpx2.Response) -> ApiError:
     try:
         error = response.json()["error"]
         message = _WRONG_KEY if response.status_code == 401 else error["message"]

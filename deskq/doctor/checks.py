@@ -9,12 +9,14 @@ import httpx2
 
 from deskq import AsyncClient
 from deskq.client.address import ClientSettings, LocalFleet
+from deskq.client.connection import refusal_in
 from deskq.doctor.finding import Finding
 from deskq.doctor.model import check_model
 from deskq.joining import worker_settings
 from deskq_schemas.errors import DeskqError
 from deskq_store.database import Database
 from deskq_store.durability import durability_settings
+from deskq_store.memory import memory_of
 from deskq_worker.agent.tools.toolbox import Toolbox
 from deskq_worker.desktop.hosting.displays import DesktopInUse
 from deskq_worker.desktop.hosting.host import DesktopHost
@@ -61,10 +63,12 @@ class Doctor:
         database = Database(self._settings)
         try:
             await database.open()
-            found = await durability_settings(database)
+            found, memory = await durability_settings(database), await memory_of(database)
         finally:
             await database.close()
         yield Finding("ok", f"{database.address} answers.")
+        if memory.trouble:
+            yield Finding("failed", memory.trouble)
         for name, (wanted, risk) in _DURABLE.items():
             if found[name] != wanted:
                 yield Finding(
@@ -77,12 +81,12 @@ class Doctor:
         url = self._settings.url
         try:
             async with httpx2.AsyncClient(base_url=url) as http:
-                status = (await http.get("/readyz")).status_code
+                reply = await http.get("/readyz")
         except httpx2.TransportError as error:
             advice = "Start `deskq api` or `deskq up`, or set DESKQ_URL."
             raise DeskqError(f"Cannot reach {url} ({error}). {advice}") from None
-        if status != 200:
-            raise DeskqError(f"{url} answers {status}. See its log, and check its DESKQ_REDIS_URL.")
+        if not reply.is_success:
+            raise DeskqError(f"{url} is not ready. {refusal_in(reply)}")
         yield Finding("ok", f"{url} is ready.")
         if ClientSettings().api_key or self._is_local:  # a worker's machine has no key
             async with AsyncClient(url, retry_seconds=0) as client:

@@ -22,18 +22,18 @@ def write_jsonl(jobs: Iterable[Job], file: TextIO) -> None:
 
 
 def write_csv(jobs: Iterable[Job], file: TextIO) -> None:
-    lines = [_sections(job) for job in jobs]
+    """`jobs` are gone through twice."""
     # Section by section, so that a column which only a late row has still stands with its kind.
-    columns = [
-        list(dict.fromkeys(name for section in sections for name in section))
-        for sections in zip(*lines, strict=True)
-    ]
+    columns: list[dict[str, None]] = [{}, {}, {}, {}]
+    for job in jobs:
+        for names, section in zip(columns, _sections(job), strict=True):
+            names |= dict.fromkeys(section)
     ours = {name for section in columns[1:] for name in section}
-    headings = [f"row.{name}" if name in ours else name for name in columns[0]] if lines else []
+    headings = [f"row.{name}" if name in ours else name for name in columns[0]]
     writer = csv.writer(file)
     writer.writerow(map(_cell, [*headings, *(name for names in columns[1:] for name in names)]))
-    for line in lines:
-        pairs = zip(line, columns, strict=True)
+    for job in jobs:
+        pairs = zip(_sections(job), columns, strict=True)
         writer.writerow(_cell(section.get(name)) for section, names in pairs for name in names)
 
 

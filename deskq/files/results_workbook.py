@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +16,14 @@ _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-F
 _WIDEST = 50
 
 
-def write_workbook(jobs: Sequence[Job], path: Path) -> None:
+def write_workbook(jobs: Iterable[Job], path: Path) -> None:
+    """`jobs` are gone through several times."""
     from openpyxl import Workbook  # here, as it would slow the start of every command
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.styles import Font, PatternFill
     from openpyxl.utils import get_column_letter
 
-    headings, lines = _table(jobs)
+    headings, line_of, count = _table(jobs)
     book = Workbook(write_only=True)
     sheet, bold = book.create_sheet("Results"), Font(bold=True)
     fills = {status: PatternFill("solid", fgColor=colour) for status, colour in _FILLS.items()}
@@ -35,27 +37,36 @@ def write_workbook(jobs: Sequence[Job], path: Path) -> None:
             setattr(made, name, style[name])
         return made
 
-    for number, values in enumerate(zip(headings, *lines[:100], strict=True), 1):
+    for number, values in enumerate(
+        zip(headings, *map(line_of, islice(jobs, 100)), strict=True), 1
+    ):
         width = min(max(len(str(value or "")) for value in values) + 2, _WIDEST)
         sheet.column_dimensions[get_column_letter(number)].width = width
     sheet.freeze_panes = "A2"
-    sheet.auto_filter.ref = f"A1:{get_column_letter(len(headings))}{len(lines) + 1}"
+    sheet.auto_filter.ref = f"A1:{get_column_letter(len(headings))}{count + 1}"
     sheet.append([cell(heading, font=bold) for heading in headings])
-    for job, line in zip(jobs, lines, strict=True):
-        sheet.append([cell(value, fill=fills.get(job.status)) for value in line])
+    for job in jobs:
+        sheet.append([cell(value, fill=fills.get(job.status)) for value in line_of(job)])
     book.save(path)
 
 
-def _table(jobs: Sequence[Job]) -> tuple[list[str], list[list[Any]]]:
-    inputs = list(dict.fromkeys(name for job in jobs for name in job.row or {"task": ""}))
-    outputs = list(dict.fromkeys(name for job in jobs for name in _outputs(job)))
+def _table(jobs: Iterable[Job]) -> tuple[list[str], Callable[[Job], list[Any]], int]:
+    """Its headings, what makes a line under them, and the number of lines."""
+    inputs: dict[str, None] = {}
+    outputs: dict[str, None] = {}
+    count = 0
+    for job in jobs:
+        inputs |= dict.fromkeys(job.row or ["task"])
+        outputs |= dict.fromkeys(_outputs(job))
+        count += 1
     ours = ["row", "status", "reason", "answer", *outputs, "started", "finished", "seconds"]
     ours += ["cost", "requests", "acted", "verified", "key", "job"]
-    lines = []
-    for job in jobs:
+
+    def line_of(job: Job) -> list[Any]:
         given, facts = job.row or {"task": job.task}, _facts(job) | _outputs(job)
-        lines.append([*map(given.get, inputs), *map(facts.get, ours)])
-    return [*(f"row.{name}" if name in ours else name for name in inputs), *ours], lines
+        return [*map(given.get, inputs), *map(facts.get, ours)]
+
+    return [*(f"row.{name}" if name in ours else name for name in inputs), *ours], line_of, count
 
 
 def _outputs(job: Job) -> dict[str, Any]:

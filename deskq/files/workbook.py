@@ -6,13 +6,14 @@ import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 from deskq.files import number_formats
 from deskq_schemas.errors import DeskqError
 
 _HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row\s(?=[^>]*\bhidden="(?:1|true)")[^>]*?\br="(\d+)"')
 _MOST_COLUMNS = 1_000
+_MOST_BYTES = 256 * 2**20
 
 
 class ErrorCell(str):
@@ -35,6 +36,8 @@ def read_sheets(path: Path, stored_values: bool) -> dict[str, Sheet]:
 
     try:
         with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
+            if sum(part.file_size for part in ZipFile(file).infolist()) > _MOST_BYTES:
+                raise DeskqError(f"it holds more than {_MOST_BYTES // 2**20} MiB once unpacked.")
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
             sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
             return {sheet.title: _read(sheet, stored_values) for sheet in sheets}

@@ -13,6 +13,7 @@ FEATURES: dict[str, Callable[[Mapping[str, Any]], bool]] = {
     "profiles": lambda job: "profile" in job,
     "takeover": lambda job: bool(job.get("by_person")),
     "totp": lambda job: "one_time_codes" in job,
+    "shared-defaults": lambda job: "shares_defaults" in job,
     "max-cost": lambda job: "cost_is_limited" in job,
     "file-patterns": lambda job: any(
         re.search(r"[*?[]", each.get("file", "")) for each in job.get("expect", ())

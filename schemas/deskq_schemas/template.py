@@ -8,6 +8,8 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, urlsplit
 
+from deskq_schemas import limits
+
 _NAME_AND_END = r"([^{}]*[^{}\s]|)\s*\}\}"  # a lazy match would take quadratic time on spaces
 SECRET = re.compile(r"\{\{\s*(?:secret|totp)\." + _NAME_AND_END)
 """Stands for a secret, or for the one-time code that is made from it."""
@@ -32,7 +34,19 @@ def render(
     escape: Callable[[str], str] = str,
 ) -> str:
     """A `ValueError` names the column that is missing or unusable."""
-    text = _PLACEHOLDER.sub(lambda found: escape(cell(row, found[1], optional)), template)
+    values: dict[str, str] = {}
+    length = 0
+
+    def value_of(found: re.Match[str]) -> str:
+        nonlocal length
+        if (name := found[1]) not in values:
+            values[name] = escape(cell(row, name, optional))
+        length += len(values[name])
+        if length > limits.TASK_CHARACTERS:  # before the text is built, however large it would be
+            raise ValueError(f"its task is longer than {limits.TASK_CHARACTERS:,} characters")
+        return values[name]
+
+    text = _PLACEHOLDER.sub(value_of, template)
     # Also catches two values that only together spell a secret's placeholder.
     if "{{" in text and _secrets_in(text) != _secrets_in(template):
         raise ValueError("a value must not contain {{secret.NAME}} or {{totp.NAME}}")

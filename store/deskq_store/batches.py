@@ -1,39 +1,22 @@
 """What a user can do with batches."""
 
 import json
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from typing import Literal
 
+from deskq_schemas import limits
 from deskq_schemas.base import Page
 from deskq_schemas.batch import ID_PREFIX, Batch, BatchRequest, RetryReport
 from deskq_schemas.job import Job
 from deskq_schemas.usage import Usage
 from deskq_store.database import Database, key
+from deskq_store.errors import QueueFull
 from deskq_store.jobs import Idempotency
+from deskq_store.memory import memory_of
+from deskq_store.packing import Packed
 from deskq_store.recipes import read_report
 from deskq_store.records import Fields, Place, moment, new_id, page_of, read_job
 from deskq_store.statistics import read_totals
-
-_CHUNK_JOBS = 1_000
-_CHUNK_BYTES = 1_000_000
-
-
-@dataclass
-class Packed:
-    """A batch's jobs, made ready for Redis."""
-
-    jobs: list[str] = field(default_factory=list)
-    queues: set[str] = field(default_factory=set)
-    files: set[str] = field(default_factory=set)
-    places: set[Place] = field(default_factory=set)
-    size: int = 0
-
-    def add(self, fields: Fields) -> None:
-        self.jobs.append(json.dumps(fields, ensure_ascii=False))
-        self.queues.add(fields["queue"])
-        self.files.update(fields.get("files", "").split())
-        self.size += len(self.jobs[-1])
 
 
 class Batches:
@@ -51,9 +34,11 @@ class Batches:
     ) -> Batch:
         """Whole or not at all: the jobs are hidden until one small write commits them."""
         batch_id, offset = new_id(ID_PREFIX), 0
-        for chunk in _chunks(packed.jobs):
-            await self._database.run("stage_batch", id=batch_id, offset=offset, jobs=chunk)
-            offset += len(chunk)
+        if not await self._database.run("find_made", **asdict(idempotency)):
+            await self._require_room(packed)
+            for chunk in packed.chunks():
+                await self._database.run("stage_batch", id=batch_id, offset=offset, jobs=chunk)
+                offset += len(chunk)
         record = {
             "id": batch_id,
             "title": title,
@@ -73,11 +58,22 @@ class Batches:
             batch={name: value for name, value in record.items() if value},
             files=" ".join(packed.files),
             queues=list(packed.queues),
+            shared=packed.shared_fields,
             max_queued=self._max_queued,
             **asdict(idempotency),
         )
         await advance(self._database, batch_id)
         return await self.get(batch_id)
+
+    async def _require_room(self, packed: Packed) -> None:
+        """Once it is accepted it must be unpacked, whatever that takes."""
+        memory = await memory_of(self._database)
+        if packed.bytes_in_redis > memory.room:
+            needed, room = packed.bytes_in_redis / limits.MIB, max(memory.room, 0) / limits.MIB
+            raise QueueFull(
+                f"The batch needs about {needed:,.1f} MiB of Redis's memory, which has room for "
+                f"{room:,.1f}. Submit it in parts, or raise maxmemory."
+            )
 
     async def get(self, batch_id: str) -> Batch:
         (fields,) = await self._database.run("list_batches", id=batch_id)
@@ -87,9 +83,12 @@ class Batches:
         found = await self._database.run("list_batches", cursor=cursor, limit=limit + 1)
         return page_of(found, limit, read_batch, cursor_field="sequence")
 
-    async def results(self, batch_id: str, cursor: int, limit: int) -> tuple[Batch, list[Job]]:
+    async def results(
+        self, batch_id: str, cursor: int, limit: int
+    ) -> tuple[Batch, list[Job], bool]:
+        """And whether there are more already."""
         found = await self._database.run("list_results", id=batch_id, cursor=cursor, limit=limit)
-        return read_batch(found["batch"]), [read_job(fields) for fields in found["jobs"]]
+        return read_batch(found["batch"]), list(map(read_job, found["jobs"])), found["has_more"]
 
     async def steer(
         self,
@@ -127,18 +126,6 @@ class Batches:
 async def advance(database: Database, batch_id: str) -> None:
     while await database.run("advance_batch", id=batch_id):
         pass
-
-
-def _chunks(jobs: Sequence[str]) -> Iterable[list[str]]:
-    chunk: list[str] = []
-    size = 0
-    for job in jobs:
-        if len(chunk) == _CHUNK_JOBS or size > _CHUNK_BYTES:
-            yield chunk
-            chunk, size = [], 0
-        chunk.append(job)
-        size += len(job)
-    yield chunk
 
 
 def read_batch(fields: Fields) -> Batch:

@@ -1,5 +1,6 @@
 """The connection to Redis, and the running of Lua transitions over it."""
 
+import asyncio
 import json
 import re
 from collections.abc import Iterator
@@ -22,13 +23,18 @@ from deskq_store.settings import FleetSettings
 from deskq_store.wakeups import WakeUps
 
 FORMAT = "1"
+FULL = (
+    "Redis has reached its maxmemory, so it takes no new work. Accepted work goes on. "
+    "Raise maxmemory, or delete ended jobs and batches."
+)
+_CONNECTIONS = 6
 _LIBRARY = ("common", "outbox", "keys", "queues", "batches", "lifecycle")
 # A full Redis refuses new work, but work under way must still be able to end and be removed.
 _NEED_MEMORY = {"submit", "retry", "register_file", "stage_batch", "commit_batch"}
 # These write nothing, so they are answered even while Redis refuses writes.
 _READ_ONLY = {
     *("get_job", "list_jobs", "list_batches", "list_results", "list_workers"),
-    *("list_profiles", "list_webhooks", "list_schedules"),
+    *("find_made", "list_profiles", "list_webhooks", "list_schedules"),
     *("list_recipes", "search_jobs", "summarise", "measure_queues"),
 }
 _REFUSAL = re.compile(r"REFUSED (\w+) <(.*)>")
@@ -58,6 +64,26 @@ def is_answering(url: str) -> bool:
     return False
 
 
+class _Patient(Redis):
+    """A call waits its turn for as long as Redis answers those before it, and no longer."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._turns = asyncio.Semaphore(_CONNECTIONS - 1)  # one is for the notices
+        self._failure: exceptions.RedisError | None = None
+
+    async def execute_command(self, *arguments: Any, **options: Any) -> Any:
+        known_failure = self._failure
+        async with self._turns:
+            if self._failure and self._failure is not known_failure:
+                raise type(self._failure)(*self._failure.args)
+            try:
+                return await super().execute_command(*arguments, **options)  # type: ignore[no-untyped-call]
+            except (exceptions.TimeoutError, exceptions.ConnectionError) as error:
+                self._failure = error
+                raise
+
+
 class Database:
     def __init__(self, settings: FleetSettings) -> None:
         self.settings = settings
@@ -66,7 +92,7 @@ class Database:
         timeout = min(2, settings.lease_seconds / 3)
         pool = BlockingConnectionPool.from_url(
             settings.redis_url,
-            max_connections=6,
+            max_connections=_CONNECTIONS,
             timeout=2,
             socket_timeout=timeout,
             socket_connect_timeout=timeout,
@@ -74,7 +100,7 @@ class Database:
             decode_responses=True,
             retry=Retry(NoBackoff(), 1, supported_errors=(exceptions.ConnectionError,)),
         )
-        self.redis: Any = Redis.from_pool(pool)
+        self.redis: Any = _Patient.from_pool(pool)
         self.wake_ups = WakeUps(settings.redis_url)
         self._scripts: dict[str, AsyncScript] = {}
 
@@ -124,6 +150,8 @@ class Database:
         except exceptions.RedisError as error:
             if refusal := _REFUSAL.search(str(error)):
                 raise REFUSALS[refusal[1]](refusal[2]) from None
+            if isinstance(error, exceptions.OutOfMemoryError):
+                raise Unavailable(FULL) from None
             if "user_script" in str(error):
                 raise  # a bug of ours, which waiting will not mend
             raise Unavailable(

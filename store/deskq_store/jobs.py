@@ -71,6 +71,9 @@ class Jobs:
             found += (fields for fields in chunk["jobs"] if search.finds(read_job(fields)))
             if "cursor" not in chunk:
                 break
+            if found and any("is_heavy" in fields for fields in chunk["jobs"]):
+                found[-1]["is_heavy"] = True
+                break
             where["cursor"] = chunk["cursor"]
         return found
 
@@ -137,7 +140,9 @@ class Jobs:
 
     async def sealed_secrets(self, job_id: str) -> str:
         with self._database.reaching():
-            return str(await self._database.redis.hget(key("job", job_id), "sealed") or "")
+            sealed, batch = await self._database.redis.hmget(key("job", job_id), "sealed", "batch")
+            shared = key("batch", batch or "", "shared")
+            return str(sealed or await self._database.redis.hget(shared, "sealed") or "")
 
     async def accepts_token(self, job_id: str, token: str, attempt: int | None = None) -> bool:
         """Whether `token` holds the job now, or, given an `attempt`, was that attempt's."""

@@ -28,7 +28,8 @@ async def _add_requirements_and_keep_acted(database: Database, cursor: str | Non
     found = await database.run("list_jobs", cursor=cursor, limit=_CHUNK)
     jobs = [{"id": job["id"], **placement(json.loads(job["spec"]))} for job in found]
     await database.run("migration_1", jobs=jobs)
-    return found[-1]["sequence"] if len(found) == _CHUNK else None
+    has_more = len(found) == _CHUNK or any("is_heavy" in job for job in found)
+    return found[-1]["sequence"] if has_more else None
 
 
 MIGRATIONS: dict[int, Migration] = {1: _add_requirements_and_keep_acted}

@@ -77,16 +77,24 @@ def placement(spec: Spec) -> Fields:
     return fields
 
 
-def job_fields(spec: Spec) -> Fields:
-    """A new job's record: its spec, and beside it the few values that Lua decides by."""
+def job_fields(spec: Spec, shared: Spec | None = None) -> Fields:
+    """A new job's record: its spec, and beside it the few values that Lua decides by. Whatever is
+    as in `shared` is left to its batch's record."""
+    own = spec
+    if shared:
+        spec = spec | {"shares_defaults": True}
+        own = {name: spec[name] for name in spec if spec[name] != shared.get(name)}
+        own = dict.fromkeys(shared.keys() - spec.keys()) | own
     fields = {
-        "spec": to_json({name: spec[name] for name in spec if name not in _BESIDE_SPEC}).decode(),
+        "spec": to_json({name: own[name] for name in own if name not in _BESIDE_SPEC}).decode(),
         **placement(spec),
         "priority": spec["priority"],
         "expires_ms": spec["expires_in_seconds"] * 1000,
         "max_attempts": spec["max_attempts"],
     }
-    fields |= {name: spec[name] for name in (*_BESIDE_SPEC, "key") if name in spec}
+    fields |= {name: own[name] for name in (*_BESIDE_SPEC, "key") if own.get(name)}
+    if shared:
+        fields["shares"] = 1
     if "key" in spec:
         values = spec["digest" if "digest" in spec else "task"]
         fields["digest"] = hashlib.sha256(values.encode()).hexdigest()[:12]
@@ -101,6 +109,7 @@ def read_job(fields: Fields) -> Job:
     checks = ending.get("checks")
     return Job.model_validate(
         {
+            **json.loads(fields.get("shared", "{}")),
             **json.loads(fields.get("spec", _FORGOTTEN)),
             **ending,
             "verified": all(check["passed"] for check in checks) if checks else None,
@@ -127,9 +136,10 @@ def _read_pending(fields: Fields) -> Fields:
 def page_of(
     found: Iterable[Fields], limit: int, read: Callable[[Fields], Item], cursor_field: str
 ) -> Page[Item]:
-    """`found` holds one record past the limit if there is a next page."""
+    """If there is a next page, `found` goes past the limit, or ends with one that `is_heavy`."""
     records = list(found)
+    has_more = len(records) > limit or any("is_heavy" in fields for fields in records[-1:])
     return Page(
         items=[read(fields) for fields in records[:limit]],
-        next_cursor=str(records[limit - 1][cursor_field]) if len(records) > limit else None,
+        next_cursor=str(records[:limit][-1][cursor_field]) if has_more else None,
     )

@@ -8,7 +8,8 @@ from typing import NoReturn
 from deskq_schemas.errors import DeskqError
 from deskq_store.batches import advance
 from deskq_store.database import Database, key
-from deskq_store.errors import NewerFormat
+from deskq_store.errors import NewerFormat, Unavailable
+from deskq_store.memory import memory_of
 from deskq_store.recipes import Recipes
 
 log = logging.getLogger(__name__)
@@ -39,6 +40,12 @@ async def remove_old(database: Database, remove_blobs: RemoveBlobs) -> None:
         await database.run("remove", ids=old)
 
 
+async def _require_room(database: Database) -> None:
+    """Which has the reason logged, once."""
+    if trouble := (await memory_of(database)).trouble:
+        raise Unavailable(trouble)
+
+
 async def keep_up(database: Database, remove_blobs: RemoveBlobs) -> None:
     """Ends only with `NewerFormat`."""
     # Apart, so that a slow bucket cannot delay the reaping of leases.
@@ -46,6 +53,7 @@ async def keep_up(database: Database, remove_blobs: RemoveBlobs) -> None:
         every(min(1, database.settings.lease_seconds / 10), lambda: sweep(database)),
         every(1, lambda: finish_batch_work(database)),
         every(1, lambda: remove_old(database, remove_blobs)),
+        every(1, lambda: _require_room(database)),
         every(60, Recipes(database).remove_unused),
     )
 

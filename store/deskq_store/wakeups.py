@@ -54,6 +54,7 @@ class WakeUps:
     def __init__(self, redis_url: str) -> None:
         self._app = celery_app(redis_url, socket_timeout=2)
         self._app.conf.broker_transport_options["max_retries"] = 0
+        self._is_failing = False
         self._owed: dict[str, int] = {}
         self._sender: asyncio.Task[None] | None = None
 
@@ -75,7 +76,11 @@ class WakeUps:
             try:
                 await asyncio.to_thread(self._publish, owed)
             except Exception as error:
-                log.warning("Could not send wake-ups; the sweep will: %s", error)
+                if not self._is_failing:
+                    log.warning("Could not send wake-ups; the sweep will: %s", error)
+                self._is_failing = True
+            else:
+                self._is_failing = False
 
     def _publish(self, owed: Mapping[str, int]) -> None:
         for queue, count in owed.items():

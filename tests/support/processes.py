@@ -6,6 +6,7 @@ import socket
 import subprocess
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -100,6 +101,11 @@ class Process:
     @property
     def is_running(self):
         return self.popen.poll() is None
+
+    @property
+    def peak_bytes(self):
+        status = Path(f"/proc/{self.popen.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) * 1024
 
     def send(self, number):
         self.popen.send_signal(number)

@@ -11,10 +11,10 @@ from deskq_schemas.step import Step
 from deskq_schemas.usage import Usage
 from deskq_schemas.version import VERSION
 from deskq_schemas.worker import WorkerProfile
-from deskq_store.batches import Batches, Packed
+from deskq_store.batches import Batches
 from deskq_store.database import Database
 from deskq_store.jobs import Idempotency, Jobs
-from deskq_store.records import job_fields
+from deskq_store.packing import Packed
 from deskq_store.settings import FleetSettings
 from deskq_store.sweep import sweep
 from deskq_store.workers import Membership
@@ -44,7 +44,7 @@ class Store(ExitStack):
     def submit_batch(self, specs, **brakes):
         packed = Packed()
         for each in specs:
-            packed.add(job_fields(each))
+            packed.add(each)
         request = BatchRequest(jobs=specs, **brakes)
         return self.run(self.batches.submit(request, "a", packed, Idempotency()))
 

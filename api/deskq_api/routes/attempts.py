@@ -43,5 +43,7 @@ async def get_input(job_id: str, file_id: str, use: Use) -> Response:
 @router.get("/secrets")
 @open_to("lease_holder")
 async def get_secrets(job_id: str, use: Use) -> Response:
+    if not (await use.jobs.get(job_id)).secrets:  # its batch's are not for it
+        raise NotFound("The job has no secrets.")
     secrets = use.vault.open(await use.jobs.sealed_secrets(job_id))
     return Response(secrets, media_type="application/json", headers={"Cache-Control": "no-store"})

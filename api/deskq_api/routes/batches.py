@@ -86,13 +86,13 @@ async def list_results(
     `next_cursor` is null once there are no more, and the batch has ended or is at a pause.
     """
     start = int(cursor or 0)
-    batch, jobs = await use.changes.until(
+    batch, jobs, has_more = await use.changes.until(
         batch_id,
         wait,
         lambda: use.batches.results(batch_id, start, limit),
         lambda found: bool(found[1]) or found[0].is_at_rest,
     )
-    is_last = batch.is_at_rest and len(jobs) < limit
+    is_last = batch.is_at_rest and len(jobs) < limit and not has_more
     return Page(
         items=[await caller.veiled(job) for job in jobs if job.already or not job.retried_by],
         next_cursor=None if is_last else str(start + len(jobs)),

@@ -2,6 +2,8 @@ from fastapi import APIRouter
 
 from deskq_api.access import open_to
 from deskq_api.services import Use
+from deskq_store.errors import Unavailable
+from deskq_store.memory import memory_of
 
 router = APIRouter(tags=["health"])
 
@@ -16,6 +18,8 @@ async def alive() -> dict[str, str]:
 @router.get("/readyz")
 @open_to("anyone")
 async def ready(use: Use) -> dict[str, str]:
-    """Redis answers too."""
-    await use.database.ping()
+    """Redis answers and has room, and the blob store can be written. A 503 says which does not."""
+    if trouble := (await memory_of(use.database)).trouble:
+        raise Unavailable(trouble)
+    await use.blobs.probe()
     return {"status": "ok"}

@@ -17,10 +17,12 @@ local function leave_out(row, holder)
 end
 
 local function unpack_jobs()
-  local jobs = redis.call('LPOP', key('batch', batch.id, 'staged'), CHUNK)
-  if not jobs then return false end
+  if staged(batch) == 0 then return false end
   local position = number(batch.unpacked)
-  for _, packed in ipairs(jobs) do
+  for _ = 1, CHUNK do
+    local packed = not is_heavy() and redis.call('LPOP', key('batch', batch.id, 'staged'))
+    if not packed then break end
+    weigh(packed)
     position = position + 1
     local fields = cjson.decode(packed)
     fields.id, fields.batch, fields.position = first_job_id(batch, position), batch.id, position
@@ -39,7 +41,10 @@ end
 local function cancel_jobs()
   if not batch.cancelling then return false end
   local ids = redis.call('ZRANGE', key('batch', batch.id, 'queued'), 0, CHUNK - 1)
-  for _, id in ipairs(ids) do cancel(load_job(id)) end
+  for _, id in ipairs(ids) do
+    cancel(load_job(id))
+    if is_heavy() then break end
+  end
   if #ids == 0 then update_batch(batch, { cancelling = false }) end
   return #ids > 0
 end
@@ -57,6 +62,7 @@ local function resume_jobs()
     local job = load_job(id)
     last = job.position
     restart_expiry(job)
+    if is_heavy() then break end
   end
   update_batch(batch, { resume_after = last })
   if #ids == 0 then
@@ -79,6 +85,7 @@ local function retry_jobs()
       outcome = again and 'last_retry:taken' or 'last_retry:left_superseded'
     end
     update_batch(batch, { [outcome] = number(batch[outcome]) + 1 })
+    if is_heavy() then break end
   end
   update_batch(batch, { retry_after = last })
   return #ids > 0

@@ -14,6 +14,7 @@ redis.call('PERSIST', chunks)
 batch.once, batch.created_at = args.once, now
 batch.sequence = redis.call('INCRBY', key('sequence'), batch.total) - batch.total
 update_batch({ id = batch.id }, batch)
+if args.shared then write(key('batch', batch.id, 'shared'), {}, args.shared) end
 use_files(args.files, 1)
 redis.call('SET', key('batch', batch.id, 'files'), args.files)
 redis.call('SADD', key('batch', batch.id, 'queues'), unpack(args.queues))

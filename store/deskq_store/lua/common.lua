@@ -24,6 +24,7 @@
 --     :backlog:<queue>  zset    its queued jobs, by rank
 --     :queues           set     the queues that have such a backlog
 --     :files            string  the ids of the input files that its jobs use
+--     :shared           hash    its defaults and their secrets, if they are too large to copy
 --     :already          hash    by position, the rows whose keys were held
 --     :offered          hash    which of its jobs are in a ready set
 --     :results          list    its jobs, in the order in which they ended
@@ -98,6 +99,15 @@ local function write(name, record, fields)
 end
 
 local function number(value) return tonumber(value) or 0 end
+
+-- No script goes on to another job once it has handled this many bytes, however few jobs that is.
+local HEAVY_BYTES, handled_bytes = 2000000, 0
+
+local function weigh(...)
+  for i = 1, select('#', ...) do handled_bytes = handled_bytes + #(select(i, ...) or '') end
+end
+
+local function is_heavy() return handled_bytes > HEAVY_BYTES end
 
 local function due(index, moment, most)
   return redis.call('ZRANGEBYSCORE', key(index), '-inf', moment, 'LIMIT', 0, most)

@@ -2,11 +2,16 @@
 
 local IDLE_LOSSES_ALLOWED = 3
 
-local function load_job(id)
-  local job = read(key('job', id))
-  if job then job.spec = redis.call('GET', key('spec', id)) end
+local function with_spec(job)
+  if not job then return nil end
+  job.spec = redis.call('GET', key('spec', job.id)) or nil
+  job.shared = job.shares and redis.call('HGET', key('batch', job.batch, 'shared'), 'spec') or nil
+  weigh(job.spec, job.shared, job.sealed, job.ending, job.pending)
+  job.is_heavy = is_heavy() or nil
   return job
 end
+
+local function load_job(id) return with_spec(read(key('job', id))) end
 
 local function find_job(id)
   return load_job(id) or refuse('not_found', 'There is no job with the id ' .. id .. '.')
@@ -21,7 +26,7 @@ local function load_row(batch, position)
   if job then return job end
   local row = cjson.decode(redis.call('HGET', key('batch', batch.id, 'already'), position))
   job = job_under(row.key) or { id = row.holder, status = row.status, created_at = now, forgotten = 1 }
-  job.spec = redis.call('GET', key('spec', job.id)) or row.spec
+  job.spec = with_spec(job).spec or row.spec
   job.already, job.row_changed = true, job.digest ~= row.digest
   job.position, job.row_number = position, row.row_number
   return job
@@ -144,7 +149,7 @@ local function run_again(old, id, by)
     queue = old.submitted_queue or old.queue,
     expires_ms = old.submitted_expires_ms or old.expires_ms,
   }
-  for name in ('spec sealed files requires priority max_attempts batch position'):gmatch('%S+') do
+  for name in ('spec shares sealed files requires priority max_attempts batch position'):gmatch('%S+') do
     fields[name] = old[name]
   end
   fields.key, fields.digest, fields.row_number = old.key, old.digest, old.row_number

@@ -18,7 +18,7 @@ local function retire(batch)
   for name in pairs(read(key('batch', batch.id, 'tallies')) or {}) do
     if name:find('^error:') then redis.call('UNLINK', key('batch', batch.id, name)) end
   end
-  for _, part in ipairs({ 'queues', 'results', 'tallies', 'already', unpack(STATUSES) }) do
+  for _, part in ipairs({ 'queues', 'results', 'tallies', 'already', 'shared', unpack(STATUSES) }) do
     redis.call('UNLINK', key('batch', batch.id, part))
   end
   if batch.once then redis.call('DEL', key('once', batch.once)) end

@@ -1,7 +1,7 @@
 -- Events for webhooks. Each is written by the transition that causes it, so that none is lost.
 
 local OUTBOX_EVENTS = 200000
-local NOT_TOLD = { spec = true, sealed = true, token = true, control = true, last_token = true }
+local NOT_TOLD = { spec = true, shared = true, sealed = true, token = true, control = true, last_token = true }
 
 local function put_in_outbox(webhook, kind, subject, record)
   local name = key('webhook', webhook)

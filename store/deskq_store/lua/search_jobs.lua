@@ -33,14 +33,17 @@ local function is_in_time(created_at)
   return number(created_at) >= (args.since or 0) and number(created_at) < (args.before or math.huge)
 end
 
-local names, jobs = {}, {}
-for i, id in ipairs(ids) do names[i] = 'deskq:spec:' .. id end
-for i, spec in ipairs(redis.call('MGET', unpack(names))) do
+local jobs, searched_bytes = {}, 0
+for i, id in ipairs(ids) do
+  local spec = redis.call('GET', 'deskq:spec:' .. id)
   local is_timed = spec and (args.since or args.before)
   spec = spec or redis.call('HGET', key('batch', batch.id, 'already'), cursors[i])
-  if has_needle(spec) and (not is_timed or is_in_time(redis.call('HGET', key('job', ids[i]), 'created_at'))) then
-    jobs[#jobs + 1] = cursors[i] and load_row(batch, cursors[i]) or load_job(ids[i])
-    if #jobs == args.limit then return { jobs = jobs, cursor = cursor_at(i) } end
+  if has_needle(spec) and (not is_timed or is_in_time(redis.call('HGET', key('job', id), 'created_at'))) then
+    jobs[#jobs + 1] = cursors[i] and load_row(batch, cursors[i]) or load_job(id)
+  end
+  searched_bytes = searched_bytes + #spec
+  if #jobs == args.limit or is_heavy() or searched_bytes > HEAVY_BYTES then
+    return { jobs = jobs, cursor = cursor_at(i) }
   end
 end
 return { jobs = jobs, cursor = cursor_at(#ids) }

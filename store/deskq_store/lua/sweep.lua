@@ -1,6 +1,8 @@
 -- Reaps leases, expires jobs and restores lost wake-ups.
 local CHUNK = 200
 
+if not format then redis.call('SET', key('format'), args.format) end -- Redis has been emptied
+
 -- A gap between sweeps may mean that Redis was away and nobody could renew. Workers then get
 -- one lease period to come back.
 local sweep = read(key('sweep')) or {}
@@ -27,6 +29,7 @@ for _, id in ipairs(expired) do
   else
     redis.call('ZREM', key('expiries'), id) -- the resume puts it back
   end
+  if is_heavy() then break end
 end
 
 for _, name in ipairs(due('workers', now - args.keep_ms, CHUNK)) do
@@ -41,4 +44,4 @@ for _, queue in ipairs(redis.call('SMEMBERS', key('queues'))) do
   end
 end
 
-return { more = #expired == CHUNK }
+return { more = #expired == CHUNK or is_heavy() }

@@ -5,7 +5,7 @@ if not webhook then return nil end
 for i, id in ipairs(redis.call('ZRANGEBYSCORE', name .. ':due', '-inf', now, 'LIMIT', 0, args.most)) do
   redis.call('ZADD', name .. ':due', now + args.lend_ms, id)
   local event = cjson.decode(redis.call('HGET', name .. ':events', id))
-  if event.type:find('^job') then event.record.spec = redis.call('GET', key('spec', event.subject)) or nil end
+  if event.type:find('^job') then with_spec(event.record) end
   event.id, event.tries = id, redis.call('HINCRBY', name .. ':tries', id, 1)
   events[i] = event
 end

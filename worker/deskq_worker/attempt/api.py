@@ -14,6 +14,8 @@ from deskq_store.lease import Lease
 
 log = logging.getLogger(__name__)
 
+_BLOB_SECONDS = 5  # for which a job waits on a blob store that the API has found broken
+
 
 class ApiRefused(DeskqError):
     pass
@@ -25,6 +27,7 @@ class AttemptApi:
     def __init__(self, url: str) -> None:
         self._http = httpx2.AsyncClient(base_url=url, timeout=30)
         self.is_reachable = True
+        self._blobs_failed_at: float | None = None
 
     async def request(
         self,
@@ -44,14 +47,17 @@ class AttemptApi:
             except httpx2.TransportError as error:
                 problem = str(error) or type(error).__name__
             else:
+                if response.is_success:
+                    self.is_reachable, self._blobs_failed_at = True, None
+                    return response
+                problem = f"answered {response.status_code}: {_message(response)}"
                 if response.status_code < 500 and response.status_code != 429:
                     self.is_reachable = True
-                    if response.is_success:
-                        return response
-                    raise ApiRefused(
-                        f"The API answered {response.status_code}: {_message(response)}"
-                    )
-                problem = f"it answered {response.status_code}"
+                    raise ApiRefused(f"The API {problem}")
+                if "Deskq-Trouble" in response.headers and give_up_at < math.inf:
+                    self._blobs_failed_at = self._blobs_failed_at or time.monotonic()
+                    if time.monotonic() - self._blobs_failed_at > _BLOB_SECONDS:
+                        raise ApiRefused(_message(response))
             if self.is_reachable:
                 log.warning("The API at %s is away (%s). Waiting.", self._http.base_url, problem)
             self.is_reachable = False

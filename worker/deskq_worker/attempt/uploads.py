@@ -28,6 +28,7 @@ class ScreenshotUploads:
         parts = (time.time_ns(), *credentials(lease), name, "image")
         path = self._folder / ".".join(map(str, parts))
         try:
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # it may have been removed
             (self._folder / "partial").write_bytes(image)
             (self._folder / "partial").replace(path)
         except OSError as error:

@@ -10,6 +10,7 @@ from typing import NoReturn
 from deskq_schemas.worker import ScreenSize, WorkerProfile
 from deskq_store.database import Database
 from deskq_store.errors import Conflict
+from deskq_store.memory import memory_of
 from deskq_store.notices import noticed
 from deskq_store.workers import Membership
 from deskq_worker.attempt.attempt import Attempt, GiveBack, WorkerResources
@@ -35,6 +36,8 @@ class Worker:
         self._attempt: Attempt | None = None
         self._trouble: str | None = None
         self._is_paused = False
+        self._database = database
+        self._is_redis_full = False
         self._is_stopping = False
         self._next_tidying = 0.0
 
@@ -64,27 +67,32 @@ class Worker:
             while True:
                 await noticed(signal, self._resources.settings.lease_seconds / 4)
                 await self._heartbeat()
+                memory = await until_redis_answers(lambda: memory_of(self._database))
+                self._is_redis_full = bool(memory.trouble)
 
     async def serve(self) -> None:
         while not self._is_stopping:
             await self._tidy_if_due()
             if await self._fit_desktop() is None or self._is_paused:
                 await asyncio.sleep(_CHECK_SECONDS / 2)
+            elif self._is_redis_full:  # it refuses wake-ups, but the work must drain
+                if not await self._claim_and_run(self._membership.queues[0]):
+                    await asyncio.sleep(_CHECK_SECONDS)
             elif queue := await self._wake_ups.next(_CHECK_SECONDS):
                 await self._claim_and_run(queue)
 
     async def sign_off(self) -> None:
         await self._membership.sign_off()
 
-    async def _claim_and_run(self, queue: str) -> None:
+    async def _claim_and_run(self, queue: str) -> bool:
         # Checked again, so that a desktop that died a moment ago does not cost a job.
         desktop = await self._fit_desktop()
         if desktop is None or self._is_stopping:
-            return  # the sweep restores the wake-up
+            return False  # the sweep restores the wake-up
         token = secrets.token_hex(16)
         lease = await until_redis_answers(lambda: self._membership.claim(token, queue))
         if lease is None:
-            return
+            return False
         self._attempt = attempt = Attempt(lease, desktop, self._resources)
         try:
             await attempt.run()
@@ -92,6 +100,7 @@ class Worker:
             self._attempt = None
             await self._resources.host.clean()
             await asyncio.to_thread(attempt.put_folder_away)
+        return True
 
     async def _tidy_if_due(self) -> None:
         if time.monotonic() > self._next_tidying:

@@ -2,17 +2,52 @@
 
 import asyncio
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from types import ModuleType
 from typing import Any, TypeVar
 
 import httpx2
+from pydantic_core import from_json
 
+from deskq_schemas import limits
 from deskq_schemas.base import storable
 from deskq_worker.agent.model import Fault
 from deskq_worker.models.faults import classify
 
 Parsed = TypeVar("Parsed")
+
+
+_TOO_LARGE = f"sent a reply of more than {limits.REPLY_BYTES // limits.MIB} MiB"
+
+
+class _TooLarge(Exception):
+    pass
+
+
+class _Bounded(httpx2.AsyncByteStream):
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for piece in self._stream:
+            if (size := size + len(piece)) > limits.REPLY_BYTES:
+                raise _TooLarge
+            yield piece
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
+
+
+def client_options(sdk: ModuleType) -> dict[str, Any]:
+    """For an SDK's client, which would retry by itself and read a reply of any size."""
+
+    async def bound(response: httpx2.Response) -> None:
+        response.stream = _Bounded(response.stream)
+
+    plain = {"Accept-Encoding": "identity"}  # so that what is counted is what is kept
+    http = sdk.DefaultAsyncHttpxClient(event_hooks={"response": [bound]}, headers=plain)
+    return {"max_retries": 0, "timeout": None, "http_client": http}
 
 
 class Endpoint:
@@ -38,7 +73,7 @@ class Endpoint:
         reply = await self._exchange(request, self._seconds)
         try:
             return parse(reply)
-        except (LookupError, TypeError, AttributeError, ValueError):
+        except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
             raise classify(200, reply) from None
 
     async def close(self) -> None:
@@ -59,12 +94,16 @@ class Endpoint:
             problem = f"did not answer within {seconds:g} seconds"
         except self._sdk.APIConnectionError as error:
             problem = f"cannot be reached ({str(error.__cause__ or '') or error})"
+            if isinstance(error.__cause__, _TooLarge):
+                problem = _TOO_LARGE
+        except _TooLarge:
+            problem = _TOO_LARGE
         raise Fault("unavailable", f"The model endpoint at {address} {problem}.")
 
 
 def _body(text: str) -> Any:
     try:
         # Through text and back, as "\ud800" in a reply would make every later request unsendable.
-        return json.loads(storable(json.dumps(json.loads(text), ensure_ascii=False)))
-    except ValueError:
+        return from_json(storable(json.dumps(json.loads(text), ensure_ascii=False)))
+    except (ValueError, RecursionError):  # the second parser goes only 200 levels deep
         return text

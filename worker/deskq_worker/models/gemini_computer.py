@@ -10,7 +10,7 @@ from urllib.parse import quote, urlsplit
 from deskq_schemas import computer
 from deskq_schemas.usage import Usage
 from deskq_worker.agent.model import Call, CallResult, Exchange, Fault, Image, Part, Prompt, Reply
-from deskq_worker.models.endpoint import Endpoint
+from deskq_worker.models.endpoint import Endpoint, client_options
 from deskq_worker.models.gemini_actions import FUNCTIONS
 from deskq_worker.models.http_model import HttpModel
 from deskq_worker.models.members import as_member, as_written
@@ -38,8 +38,7 @@ class GeminiComputer(HttpModel):
         client = openai.AsyncOpenAI(
             base_url=(address or _ADDRESS).rstrip("/").removesuffix("/openai"),
             api_key=key,
-            max_retries=0,
-            timeout=None,
+            **client_options(openai),
         )
         return Endpoint(openai, client, self.settings.request_seconds, key, headers=headers)
 

@@ -10,7 +10,7 @@ from deskq_schemas.usage import Usage
 from deskq_worker.agent.conversation.budget import estimate_tokens
 from deskq_worker.agent.model import Fault, Limits, Prompt, Reply, ToolSpec
 from deskq_worker.models.catalog import Catalog
-from deskq_worker.models.endpoint import Endpoint
+from deskq_worker.models.endpoint import Endpoint, client_options
 from deskq_worker.models.presets import Quirk, preset_for
 from deskq_worker.models.probe import probe_prompt
 from deskq_worker.settings import WorkerSettings
@@ -35,7 +35,7 @@ class HttpModel(ABC):
         # Local servers need no key, but the SDK insists on one.
         key = self.settings.openai_api_key or "none"
         client = openai.AsyncOpenAI(
-            base_url=self.settings.openai_base_url, api_key=key, max_retries=0, timeout=None
+            base_url=self.settings.openai_base_url, api_key=key, **client_options(openai)
         )
         return Endpoint(openai, client, self.settings.request_seconds, key)
 

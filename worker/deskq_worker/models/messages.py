@@ -7,7 +7,7 @@ from typing import Any
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.usage import Usage
 from deskq_worker.agent.model import Call, CallResult, Exchange, Fault, Part, Prompt, Reply
-from deskq_worker.models.endpoint import Endpoint
+from deskq_worker.models.endpoint import Endpoint, client_options
 from deskq_worker.models.http_model import HttpModel
 
 Block = dict[str, Any]
@@ -27,7 +27,7 @@ class Messages(HttpModel):
             raise DeskqError('The messages dialect needs: pip install ".[anthropic]"') from None
         key = self.settings.anthropic_api_key or "none"
         client = anthropic.AsyncAnthropic(
-            base_url=self.settings.anthropic_base_url, api_key=key, max_retries=0, timeout=None
+            base_url=self.settings.anthropic_base_url, api_key=key, **client_options(anthropic)
         )
         return Endpoint(anthropic, client, self.settings.request_seconds, key)
 

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
+from deskq_schemas import limits
 from deskq_schemas.job import Job
 from deskq_schemas.step import Retry
 from deskq_schemas.usage import Usage
@@ -62,6 +63,7 @@ class Asker:
             )
         # The limit must also hold on a server that reports no usage.
         self._tokens_left -= reply.usage.total_tokens or estimate_tokens(prompt)
+        _require_bounded(reply)
         return reply
 
     async def with_recovery(
@@ -90,3 +92,11 @@ class Asker:
             retry = Retry(kind=fault.kind, message=str(fault), waited_ms=round(seconds * 1000))
             self._meter.since_last_step.retries.append(retry)
             await asyncio.sleep(seconds)
+
+
+def _require_bounded(reply: Reply) -> None:
+    """Whatever it holds is parsed, kept in the history and stored."""
+    texts = [reply.text, *(call.arguments for call in reply.calls)]
+    if sum(map(len, texts)) > limits.REPLY_CHARACTERS:
+        problem = f"The reply was longer than {limits.REPLY_CHARACTERS:,} characters."
+        raise Fault("invalid_tool_call", problem)

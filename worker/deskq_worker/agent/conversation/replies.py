@@ -46,8 +46,11 @@ class Vetter:
     def vet(self, reply: Reply) -> Intent:
         if reply.was_cut_off:  # even arguments that parse may have lost their end
             raise Fault("invalid_tool_call", "The reply was cut off at the length limit.")
-        reply = replace(reply, calls=tuple(map(self._toolbox.mend, reply.calls)))
-        hidden = self._secrets.hide_in_reply(reply)
+        try:
+            reply = replace(reply, calls=tuple(map(self._toolbox.mend, reply.calls)))
+            hidden = self._secrets.hide_in_reply(reply)
+        except RecursionError:
+            raise Fault("invalid_tool_call", "The reply was nested too deeply.") from None
         intent = self._calls(reply, hidden) if reply.calls else self._answer(reply, hidden)
         self._has_asked = intent.question is not None
         return intent

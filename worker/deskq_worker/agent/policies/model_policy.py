@@ -1,6 +1,7 @@
 """The model decides. This policy owns the transcript, keeps it within the budget, and asks again
 until a reply can be used."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -119,7 +120,7 @@ class ModelPolicy:
             prompt = replace(await self._fit(), may_call=may_call)
             reply = await self.asker.ask(prompt)
             if may_call and (reply.calls or takes_answers):
-                return self.vetter.vet(reply)
+                return await asyncio.to_thread(self.vetter.vet, reply)  # a schema can be slow
             return Intent(self.asker.secrets.hide_in_reply(reply))
 
         return await self.asker.with_recovery(request, may_drop=may_drop)

@@ -1,0 +1,68 @@
+"""A batch's jobs, made ready for Redis."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from pydantic_core import to_json
+
+from deskq_schemas import limits
+from deskq_store.records import Fields, Place, Spec, job_fields
+
+_CHUNK_JOBS = 1_000
+_CHUNK_BYTES = 1_000_000
+_BYTES_BESIDE_A_JOB = 1_200  # its indexes, and Redis's own overhead
+_SHARING_FROM_BYTES = 16 * limits.MIB
+_SHAREABLE = (
+    *("instructions", "metadata", "output_schema", "expect", "launch", "collect", "tools"),
+    *("files", "images", "sealed"),
+)
+
+
+@dataclass
+class Packed:
+    jobs: list[str] = field(default_factory=list)
+    queues: set[str] = field(default_factory=set)
+    files: set[str] = field(default_factory=set)
+    places: set[Place] = field(default_factory=set)
+    size: int = 0
+    _shared: Spec = field(default_factory=dict)
+
+    def share(self, first: Spec, jobs: int) -> None:
+        """Large defaults are stored once. Small ones are copied, as older workers need that."""
+        common = {name: first[name] for name in _SHAREABLE if name in first}
+        if len(to_json(common)) * jobs > _SHARING_FROM_BYTES:
+            self._shared = common
+
+    def add(self, spec: Spec) -> None:
+        fields = job_fields(spec, self._shared)
+        if (
+            size := len((job := json.dumps(fields, ensure_ascii=False)).encode())
+        ) > limits.JOB_BYTES:
+            raise ValueError(f"takes more than {limits.JOB_BYTES // limits.MIB} MiB")
+        self.jobs.append(job)
+        self.queues.add(fields["queue"])
+        self.files.update(fields.get("files", "").split())
+        self.places.add(Place.of(spec))
+        self.size += size
+
+    @property
+    def shared_fields(self) -> Fields | None:
+        spec = {name: value for name, value in self._shared.items() if name != "sealed"}
+        sealed = {"sealed": self._shared["sealed"]} if "sealed" in self._shared else {}
+        return {"spec": to_json(spec).decode(), **sealed} if self._shared else None
+
+    @property
+    def bytes_in_redis(self) -> int:
+        return self.size + _BYTES_BESIDE_A_JOB * len(self.jobs)
+
+    def chunks(self) -> Iterator[list[str]]:
+        chunk: list[str] = []
+        size = 0
+        for job in self.jobs:
+            if len(chunk) == _CHUNK_JOBS or size > _CHUNK_BYTES:
+                yield chunk
+                chunk, size = [], 0
+            chunk.append(job)
+            size += len(job)
+        yield chunk
