@@ -3,6 +3,7 @@
 import shutil
 import socket
 
+import httpx2
 import openpyxl
 import pytest
 from openpyxl.styles import PatternFill
@@ -116,11 +117,14 @@ def test_a_crowd_past_the_limit_on_files_is_told_so(fleet):
     until(lambda: is_listening(port), what=lambda: api.log)
     job = fleet.client.submit("a", pool="nowhere")
 
-    replies = abuse.crowd(port, f"/v1/jobs/{job.id}?wait=3", 300, lambda: None)
+    def once_it_is_full():
+        until(lambda: "ulimit" in httpx2.get(f"http://127.0.0.1:{port}/healthz").text)
+        fleet.client.cancel(job)
+
+    replies = abuse.crowd(port, f"/v1/jobs/{job.id}?wait=60", 300, once_it_is_full)
 
     served = sum(reply.startswith("HTTP/1.1 200") for reply in replies)
     assert (served >= 200, sum("ulimit" in reply for reply in replies)) == (True, 300 - served)
-    assert served < 300
     api.stop()
 
 

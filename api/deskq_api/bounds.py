@@ -50,6 +50,8 @@ class Crowding:
         self._starting = asyncio.Semaphore(_STARTING_AT_ONCE)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self._app(scope, receive, send)
         if self._open >= self._room:
             problem = (
                 f"{self._open:,} requests are open, which is all that the API's limit on files"
@@ -63,7 +65,7 @@ class Crowding:
             # Thousands that started in one round of the event loop would time Redis's replies out.
             async with self._starting:
                 await asyncio.sleep(0)
-            await self._app(scope, receive, send)
+            return await self._app(scope, receive, send)
         finally:
             self._open -= 1
 

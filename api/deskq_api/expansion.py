@@ -27,6 +27,7 @@ def expand(request: BatchRequest, intake: Intake) -> Packed:
     noun, items = ("row", request.rows) if request.template else ("job", request.jobs)
     spec_of = (_from_rows if request.template else _from_jobs)(request, intake)
     packed, places_of_keys = Packed(), dict[str, str]()
+    packed.share(intake.as_stored(request.defaults), len(items or ()))
     for index, item in enumerate(items or ()):
         place = f"{noun} {request.row_numbers[index] if request.row_numbers else index + 1}"
         try:
@@ -42,8 +43,6 @@ def expand(request: BatchRequest, intake: Intake) -> Packed:
             places_of_keys[spec.get("key", "")] = place
             if request.row_numbers:
                 spec["row_number"] = str(request.row_numbers[index])
-            if not index:
-                packed.share(spec, len(items or ()))
             packed.add({"cost_is_limited": True} | spec if request.max_cost else spec)
         except ValidationError as error:
             raise Invalid(f"{place}: {explain(error.errors())}") from None

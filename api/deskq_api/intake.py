@@ -37,8 +37,7 @@ class Intake:
 
     def spec(self, request: JobOptions, template: str | None = None) -> Spec:
         """The fields as they are stored. Defaults are written out, as releases may change them."""
-        apart = {"images", "secrets"} if request.by_person else {"images", "secrets", "by_person"}
-        spec = request.model_dump(mode="json", exclude_none=True, exclude=apart)
+        spec = self.as_stored(request)
         if seeds := _check_secrets(request, task=spec.get("task"), template=template):
             spec["one_time_codes"] = seeds
         if request.profile:
@@ -47,13 +46,19 @@ class Intake:
             spec["cost_is_limited"] = True
         if request.images:
             spec["images"] = [self._reference(url) for url in request.images]
-        if request.secrets:
-            spec["secrets"] = list(request.secrets)
-            spec["sealed"] = self._seal(tuple(request.secrets.items()))
         if request.output_schema is not None:
             self._check_schema(to_json(request.output_schema))
             if self._check_schema.cache_info().currsize > limits.BATCH_SCHEMAS:
                 raise Invalid(f"output_schema: a batch takes {limits.BATCH_SCHEMAS} different ones")
+        return spec
+
+    def as_stored(self, request: JobOptions) -> Spec:
+        """Unchecked, and without its images."""
+        apart = {"images", "secrets"} if request.by_person else {"images", "secrets", "by_person"}
+        spec = request.model_dump(mode="json", exclude_none=True, exclude=apart)
+        if request.secrets:
+            spec["secrets"] = list(request.secrets)
+            spec["sealed"] = self._seal(tuple(request.secrets.items()))
         return spec
 
     @property

@@ -18,7 +18,9 @@ def show_pending(job: Job, pending: Pending) -> None:
     elif pending.kind == "question":
         proposal = f"asks: {pending.message}"
     else:
-        proposal = f"waits: {pending.tool} {json.dumps(pending.arguments, ensure_ascii=False)}"
+        arguments = json.dumps(pending.arguments, ensure_ascii=False)
+        spelt = (each if each.isprintable() else f"⟨U+{ord(each):04X}⟩" for each in arguments)
+        proposal = f"waits: {pending.tool} {''.join(spelt)}"
     aside.print(plain(f"Step {pending.step} {proposal}", "bold yellow"), soft_wrap=True)
     if pending.kind == "safety_check":
         aside.print(plain(f"The provider warns: {pending.message}", "bold red"), soft_wrap=True)

@@ -66,6 +66,6 @@ def follow_batch(client: Client, batch: Batch) -> Batch:
 
 def _tell_new_hint(job: Job | None, earlier: str | None) -> str | None:
     hint = job.hint if job else None
-    if hint and hint != earlier:
-        aside.print(plain(f"Queued. {hint}", "yellow"))
+    if job and hint and hint != earlier:
+        aside.print(plain(f"{job.status.title()}. {hint}", "yellow"))
     return hint

@@ -9,5 +9,7 @@ class Summary(Record):
     counts: dict[Status, int]
     errors: dict[str, int]
     """The failed jobs, by error code."""
+    retried: dict[str, int] = {}
+    """Of those, the ones that have been run again."""
     usage: Usage
     """Of every job that there has ever been."""

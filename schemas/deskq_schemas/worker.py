@@ -41,3 +41,5 @@ class Worker(WorkerProfile):
     last_job: str | None = None
     """The one in hand, or else the one before."""
     last_seen_at: Timestamp
+    lost_at: Timestamp | None = None
+    """When a process of this name was last heard from before it died."""

@@ -117,21 +117,19 @@ class Jobs:
             stored = await self._database.redis.lrange(
                 key("steps", job.id), after, job.step_count - 1
             )
-        steps = await self._with_deciders(job, [Step.model_validate_json(text) for text in stored])
+        steps = [Step.model_validate_json(text) for text in stored]
+        record: dict[str, str] = {}
+        if any(step.decision for step in steps):
+            with self._database.reaching():
+                record = await self._database.redis.hgetall(key("job", job.id))
         live_attempt = None if job.ended or job.status == "queued" else job.attempt
-        return [
-            step if step.outcome or step.attempt == live_attempt else _abandoned(step)
-            for step in steps
-        ]
 
-    async def _with_deciders(self, job: Job, steps: list[Step]) -> list[Step]:
-        if not any(step.decision for step in steps):
-            return steps
-        with self._database.reaching():
-            fields = [f"decided_by:{step.number}" for step in steps]
-            names = await self._database.redis.hmget(key("job", job.id), fields)
-        pairs = zip(steps, names, strict=True)
-        return [step.model_copy(update={"decided_by": name}) for step, name in pairs]
+        def told(step: Step) -> Step:
+            if not (step.outcome or step.attempt == live_attempt):
+                step = _abandoned(step, record.get(f"decision:{step.number}"))
+            return step.model_copy(update={"decided_by": record.get(f"decided_by:{step.number}")})
+
+        return list(map(told, steps))
 
     async def attempt_of_step(self, job: Job, number: int) -> int:
         with self._database.reaching():
@@ -152,11 +150,14 @@ class Jobs:
         return known is not None and hmac.compare_digest(known.encode(), token.encode())
 
 
-def _abandoned(step: Step) -> Step:
+def _abandoned(step: Step, decided: str | None) -> Step:
     """A step whose worker was lost before it had an outcome."""
     if step.decision != "waiting":
         return step.model_copy(update={"outcome": "unknown"})
     if step.source == "person":
         return step.model_copy(update={"decision": None, "outcome": "unknown"})
+    if decided and (decision := Decision.model_validate_json(decided)).decision == "answer":
+        result = f"Done: the user answers: {decision.message}"  # which the next attempt is told
+        return step.model_copy(update={"decision": "answer", "outcome": "done", "result": result})
     result = "Skipped: the worker was lost before it was performed."
     return step.model_copy(update={"decision": None, "outcome": "skipped", "result": result})

@@ -38,8 +38,9 @@ class Lease:
     job: Job
     token: str = field(repr=False)
 
-    async def renew(self) -> Renewal:
-        return Renewal(**await self._run("renew"))
+    async def renew(self, held_up: str | None = None) -> Renewal:
+        """`held_up` is the job's `hint` while it runs."""
+        return Renewal(**await self._run("renew", held_up=held_up))
 
     async def record(self, step: Step, *, acts: bool, usage: Usage) -> None:
         """Write a new step, or rewrite the latest one. `usage` is the job's total so far."""

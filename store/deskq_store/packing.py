@@ -15,7 +15,7 @@ _BYTES_BESIDE_A_JOB = 1_200  # its indexes, and Redis's own overhead
 _SHARING_FROM_BYTES = 16 * limits.MIB
 _SHAREABLE = (
     *("instructions", "metadata", "output_schema", "expect", "launch", "collect", "tools"),
-    *("files", "images", "sealed"),
+    *("files", "sealed"),
 )
 
 
@@ -28,9 +28,9 @@ class Packed:
     size: int = 0
     _shared: Spec = field(default_factory=dict)
 
-    def share(self, first: Spec, jobs: int) -> None:
+    def share(self, defaults: Spec, jobs: int) -> None:
         """Large defaults are stored once. Small ones are copied, as older workers need that."""
-        common = {name: first[name] for name in _SHAREABLE if name in first}
+        common = {name: defaults[name] for name in _SHAREABLE if name in defaults}
         if len(to_json(common)) * jobs > _SHARING_FROM_BYTES:
             self._shared = common
 

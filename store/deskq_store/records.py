@@ -116,6 +116,7 @@ def read_job(fields: Fields) -> Job:
             **{name: fields[name] for name in _COPIED if name in fields},
             **{name: moment(fields[name]) for name in times if name in fields},
             "pending": _read_pending(fields) if "pending" in fields else None,
+            "hint": fields.get("held_up") if fields["status"] == "running" else None,
             "requires": fields.get("requires", "").split(),
             "acted": int(fields.get("actions", 0)) > 0 or "acted_before" in fields,
             "usage": json.loads(fields.get("usage", "{}")),

@@ -86,5 +86,6 @@ def read_worker(fields: Fields) -> Worker:
         reason=fields.get("paused") or fields.get("trouble"),
         job=fields.get("job"),
         last_job=fields.get("last_job"),
+        lost_at=moment(fields["lost_at"]) if "lost_at" in fields else None,
         last_seen_at=moment(fields["last_seen_at"]),
     )

@@ -1,5 +1,15 @@
 // Requests to the API. The session's cookie goes with each.
 
+const TRIES_OF_A_WRITE = 4;
+const MAY_HAVE_RUN = [0, 502, 503, 504];
+let clockLead = 0;
+
+/** On the API's clock, as this computer's may be wrong. */
+export const now = () => Date.now() + clockLead;
+
+// Not randomUUID, which a page on plain HTTP lacks.
+export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
 export class ApiError extends Error {
   constructor(status, message) {
     super(message);
@@ -16,6 +26,9 @@ export async function request(method, path, { body, headers = {} } = {}) {
   }).catch(() => {
     throw new ApiError(0, "The API does not answer.");
   });
+  // The header is in whole seconds, and can be one behind.
+  const lead = Date.parse(response.headers.get("Date")) + 1000 - Date.now();
+  if (Math.abs(lead - clockLead) > 2500) clockLead = lead;
   const reply = await response.json().catch(() => null);
   if (response.ok) return reply;
   throw new ApiError(
@@ -26,7 +39,18 @@ export async function request(method, path, { body, headers = {} } = {}) {
 
 export const get = (path, query = {}) => request("GET", withQuery(path, query));
 
-export const post = (path, body, headers) => request("POST", path, { body, headers });
+/** A write whose reply is lost is sent again under the same key, which tells what became of it. */
+export async function post(path, body, key = newKey()) {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await request("POST", path, { body, headers: { "Idempotency-Key": key } });
+    } catch (error) {
+      error.isUncertain = MAY_HAVE_RUN.includes(error.status);
+      if (!error.isUncertain || tries === TRIES_OF_A_WRITE) throw error;
+      await new Promise((resolve) => setTimeout(resolve, 500 * tries));
+    }
+  }
+}
 
 export function withQuery(path, query) {
   const given = new URLSearchParams(Object.entries(query).filter(([, value]) => value));

@@ -4,10 +4,9 @@
 
 import { get } from "./api.js";
 import { batchesPage, batchPage } from "./batches.js";
-import { waitingPage } from "./decisions.js";
 import { h, render } from "./dom.js";
 import { fleetPage } from "./fleet.js";
-import { plural } from "./format.js";
+import { plural, sum } from "./format.js";
 import { jobPage } from "./job.js";
 import { jobsPage } from "./jobs.js";
 import { action, events, report } from "./live.js";
@@ -15,6 +14,7 @@ import { button, empty, notice } from "./parts.js";
 import { forgetUnusedPictures } from "./screen.js";
 import { establishSession, may, noteLink, session, signInForm, signOut } from "./session.js";
 import { submitPage } from "./submit.js";
+import { waitingPage } from "./waiting.js";
 
 const REFRESH_MS = 1000;
 const HIDDEN_REFRESH_MS = 5000; // for the count in the tab's title
@@ -62,9 +62,9 @@ async function load(visit) {
   try {
     await establishSession();
     if (session.isSignedIn) {
-      summary = await get("/v1/summary");
-      if (!visit.problem && !(document.hidden && visit.isLoaded)) await visit.page.load();
-      visit.isLoaded = true;
+      summary = withoutRetried(await get("/v1/summary"));
+      if (!(document.hidden && visit.isLoaded)) await visit.page.load();
+      Object.assign(visit, { isLoaded: true, problem: null });
     }
     trouble = null;
   } catch (error) {
@@ -74,13 +74,27 @@ async function load(visit) {
   }
 }
 
+/** A failure that has been run again is nobody's to look at. */
+function withoutRetried({ counts, errors, retried, ...rest }) {
+  const open = Object.entries(errors).map(([code, jobs]) => [code, jobs - (retried[code] ?? 0)]);
+  const failed = counts.failed - sum(Object.values(retried));
+  return {
+    ...rest,
+    counts: { ...counts, failed },
+    errors: Object.fromEntries(open.filter(([, jobs]) => jobs)),
+  };
+}
+
 function draw() {
   // Until the next page has its data, the last one stays up.
   if (session.isSignedIn && !(current.isLoaded || current.problem || trouble)) return;
   const waiting = (session.isSignedIn && summary?.counts.needs_input) || 0;
   document.title = `${waiting ? `(${waiting}) ` : ""}${current.page.title} · deskq`;
   const app = document.getElementById("app");
-  if (session.isSignedIn === false) return render(app, [signInForm()]);
+  if (session.isSignedIn === false) {
+    current.page.leave?.();
+    return render(app, [signInForm()]);
+  }
   render(app, [
     masthead(waiting),
     h("main", { key: current.address }, content()),
@@ -110,9 +124,10 @@ function content() {
 
 function toasts() {
   const dismiss = button("Dismiss", () => report(null), "quiet");
+  const verdict = refusal?.isUncertain ? "That may or may not have worked." : "That did not work.";
   return [
     trouble && notice("failed", "Not up to date.", trouble, " Trying again."),
-    refusal && notice("failed", "That did not work.", refusal, " ", dismiss),
+    refusal && notice("failed", verdict, refusal.message, " ", dismiss),
   ];
 }
 

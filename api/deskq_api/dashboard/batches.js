@@ -71,6 +71,7 @@ export function batchPage(query, id) {
         may("submit") && controls(),
       ),
       batch.paused && notice("paused", "Paused.", batch.pause_reason),
+      batch.last_retry && lastRetry(batch.last_retry),
       h(
         ".card",
         h(".row.spread", h("b", ended(batch)), h("span.muted", usage(batch.usage))),
@@ -80,6 +81,15 @@ export function batchPage(query, id) {
       jobList(path`#/batches/${id}`, query, batch, page),
     ],
   };
+}
+
+function lastRetry({ taken, left_acted, left_superseded }) {
+  return notice(
+    "ended",
+    `The last retry took ${plural(taken, "row")}.`,
+    left_acted > 0 && `It left ${count(left_acted)} that had acted. `,
+    left_superseded > 0 && `It left ${count(left_superseded)} whose keys later jobs hold.`,
+  );
 }
 
 function replay({ replayed_steps, model_steps, requests_saved, cost_saved, misses, problem }) {
@@ -104,6 +114,7 @@ function row(batch) {
 }
 
 function state(batch) {
+  if (batch.cancelled && batch.counts.cancelled) return badge("cancelled");
   if (hasEnded(batch)) return badge(batch.counts.completed === batch.total ? "completed" : "ended");
   if (batch.paused) return badge("paused");
   return badge(["needs_input", "running"].find((status) => batch.counts[status]) ?? "queued");

@@ -1,12 +1,11 @@
-// The steps that wait for a person.
+// The form for a step that waits for a person.
 
-import { get, path, post } from "./api.js";
+import { now, path, post } from "./api.js";
 import { h } from "./dom.js";
 import { details, duration, words } from "./format.js";
 import { action, redraw } from "./live.js";
-import { button, empty, heading, notice } from "./parts.js";
-import { screen } from "./screen.js";
-import { may } from "./session.js";
+import { button, notice } from "./parts.js";
+import { picture } from "./screen.js";
 
 const ARMING_MS = 700;
 const TITLES = {
@@ -15,55 +14,35 @@ const TITLES = {
   question: "The agent has a question",
 };
 
-export function waitingPage() {
-  let jobs;
-  const form = decisionForms();
-  const entry = (job, place) =>
-    h(
-      "article.card.flush.waiting",
-      { key: `${job.id}/${job.pending.step}` },
-      screen(job.pending.screenshot, "What the model saw", job.pending),
-      h(
-        ".body",
-        h("p.small.muted", `${job.worker} · step ${job.pending.step}`),
-        h("a.task", { href: path`#/jobs/${job.id}` }, job.task),
-        job.taken_over
-          ? h("a.button", { href: path`#/jobs/${job.id}` }, "Open its desktop")
-          : may("review") && form(job, place),
-      ),
-    );
-  return {
-    title: "Waiting",
-    async load() {
-      const { items } = await get("/v1/jobs", { status: "needs_input", limit: 1000 });
-      // In the order of asking, so that a new one comes in at the bottom.
-      const askedAt = (job) =>
-        Date.parse(job.pending.expires_at) - job.decision_timeout_seconds * 1000;
-      jobs = items.sort((one, other) => askedAt(one) - askedAt(other)).slice(0, 20);
-    },
-    view: () => [
-      heading("Waiting for you", "Nothing happens on these desktops until someone decides"),
-      jobs.length
-        ? jobs.map(entry)
-        : empty("Nothing is waiting", "Approvals and questions appear here."),
-    ],
-  };
-}
-
 /** A form is disabled for a moment when it appears or moves, so that a click that was meant for
- * the one before it approves nothing. */
+ * something else approves nothing. */
 export function decisionForms() {
-  const places = [];
-  return (job, place = 0) => {
+  const forms = new Map();
+
+  function armLater(form) {
+    form.isArmed = false;
+    clearTimeout(form.timer);
+    form.timer = setTimeout(() => {
+      form.isArmed = true;
+      redraw();
+    }, ARMING_MS);
+  }
+
+  /** Once the drawing under way is done, and before any click can come. */
+  function checkPlace(key, form) {
+    const box = document.getElementById(key)?.getBoundingClientRect();
+    const place = box && Math.round(box.bottom + scrollY);
+    if (place === form.place) return;
+    form.place = place;
+    armLater(form);
+    redraw();
+  }
+
+  return (job) => {
     const key = `${job.id}/${job.pending.step}`;
-    if (places[place]?.key !== key) {
-      const arrival = (places[place] = { key, isArmed: false });
-      setTimeout(() => {
-        arrival.isArmed = true;
-        redraw();
-      }, ARMING_MS);
-    }
-    return decisionForm(job, key, places[place].isArmed);
+    if (!forms.has(key)) forms.set(key, {});
+    queueMicrotask(() => checkPlace(key, forms.get(key)));
+    return decisionForm(job, key, forms.get(key).isArmed);
   };
 }
 
@@ -76,11 +55,12 @@ function decisionForm({ id, pending }, key, isArmed) {
     });
   // Enter sends an answer, but never an approval.
   const onsubmit = isQuestion ? decide("answer") : (event) => event.preventDefault();
+  const isSeen = Boolean(picture(pending.screenshot).url);
   const label = isQuestion ? "Your answer" : "A message for the agent (optional)";
-  const left = Math.max(0, Date.parse(pending.expires_at) - Date.now());
+  const left = Math.max(0, Date.parse(pending.expires_at) - now());
   return h(
     "form.decision",
-    { key, onsubmit },
+    { key, id: key, onsubmit },
     h("h2", TITLES[pending.kind]),
     pending.kind === "safety_check" && notice("failed", "Warning:", pending.message),
     pending.note && h("blockquote.prose", pending.note),
@@ -101,7 +81,7 @@ function decisionForm({ id, pending }, key, isArmed) {
         { disabled: !isArmed },
         isQuestion
           ? h("button.primary", "Answer")
-          : button("Approve", decide("approve"), "primary"),
+          : h("fieldset", { disabled: !isSeen }, button("Approve", decide("approve"), "primary")),
         button("Refuse", decide("refuse"), "danger"),
       ),
     ),

@@ -37,7 +37,7 @@ export function liveDesktop(id) {
     newest = frame;
     if (isDrawing) return;
     isDrawing = true;
-    for (let shown; shown !== newest; ) {
+    for (let shown; shown !== newest;) {
       const picture = await createImageBitmap((shown = newest));
       const canvas = element("canvas");
       if (canvas) Object.assign(canvas, { width: picture.width, height: picture.height });
@@ -61,7 +61,11 @@ export function liveDesktop(id) {
   }
 
   const held = (event) =>
-    [(event.ctrlKey || event.metaKey) && "cmd", event.altKey && "alt", event.shiftKey && "shift"].filter(Boolean);
+    [
+      (event.ctrlKey || event.metaKey) && "cmd",
+      event.altKey && "alt",
+      event.shiftKey && "shift",
+    ].filter(Boolean);
 
   const pointer = {
     // Mouse events, unlike pointer events, come for a second button too.
@@ -92,7 +96,7 @@ export function liveDesktop(id) {
   function sendTyped({ target, isComposing }) {
     if (isComposing || !target.value) return;
     if (target.value.length <= PASTED_CHARACTERS) send({ text: target.value });
-    else report(`At most ${PASTED_CHARACTERS} characters can be pasted. Nothing was.`);
+    else report({ message: `At most ${PASTED_CHARACTERS} characters can be pasted.` });
     target.value = "";
   }
   const keyboard = {

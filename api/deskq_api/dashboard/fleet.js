@@ -2,7 +2,7 @@
 
 import { get, path, post } from "./api.js";
 import { h } from "./dom.js";
-import { ago, count, plural, words } from "./format.js";
+import { ago, count, hasEnded, plural, words } from "./format.js";
 import { action, redraw } from "./live.js";
 import { badge, button, empty, heading } from "./parts.js";
 import { picture, screen, screenshotPath } from "./screen.js";
@@ -14,6 +14,7 @@ export function fleetPage() {
   let workers, jobs;
   let shown = TILES_AT_ONCE;
   const lastSeen = new Map();
+  const lastJobs = new Map();
 
   async function load() {
     const withStatus = (status) => get("/v1/jobs", { status, limit: 1000 });
@@ -27,16 +28,32 @@ export function fleetPage() {
       (one, other) => (one.state === "offline") - (other.state === "offline"),
     );
     jobs = new Map(inHand.flat().map((job) => [job.id, job]));
+    // A job that a worker has lost may have ended on another's desktop.
+    const unknown = workers
+      .slice(0, shown)
+      .filter((each) => each.last_job && !each.job && !lastJobs.has(each.last_job));
+    await Promise.all(unknown.map(({ last_job }) => noteIfEnded(last_job)));
   }
 
-  /** The picture before stays up until the next has arrived. */
+  async function noteIfEnded(id) {
+    const job = await get(path`/v1/jobs/${id}`).catch((error) => error.status === 404 && {});
+    if (job && (hasEnded(job) || !job.id)) lastJobs.set(id, job);
+  }
+
+  /** The picture before stays up until the next has arrived, if it is of the same job. */
   function latestScreen(worker, job) {
-    const hasOne = job ? job.step_count > 0 : worker.last_job && !worker.job;
+    const isOwn = lastJobs.get(worker.last_job)?.worker === worker.name;
+    const hasOne = job ? job.step_count > 0 : isOwn && !worker.job;
     const source = hasOne && screenshotPath(worker.last_job, job?.step_count);
-    if (source && picture(source).url) lastSeen.set(worker.name, source);
-    if (!lastSeen.has(worker.name)) return h(".screen.blank", job ? "Starting" : "No screen yet");
-    const pending = lastSeen.get(worker.name) === source && job?.pending;
-    return screen(lastSeen.get(worker.name), `The screen of ${worker.name}`, pending);
+    if (source && picture(source).url) lastSeen.set(worker.name, { source, of: worker.last_job });
+    const seen = lastSeen.get(worker.name);
+    if (!seen || seen.of !== worker.last_job)
+      return h(".screen.blank", job ? "Starting" : "No screen");
+    return screen(
+      seen.source,
+      `The screen of ${worker.name}`,
+      seen.source === source && job?.pending,
+    );
   }
 
   function tile(worker) {
@@ -61,6 +78,8 @@ export function fleetPage() {
         ),
         job ? h("a.task", { href }, job.task) : h("p.task.muted", doing(worker)),
         h("p.small.muted", job && `Step ${job.step_count} · `, about.filter(Boolean).join(" · ")),
+        worker.lost_at &&
+          h("p.small.outdated", `It died ${ago(worker.lost_at)}, and was started again.`),
         worker.outdated &&
           h("p.small.outdated", `It runs deskq ${worker.version ?? "0.1"}, older than the API.`),
         job && worker.paused && h("p.small.muted", "It pauses after this job."),

@@ -1,5 +1,17 @@
 // Values, in words.
 
+import { now } from "./api.js";
+
+// Direction marks, joiners, control characters, and every space but the plain one.
+const UNSEEN = /(?![ \n])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
+
+/** What would show as nothing, or would reorder its neighbours, is spelt out. */
+export const spelt = (text) =>
+  text.replace(UNSEEN, (one) => {
+    const number = one.codePointAt(0).toString(16).toUpperCase();
+    return `⟨U+${number.padStart(4, "0")}⟩`;
+  });
+
 export const count = (number) => number.toLocaleString("en");
 export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const words = (name) => (name === "needs_input" ? "waiting" : name.replaceAll("_", " "));
@@ -18,12 +30,15 @@ export function duration(milliseconds) {
 }
 
 export function ago(moment) {
-  const milliseconds = Date.now() - Date.parse(moment);
+  const milliseconds = now() - Date.parse(moment);
   return milliseconds < 10_000 ? "just now" : `${duration(milliseconds)} ago`;
 }
 
+export const when = (moment) =>
+  new Date(moment).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
 export function runTime(job) {
-  const end = job.finished_at ? Date.parse(job.finished_at) : Date.now();
+  const end = job.finished_at ? Date.parse(job.finished_at) : now();
   return job.started_at && duration(end - Date.parse(job.started_at));
 }
 
@@ -39,7 +54,7 @@ export function usage({ requests, total_tokens: tokens, cost }) {
 
 /** What a step or a pending action does. Text is quoted, so that a final Enter shows. */
 export function details({ tool, arguments: given }) {
-  const json = JSON.stringify;
+  const json = (value) => spelt(JSON.stringify(value));
   const { x, y, ...others } = given;
   if (others.button === "left") delete others.button;
   switch (tool) {

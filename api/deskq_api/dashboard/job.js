@@ -4,7 +4,7 @@ import { get, path, post } from "./api.js";
 import { decisionForms } from "./decisions.js";
 import { liveDesktop } from "./desktop.js";
 import { h } from "./dom.js";
-import { ago, hasEnded, runTime, size, usage } from "./format.js";
+import { ago, hasEnded, runTime, size, usage, when } from "./format.js";
 import { action } from "./live.js";
 import { badge, button, card, cause, facts, heading, notice } from "./parts.js";
 import { may } from "./session.js";
@@ -33,14 +33,27 @@ export function jobPage(_, id) {
     const about = [job.worker, runTime(job), `submitted ${ago(job.created_at)}`].filter(Boolean);
     const hasDesktop = ["running", "needs_input"].includes(status);
     const isLive = job.status === "running" || job.taken_over;
-    const decision = status === "needs_input" && may("review") && (job.taken_over ? desktop.form() : form(job));
+    const decision =
+      status === "needs_input" && may("review") && (job.taken_over ? desktop.form() : form(job));
     const stepsView = viewer.view(job, steps, decision, isLive && desktop.screen());
     desktop.watch(isLive && viewer.showsLatest() && (job.taken_over || !document.hidden));
     const takeOver = hasDesktop && may("review") && desktop.takeOverButton(job);
     return [
-      heading(job.task, [badge(status), " ", about.join(" · ")], takeOver, may("submit") && control(job)),
-      job.hint && notice("paused", "Still queued.", job.hint),
+      heading(
+        job.task,
+        [badge(status), " ", about.join(" · ")],
+        takeOver,
+        may("submit") && control(job),
+      ),
+      job.hint &&
+        notice("paused", job.status === "queued" ? "Still queued." : "Held up.", job.hint),
       job.error && notice("failed", `${cause(job.error.code)}.`, job.error.message),
+      job.error &&
+        job.acted &&
+        notice("paused", "It had acted.", "Check the application before it runs again."),
+      job.artifacts.map(
+        ({ name, problem }) => problem && notice("failed", `${name} was not stored:`, problem),
+      ),
       stepsView,
       h(".panels", result(job), record(job)),
     ];
@@ -105,6 +118,9 @@ function record(job) {
     Profile: job.profile,
     "Submitted by": job.submitted_by,
     Opens: job.launch?.join(", "),
+    Key: job.key,
+    Submitted: when(job.created_at),
+    Ended: job.finished_at && when(job.finished_at),
     Attempts: job.attempt > 1 && job.attempt,
     Usage: usage(job.usage),
     Metadata: json(job.metadata),

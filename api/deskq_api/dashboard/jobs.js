@@ -1,8 +1,8 @@
 // Lists of jobs.
 
-import { get, path } from "./api.js";
+import { get, path, withQuery } from "./api.js";
 import { h } from "./dom.js";
-import { ago, runTime, usage } from "./format.js";
+import { runTime, usage, when } from "./format.js";
 import { badge, cause, empty, filters, heading, pager, table } from "./parts.js";
 
 export const PAGE_ITEMS = 50;
@@ -12,7 +12,12 @@ export function jobsPage(query) {
   return {
     title: "Jobs",
     async load() {
-      page = await get("/v1/jobs", { ...query, limit: PAGE_ITEMS });
+      const isOfFailures = query.status === "failed" || query.error;
+      page = await get("/v1/jobs", {
+        ...query,
+        limit: PAGE_ITEMS,
+        retried: isOfFailures && "false",
+      });
     },
     view: (summary) => [
       heading("Jobs", `So far: ${usage(summary.usage)}`),
@@ -26,21 +31,61 @@ export function jobList(base, query, figures, page) {
   Object.assign(headings, { Took: "wide number", Submitted: "wide number" });
   return [
     filters(base, query, figures),
+    finder(base, query),
     page.items.length ? table(headings, page.items.map(row)) : nothingFound(query),
     pager(base, query, page.next_cursor),
   ];
 }
 
+/** In a batch, "#12" goes to that row. */
+function finder(base, { status, error, search }) {
+  const isBatch = base !== "#/jobs";
+  function onsubmit(event) {
+    event.preventDefault();
+    const text = event.target.elements.search.value.trim();
+    const position = isBatch && text.match(/^#([1-9]\d{0,5})$/)?.[1];
+    const query = position ? { cursor: position - 1 } : { status, error, search: text };
+    location.hash = withQuery(base, query);
+  }
+  const label = isBatch ? "Find a value, or a row as #12" : "Find text in a task or a row";
+  const field = {
+    name: "search",
+    type: "search",
+    value: search,
+    placeholder: label,
+    maxlength: 200,
+  };
+  return h(
+    "form.row.finder",
+    { onsubmit },
+    h("input", { ...field, "aria-label": label }),
+    h("button", "Find"),
+  );
+}
+
 function row(job) {
   const href = path`#/jobs/${job.id}`;
   const outcome = job.error ? `${cause(job.error.code)}: ${job.error.message}` : job.answer;
+  const values = job.row && Object.values(job.row).join(" · ");
+  const status = job.error && job.retried_by ? badge("retried") : badge(job.status);
+  const marks = [
+    job.error && job.acted && badge("paused", "acted"),
+    job.already && badge("already"),
+  ];
   const task = [
-    h("a.line", { href }, job.position && h("span.muted", `${job.position}. `), job.task),
+    h("a.line", { href }, job.position && h("span.muted", `${job.position}. `), values ?? job.task),
     h("p.line.small.muted", outcome ?? job.hint),
   ];
   return {
     href,
-    cells: [badge(job.status), task, job.worker, job.step_count, runTime(job), ago(job.created_at)],
+    cells: [
+      h(".row", status, marks),
+      task,
+      job.worker,
+      job.step_count,
+      runTime(job),
+      when(job.created_at),
+    ],
   };
 }
 

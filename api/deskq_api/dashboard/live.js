@@ -10,13 +10,14 @@ export function action(work) {
   return async (event) => {
     event.preventDefault();
     const control = event.currentTarget;
-    if (control.ariaBusy) return;
+    // The second half of a double click may land on whatever the first has brought up.
+    if (control.ariaBusy || event.detail > 1) return;
     control.ariaBusy = "true";
     try {
       await work(event);
       report(null);
     } catch (error) {
-      report(error.message);
+      report(error);
     } finally {
       control.ariaBusy = null;
       refresh();

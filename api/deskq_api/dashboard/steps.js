@@ -44,6 +44,7 @@ export function stepViewer() {
     const summary = step
       ? [
           h("span.line", h("b", words(step.tool)), " ", h("span.muted", details(step))),
+          step.source !== "model" && badge(step.source),
           outcome(step),
         ]
       : h("b.line", finalName);
@@ -83,7 +84,8 @@ export function stepViewer() {
         h(
           ".row.toolbar",
           h("h2", step ? `Step ${step.number} of ${steps.length}` : finalName),
-          (step || !live) && h("a.small", { href: sourceOf(current), target: "_blank" }, "Full size"),
+          (step || !live) &&
+            h("a.small", { href: sourceOf(current), target: "_blank" }, "Full size"),
           arrow("Previous step", "←", current - 1),
           arrow("Next step", "→", current + 1),
         ),
@@ -108,8 +110,10 @@ export function stepViewer() {
   return { view, onKey, showLatest: () => (chosen = null), showsLatest: () => chosen === null };
 }
 
-const outcome = (step) =>
-  badge(step.outcome ?? (step.decision === "waiting" ? "needs_input" : "running"));
+function outcome(step) {
+  if (step.tool === "done" && step.arguments.success === false) return badge("failed", "gave up");
+  return badge(step.outcome ?? (step.decision === "waiting" ? "needs_input" : "running"));
+}
 
 function account(step) {
   return h(

@@ -1,12 +1,10 @@
 // The form for a new job, or a batch with one task on each line.
 
-import { get, path, post } from "./api.js";
+import { get, newKey, path, post } from "./api.js";
 import { h } from "./dom.js";
 import { action } from "./live.js";
 import { heading } from "./parts.js";
 
-// Not randomUUID, which a page on plain HTTP lacks.
-const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 const wordsIn = (text) => text.split(/,?\s+/).filter(Boolean);
 
 export function submitPage() {
@@ -27,7 +25,7 @@ export function submitPage() {
     const [kind, body] = given.batch
       ? ["batches", { jobs: lines.map((task) => ({ task })), defaults: fields }]
       : ["jobs", { task: given.task, ...fields }];
-    const { id } = await post(`/v1/${kind}`, body, { "Idempotency-Key": key });
+    const { id } = await post(`/v1/${kind}`, body, key);
     location.hash = path`#/${kind}/${id}`;
   }
 

@@ -54,6 +54,7 @@ async def list_jobs(
     error: ErrorCode | None = None,
     search: Annotated[str | None, Query(max_length=200)] = None,
     key: Annotated[str | None, Query(max_length=limits.KEY_CHARACTERS)] = None,
+    retried: bool | None = None,
     since: Moment = None,
     before: Moment = None,
     limit: Limit = 100,
@@ -72,7 +73,10 @@ async def list_jobs(
         found = filter(wanted.finds, await use.jobs.under_key(key.strip()))
         return Page(items=[job for job in found if _fits(job, status, batch, error)])
 
-    page = await caller.page(read, caller.has_job, cursor)
+    async def is_listed(job: Job) -> bool:
+        return retried in (None, bool(job.retried_by)) and await caller.has_job(job)
+
+    page = await caller.page(read, is_listed, cursor)
     items = [await use.hints.added_to(job) for job in page.items]
     return Page(items=items, next_cursor=page.next_cursor, ignored=ignored)
 

@@ -9,6 +9,7 @@
 --   jobs              zset    every job, by sequence
 --   status:<status>   zset    the same, for one status
 --   error:<code>      zset    the same, for one cause of failure
+--   retried           hash    by cause, how many of those have been run again
 --   ready:<queue>     zset    claimable jobs, by rank; queues.lua says how queues are named
 --   wake:<queue>      list    Celery's queue of wake-ups for that ready set
 --   queues            set     the queues that the sweep tops up

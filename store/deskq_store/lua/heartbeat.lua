@@ -6,6 +6,9 @@ if alive and worker.instance ~= args.instance then
   refuse('conflict', 'Another worker named ' .. args.name .. ' is running. Choose another --name.')
 end
 local was_well = not (alive and worker.trouble)
+if worker.instance ~= args.instance then
+  write(name, worker, { lost_at = worker.owes_sign_off and worker.last_seen_at or false, owes_sign_off = 1 })
+end
 write(name, worker, {
   instance = args.instance,
   profile = args.profile,

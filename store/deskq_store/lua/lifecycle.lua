@@ -155,7 +155,8 @@ local function run_again(old, id, by)
   fields.key, fields.digest, fields.row_number = old.key, old.digest, old.row_number
   local holder = take_key(fields)
   if holder then return nil, holder end
-  update(old, { retried_by = id })
+  update(old, { retried_by = id, counts_as_retried = old.error_code and 1 })
+  if old.error_code then redis.call('HINCRBY', key('retried'), old.error_code, 1) end
   if old.batch then
     redis.call('ZREM', key('batch', old.batch, old.status), old.id)
     if old.error_code then
@@ -215,7 +216,8 @@ local function controller(job) return number(job.control_until) > now and job.co
 local function go_on(job, decision)
   if is_with_person(job) then update(job, { taken_over = false, control = false, control_until = false }) end
   -- Beside the decision, in which an older worker would refuse a field that it does not know.
-  update(job, { decision = decision, ['decided_by:' .. job.step_count] = args.by })
+  local step = job.step_count
+  update(job, { decision = decision, ['decision:' .. step] = decision, ['decided_by:' .. step] = args.by })
   move(job, 'running')
   signal(job.worker)
 end

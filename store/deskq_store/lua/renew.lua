@@ -1,6 +1,7 @@
 -- A lease that has run out can still be renewed until the sweep reaps it.
 local job = held_job()
 extend_lease(job)
+if job.held_up ~= args.held_up then update(job, { held_up = args.held_up or false }) end
 return {
   cancel_requested = job.cancel_requested ~= nil,
   decision = job.decision,

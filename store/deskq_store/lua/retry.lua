@@ -8,4 +8,4 @@ require_room(1)
 local job, holder = run_again(old, args.new_id, args.by)
 if not job then refuse_key(old.key, holder) end
 audit('job.retry', old.id)
-return job
+return with_spec(job)

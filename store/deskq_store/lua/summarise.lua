@@ -7,5 +7,6 @@ end
 return {
   counts = sizes('status', STATUSES),
   errors = sizes('error', args.error_codes),
+  retried = read(key('retried')) or {},
   totals = read(key('totals')) or {},
 }

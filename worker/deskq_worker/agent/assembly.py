@@ -166,6 +166,11 @@ def _briefing(assignment: Assignment, toolbox: Toolbox) -> tuple[Part, ...]:
         parts.append(prompts.OUTPUT.format(where=where, schema=schema))
     if job.acted:
         parts.append(prompts.earlier_attempt(assignment.earlier_steps))
+    parts += (
+        prompts.ANSWERED.format(question=step.arguments["question"], result=step.result)
+        for step in assignment.earlier_steps
+        if step.tool == AskUser.tool and step.decision == "answer"
+    )
     if assignment.images:
         parts += [prompts.REFERENCE_IMAGES, *assignment.images]
     return tuple(parts)

@@ -92,8 +92,12 @@ class LeasedStepLog:
             await asyncio.shield(self._amending)
 
     async def renew(self) -> Renewal:
+        retries = self._meter.since_last_step.retries
+        held_up = (
+            f"{retries[-1].message} Trying again." if retries and retries[-1].waited_ms else None
+        )
         async with self._renewing:  # so that older news never replaces newer
-            renewal = await self._extending(self._lease.renew)
+            renewal = await self._extending(lambda: self._lease.renew(held_up))
         self.control = renewal.control
         (self.is_taken_over.set if renewal.taken_over else self.is_taken_over.clear)()
         return renewal

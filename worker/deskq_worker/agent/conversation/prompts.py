@@ -35,6 +35,7 @@ FOLDER = "This job's files are in {folder}. Save files there unless the task nam
 FILES = "It holds: {names}."
 SECRETS = "To type a secret, write its placeholder in the text. You will not see its value: {names}"
 CODES = "Where a one-time code is asked for, type its placeholder, and send it at once: {names}"
+ANSWERED = "In an earlier attempt you asked the user: {question} -> {result}"
 TAKEN_OVER = (
     "A person has used the desktop, and has handed it back. {words} "
     "Look at the screen anew, and do not repeat what they have done."
