@@ -1,6 +1,9 @@
 import pytest
 from hypothesis import HealthCheck, settings
+from playwright.sync_api import expect
 
+from deskq import Client
+from tests.support import browser
 from tests.support.fleet import Fleet
 from tests.support.model.server import ModelServer
 from tests.support.redis_server import RedisServer
@@ -61,3 +64,32 @@ def desk(_desk):
     """A worker on a 1920x1080 display with no window manager, showing a recording window."""
     _desk.window.forget()
     return _desk
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    with browser.chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def open_as(fleet, chromium):
+    """Opens the dashboard with a new key of that role."""
+    pages, errors = [], []
+
+    def signed_in(role="admin", address="", before=lambda page: None):
+        key = fleet.client.add_api_key(fleet.unique(role), role)
+        pages.append(page := chromium.new_page(base_url=fleet.url))
+        page.on("pageerror", lambda problem: errors.append(str(problem)))
+        before(page)
+        with Client(fleet.url, key.key) as client:
+            page.goto(client.dashboard_link())
+        expect(page.get_by_role("heading", name="Fleet")).to_be_visible()
+        page.goto(f"/#/{address}")
+        page.key_name = key.name
+        return page
+
+    yield signed_in
+    for page in pages:
+        page.close()
+    assert errors == []

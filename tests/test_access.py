@@ -19,7 +19,7 @@ from tests.support.processes import Process, free_port, is_listening, until
 KEY = {"Authorization": f"Bearer {API_KEY}"}
 # Every route and socket, by whom it is for. A new one must be added here, and so be thought about.
 TABLE = {
-    "anyone": """GET /; GET /dashboard/{name}; GET /docs; GET /docs/oauth2-redirect;
+    "anyone": """GET /; GET /dashboard/{name}; GET /docs; GET /docs/{name};
         GET /openapi.json; GET /healthz; GET /readyz;
         GET /session; POST /session; DELETE /session""",
     "monitor": "GET /metrics",
@@ -27,9 +27,10 @@ TABLE = {
     "read": """GET /session/key; GET /v1/summary; GET /v1/workers; GET /v1/profiles; GET /v1/jobs;
         GET JOB; GET JOB/steps; GET JOB/steps/{number}/screenshot; GET JOB/screenshot;
         GET JOB/events; GET JOB/files/{name}; SOCKET JOB/live;
-        GET /v1/batches; GET BATCH; GET BATCH/results""",
+        GET /v1/batches; GET BATCH; GET BATCH/results; GET BATCH/results.xlsx""",
     "submit": """POST /v1/jobs; POST JOB/cancel; POST JOB/retry; POST /v1/files; POST /v1/batches;
-        POST BATCH/pause; POST BATCH/resume; POST BATCH/cancel; POST BATCH/retry""",
+        POST BATCH/pause; POST BATCH/resume; POST BATCH/cancel; POST BATCH/retry;
+        POST /v1/sheets""",
     "review": "POST JOB/decision; POST JOB/takeover; POST JOB/handback",
     "admin": """DELETE JOB; DELETE BATCH; POST /v1/workers/{name}/pause;
         POST /v1/workers/{name}/resume; DELETE /v1/profiles/{name};

@@ -4,9 +4,9 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.support import browser
 from tests.support.browser import press
 from tests.support.fleet import API_KEY, Run
 from tests.support.model.script import HANG, call, click, error, say
@@ -14,13 +14,10 @@ from tests.support.processes import until
 from tests.support.store import Store
 
 MARKUP = """<img src=x onerror="window.hacked=1"><script>window.hacked=1</script><b>&amp;"""
+OVERFLOWING = """[...document.querySelectorAll("html, table")]
+    .filter((each) => each.scrollWidth > (each.parentElement?.clientWidth ?? innerWidth))
+    .map((each) => each.tagName)"""
 GIVE_UP = call("done", summary="The login has expired.", success=False)
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    with browser.chromium() as launched:
-        yield launched
 
 
 @pytest.fixture
@@ -34,7 +31,7 @@ def visitor(fleet, chromium):
         page.on("request", lambda request: requested.append(request.url))
         yield page
         assert page.errors == []
-        assert [url for url in requested if fleet.url not in url] == []
+        assert [url for url in requested if fleet.url not in url and url[:5] != "data:"] == []
 
 
 @pytest.fixture
@@ -157,6 +154,25 @@ def test_the_keyboard_steps_through_a_job(desk, page):
     assert mark_positions(page) == [(0.9, 0.1)]
 
 
+def test_the_arrows_stay_put_and_focused_while_the_list_follows(desk, page):
+    run = desk.run(*(click(100 + 50 * number) for number in range(14)), say("Done."))
+    page.set_viewport_size({"width": 770, "height": 600})
+    page.goto(f"/#/jobs/{run.job.id}")
+    arrow = page.get_by_role("button", name="Previous step")
+    place = arrow.bounding_box()
+
+    for number in range(14, 0, -1):
+        page.mouse.click(place["x"] + 9, place["y"] + 9)
+        expect(page.get_by_role("heading", name=f"Step {number} of")).to_be_visible()
+        entry = page.locator(".frames [aria-current]").bounding_box()
+        frame = page.locator(".frames ol").bounding_box()
+        assert -1 < entry["y"] - frame["y"] < frame["height"] - entry["height"] + 1
+
+    with page.expect_response("**/v1/summary"):
+        pass
+    expect(arrow).to_be_focused()
+
+
 def test_text_from_users_and_models_stays_text_and_files_are_only_downloaded(fleet, desk, page):
     name, content = "<b>&amp; #1.html", MARKUP.encode()
     task = fleet.model.script(click(note=MARKUP), say(MARKUP), task=MARKUP)
@@ -202,18 +218,39 @@ def test_a_batch_is_filtered_by_cause_paged_retried_and_cancelled(fleet, desk, p
     expect(rows).to_have_text([re.compile(tasks[1])] * 2)
 
 
-def test_no_page_is_wider_than_a_narrow_window(fleet, desk, page):
-    task = fleet.model.script(call("type_text", text="b" * 300), task="a" * 200)
-    batch = fleet.client.submit_batch([task], pool=desk.name, approval="each")
-    job = fleet.client.wait(next(fleet.client.jobs(batch=batch)))
-    page.set_viewport_size({"width": 360, "height": 700})
+def test_every_page_fits_a_narrow_window_and_has_no_serious_barrier(fleet, desk, page):
+    long, client = "a" * 60, fleet.client
+    task = fleet.model.script(click(), call("type_text", text="b" * 300), task=long * 3)
+    batch = client.submit_batch([task], pool=desk.name, approval="each")
+    job = client.wait(next(client.jobs(batch=batch)))
+    job = client.wait(client.decide(job, 1, "refuse"))
+    client.add_api_key(long, "read", pools=[long])
+    webhook = client.add_webhook(f"{fleet.url}/{long}", ["worker.unhealthy"])
+    client.add_schedule(long, "0 7 1 1 *", job={"task": long * 3})
+    with_a_job = "", "jobs", f"jobs/{job.id}", "batches", f"batches/{batch.id}", "waiting"
+    settings = "keys", "webhooks", "schedules"
 
-    for address in ("", "jobs", f"jobs/{job.id}", "batches", f"batches/{batch.id}", "waiting"):
+    for address in (*with_a_job, *settings, f"new?from={job.id}", "sheet", "profiles"):
         page.goto("about:blank")
         page.goto(f"/#/{address}")
-        expect(page.get_by_text(task).first).to_be_visible()
-        assert page.evaluate("document.documentElement.scrollWidth") == 360, address
-    fleet.client.wait(fleet.client.cancel(job))
+        expect(page.get_by_role("heading", level=1)).to_be_visible()
+        if address in (*with_a_job, *settings):
+            expect(page.get_by_text(long).first).to_be_visible()
+        for width, scheme in ((770, "dark"), (360, "light")):
+            page.set_viewport_size({"width": width, "height": 700})
+            page.emulate_media(color_scheme=scheme)
+            assert page.evaluate(OVERFLOWING) == [], (address, width)
+            found = Axe().run(page).response["violations"]
+            serious = [each for each in found if each["impact"] in ("serious", "critical")]
+            assert [(each["id"], each["nodes"][0]["html"]) for each in serious] == [], address
+    client.remove_webhook(webhook.id)
+    client.wait(client.cancel(job))
+
+
+def test_the_reference_needs_no_other_site(visitor):
+    visitor.goto("/docs")
+
+    expect(visitor.get_by_text("/v1/jobs", exact=True).first).to_be_visible()
 
 
 def test_only_an_outdated_worker_is_pointed_out(fleet, desk, page):
@@ -237,7 +274,10 @@ def test_errors_are_explained_and_an_outage_is_ridden_out(fleet, page):
     page.get_by_label("Task").fill("Anything")
     page.get_by_label("Open first").fill("/bin/sh")
     press(page, "Submit")
-    expect(page.get_by_role("alert")).to_contain_text("never a command line")
+    expect(page.get_by_label("Open first")).to_have_accessible_description(
+        re.compile("never a command line")
+    )
+    expect(page.get_by_label("Open first")).to_be_focused()
 
     fleet.api.kill()
     expect(page.get_by_role("alert")).to_contain_text("The API does not answer.")

@@ -1,6 +1,5 @@
 """Limits, a Redis in trouble, and the removal of what is old."""
 
-import shutil
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -9,16 +8,11 @@ import pytest
 import schemathesis
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from obstore.store import S3Store
 
+from tests.support.bucket import bucket_in
 from tests.support.fleet import API_KEY, Fleet
 from tests.support.model.script import click, say
 from tests.support.processes import (
-    Process,
-    clean_environment,
-    free_port,
-    is_listening,
-    require,
     until,
 )
 
@@ -148,30 +142,8 @@ def blobs(request, tmp_path):
     if request.param == "folder":
         yield {}, lambda: list(tmp_path.glob("api-data/blobs/**/*"))
         return
-    require(shutil.which("weed"), "seaweedfs")
-    ports = {name: free_port() for name in ("master", "volume", "filer", "s3")}
-    command = ["weed", "server", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", f"-dir={tmp_path}", "-s3"]
-    command += ["-master.telemetry=false", "-master.volumeSizeLimitMB=16", "-master.raftHashicorp"]
-    command += ["-s3.port.iceberg=0", "-volume.minFreeSpace=0"]
-    for name, port in ports.items():
-        command += [f"-{name}.port={port}", f"-{name}.port.grpc={free_port()}"]
-    # With the keys given, no client looks for credentials anywhere else.
-    keys = {"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test", "AWS_REGION": "us-east-1"}
-    server = Process(command, tmp_path / "weed.log", clean_environment(**keys))
-    where = {"AWS_ENDPOINT": f"http://127.0.0.1:{ports['s3']}", "AWS_ALLOW_HTTP": "true"}
-    bucket = S3Store(
-        "deskq",
-        config={name.lower(): value for name, value in keys.items()},
-        endpoint=where["AWS_ENDPOINT"],
-        client_options={"allow_http": True},
-    )
-    until(lambda: is_listening(ports["s3"]), 90, lambda: server.log)
-    bucket.put("other/not-ours", b"a")  # the server makes the bucket on its first write
-    yield (
-        keys | where | {"DESKQ_BLOB_URL": "s3://deskq/fleet"},
-        lambda: bucket.list("fleet").collect(),
-    )
-    server.kill()
+    with bucket_in(tmp_path) as settings_and_lister:
+        yield settings_and_lister
 
 
 def test_an_ended_job_is_kept_for_a_time_and_then_removed_whole(tmp_path, blobs):

@@ -7,8 +7,6 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
-from deskq import Client
-from tests.support import browser
 from tests.support.browser import press
 from tests.support.fleet import Fleet, Run
 from tests.support.model.script import call, click, error, say
@@ -20,34 +18,6 @@ GIVE_UP = call("done", summary="No.", success=False)
 def fleet(tmp_path_factory):
     with Fleet(tmp_path_factory.mktemp("fleet"), DESKQ_LEASE_SECONDS=5) as fleet:
         yield fleet
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    with browser.chromium() as launched:
-        yield launched
-
-
-@pytest.fixture
-def open_as(fleet, chromium):
-    pages, errors = [], []
-
-    def signed_in(role="admin", address="", before=lambda page: None):
-        key = fleet.client.add_api_key(fleet.unique(role), role)
-        pages.append(page := chromium.new_page(base_url=fleet.url))
-        page.on("pageerror", lambda problem: errors.append(str(problem)))
-        before(page)
-        with Client(fleet.url, key.key) as client:
-            page.goto(client.dashboard_link())
-        expect(page.get_by_role("heading", name="Fleet")).to_be_visible()
-        page.goto(f"/#/{address}")
-        page.key_name = key.name
-        return page
-
-    yield signed_in
-    for page in pages:
-        page.close()
-    assert errors == []
 
 
 def test_a_card_that_another_has_decided_stays_and_a_late_click_approves_nothing(

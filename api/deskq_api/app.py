@@ -22,9 +22,11 @@ from deskq_api.routes import (
     metrics,
     profiles,
     recipes,
+    reference,
     schedules,
     screenshots,
     session,
+    sheets,
     summary,
     webhooks,
     workers,
@@ -37,12 +39,13 @@ def create_app(services: Services) -> FastAPI:
     app = FastAPI(
         title="deskq",
         version=VERSION,
+        docs_url=None,
         redoc_url=None,
         responses={"4XX": {"model": ErrorBody}, 503: {"model": ErrorBody}},
     )
-    for reference in iter_route_contexts(app.routes):  # so far, only /openapi.json and /docs
-        if reference.endpoint:
-            open_to("anyone")(reference.endpoint)
+    for own in iter_route_contexts(app.routes):  # so far, only /openapi.json
+        if own.endpoint:
+            open_to("anyone")(own.endpoint)
     app.state.services = services
     app.add_middleware(BodyLimits)  # the last to be added is the first to be passed
     app.add_middleware(Gate, routes=app.routes, services=services)
@@ -50,11 +53,11 @@ def create_app(services: Services) -> FastAPI:
     handle_errors(app)
     # The gate checks the key. This only describes it in /docs.
     described = [Depends(HTTPBearer(auto_error=False)), NOTE_IGNORED]
-    work = jobs, screenshots, events, live, batches, files, summary
+    work = jobs, screenshots, events, live, batches, files, sheets, summary
     fleet = workers, recipes, profiles, api_keys, webhooks, schedules
     for keyed in (*work, *fleet):
         app.include_router(keyed.router, dependencies=described)
-    for other in (attempts, health, metrics, session, dashboard):
+    for other in (attempts, health, metrics, session, dashboard, reference):
         app.include_router(other.router)
     for router in (recipes.for_attempts, profiles.for_attempts, live.sockets):
         app.include_router(router)

@@ -142,6 +142,7 @@ def print_batch(batch: Batch, as_json: bool) -> None:
         batch=batch.id,
         task=one_line(batch.title, 200),
         jobs=describe_counts(batch),
+        pace=batch.jobs_per_minute and _describe_pace(batch, batch.jobs_per_minute),
         already=batch.already and f"{batch.already:,} rows were left out, as their keys are held",
         changed=batch.changed_rows
         and f"row {', '.join(map(str, batch.changed_rows))}: changed since, and not entered again",
@@ -150,6 +151,11 @@ def print_batch(batch: Batch, as_json: bool) -> None:
         paused=batch.paused and f"{batch.pause_reason} `deskq resume {batch.id}` goes on.",
         replay=batch.replay_report and _describe_replay(batch.replay_report),
     )
+
+
+def _describe_pace(batch: Batch, jobs_per_minute: float) -> str:
+    left = batch.counts["queued"] + batch.counts["running"] + batch.counts["needs_input"]
+    return f"{jobs_per_minute:,.1f} jobs a minute, so about {left / jobs_per_minute:,.0f} min to go"
 
 
 def _describe_replay(report: ReplayReport) -> str:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable
-from datetime import datetime
+from datetime import datetime, tzinfo
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -16,14 +16,14 @@ _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-F
 _WIDEST = 50
 
 
-def write_workbook(jobs: Iterable[Job], path: Path) -> None:
-    """`jobs` are gone through several times."""
+def write_workbook(jobs: Iterable[Job], path: Path, zone: tzinfo | None = None) -> None:
+    """`jobs` are gone through several times. Times are in `zone`, or else in this machine's."""
     from openpyxl import Workbook  # here, as it would slow the start of every command
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.styles import Font, PatternFill
     from openpyxl.utils import get_column_letter
 
-    headings, line_of, count = _table(jobs)
+    headings, line_of, count = _table(jobs, zone)
     book = Workbook(write_only=True)
     sheet, bold = book.create_sheet("Results"), Font(bold=True)
     fills = {status: PatternFill("solid", fgColor=colour) for status, colour in _FILLS.items()}
@@ -50,7 +50,9 @@ def write_workbook(jobs: Iterable[Job], path: Path) -> None:
     book.save(path)
 
 
-def _table(jobs: Iterable[Job]) -> tuple[list[str], Callable[[Job], list[Any]], int]:
+def _table(
+    jobs: Iterable[Job], zone: tzinfo | None
+) -> tuple[list[str], Callable[[Job], list[Any]], int]:
     """Its headings, what makes a line under them, and the number of lines."""
     inputs: dict[str, None] = {}
     outputs: dict[str, None] = {}
@@ -63,7 +65,7 @@ def _table(jobs: Iterable[Job]) -> tuple[list[str], Callable[[Job], list[Any]], 
     ours += ["cost", "requests", "acted", "verified", "key", "job"]
 
     def line_of(job: Job) -> list[Any]:
-        given, facts = job.row or {"task": job.task}, _facts(job) | _outputs(job)
+        given, facts = job.row or {"task": job.task}, _facts(job, zone) | _outputs(job)
         return [*map(given.get, inputs), *map(facts.get, ours)]
 
     return [*(f"row.{name}" if name in ours else name for name in inputs), *ours], line_of, count
@@ -75,14 +77,14 @@ def _outputs(job: Job) -> dict[str, Any]:
     return {} if job.output is None else {"output": job.output}
 
 
-def _facts(job: Job) -> dict[str, Any]:
+def _facts(job: Job, zone: tzinfo | None) -> dict[str, Any]:
     start, end = job.started_at, job.finished_at
     return {
         **job.model_dump(include={"status", "answer", "acted", "verified", "key"}),
         "row": job.row_number or job.position,
         "reason": reason_of(job),
-        "started": start and start.astimezone().replace(tzinfo=None, microsecond=0),
-        "finished": end and end.astimezone().replace(tzinfo=None, microsecond=0),
+        "started": start and start.astimezone(zone).replace(tzinfo=None, microsecond=0),
+        "finished": end and end.astimezone(zone).replace(tzinfo=None, microsecond=0),
         "seconds": round((end - start).total_seconds(), 1) if start and end else None,
         "cost": job.usage.cost,
         "requests": job.usage.requests,

@@ -10,8 +10,16 @@ from deskq_schemas.job import Job
 
 
 @dataclass(frozen=True)
-class _Spool:
+class Spool:
+    """It can be gone through any number of times."""
+
     path: Path
+
+    def extend(self, jobs: Iterable[Job]) -> None:
+        with self.path.open("ab") as file:
+            file.writelines(
+                job.model_dump_json(exclude_defaults=True).encode() + b"\n" for job in jobs
+            )
 
     def __iter__(self) -> Iterator[Job]:
         with self.path.open("rb") as lines:
@@ -19,11 +27,8 @@ class _Spool:
 
 
 @contextmanager
-def spooled(jobs: Iterable[Job]) -> Iterator[Iterable[Job]]:
-    """They can be gone through any number of times."""
+def spooled(jobs: Iterable[Job]) -> Iterator[Spool]:
     with tempfile.TemporaryDirectory(prefix="deskq-results-") as folder:
-        with (path := Path(folder, "jobs")).open("wb") as file:
-            file.writelines(
-                job.model_dump_json(exclude_defaults=True).encode() + b"\n" for job in jobs
-            )
-        yield _Spool(path)
+        spool = Spool(Path(folder, "jobs"))
+        spool.extend(jobs)
+        yield spool

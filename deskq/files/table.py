@@ -42,11 +42,7 @@ class Header:
 
 def rows_of_text(text: str, needed: Sequence[str]) -> Iterator[Line]:
     """The delimiter is the one that gives the widest header with the needed columns."""
-    lines = text.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN]
-    tops = {
-        mark: list(csv.reader(io.StringIO("\n".join(lines)), delimiter=mark, skipinitialspace=True))
-        for mark in _DELIMITERS
-    }
+    lines, tops = text.split("\n", _HEADER_WITHIN), tops_of(text)
     headers = {mark: header for mark in tops if (header := _find_header(tops[mark], needed))}
     if not headers:
         raise _no_header([row for top in tops.values() for row in top], needed)
@@ -58,6 +54,22 @@ def rows_of_text(text: str, needed: Sequence[str]) -> Iterator[Line]:
         yield from _rows(reader, headers[mark], needed)
     except csv.Error as error:
         raise DeskqError(f"line {reader.line_num}: {error}; check the quotes.") from None
+
+
+def tops_of(text: str) -> dict[str, list[list[str]]]:
+    """The rows that could be the header, by each delimiter."""
+    top = "\n".join(text.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN])
+    return {
+        mark: list(csv.reader(io.StringIO(top), delimiter=mark, skipinitialspace=True))
+        for mark in _DELIMITERS
+    }
+
+
+def likely_columns(rows: Sequence[Cells]) -> list[str]:
+    """Those of the first row that is over half as full as the fullest, which a title is not."""
+    filled = [[cell.strip() for cell in row if cell.strip()] for row in rows[:_HEADER_WITHIN]]
+    most = max(map(len, filled), default=0)
+    return list(results.as_input(next((row for row in filled if 2 * len(row) > most), [])))
 
 
 def rows_of_workbook(

@@ -1,4 +1,4 @@
-"""Reads the file of `deskq submit --file`."""
+"""Reads a file of tasks, for `deskq submit --file` and for the dashboard."""
 
 import csv
 import json
@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from deskq.files.doubts import Doubt, Doubts, listed
-from deskq.files.table import Line, rows_of_text, rows_of_workbook
+from deskq.files.table import Line, likely_columns, rows_of_text, rows_of_workbook, tops_of
+from deskq.files.workbook import read_sheets
 from deskq_schemas import limits
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.template import cell, column_key, columns_in, render
@@ -51,7 +52,8 @@ class BadRows(DeskqError):
     def __init__(self, path: Path, errors: Sequence[str], warnings: Sequence[str]) -> None:
         more = [f"and {len(errors) - _MOST_ERRORS:,} more"] if len(errors) > _MOST_ERRORS else []
         head = f"{path}: " if len(errors) == 1 else f"{path} has {len(errors):,} errors.\n"
-        super().__init__(head + "\n".join([*errors[:_MOST_ERRORS], *more, *warnings]))
+        self.errors, self.warnings = [*errors[:_MOST_ERRORS], *more], list(warnings)
+        super().__init__(head + "\n".join([*self.errors, *warnings]))
 
 
 def read_tasks(
@@ -62,9 +64,7 @@ def read_tasks(
     sheet: str | None = None,
     choices: Choices | None = None,
 ) -> TaskFile:
-    suffix, choices = path.suffix.lower(), choices or Choices()
-    if suffix in _UNREAD:
-        raise DeskqError(f"{path}: save it as xlsx or CSV first.")
+    suffix, choices = _readable_suffix(path), choices or Choices()
     if template is None and suffix in (*_WORKBOOKS, *_TABLES):
         template = "{{task}}"
     if template is not None and not columns_in([template]):
@@ -89,6 +89,23 @@ def read_tasks(
     if not file.items:
         raise DeskqError(f"{path} holds no task{' in those rows' * bool(choices.numbers)}.")
     return file
+
+
+def read_columns(path: Path, encoding: str = "utf-8") -> dict[str, list[str]]:
+    """For whoever has yet to write a template. By sheet; a file without sheets has one, ""."""
+    suffix = _readable_suffix(path)
+    if suffix in _WORKBOOKS:
+        return {name: likely_columns(each.rows) for name, each in read_sheets(path, False).items()}
+    if suffix in _JSON_LINES:
+        first = next(_lines(_decoded(path, encoding), is_json=True, are_rows=True), Line(0, {}))
+        return {"": list(first.values)}
+    return {"": max(map(likely_columns, tops_of(_decoded(path, encoding)).values()), key=len)}
+
+
+def _readable_suffix(path: Path) -> str:
+    if path.suffix.lower() in _UNREAD:
+        raise DeskqError(f"{path}: save it as xlsx or CSV first.")
+    return path.suffix.lower()
 
 
 def _chosen(lines: Iterable[Line], numbers: Container[int] | None) -> list[Line]:

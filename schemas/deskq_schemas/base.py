@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
+from zoneinfo import ZoneInfo
 
 from pydantic import (
     AfterValidator,
@@ -87,6 +88,14 @@ def _inside_folder(path: str) -> str:
     return path
 
 
+def _known_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError("must be a name such as Europe/Berlin or UTC") from None
+    return name
+
+
 def _rfc3339(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
@@ -97,6 +106,7 @@ Name = Annotated[str, Field(pattern=NAME_PATTERN)]
 Prose = Annotated[str, Field(max_length=limits.TASK_CHARACTERS), AfterValidator(_not_blank)]
 RelativePath = Annotated[str, Field(max_length=255), AfterValidator(_inside_folder)]
 Timestamp = Annotated[datetime, PlainSerializer(_rfc3339, when_used="json")]
+TimeZone = Annotated[str, Field(max_length=64), AfterValidator(_known_zone)]
 
 Item = TypeVar("Item")
 

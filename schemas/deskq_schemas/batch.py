@@ -86,6 +86,8 @@ class Batch(Record):
     """The failed jobs, by error code."""
     usage: Usage
     """Of its ended jobs, with those that were retried."""
+    jobs_per_minute: float | None = None
+    """Over its last 50 endings, while it is under way. Null in a list."""
     paused: bool
     pause_reason: str | None
     max_concurrent: int | None

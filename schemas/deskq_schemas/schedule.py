@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim, CronSimError
 from pydantic import Field, field_validator, model_validator
 
-from deskq_schemas.base import Name, Record, Request, Timestamp
+from deskq_schemas.base import Name, Record, Request, Timestamp, TimeZone
 from deskq_schemas.batch import BatchRequest
 from deskq_schemas.job import JobRequest
 
@@ -23,18 +23,9 @@ class ScheduleRequest(Request):
 
     name: Name
     cron: str = Field(max_length=200)
-    timezone: str = Field("UTC", max_length=64)
+    timezone: TimeZone = "UTC"
     job: JobRequest | None = None
     batch: BatchRequest | None = None
-
-    @field_validator("timezone")
-    @classmethod
-    def _is_known(cls, name: str) -> str:
-        try:
-            ZoneInfo(name)
-        except (KeyError, ValueError, OSError):
-            raise ValueError("must be a name such as Europe/Berlin or UTC") from None
-        return name
 
     @field_validator("cron")
     @classmethod

@@ -145,6 +145,7 @@ def read_batch(fields: Fields) -> Batch:
         counts=fields["counts"],
         errors={code: int(jobs) for code, jobs in tallies["error"].items() if jobs},
         usage=Usage.model_validate(tallies["usage"]),
+        jobs_per_minute=fields.get("jobs_per_minute"),
         paused="paused" in fields,
         pause_reason=fields.get("paused"),
         max_concurrent=fields.get("max_concurrent"),

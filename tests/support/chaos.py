@@ -14,6 +14,7 @@ from collections import Counter
 from pathlib import Path
 
 import deskq_store
+from deskq import ApiError
 from deskq_schemas.template import render
 from deskq_store.queues import pool_queue
 from deskq_store.wakeups import celery_queue
@@ -36,6 +37,7 @@ FAULTS = (
     "duplicate_wake_ups",
     "half_open_connection",
     "kill_display",
+    "fill_redis",
 )
 
 
@@ -80,7 +82,11 @@ class Chaos:
                 while sum(1 for _ in self.fleet.client.jobs(status="queued")) >= BACKLOG:
                     time.sleep(0.2)
                 is_batch_due = len(self.jobs) >= 2 * ROWS * len(self.batches)
-                (self._submit_batch if is_batch_due else self._submit)(len(self.jobs))
+                try:
+                    (self._submit_batch if is_batch_due else self._submit)(len(self.jobs))
+                except ApiError as refusal:
+                    assert "maxmemory" in str(refusal)
+                    time.sleep(0.2)
 
         def keep_pausing():
             while not faults_over.wait(0.3):
@@ -112,9 +118,12 @@ class Chaos:
                 found.append(f"job {number} clicked, but reads as not having acted")
         for batch_id, numbers in self.batches.items():
             found += self._miscounts(batch_id, numbers)
-        if strays := {batch.id for batch in self.fleet.client.batches()} - set(self.batches):
+        if strays := {batch.id for batch in self.fleet.client.batches()} - self._submitted():
             found.append(f"nobody submitted {strays}")
         return found + self._seen_on_the_way + self.fleet.model.broken_rules
+
+    def _submitted(self):
+        return set(self.batches)
 
     def _miscounts(self, batch_id, numbers):
         batch, rows = self.fleet.client.get_batch(batch_id), self._rows(batch_id)
@@ -233,6 +242,12 @@ class Chaos:
         self.fleet.redis.kill()
         time.sleep(self.random.uniform(0, 1.5) * LEASE)
         self.fleet.redis.start()
+
+    def fill_redis(self, _):
+        redis = self.fleet.redis.client
+        redis.config_set("maxmemory", redis.info("memory")["used_memory"] * 9 // 10)
+        time.sleep(self.random.uniform(0.5, 1.5) * LEASE)
+        redis.config_set("maxmemory", 0)
 
     def kill_api(self, _):
         self.fleet.restart_api()

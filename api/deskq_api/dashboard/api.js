@@ -17,12 +17,15 @@ export class ApiError extends Error {
   }
 }
 
-export async function request(method, path, { body, headers = {} } = {}) {
+/** A `body` is a file, or else is sent as JSON. */
+export async function request(method, path, { body, headers = {}, seconds = 15 } = {}) {
+  const isFile = body instanceof Blob;
+  const type = isFile ? "application/octet-stream" : "application/json";
   const response = await fetch(path, {
     method,
-    headers: body ? { ...headers, "Content-Type": "application/json" } : headers,
-    body: body && JSON.stringify(body),
-    signal: AbortSignal.timeout(15_000),
+    headers: body ? { ...headers, "Content-Type": type } : headers,
+    body: isFile ? body : body && JSON.stringify(body),
+    signal: AbortSignal.timeout(seconds * 1000),
   }).catch(() => {
     throw new ApiError(0, "The API does not answer.");
   });
@@ -40,10 +43,10 @@ export async function request(method, path, { body, headers = {} } = {}) {
 export const get = (path, query = {}) => request("GET", withQuery(path, query));
 
 /** A write whose reply is lost is sent again under the same key, which tells what became of it. */
-export async function post(path, body, key = newKey()) {
+async function write(method, path, { key = newKey(), ...options }) {
   for (let tries = 1; ; tries++) {
     try {
-      return await request("POST", path, { body, headers: { "Idempotency-Key": key } });
+      return await request(method, path, { ...options, headers: { "Idempotency-Key": key } });
     } catch (error) {
       error.isUncertain = MAY_HAVE_RUN.includes(error.status);
       if (!error.isUncertain || tries === TRIES_OF_A_WRITE) throw error;
@@ -51,6 +54,9 @@ export async function post(path, body, key = newKey()) {
     }
   }
 }
+
+export const post = (path, body, options) => write("POST", path, { body, ...options });
+export const remove = (path) => write("DELETE", path, {});
 
 export function withQuery(path, query) {
   const given = new URLSearchParams(Object.entries(query).filter(([, value]) => value));

@@ -1,6 +1,7 @@
 // Chooses the page by the address, and keeps it current.
 //
-// A page is { title, load, view, onKey?, leave? }: `load` fetches its data, and `view` describes it.
+// A page is { title, load, view, onKey?, onEnterInField?, leave? }. `load` fetches its data, and
+// `view` describes it.
 
 import { get } from "./api.js";
 import { batchesPage, batchPage } from "./batches.js";
@@ -9,17 +10,39 @@ import { fleetPage } from "./fleet.js";
 import { plural, sum } from "./format.js";
 import { jobPage } from "./job.js";
 import { jobsPage } from "./jobs.js";
+import { keysPage } from "./keys.js";
 import { action, events, report } from "./live.js";
 import { button, empty, notice } from "./parts.js";
+import { profilesPage } from "./profiles.js";
+import { schedulesPage } from "./schedules.js";
 import { forgetUnusedPictures } from "./screen.js";
 import { establishSession, may, noteLink, session, signInForm, signOut } from "./session.js";
+import { SETTINGS } from "./settings.js";
+import { sheetPage } from "./sheet.js";
 import { submitPage } from "./submit.js";
 import { waitingPage } from "./waiting.js";
+import { webhooksPage } from "./webhooks.js";
 
 const REFRESH_MS = 1000;
 const HIDDEN_REFRESH_MS = 5000; // for the count in the tab's title
-const SECTIONS = { "": "Fleet", jobs: "Jobs", batches: "Batches", waiting: "Waiting" };
-const LISTS = { jobs: jobsPage, batches: batchesPage, waiting: waitingPage, new: submitPage };
+const SECTIONS = {
+  "": "Fleet",
+  jobs: "Jobs",
+  batches: "Batches",
+  waiting: "Waiting",
+  profiles: "Settings",
+};
+const LISTS = {
+  jobs: jobsPage,
+  batches: batchesPage,
+  waiting: waitingPage,
+  new: submitPage,
+  sheet: sheetPage,
+  profiles: profilesPage,
+  keys: keysPage,
+  webhooks: webhooksPage,
+  schedules: schedulesPage,
+};
 const SINGLES = { jobs: jobPage, batches: batchPage };
 
 let current, summary, trouble, refusal, timer;
@@ -33,7 +56,8 @@ function route() {
   const pages = id ? SINGLES : LISTS;
   const open = Object.hasOwn(pages, section) ? pages[section] : fleetPage;
   const page = open(Object.fromEntries(new URLSearchParams(query)), id);
-  current = { section, page, address: location.hash, isLoaded: false };
+  const tab = Object.hasOwn(SETTINGS, section) ? "profiles" : section;
+  current = { section: tab, page, address: location.hash, isLoaded: false };
   refusal = null;
   refresh();
 }
@@ -69,7 +93,7 @@ async function load(visit) {
     trouble = null;
   } catch (error) {
     if (error.status === 401) session.isSignedIn = false;
-    else if (error.status === 404 || error.status === 422) visit.problem = error.message;
+    else if ([403, 404, 422].includes(error.status)) visit.problem = error.message;
     else trouble = error.message;
   }
 }
@@ -110,7 +134,7 @@ function masthead(waiting) {
     "header.masthead",
     { class: waiting > 0 && "is-calling" },
     h("a.brand", { href: "#/" }, h("img", { src: "/dashboard/icon.svg", alt: "" }), "deskq"),
-    h("nav", Object.entries(SECTIONS).map(link)),
+    h("nav", { "aria-label": "Sections" }, Object.entries(SECTIONS).map(link)),
     h(".call", { role: "status" }, waiting > 0 && h("a.button", { href: "#/waiting" }, call)),
     may("submit") && h("a.button.primary", { href: "#/new" }, "New job"),
     button("Sign out", action(signOutInTurn), "quiet"),
@@ -145,5 +169,7 @@ addEventListener("visibilitychange", refresh);
 addEventListener("keydown", (event) => {
   const isModified = event.altKey || event.ctrlKey || event.metaKey;
   if (!isModified && !event.target.closest("input, textarea")) current.page.onKey?.(event);
+  if (event.key === "Enter" && event.target.matches("input:not([type=file]), select"))
+    current.page.onEnterInField?.(event);
 });
 route();

@@ -1,27 +1,37 @@
 // The list of batches, and one batch with its jobs.
 
-import { get, path, post } from "./api.js";
+import { get, now, path, post, withQuery } from "./api.js";
 import { h } from "./dom.js";
-import { ago, count, hasEnded, plural, usage } from "./format.js";
+import { ago, count, duration, hasEnded, plural, usage, when } from "./format.js";
 import { jobList, PAGE_ITEMS } from "./jobs.js";
 import { action } from "./live.js";
-import { badge, button, empty, heading, notice, pager, progress, table } from "./parts.js";
+import {
+  badge,
+  button,
+  empty,
+  heading,
+  notice,
+  pager,
+  pauseReason,
+  progress,
+  table,
+} from "./parts.js";
 import { may } from "./session.js";
 
 export function batchesPage(query) {
   let page;
   const headings = { State: "narrow", Task: "main", Progress: "meter", Submitted: "wide number" };
-  const command = h("code", 'deskq submit --file rows.csv --template "Enter {{name}}"');
+  const run = h("a.button", { href: "#/sheet" }, "Run a spreadsheet");
   return {
     title: "Batches",
     async load() {
       page = await get("/v1/batches", { cursor: query.cursor, limit: PAGE_ITEMS });
     },
     view: () => [
-      heading("Batches", "Many jobs, braked and reported together"),
+      heading("Batches", "Many jobs, braked and reported together", may("submit") && run),
       page.items.length
         ? table(headings, page.items.map(row))
-        : empty("No batches yet", "Make one from a spreadsheet with ", command, "."),
+        : empty("No batches yet", "Each row of a spreadsheet becomes a job of a batch."),
       pager("#/batches", query, page.next_cursor),
     ],
   };
@@ -31,6 +41,12 @@ export function batchPage(query, id) {
   let batch, page;
   const steer = (order, body) => post(path`/v1/batches/${id}/${order}`, body);
   const confirmed = (question, ...order) => action(() => confirm(question) && steer(...order));
+
+  function resume() {
+    if (!batch.max_cost || batch.usage.cost < batch.max_cost) return steer("resume");
+    const limit = prompt(`It has cost ${batch.usage.cost.toFixed(2)}. Pause again at what cost?`);
+    return limit && steer("resume", { max_cost: Number(limit.replace(",", ".")) || 0 });
+  }
 
   function controls() {
     const again = "Jobs that have acted may repeat what they did. Run every failed job again?";
@@ -44,11 +60,7 @@ export function batchPage(query, id) {
       ],
       !hasEnded(batch) && [
         batch.paused
-          ? button(
-              "Resume",
-              action(() => steer("resume")),
-              "primary",
-            )
+          ? button("Resume", action(resume), "primary")
           : button(
               "Pause",
               action(() => steer("pause")),
@@ -67,20 +79,49 @@ export function batchPage(query, id) {
     view: () => [
       heading(
         batch.title,
-        [state(batch), " ", h("code", id), ` · ${ago(batch.created_at)}`],
+        [
+          state(batch),
+          " ",
+          h("code", id),
+          ` · ${when(batch.created_at)}, ${ago(batch.created_at)}`,
+        ],
+        download(batch),
         may("submit") && controls(),
       ),
-      batch.paused && notice("paused", "Paused.", batch.pause_reason),
+      batch.paused && notice("paused", "Paused.", pauseReason(batch.pause_reason)),
+      batch.already > 0 && already(batch),
       batch.last_retry && lastRetry(batch.last_retry),
       h(
         ".card",
         h(".row.spread", h("b", ended(batch)), h("span.muted", usage(batch.usage))),
         progress(batch.counts),
+        batch.jobs_per_minute && pace(batch),
         batch.replay_report && replay(batch.replay_report),
       ),
       jobList(path`#/batches/${id}`, query, batch, page),
     ],
   };
+}
+
+function download({ id }) {
+  const { timeZone: timezone } = Intl.DateTimeFormat().resolvedOptions();
+  const href = withQuery(path`/v1/batches/${id}/results.xlsx`, { timezone });
+  return h("a.button", { href, download: true }, "Download results");
+}
+
+function pace({ jobs_per_minute: rate, counts }) {
+  const left = (60_000 * (counts.queued + counts.running + counts.needs_input)) / rate;
+  const end = `it should end in ${duration(left)}, at ${when(now() + left)}`;
+  return h("p.small.muted", `At ${rate.toFixed(1)} jobs a minute, ${end}.`);
+}
+
+function already({ already: rows, changed_rows: changed }) {
+  return notice(
+    changed.length ? "paused" : "ended",
+    `${plural(rows, "row")} left out.`,
+    "Earlier jobs hold the keys. ",
+    changed.length > 0 && `Changed since, and not entered again: row ${changed.join(", ")}.`,
+  );
 }
 
 function lastRetry({ taken, left_acted, left_superseded }) {
@@ -110,7 +151,7 @@ function row(batch) {
   const href = path`#/batches/${batch.id}`;
   const task = [h("a.line", { href }, batch.title), h("p.line.small.muted", usage(batch.usage))];
   const meter = [progress(batch.counts), h("p.small.muted", ended(batch))];
-  return { href, cells: [state(batch), task, meter, ago(batch.created_at)] };
+  return { href, cells: [state(batch), task, meter, when(batch.created_at)] };
 }
 
 function state(batch) {

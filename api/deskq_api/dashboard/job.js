@@ -1,6 +1,6 @@
 // One job: what waits, its steps, and what came of it.
 
-import { get, path, post } from "./api.js";
+import { get, path, post, withQuery } from "./api.js";
 import { decisionForms } from "./decisions.js";
 import { liveDesktop } from "./desktop.js";
 import { h } from "./dom.js";
@@ -76,7 +76,8 @@ function control(job) {
       return;
     location.hash = path`#/jobs/${(await post(path`/v1/jobs/${job.id}/retry`)).id}`;
   };
-  return button("Retry", action(retry));
+  const edit = h("a.button", { href: withQuery("#/new", { from: job.id }) }, "Edit");
+  return [job.status !== "completed" && edit, button("Retry", action(retry))];
 }
 
 const json = (value) => value != null && h("pre", JSON.stringify(value, null, 2));

@@ -30,6 +30,12 @@ export const badge = (state, label = words(state)) => h("span.badge", { class: s
 export const button = (label, onclick, kind) =>
   h("button", { key: label, type: "button", class: kind, onclick }, label);
 
+/** A pause's reason names fields and codes as programs know them. */
+export const pauseReason = (reason) =>
+  reason
+    .replace("its max_cost of", "its cost limit of")
+    .replace(/, the last as (\w+)/, (_, code) => `. The last: ${cause(code)}`);
+
 export const heading = (title, subtitle, ...actions) =>
   h("header.heading", h(".titles", h("h1", title), h("p.muted", subtitle)), h(".actions", actions));
 
@@ -49,10 +55,10 @@ export const facts = (entries) =>
 export function table(headings, rows) {
   const cells = Object.entries(headings).map(([name, kind]) => h("th", { class: kind }, name));
   const kinds = Object.values(headings);
-  const row = ({ href, cells }) =>
+  const row = ({ href, key = href, cells }) =>
     h(
       "tr",
-      { key: href, onclick: (event) => follow(event, href) },
+      { key, class: href && "leads", onclick: href ? (event) => follow(event, href) : null },
       cells.map((cell, column) => h("td", { class: kinds[column] }, cell)),
     );
   return h(".card.flush", h("table", h("thead", h("tr", cells)), h("tbody", rows.map(row))));
@@ -102,5 +108,5 @@ export function filters(base, query, { counts, errors }) {
 export function pager(base, query, next) {
   const link = (label, cursor) =>
     h("a.button", { href: withQuery(base, { ...query, cursor }) }, label);
-  return h("nav.pager", query.cursor && link("First page", null), next && link("Next page", next));
+  return h(".pager", query.cursor && link("First page", null), next && link("Next page", next));
 }

@@ -40,6 +40,7 @@ export async function establishSession() {
 export async function signOut() {
   await request("DELETE", "/session");
   session.isSignedIn = false;
+  sessionStorage.clear(); // the drafts
   location.reload(); // so that nothing stays in the page's memory
 }
 
@@ -62,7 +63,7 @@ export function signInForm() {
     h("h1.brand", h("img", { src: "/dashboard/icon.svg", alt: "" }), "deskq"),
     session.problem && notice("failed", "Not signed in.", session.problem),
     h("input", { hidden: true, autocomplete: "username", value: "deskq" }), // for password managers
-    h("label.field", h("span", "API key"), h("input", key)),
+    h("label.field", h("b", "API key"), h("input", key)),
     h("button.primary", "Sign in"),
     h("p.small.muted", "Or run ", h("code", "deskq dashboard"), " for a link that signs you in."),
   );

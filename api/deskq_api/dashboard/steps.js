@@ -18,12 +18,21 @@ const PHASES = {
 export function stepViewer() {
   let chosen = null;
   let [current, last] = [0, 0];
-  let finalName;
+  let finalName, followed;
 
   function choose(frame) {
     chosen = frame >= last ? null : Math.max(0, frame);
     redraw();
-    document.querySelector(".frames [aria-current]")?.scrollIntoView({ block: "nearest" });
+  }
+
+  /** Only the list scrolls, as the page's scrolling would move the arrows. */
+  function follow() {
+    const entry = document.querySelector(".frames [aria-current]");
+    if (!entry || followed === current) return;
+    followed = current;
+    const list = entry.closest("ol");
+    const [inner, outer] = [entry, list].map((each) => each.getBoundingClientRect());
+    list.scrollTop += Math.min(inner.top - outer.top, Math.max(inner.bottom - outer.bottom, 0));
   }
 
   function onKey(event) {
@@ -68,13 +77,15 @@ export function stepViewer() {
       return !hasEnded(job) && empty("No steps yet", "They appear here as they are taken.");
     last = frames.length - 1;
     current = chosen ?? last;
+    queueMicrotask(follow);
     const sourceOf = (frame) => screenshotPath(job.id, frames[frame]?.number);
     for (const near of [current - 1, current + 1]) if (frames[near]) picture(sourceOf(near));
     const step = frames[current];
     const arrow = (label, sign, frame) =>
       h(
         "button",
-        { "aria-label": label, disabled: !(frame in frames), onclick: () => choose(frame) },
+        // Not `disabled`, which would take the focus away.
+        { "aria-label": label, "aria-disabled": !(frame in frames), onclick: () => choose(frame) },
         sign,
       );
     return h(

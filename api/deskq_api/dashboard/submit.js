@@ -1,81 +1,81 @@
-// The form for a new job, or a batch with one task on each line.
+// The form for a new job, for a batch with one task on each line, or for an edited copy of a job.
 
-import { get, newKey, path, post } from "./api.js";
+import { get, path, post, withQuery } from "./api.js";
 import { h } from "./dom.js";
-import { action } from "./live.js";
-import { heading } from "./parts.js";
+import { draftForm } from "./forms.js";
+import { heading, notice } from "./parts.js";
+import { placing, placingDefaults, placingFields, suggestions } from "./placing.js";
 
-const wordsIn = (text) => text.split(/,?\s+/).filter(Boolean);
+// What a copy keeps of its original, beside the fields of the form.
+const KEPT = `on_worker priority model timeout_seconds expires_in_seconds max_tokens_total max_cost
+  key max_attempts by_person decision_timeout_seconds output_schema expect files metadata`;
+const MAY_REPEAT = "The job has acted, and its copy may repeat what it did. Submit it?";
 
-export function submitPage() {
-  let pools;
-  let key = newKey(); // for as long as the form is unchanged, sending it again makes no second job
+export function submitPage({ from }) {
+  let form, original, suggested;
 
-  async function submit({ currentTarget }) {
-    const given = Object.fromEntries(new FormData(currentTarget));
+  async function load() {
+    suggested = await suggestions();
+    original ??= from && (await get(path`/v1/jobs/${from}`));
+    form ??= draftForm(from ?? "job", original ? valuesOf(original) : blank());
+  }
+
+  async function submit(key) {
+    const { task, instructions, collect, questions, batch } = form.values;
+    const tools = (original?.tools ?? ["*"]).filter((tool) => tool !== "ask_user");
     const fields = {
-      pool: given.pool,
-      max_steps: Number(given.max_steps),
-      launch: wordsIn(given.launch),
-      collect: given.collect ? ["**"] : null,
-      approval: given.approval ? "each" : "none",
-      tools: given.questions ? ["*", "ask_user"] : null,
+      ...(original && keptOf(original)),
+      ...placing(form.values),
+      instructions: instructions.trim() ? instructions : null,
+      collect: collect ? (original?.collect ?? ["**"]) : null,
+      tools: questions ? [...tools, "ask_user"] : original?.tools && tools,
+      secrets: form.secrets(),
     };
-    const lines = given.task.split("\n").filter((line) => line.trim());
-    const [kind, body] = given.batch
+    if (original?.acted && !confirm(MAY_REPEAT)) return false;
+    const lines = task.split("\n").filter((line) => line.trim());
+    const [kind, body] = batch
       ? ["batches", { jobs: lines.map((task) => ({ task })), defaults: fields }]
-      : ["jobs", { task: given.task, ...fields }];
-    const { id } = await post(`/v1/${kind}`, body, key);
+      : ["jobs", { task, ...fields }];
+    const address = withQuery(`/v1/${kind}`, { include_acted: original?.acted });
+    const { id } = await post(address, body, { key });
     location.hash = path`#/${kind}/${id}`;
   }
 
-  const field = (label, control) => h("label.field", h("span", label), control);
-  const option = (name, label) => h("label.option", h("input", { type: "checkbox", name }), label);
-  const task = {
-    name: "task",
-    rows: 5,
-    required: true,
-    placeholder: "What should be done, in plain language",
-  };
+  const view = () => [
+    heading(
+      original ? "Edit and submit again" : "New job",
+      original ? "It becomes a new job, outside any batch" : "A worker carries it out",
+      h("a.button", { href: "#/sheet" }, "Run a spreadsheet"),
+    ),
+    original?.images && notice("paused", "Its images are not copied.", "Retry keeps them."),
+    form.view(
+      submit,
+      form.text("task", "Task", { rows: 5, required: true, help: "In plain language" }),
+      form.text("instructions", "Instructions", { rows: 2, help: "Optional rules to follow" }),
+      form.secretFields(form.values.task, form.values.instructions),
+      placingFields(form, suggested),
+      form.option("questions", "Let the agent ask me questions"),
+      form.option("collect", "Bring back the files in the job's folder"),
+      !original && form.option("batch", "Each line is a job of its own"),
+      h(".actions", h("button.primary", "Submit")),
+    ),
+  ];
 
-  return {
-    title: "New job",
-    async load() {
-      const workers = (await get("/v1/workers")).items;
-      pools = [...new Set(workers.flatMap((worker) => worker.pools))];
-    },
-    view: () => [
-      heading("New job", "A worker carries it out on its desktop"),
-      h(
-        "form.card.form",
-        { onsubmit: action(submit), oninput: () => (key = newKey()) },
-        field("Task", h("textarea", task)),
-        h(
-          ".fields",
-          field(
-            "Open first",
-            h("input", { name: "launch", placeholder: "editor, browser or a URL" }),
-          ),
-          field(
-            "Pool",
-            h("input", { name: "pool", value: "default", list: "pools", required: true }),
-          ),
-          field(
-            "Steps at most",
-            h("input", { name: "max_steps", type: "number", value: 20, min: 1, required: true }),
-          ),
-        ),
-        h(
-          "datalist",
-          { id: "pools" },
-          pools.map((value) => h("option", { value })),
-        ),
-        option("approval", "Ask me before each action"),
-        option("questions", "Let the agent ask me questions"),
-        option("collect", "Bring back the files in the job's folder"),
-        option("batch", "Each line is a job of its own"),
-        h(".actions", h("button.primary", "Submit")),
-      ),
-    ],
-  };
+  return { title: "New job", load, view };
 }
+
+const blank = () => ({ ...placingDefaults(), task: "", instructions: "" });
+
+const keptOf = (job) => Object.fromEntries(KEPT.split(/\s+/).map((name) => [name, job[name]]));
+
+const valuesOf = (job) => ({
+  task: job.task,
+  instructions: job.instructions ?? "",
+  launch: job.launch?.join(" ") ?? "",
+  pool: job.pool,
+  profile: job.profile ?? "",
+  max_steps: String(job.max_steps),
+  approval: job.approval === "each",
+  questions: job.tools?.includes("ask_user"),
+  collect: Boolean(job.collect),
+});

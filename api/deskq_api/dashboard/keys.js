@@ -1,0 +1,72 @@
+// The keys that open the API, and what has been done with them.
+
+import { get, path, post } from "./api.js";
+import { h } from "./dom.js";
+import { when } from "./format.js";
+import { draftForm, wordsIn } from "./forms.js";
+import { badge, pager, table } from "./parts.js";
+import { removal, settingsPage, shownOnce } from "./settings.js";
+
+const ROLES = {
+  read: "read: sees everything",
+  submit: "submit: also starts and cancels",
+  review: "review: also decides and takes over",
+  admin: "admin: does everything",
+};
+
+export function keysPage(query) {
+  let made, audit;
+  const form = draftForm("key", { name: "", role: "read", pools: "", profiles: "" });
+  const listOrAll = (text) => (text.trim() ? wordsIn(text) : null);
+
+  async function add(key) {
+    const { name, role, pools, profiles } = form.values;
+    const request = { name, role, pools: listOrAll(pools), profiles: listOrAll(profiles) };
+    made = await post("/v1/keys", request, { key });
+  }
+
+  const adding = () =>
+    form.view(
+      add,
+      h("h2", "A new key"),
+      h(
+        ".fields",
+        form.input("name", "Name", { required: true, help: "Of a person or a program" }),
+        form.choice("role", "Role", ROLES),
+        form.input("pools", "Only these pools", { help: "Empty for all" }),
+        form.input("profiles", "Only these profiles", { help: "Empty for all" }),
+      ),
+      h(".actions", h("button.primary", "Add")),
+      made && shownOnce(`the key for ${made.name}`, made.key),
+    );
+
+  const entry = ({ at, by, action, subject }) => ({
+    cells: [[h("p.line", `${action} ${subject}`), h("p.line.small.muted", `by ${by}`)], when(at)],
+  });
+
+  return settingsPage("keys", {
+    about: "Who may do what",
+    ifNone: "Those in DESKQ_API_KEY are not listed.",
+    headings: { Role: "narrow", Name: "main", Made: "wide number", Actions: "controls" },
+    cells: ({ name, role, pools, profiles, created_at }) => [
+      badge(role),
+      [h("b.line", name), h("p.line.small.muted", reach({ pools, profiles }))],
+      when(created_at),
+      removal("Withdraw", `Withdraw ${name}? Its sessions end.`, path`/v1/keys/${name}`),
+    ],
+    async load() {
+      audit = await get("/v1/audit", { cursor: query.cursor, limit: 20 });
+    },
+    below: () => [
+      adding(),
+      audit.items.length > 0 && table({ Audit: "main", When: "number" }, audit.items.map(entry)),
+      pager("#/keys", query, audit.next_cursor),
+    ],
+  });
+}
+
+const reach = (limits) =>
+  Object.entries(limits)
+    .filter(([, names]) => names)
+    .map(([kind, names]) => `${kind}: ${names.join(", ") || "none"}`)
+    .join(" · ");

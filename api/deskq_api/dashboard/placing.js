@@ -1,0 +1,48 @@
+// The fields that say where and how a job runs, for a job's form and a spreadsheet's.
+
+import { get } from "./api.js";
+import { h } from "./dom.js";
+import { numberIn, wordsIn } from "./forms.js";
+import { session } from "./session.js";
+
+export const placingDefaults = () => ({
+  launch: "",
+  pool: session.key.pools?.[0] ?? "default",
+  profile: "",
+  max_steps: "20",
+  approval: false,
+});
+
+export async function suggestions() {
+  const [workers, profiles] = await Promise.all([get("/v1/workers"), get("/v1/profiles")]);
+  return {
+    pools: [...new Set(workers.items.flatMap((worker) => worker.pools))],
+    profiles: profiles.items.map((profile) => profile.name),
+  };
+}
+
+export const placingFields = (form, suggested) => [
+  h(
+    ".fields",
+    form.input("launch", "Open first", { help: "editor, browser or a URL" }),
+    form.input("profile", "Profile", { list: "profiles", help: "A kept sign-in" }),
+    form.input("pool", "Pool", { list: "pools", required: true }),
+    form.input("max_steps", "Steps at most", { type: "number", min: 1, required: true }),
+  ),
+  Object.entries(suggested).map(([id, names]) =>
+    h(
+      "datalist",
+      { id },
+      names.map((value) => h("option", { value })),
+    ),
+  ),
+  form.option("approval", "Ask me before each action"),
+];
+
+export const placing = (values) => ({
+  launch: wordsIn(values.launch),
+  pool: values.pool.trim(),
+  profile: values.profile.trim() || null,
+  max_steps: numberIn(values.max_steps),
+  approval: values.approval ? "each" : "none",
+});

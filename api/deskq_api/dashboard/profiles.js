@@ -1,0 +1,25 @@
+// Kept sign-ins.
+
+import { path } from "./api.js";
+import { h } from "./dom.js";
+import { size, when } from "./format.js";
+import { may } from "./session.js";
+import { removal, settingsPage } from "./settings.js";
+
+export const profilesPage = () =>
+  settingsPage("profiles", {
+    about: "Sign-ins that are kept from one job to the next",
+    ifNone: "The first job that names a profile makes it.",
+    headings: { Name: "main", Size: "wide number", Saved: "number", Actions: "controls" },
+    cells: ({ name, size: bytes, saved_at, saved_by }) => [
+      h("b.line", name),
+      size(bytes),
+      h("a", { href: path`#/jobs/${saved_by}` }, when(saved_at)),
+      may("admin") &&
+        removal(
+          "Remove",
+          `Remove ${name}? Its next job starts signed out.`,
+          path`/v1/profiles/${name}`,
+        ),
+    ],
+  });

@@ -1,0 +1,47 @@
+// Keeps the API's reading of a spreadsheet in step with a form's choices.
+
+import { post } from "./api.js";
+import { redraw } from "./live.js";
+
+const TYPING_PAUSE_MS = 400;
+export const PATIENT = { seconds: 240 };
+
+// The reader words its advice for the command line.
+const CONTROLS = [
+  [/`--skip (\w+)` leaves such rows out/, "Tick “Leave out $1” to leave such rows out"],
+  [/`--stored-values`/, "“Type numbers unrounded”"],
+  [/such as --encoding cp1252.*/, "under “Encoding”."],
+  [/with --sheet/, "under “Sheet”"],
+  [/is empty, and the template needs it\./, "is empty. Fill it in, or tick that it may be."],
+];
+const plainly = (text) => CONTROLS.reduce((words, [from, to]) => words.replace(from, to), text);
+
+export async function read(question) {
+  const answer = await post("/v1/sheets", question, PATIENT);
+  return { ...answer, errors: answer.errors.map(plainly), warnings: answer.warnings.map(plainly) };
+}
+
+/** Gives a function from a question to `{ answer, isCurrent }`, which asks when typing pauses. */
+export function reader() {
+  let wanted, answered, answer, timer;
+
+  async function ask(question) {
+    const reply = await read(JSON.parse(question)).catch((error) => ({ failure: error }));
+    if (question !== wanted) return;
+    [answered, answer] = [question, reply.failure ? refusal(reply.failure) : reply];
+    if (reply.failure?.isUncertain) wanted = null;
+    redraw();
+  }
+
+  return (question) => {
+    if (!question) return {};
+    if (JSON.stringify(question) !== wanted) {
+      wanted = JSON.stringify(question);
+      clearTimeout(timer);
+      timer = setTimeout(ask, TYPING_PAUSE_MS, wanted);
+    }
+    return { answer, isCurrent: answered === wanted };
+  };
+}
+
+const refusal = ({ message }) => ({ columns: {}, errors: [message], warnings: [], tasks: [] });

@@ -1,0 +1,47 @@
+// What the pages for profiles, keys, webhooks and schedules share.
+
+import { get, remove } from "./api.js";
+import { h } from "./dom.js";
+import { action } from "./live.js";
+import { button, empty, heading, notice, table } from "./parts.js";
+import { may } from "./session.js";
+
+export const SETTINGS = {
+  profiles: "Profiles",
+  keys: "Keys",
+  webhooks: "Webhooks",
+  schedules: "Schedules",
+};
+
+/** A page that lists `/v1/<section>`, with whatever `below` gives under the list. */
+export function settingsPage(section, { about, headings, cells, ifNone, below, load }) {
+  let items;
+  const title = SETTINGS[section];
+  const tab = ([other, name]) =>
+    h("a.chip", { href: `#/${other}`, "aria-current": other === section }, name);
+  const row = (item) => ({ key: item.id ?? item.name, cells: cells(item) });
+  return {
+    title,
+    async load() {
+      [{ items }] = await Promise.all([get(`/v1/${section}`), load?.()]);
+    },
+    view: () => [
+      heading(title, about),
+      may("admin") &&
+        h("nav.chips", { "aria-label": "Settings" }, Object.entries(SETTINGS).map(tab)),
+      items.length ? table(headings, items.map(row)) : empty(`No ${section} yet`, ifNone),
+      below?.(),
+    ],
+  };
+}
+
+/** The question names what goes, since the rows may have moved under the pointer. */
+export const removal = (label, question, address) =>
+  button(
+    label,
+    action(() => confirm(question) && remove(address)),
+    "danger",
+  );
+
+export const shownOnce = (what, secret) =>
+  notice("paused", `Copy ${what} now. It is not shown again:`, h("code.secret", secret));

@@ -1,0 +1,59 @@
+// Addresses that are told of events.
+
+import { path, post } from "./api.js";
+import { h } from "./dom.js";
+import { count, when } from "./format.js";
+import { draftForm } from "./forms.js";
+import { action } from "./live.js";
+import { button } from "./parts.js";
+import { removal, settingsPage, shownOnce } from "./settings.js";
+
+const EVENTS = {
+  "job.ended": "A job has ended",
+  "job.needs_input": "A job waits for a person",
+  "batch.ended": "A batch has ended",
+  "batch.paused": "A batch has paused",
+  "worker.unhealthy": "A worker is unhealthy",
+};
+
+export function webhooksPage() {
+  let made;
+  const form = draftForm("webhook", { url: "", "batch.ended": true });
+  const events = () => Object.keys(EVENTS).filter((event) => form.values[event]);
+
+  async function add(key) {
+    made = await post("/v1/webhooks", { url: form.values.url.trim(), events: events() }, { key });
+  }
+
+  return settingsPage("webhooks", {
+    about: "Other systems that are told what happens",
+    ifNone: "Add one below.",
+    headings: { Address: "main", Undelivered: "wide number", Actions: "controls" },
+    cells: ({ id, url, events, waiting, dropped, deliveries: [latest] }) => [
+      [
+        h("b.line", url),
+        h("p.line.small.muted", events.join(", ")),
+        latest && h("p.prose.small", { class: latest.problem ? "problem" : "muted" }, told(latest)),
+      ],
+      `${count(waiting)} waiting, ${count(dropped)} dropped`,
+      [
+        button(
+          "Send a test",
+          action(() => post(path`/v1/webhooks/${id}/test`)),
+        ),
+        removal("Remove", `Remove the webhook for ${url}?`, path`/v1/webhooks/${id}`),
+      ],
+    ],
+    below: () =>
+      form.view(
+        add,
+        h("h2", "A new webhook"),
+        form.input("url", "Address", { required: true, placeholder: "https://" }),
+        Object.entries(EVENTS).map(([event, label]) => form.option(event, label)),
+        h(".actions", h("button.primary", { disabled: !events().length }, "Add")),
+        made && shownOnce("the secret that signs its deliveries", made.secret),
+      ),
+  });
+}
+
+const told = ({ at, type, problem }) => `${when(at)}, ${type}: ${problem ?? "delivered"}`;

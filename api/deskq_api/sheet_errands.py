@@ -1,0 +1,105 @@
+"""Reads and writes spreadsheets with the command line's code.
+
+This is a program of its own, since a large workbook takes more time and memory than the API can
+spare. It works in a folder, and leaves its result there as RESULT.
+"""
+
+import csv
+import sys
+from pathlib import Path, PurePath
+from typing import Annotated, Any
+from zoneinfo import ZoneInfo
+
+from pydantic import Field
+
+from deskq.files.doubts import Doubt
+from deskq.files.results_workbook import write_workbook
+from deskq.files.spool import Spool
+from deskq.files.tasks import BadRows, Choices, read_columns, read_tasks
+from deskq_schemas.base import Prose, Record, Request
+from deskq_schemas.errors import DeskqError
+from deskq_schemas.job import FileId
+from deskq_schemas.template import render_address
+
+REQUEST, JOBS, RESULT = "request", "jobs", "result"
+_PREVIEWED = 10
+
+
+class SheetRequest(Request):
+    file: FileId
+    name: str = Field(max_length=255, pattern=r"\.[A-Za-z]{1,8}$")
+    """Its ending tells the format."""
+    template: Prose | None = None
+    """Without one, only the columns are read."""
+    key: Prose | None = None
+    launch: list[Prose] = Field([], max_length=10)
+    optional: list[str] = Field([], max_length=1_000)
+    skip: list[Annotated[Doubt, Field(strict=False)]] = Field([], max_length=len(Doubt))
+    sheet: str | None = Field(None, max_length=255)
+    encoding: str = Field("utf-8", pattern=r"^[\w-]{1,32}$")
+    stored_values: bool = False
+    whole: bool = False
+    """Whether to give every row, and not only the first ten."""
+
+    @property
+    def path(self) -> Path:
+        return Path(f"sheet{PurePath(f'x{self.name}').suffix}")
+
+
+class SheetReading(Record):
+    columns: dict[str, list[str]] = {}
+    """By sheet."""
+    errors: list[str] = []
+    """While there is any, there are no rows."""
+    warnings: list[str] = []
+    total: int = 0
+    tasks: list[str] = []
+    """The first ten."""
+    rows: list[dict[str, Any]] = []
+    row_numbers: list[int] = []
+
+
+def read(request: SheetRequest) -> SheetReading:
+    try:
+        if request.template is None:
+            return SheetReading(columns=read_columns(request.path, request.encoding))
+        return _rows(request, request.template)
+    except BadRows as bad:
+        return SheetReading(errors=bad.errors, warnings=bad.warnings)
+    except (DeskqError, csv.Error) as error:
+        return SheetReading(errors=[str(error).replace(str(request.path), request.name, 1)])
+
+
+def _rows(request: SheetRequest, template: str) -> SheetReading:
+    def check(row: dict[str, Any]) -> None:
+        for target in request.launch:
+            render_address(target, row, request.optional)
+
+    choices = Choices(
+        request.optional, None, request.skip, request.stored_values, request.key, check
+    )
+    found = read_tasks(
+        request.path, template, request.launch, request.encoding, request.sheet, choices
+    )
+    wanted = slice(None if request.whole else _PREVIEWED)
+    return SheetReading(
+        warnings=found.warnings,
+        total=len(found.items),
+        tasks=found.tasks[:_PREVIEWED],
+        rows=list(map(_with_whole_numbers_as_text, found.items[wanted])),
+        row_numbers=found.numbers[wanted],
+    )
+
+
+def _with_whole_numbers_as_text(row: dict[str, Any]) -> dict[str, Any]:
+    """A browser would round the long ones."""
+    return {name: str(value) if type(value) is int else value for name, value in row.items()}
+
+
+if __name__ == "__main__":
+    match sys.argv[1:]:
+        case ["read"]:
+            reading = read(SheetRequest.model_validate_json(Path(REQUEST).read_bytes()))
+            Path(RESULT).write_text(reading.model_dump_json(), "utf-8")
+        case ["write", zone]:
+            write_workbook(Spool(Path(JOBS)), Path(RESULT), ZoneInfo(zone))
