@@ -73,7 +73,8 @@ def test_the_key_signs_in_and_an_empty_fleet_says_what_to_do(fleet, visitor):
     assert visitor.evaluate("[document.cookie, localStorage.length]") == ["", 0]
     visitor.get_by_role("link", name="Waiting", exact=True).click()
     expect(visitor.get_by_text("Nothing is waiting")).to_be_visible()
-    press(visitor, "Sign out")
+    with visitor.expect_event("load"):  # closing a page amid its reload can hang
+        press(visitor, "Sign out")
     expect(visitor.get_by_label("API key")).to_be_visible()
 
 
@@ -215,7 +216,7 @@ def test_a_batch_is_filtered_by_cause_paged_retried_and_cancelled(fleet, desk, p
     until(lambda: fleet.client.get_batch(batch).counts["cancelled"] == 58)
 
     page.goto("/#/jobs?error=model_error")
-    expect(rows).to_have_text([re.compile(tasks[1])] * 2)
+    expect(rows).to_have_text([re.compile(tasks[1])])  # not the one that was retried
 
 
 def test_every_page_fits_a_narrow_window_and_has_no_serious_barrier(fleet, desk, page):

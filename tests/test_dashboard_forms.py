@@ -56,7 +56,9 @@ def test_a_workbook_is_previewed_corrected_run_once_and_downloaded(fleet, desk, 
     page = open_as("submit", "sheet")
     preview, start = page.locator(".preview"), page.get_by_role("button", name="Start")
 
-    page.get_by_label("File").set_input_files(save(file, first, [421, "#N/A"], ["Total", 57.12]))
+    page.get_by_label("File", exact=True).set_input_files(
+        save(file, first, [421, "#N/A"], ["Total", 57.12])
+    )
     for words, column in (("Enter ", "No."), (" for ", "Amount"), (": ", "Notes")):
         page.get_by_label("Template").press_sequentially(words)
         press(page, column)
@@ -64,7 +66,9 @@ def test_a_workbook_is_previewed_corrected_run_once_and_downloaded(fleet, desk, 
     expect(preview).to_contain_text("row 6. Tick “Leave out totals”")
     expect(start).to_be_disabled()
 
-    page.get_by_label("File").set_input_files(save(file, first, [421, 100 / 3], ["Total", 57.12]))
+    page.get_by_label("File", exact=True).set_input_files(
+        save(file, first, [421, 100 / 3], ["Total", 57.12])
+    )
     page.get_by_label("Notes may be empty").check()
     page.get_by_label("Leave out totals").check()
     page.get_by_label("Key").fill("bill-{{No.}}")
@@ -97,7 +101,7 @@ def test_a_workbook_is_previewed_corrected_run_once_and_downloaded(fleet, desk, 
     ]
 
     page.goto("/#/sheet")
-    page.get_by_label("File").set_input_files(save(file, first, [421, 40]))
+    page.get_by_label("File", exact=True).set_input_files(save(file, first, [421, 40]))
     press(page, "Start 2 rows")
     expect(page.get_by_text("Changed since, and not entered again: row 5.")).to_be_visible()
     assert len(desk.window.clicks) == 2

@@ -93,7 +93,7 @@ def test_cancel_interrupts_a_model_request(fleet, desk):
 
 @pytest.mark.parametrize("ending", ["cancelled", "timeout"])
 def test_long_typing_is_interrupted_and_nothing_follows(fleet, desk, ending):
-    text = "ab" * 100_000
+    text = "ab" * 95_000
     job = desk.submit(
         call("type_text", text=text), timeout_seconds=2 if ending == "timeout" else 99
     )

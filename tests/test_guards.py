@@ -20,7 +20,7 @@ JSON = {"Content-Type": "application/json"}
 # A header and an end, with no pixels between.
 EMPTY_PNG = b"data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAAAElFTkSuQmCC"
 LASTING_KEYS = (
-    *(f"deskq:{name}" for name in ("format", "migrations", "sequence", "sweep", "totals")),
+    *(f"deskq:{name}" for name in ("audit", "format", "migrations", "sequence", "sweep", "totals")),
     *(f"deskq:{name}" for name in ("worker", "listeners")),  # these go with their workers
     "_kombu.binding",
 )

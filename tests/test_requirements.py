@@ -37,7 +37,9 @@ def drain(store, member):
 
 
 def hint(store, job):
-    return store.run(Hints(Workers(store.database), store.batches).added_to(job)).hint
+    return store.run(
+        Hints(store.database, Workers(store.database), store.batches).added_to(job)
+    ).hint
 
 
 def test_requirements_come_from_apps_addresses_plugin_tools_and_features(hologram):

@@ -166,6 +166,9 @@ def test_the_model_asks_for_a_person_who_helps_from_a_real_browser(fleet, desk):
         expect(page.get_by_text("You have the desktop")).to_be_visible()
         desktop = page.get_by_role("img", name="The desktop, live")
         expect(desktop).to_have_js_property("width", 1920)
+        press(page, "Previous step")
+        press(page, "Next step")  # the screen is still, so no frame comes for the new canvas
+        expect(desktop).to_have_js_property("width", 1920)
         desktop.click()
         page.keyboard.type("Ab ")
         page.keyboard.insert_text("é")  # as another layout gives it

@@ -99,7 +99,8 @@ def read_columns(path: Path, encoding: str = "utf-8") -> dict[str, list[str]]:
     if suffix in _JSON_LINES:
         first = next(_lines(_decoded(path, encoding), is_json=True, are_rows=True), Line(0, {}))
         return {"": list(first.values)}
-    return {"": max(map(likely_columns, tops_of(_decoded(path, encoding)).values()), key=len)}
+    by_delimiter = tops_of(_decoded(path, encoding)).values()
+    return {"": likely_columns([max(ways, key=len) for ways in zip(*by_delimiter, strict=False)])}
 
 
 def _readable_suffix(path: Path) -> str:

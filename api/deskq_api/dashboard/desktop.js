@@ -32,16 +32,23 @@ export function liveDesktop(id) {
     };
   }
 
-  let newest, isDrawing;
+  let newest, picture, isDrawing;
+
+  /** Also after each drawing of the page: a canvas may be new, and a still screen sends nothing. */
+  function paint() {
+    const canvas = element("canvas");
+    if (!canvas || !picture || canvas.painted === picture) return;
+    Object.assign(canvas, { width: picture.width, height: picture.height, painted: picture });
+    canvas.getContext("2d").drawImage(picture, 0, 0);
+  }
+
   async function show(frame) {
     newest = frame;
     if (isDrawing) return;
     isDrawing = true;
     for (let shown; shown !== newest;) {
-      const picture = await createImageBitmap((shown = newest));
-      const canvas = element("canvas");
-      if (canvas) Object.assign(canvas, { width: picture.width, height: picture.height });
-      canvas?.getContext("2d").drawImage(picture, 0, 0);
+      picture = await createImageBitmap((shown = newest));
+      paint();
     }
     isDrawing = false;
     if (hasPicture) return;
@@ -134,14 +141,16 @@ export function liveDesktop(id) {
   return {
     watch,
     leave: () => socket?.close(),
-    screen: () =>
-      h(
+    screen() {
+      queueMicrotask(paint);
+      return h(
         ".screen.desktop",
         { class: control && "is-mine" },
         h("canvas", { role: "img", "aria-label": "The desktop, live", ...(control && pointer) }),
         !hasPicture && h("p.muted", problem || "Connecting"),
         control && h("textarea", keyboard),
-      ),
+      );
+    },
     takeOverButton(job) {
       // Someone else may have handed it back.
       if (!job.taken_over && job.step_count >= takenAtStep) control = null;
