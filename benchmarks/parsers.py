@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import time
 import timeit
 
 from benchmarks.common import finish, report
@@ -25,7 +26,8 @@ def crashes_of(parser):
 def seconds_for(parser, text):
     # Each ends differently, so that no cache answers.
     endings = itertools.count()
-    return min(timeit.repeat(lambda: parser.survives(f"{text}{next(endings)}"), number=1, repeat=3))
+    timer = timeit.Timer(lambda: parser.survives(f"{text}{next(endings)}"), timer=time.process_time)
+    return min(timer.repeat(number=1, repeat=3))
 
 
 def growths_of(parser):

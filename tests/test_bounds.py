@@ -1,5 +1,6 @@
 """Nothing small can stop the API or a worker. The API's peak of memory is checked throughout."""
 
+import asyncio
 import shutil
 import socket
 
@@ -9,6 +10,9 @@ import pytest
 from openpyxl.styles import PatternFill
 
 from deskq import ApiError
+from deskq_api.bounds import Crowding
+from deskq_store.database import Database
+from deskq_store.settings import FleetSettings
 from tests.support import abuse
 from tests.support.fleet import DESKQ, Run
 from tests.support.model.script import Message, Raw, ToolCall, call, click, say
@@ -109,6 +113,26 @@ def test_a_crowd_is_served_to_the_end(fleet, path, count):
     )
 
     assert sum('"status":"cancelled"' in reply for reply in replies) == count
+
+
+@pytest.mark.parametrize(("path", "query"), [("/a/events", b""), ("/a", b"wait=0.5")])
+def test_a_request_overtakes_a_crowd_that_came_to_wait(fleet, path, query):
+    database, answered = Database(FleetSettings(redis_url=fleet.redis.url)), []
+
+    async def answer(scope, *_):
+        await database.ping()
+        answered.append(scope)
+
+    async def arrive(*requests):
+        crowding = Crowding(answer, room=1000)
+        await asyncio.gather(*(crowding(request, None, None) for request in requests))
+        await database.close()
+
+    waiter = {"type": "http", "path": path, "query_string": query}
+    other = {"type": "http", "path": "/a", "query_string": b"wait=0.0"}
+    asyncio.run(arrive(*[waiter] * 500, other, *[waiter] * 100))
+
+    assert answered.index(other) < 250
 
 
 def test_a_crowd_past_the_limit_on_files_is_told_so(fleet):

@@ -18,3 +18,9 @@ def test_a_parser_takes_any_text_or_refuses_it_in_its_own_way(name, data):
         parser.parse(text)
     except Exception as error:
         assert isinstance(error, parser.refusal), repr(error)
+
+
+@pytest.mark.timeout(60)
+@pytest.mark.parametrize(("name", "piece"), [("number formats", "["), ("answers", "{")])
+def test_a_long_run_of_openings_is_no_endless_work(name, piece):
+    PARSERS[name].parse(piece * 1_000_000)

@@ -124,6 +124,8 @@ def test_workbook_cells_read_as_they_are_shown(tmp_path):
         "7.3%": (0.0725, "0.0%"),
         "2027-01-02": (datetime.datetime(2027, 1, 2, 13, 5), "dd.mm.yyyy"),
         "7%": (0.07, "0%"),
+        "50%": (0.5, "General%"),
+        f"1.5{'0' * 449}": (1.5, f"0.{'0' * 450}"),
         "123456789012345": (123456789012345, "0"),
         "2026-01-31": (datetime.datetime(2026, 1, 31), "dd/mm/yyyy"),
         "2026-01-31 09:30": (datetime.datetime(2026, 1, 31, 9, 30), "yyyy-mm-dd hh:mm"),

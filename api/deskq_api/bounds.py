@@ -5,13 +5,14 @@ import math
 import sys
 from contextlib import suppress
 
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, QueryParams
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from deskq_api.errors import error_response
 from deskq_schemas import limits
+from deskq_store.database import GIVES_WAY
 
 SILENT_SECONDS = 15
 
@@ -43,11 +44,13 @@ def room_for_requests() -> float:
 
 
 class Crowding:
+    """Long polls and streams queue among themselves, so a crowd of them delays nobody else."""
+
     def __init__(self, app: ASGIApp, room: float) -> None:
         self._app = app
         self._room = room
         self._open = 0
-        self._starting = asyncio.Semaphore(_STARTING_AT_ONCE)
+        self._starting = {waits: asyncio.Semaphore(_STARTING_AT_ONCE) for waits in (False, True)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -60,14 +63,20 @@ class Crowding:
                 503, f"{problem} allows. Raise `ulimit -n`.", {"Connection": "close"}
             )
             return await refusal(scope, receive, send)
+        GIVES_WAY.set(waits := _comes_to_wait(scope))
         self._open += 1
         try:
             # Thousands that started in one round of the event loop would time Redis's replies out.
-            async with self._starting:
+            async with self._starting[waits]:
                 await asyncio.sleep(0)
             return await self._app(scope, receive, send)
         finally:
             self._open -= 1
+
+
+def _comes_to_wait(scope: Scope) -> bool:
+    seconds = QueryParams(scope["query_string"]).get("wait", "0")
+    return bool(seconds.strip("0.") or scope["path"].endswith("/events"))
 
 
 class BodyLimits:

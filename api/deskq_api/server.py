@@ -1,6 +1,7 @@
 """Runs the API, with the sweep beside it."""
 
 import asyncio
+import gc
 import logging
 import socket
 
@@ -75,6 +76,7 @@ async def serve(settings: ApiSettings, host: str, port: int) -> None:
         await migrate(services.database)
         listener = listen(host, port)
         server = _Server(services)
+        gc.freeze()  # or each full collection, which stops all requests, walks the libraries too
         upkeep = asyncio.create_task(_keep_up(services))
         upkeep.add_done_callback(lambda _: server.stop())
         chores += [upkeep, asyncio.create_task(services.changes.listen())]

@@ -4,16 +4,16 @@ with the date in ISO form. Those are the sheet's own dress, which a form does no
 import datetime
 import re
 import unicodedata
-from decimal import ROUND_HALF_UP, Context, Decimal
+from decimal import MAX_PREC, ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
 
-_TOKEN = re.compile(r'"[^"]*"|\[[^]]*]|[\\_*].|General|.', re.IGNORECASE | re.DOTALL)
+_TOKEN = re.compile(r'"[^"]*"|\[[^][]*]|[\\_*].|General|.', re.IGNORECASE | re.DOTALL)
 _DIGITS = ("0", "#", "?")
 _CURRENCY = re.compile(
     r"(?i:s?fr|kr|zł|kč|ft|lei|лв|руб|rs|rp|rm)\.?|R|EUR|USD|GBP|CHF|JPY|CNY|CAD|AUD|NZD|SEK|NOK|DKK"
     r"|PLN|CZK|HUF|RON|INR|BRL|MXN|ZAR|SGD|HKD|AED|TRY|RUB|UAH|KRW"
 )
-_EXACT = Context(prec=400, rounding=ROUND_HALF_UP)
+_EXACT = Context(prec=MAX_PREC, rounding=ROUND_HALF_UP)
 
 
 def stored_number(number: float, number_format: str) -> str:
@@ -41,9 +41,7 @@ def _number(number: float, tokens: tuple[str, ...], *, rounds: bool) -> str:
     places = [n for n, token in enumerate(tokens) if token in _DIGITS or token.lower() == "general"]
     is_percent = "%" in tokens
     # A spreadsheet keeps 15 digits. Beyond them lies only binary noise.
-    exact = Decimal(
-        f"{number * (100 if is_percent else 1):.15g}" if number % 1 or is_percent else int(number)
-    )
+    exact = Decimal(f"{number:.15g}" if number % 1 else int(number)).scaleb(2 * is_percent, _EXACT)
     if not places:
         return f"{exact:f}{'%' * is_percent}"
     start = min(places[0], tokens.index(".")) if "." in tokens else places[0]

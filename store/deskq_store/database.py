@@ -4,7 +4,8 @@ import asyncio
 import json
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
+from contextvars import ContextVar
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -27,6 +28,9 @@ FULL = (
     "Redis has reached its maxmemory, so it takes no new work. Accepted work goes on. "
     "Raise maxmemory, or delete ended jobs and batches."
 )
+# Set by a task whose calls may wait for those of others, as one of a crowd of long polls can.
+GIVES_WAY = ContextVar("gives_way", default=False)
+
 _CONNECTIONS = 6
 _LIBRARY = ("common", "outbox", "keys", "queues", "batches", "lifecycle")
 # A full Redis refuses new work, but work under way must still be able to end and be removed.
@@ -70,11 +74,13 @@ class _Patient(Redis):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         self._turns = asyncio.Semaphore(_CONNECTIONS - 1)  # one is for the notices
+        self._turns_of_those_giving_way = asyncio.Semaphore(_CONNECTIONS - 2)
         self._failure: exceptions.RedisError | None = None
 
     async def execute_command(self, *arguments: Any, **options: Any) -> Any:
         known_failure = self._failure
-        async with self._turns:
+        lane = self._turns_of_those_giving_way if GIVES_WAY.get() else nullcontext()
+        async with lane, self._turns:
             if self._failure and self._failure is not known_failure:
                 raise type(self._failure)(*self._failure.args)
             try:

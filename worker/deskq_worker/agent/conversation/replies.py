@@ -15,7 +15,7 @@ from deskq_worker.agent.tools.toolbox import Toolbox
 _MOST_SURPLUS_CALLS = 4
 _CALL_AS_TEXT = re.compile(
     r"""<\|?(tool_call|function)[>=|_]|\[TOOL_CALLS\]"""
-    r"""|^\W*(json)?\W*\{\s*"(name|tool|action)"\s*:.*"(arguments|parameters)"\s*:""",
+    r"""|^\W*(json\W*)?\{\s*"(name|tool|action)"\s*:.*"(arguments|parameters)"\s*:""",
     re.DOTALL,
 )
 
