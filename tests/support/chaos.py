@@ -10,7 +10,7 @@ import shutil
 import signal
 import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from pathlib import Path
 
 import deskq_store
@@ -62,6 +62,8 @@ class Chaos:
         self.jobs, self.windows, self.settling_seconds, self.workers = {}, [], [], []
         self.batches, self.pauses = {}, 0
         self._hook, self._seen_on_the_way = [], []
+        # Each request holds its screenshots, which a long run has no memory for.
+        fleet.model.requests = defaultdict(lambda: deque(maxlen=0))
         for _ in range(workers):
             # One pixel for each step of the grid, so that a click names its job.
             display, proxy = fleet.display(size="1000x1000"), fleet.own(Proxy(fleet.redis.port))
@@ -159,7 +161,7 @@ class Chaos:
         return list(self.fleet.client.jobs(batch=batch))
 
     def _jobs_started(self):
-        return sum(map(bool, list(self.fleet.model.requests.values())))
+        return len(self.fleet.model.requests)
 
     def _next_batch_in_line(self):
         newest = map(self.fleet.client.get_batch, list(self.batches)[-BACKLOG:])
