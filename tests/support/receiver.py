@@ -35,6 +35,10 @@ class Receiver(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
 
+    def handle(self):
+        with suppress(OSError):  # a sender may be killed at any time
+            super().handle()
+
     def do_POST(self):
         server, length = self.server, int(self.headers["Content-Length"])
         if len(body := self.rfile.read(length)) < length:
@@ -47,11 +51,10 @@ class _Handler(BaseHTTPRequestHandler):
         server.tries.append((self.path, self.headers["webhook-id"]))
         if (status := server.answer()) < 300:
             server.accepted[self.headers["webhook-id"]] = event
-        with suppress(OSError):
-            self.send_response(status, "Private words")
-            self.send_header("Location", "/elsewhere")
-            self.send_header("Content-Length", "0")
-            self.end_headers()
+        self.send_response(status, "Private words")
+        self.send_header("Location", "/elsewhere")
+        self.send_header("Content-Length", "0")
+        self.end_headers()
 
     def log_message(self, *_):
         pass
