@@ -24,7 +24,8 @@ def test_no_key_overtakes_a_click_that_a_slow_window_manager_holds(tmp_path):
     with trial_of("tk", tmp_path) as trial:
         manager = trial.display.openbox
         manager.send(signal.SIGSTOP)
-        threading.Timer(1, manager.send, [signal.SIGCONT]).start()
+        # Longer than a display may be silent.
+        threading.Timer(6, manager.send, [signal.SIGCONT]).start()
 
         outcome = trial.click(cases.clicks()[1])
 

@@ -59,7 +59,9 @@ class Xterm(App):
 
     def open(self):
         for_the_program = "*omitTranslation: popup-menu,select,reset"
-        options = ("-u8", "-maximized", "-T", self.title, "-xrm", for_the_program)
+        # Omitting those takes xterm's usual key for pasting with it.
+        paste = "*VT100.translations: #override Shift<KeyPress>Insert: insert-selection(PRIMARY)"
+        options = ("-u8", "-maximized", "-T", self.title, "-xrm", for_the_program, "-xrm", paste)
         reader = (SYSTEM_PYTHON, "-B", WINDOWS / "terminal.py", self._log)
         self.display.start("xterm", *options, "-e", *reader)
 

@@ -19,11 +19,19 @@ _DRAG_STEPS = 12
 
 
 class Hands:
-    def __init__(self, system: System, screen: Screen, may_go_on: Callable[[], None]) -> None:
-        """`may_go_on` is called between the pieces of a gesture, and raises to stop it."""
+    def __init__(
+        self,
+        system: System,
+        screen: Screen,
+        may_go_on: Callable[[], None],
+        checkpoint: Callable[[], None],
+    ) -> None:
+        """`may_go_on` is called between the pieces of a gesture, and raises to stop it. Once all
+        are sent, a lost lease no longer undoes it, and only `checkpoint` is called."""
         self._system = system
         self._screen = screen
         self._may_go_on = may_go_on
+        self._checkpoint = checkpoint
         self.accept_pointer()
 
     def accept_pointer(self) -> None:
@@ -53,6 +61,7 @@ class Hands:
             match gesture:
                 case Clicking(button=button, count=count):
                     self._system.click(button, count)
+                    self._system.await_click(button, self._checkpoint)
                 case Scrolling(right=right, down=down):
                     self._system.scroll(right, down)
                 case Dragging():

@@ -61,7 +61,7 @@ class LocalDesktop:
         self.system = _this_system()
         self.system.release_everything()
         self._layout = self.system.layout()
-        self._hands = Hands(self.system, self._screen, self._may_go_on)
+        self._hands = Hands(self.system, self._screen, self._may_go_on, checkpoint)
         self.person = PersonsHands(self.system, self._screen, self._require_lease)
         self.eyes = Eyes(self._view, self.system, image_format)
 

@@ -80,6 +80,9 @@ class System(ABC):
             raise Impossible(f"this system has no {button} button")
         self.gui.click(button=button, clicks=count)
 
+    def await_click(self, button: MouseButton, meanwhile: Callable[[], None]) -> None:  # noqa: B027
+        """Wait until no key can overtake the click."""
+
     def scroll(self, right: int, down: int) -> None:
         if down:
             self.gui.scroll(-down)

@@ -54,12 +54,15 @@ class X11(System):
             fake_input(self._display, event, _BUTTONS[button])
             self._display.sync()
             time.sleep(_SECONDS_BETWEEN_CLICKS if count > 1 else 0)
+
+    def await_click(self, button: MouseButton, meanwhile: Callable[[], None]) -> None:
         # A window manager freezes the pointer until it has passed a press on. Keys are not frozen,
         # so the next ones would overtake the click.
         give_up_at = time.monotonic() + STALL_SECONDS
         while button in self.held_buttons():
             if time.monotonic() > give_up_at:
                 raise PartlyPerformed("the window manager has not passed the click on")
+            meanwhile()
             time.sleep(0.001)
 
     def is_at_work(self) -> bool:
