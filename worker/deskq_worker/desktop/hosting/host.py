@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from deskq_schemas.job import is_web_address
 from deskq_worker.desktop.hosting.apps import Launch, launch_for
 from deskq_worker.desktop.hosting.displays import Display
 from deskq_worker.desktop.process.parent import DesktopProcess
@@ -76,7 +77,7 @@ class DesktopHost:
         self._display.use_folder(folder)
         for target, launch in zip(targets, launches, strict=True):
             await self._display.launch(launch)
-            if not await desktop.await_window(_LAUNCH_SECONDS):
+            if not await desktop.await_window(_LAUNCH_SECONDS, is_web_address(target)):
                 raise NotOpened(f"{target} opened no window within {_LAUNCH_SECONDS} seconds.")
         # Only now, so as not to slow this job's start. The next job is likely to be like it.
         if not self._spare and (display := self._display.successor()):

@@ -105,10 +105,10 @@ class LocalDesktop:
         self._hands.accept_pointer()  # an emergency stop ends a job too
         return self.eyes.last_look(width)
 
-    def await_window(self, seconds: float) -> bool:
+    def await_window(self, seconds: float, opens_page: bool) -> bool:
         """Wait for an app that has just been started to show itself."""
         before, give_up_at = self.eyes.latest, time.monotonic() + seconds
-        self.eyes.note_input()
+        self.eyes.note_launch(opens_page)
         while self.eyes.latest.windows == before.windows:
             if time.monotonic() > give_up_at:
                 return False

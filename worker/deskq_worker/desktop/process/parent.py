@@ -100,8 +100,8 @@ class DesktopProcess:
     async def begin_job(self, *, keeps_snapshots: bool = False) -> None:
         await self._call("begin_job", keeps_snapshots)
 
-    async def await_window(self, seconds: float) -> bool:
-        return bool(await self._call("await_window", seconds))
+    async def await_window(self, seconds: float, opens_page: bool) -> bool:
+        return bool(await self._call("await_window", seconds, opens_page))
 
     async def look(self, width: int, awaited: Awaited | None = None) -> Sight:
         started = time.monotonic()

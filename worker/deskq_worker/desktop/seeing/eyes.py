@@ -68,6 +68,10 @@ class Eyes:
         self._shown_to_reviewer, self._last_key = None, []
         self._watch.motions.note_input(self.latest.time)
 
+    def note_launch(self, opens_page: bool) -> None:
+        self.note_input()
+        self._sent = Input(self.latest, self._watch.motions.caret, opens_page=opens_page)
+
     def note_key(self) -> None:
         """Or the echo of a long text would be taken for an animation."""
         self._watch.motions.note_input(self.latest.time)

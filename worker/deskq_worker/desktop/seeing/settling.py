@@ -16,11 +16,13 @@ _LONGEST_SETTLING = 1.5
 _LONGEST_BUSY = 8
 
 # How long the screen must be quiet. A large repaint is usually the whole reaction. A new window
-# is drawn in several goes. A button that lights up, or a flicker after Enter, only says that the
-# input has arrived, and waiting for the rest is far cheaper than one more model request.
+# is drawn in several goes, but a browser's shows a spinner or a blank page until it is done. A
+# button that lights up, or a flicker after Enter, only says that the input has arrived, and
+# waiting for the rest is far cheaper than one more model request.
 _QUIET_AFTER_ECHO = 0.04
 _QUIET_AFTER_LARGE = 0.05
 _QUIET_AFTER_FOCUS = 0.12
+_QUIET_AFTER_PAGE = 0.12
 _QUIET_AFTER_SMALL = 0.2
 _QUIET_AFTER_WINDOW = 0.35
 _QUIET_AFTER_FEEDBACK = 0.55
@@ -143,7 +145,7 @@ class Settling:
         if is_replaced and is_blank(now.frame):
             return _QUIET_WHILE_BLANK
         if has_new_window:
-            return _QUIET_AFTER_WINDOW
+            return _QUIET_AFTER_PAGE if sent.opens_page else _QUIET_AFTER_WINDOW
         if not sent.is_text and has_faded(before.frame, now.frame, changes):
             return _QUIET_WHILE_FADED
         if is_large:

@@ -30,6 +30,8 @@ class Input:
     is_text: bool = False
     is_enter: bool = False
     is_one_key: bool = False
+    opens_page: bool = False
+    """A browser was started on an address."""
 
 
 class Watch:
