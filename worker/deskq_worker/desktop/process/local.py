@@ -108,7 +108,7 @@ class LocalDesktop:
     def await_window(self, seconds: float, opens_page: bool) -> bool:
         """Wait for an app that has just been started to show itself."""
         before, give_up_at = self.eyes.latest, time.monotonic() + seconds
-        self.eyes.note_launch(opens_page)
+        self.eyes.note_input(opens_page=opens_page)
         while self.eyes.latest.windows == before.windows:
             if time.monotonic() > give_up_at:
                 return False

@@ -58,19 +58,20 @@ class Eyes:
         return guards.is_sure_to_have_moved_on(self._watch, self._seen)
 
     def note_input(
-        self, clicked: Point | None = None, *, is_text: bool = False, is_enter: bool = False
+        self,
+        clicked: Point | None = None,
+        *,
+        is_text: bool = False,
+        is_enter: bool = False,
+        opens_page: bool = False,
     ) -> None:
         pixel, caret = clicked and self._watch.pixel(clicked), self._watch.motions.caret
         if last := self._sent:  # within a turn, it has had no time to blink
             caret = None if last.is_text else self._watch.caret_since(last)
             self._watch.motions.caret = caret
-        self._sent = Input(self.latest, caret, pixel, is_text, is_enter)
+        self._sent = Input(self.latest, caret, pixel, is_text, is_enter, opens_page=opens_page)
         self._shown_to_reviewer, self._last_key = None, []
         self._watch.motions.note_input(self.latest.time)
-
-    def note_launch(self, opens_page: bool) -> None:
-        self.note_input()
-        self._sent = Input(self.latest, self._watch.motions.caret, opens_page=opens_page)
 
     def note_key(self) -> None:
         """Or the echo of a long text would be taken for an animation."""
