@@ -11,12 +11,14 @@ from openpyxl.styles import PatternFill
 
 from deskq import ApiError
 from deskq_api.bounds import Crowding
+from deskq_schemas import limits
 from deskq_store.database import Database
 from deskq_store.settings import FleetSettings
 from tests.support import abuse
 from tests.support.fleet import DESKQ, Run
 from tests.support.model.script import Message, Raw, ToolCall, call, click, say
 from tests.support.processes import Process, free_port, is_listening, until
+from tests.support.store import Store, step
 
 MIB = 2**20
 PEAK = "import resource; print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
@@ -60,6 +62,20 @@ def test_large_defaults_are_stored_once_and_listed_in_bounded_pages(fleet, desk)
     fleet.client.cancel_batch(batch)
     assert len(list(fleet.client.results(batch))) == 1000
     assert fleet.client.retry(rest[0]).metadata == abuse.LARGE_DEFAULTS["metadata"]
+
+
+def test_a_job_with_the_longest_steps_is_listed_whole_without_being_held(fleet):
+    with Store(fleet.redis) as store:
+        job = store.submit(pool="wordy")
+        wordy = [step(n + 1, note="x" * limits.REPLY_CHARACTERS) for n in range(400)]
+        store.fail(store.claim(store.member("wordy", pools=["wordy"])), *wordy)
+    peak = fleet.api.peak_bytes
+
+    numbers = [each.number for each in fleet.client.steps(job, after=1)]
+
+    assert numbers == list(range(2, 401))
+    assert fleet.api.peak_bytes - peak < 50 * MIB
+    fleet.client.delete(job)
 
 
 def test_a_job_gets_the_secrets_that_its_batch_shares(fleet, desk):

@@ -55,7 +55,7 @@ def test_a_step_that_arrives_after_its_outcome_does_not_erase_it(store):
     store.run(lease.record(step(), acts=True, usage=Usage()))
 
     job = store.run(store.jobs.get(job.id))
-    assert (job.acted, store.run(store.jobs.steps(job))[0].outcome) == (False, "skipped")
+    assert (job.acted, store.steps(job)[0].outcome) == (False, "skipped")
 
 
 def test_a_claim_that_arrives_after_its_job_has_ended_takes_no_other(store):

@@ -38,7 +38,7 @@ _NEED_MEMORY = {"submit", "retry", "register_file", "stage_batch", "commit_batch
 # These write nothing, so they are answered even while Redis refuses writes.
 _READ_ONLY = {
     *("get_job", "list_jobs", "list_batches", "list_results", "list_workers"),
-    *("find_made", "list_profiles", "list_webhooks", "list_schedules"),
+    *("find_made", "list_profiles", "list_webhooks", "list_schedules", "list_steps"),
     *("list_recipes", "search_jobs", "summarise", "measure_queues"),
 }
 _REFUSAL = re.compile(r"REFUSED (\w+) <(.*)>")

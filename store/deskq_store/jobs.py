@@ -1,6 +1,7 @@
 """What a user can do with jobs. `by` is the name of their key."""
 
 import hmac
+from collections.abc import AsyncIterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -109,14 +110,15 @@ class Jobs:
         )
         return read_job(fields)
 
-    async def steps(self, job: Job, after: int = 0) -> list[Step]:
+    async def steps(self, job: Job, after: int = 0) -> AsyncIterator[Step]:
         """The steps that `job` had when it was read, from number `after` + 1 on."""
-        if job.step_count <= after:
-            return []
-        with self._database.reaching():
-            stored = await self._database.redis.lrange(
-                key("steps", job.id), after, job.step_count - 1
-            )
+        while after < job.step_count and (steps := await self._next_steps(job, after)):
+            for step in steps:
+                yield step
+            after += len(steps)
+
+    async def _next_steps(self, job: Job, after: int) -> list[Step]:
+        stored = await self._database.run("list_steps", id=job.id, after=after, last=job.step_count)
         steps = [Step.model_validate_json(text) for text in stored]
         record: dict[str, str] = {}
         if any(step.decision for step in steps):

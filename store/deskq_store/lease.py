@@ -79,11 +79,11 @@ class Lease:
     async def earlier_steps(self) -> list[Step]:
         """Oldest first: those of the jobs that this one retries, then of its earlier attempts."""
         jobs, job = Jobs(self.database, max_queued=0), self.job
-        steps = await jobs.steps(job)
+        steps = [step async for step in jobs.steps(job)]
         with suppress(NotFound):  # an earlier try may have been kept long enough
             while job.retry_of:
                 job = await jobs.get(job.retry_of)
-                steps = await jobs.steps(job) + steps
+                steps = [step async for step in jobs.steps(job)] + steps
         return steps
 
     async def _record(self, step: Step, usage: Usage, **arguments: Any) -> None:

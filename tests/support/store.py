@@ -51,6 +51,12 @@ class Store(ExitStack):
     def rows(self, batch_id):
         return self.run(self.jobs.page(1000, batch=batch_id)).items
 
+    def steps(self, job):
+        async def read():
+            return [step async for step in self.jobs.steps(job)]
+
+        return self.run(read())
+
     def member(self, name="one", pools=("default",), offers=(), version=VERSION):
         facts = {"host": "", "model": "", "dialect": "", "virtual": True}
         profile = WorkerProfile(name=name, pools=pools, offers=offers, version=version, **facts)

@@ -46,7 +46,7 @@ async def _stream(
     ):
         while not use.changes.is_closing and await is_still_let_in(request, use):
             job = await use.jobs.get(job_id)
-            for step in await use.jobs.steps(job, after=sent):
+            async for step in use.jobs.steps(job, after=sent):
                 if step.outcome is None:
                     break
                 sent = step.number

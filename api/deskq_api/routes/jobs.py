@@ -1,7 +1,9 @@
+from collections.abc import AsyncIterator
 from typing import Annotated
 from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Response
+from fastapi.responses import StreamingResponse
 
 from deskq_api.access import open_to
 from deskq_api.blobs import INERT, file_path
@@ -129,11 +131,21 @@ async def retry(job_id: str, use: Use, caller: Caller) -> Job:
     return await use.hints.added_to(await use.jobs.retry(job_id, caller.key.name))
 
 
-@router.get("/{job_id}/steps")
+@router.get("/{job_id}/steps", response_model=Page[Step])
 @open_to("read")
-async def list_steps(job_id: str, use: Use, cursor: Cursor = None) -> Page[Step]:
+async def list_steps(job_id: str, use: Use, reply: Response, cursor: Cursor = None) -> Response:
     """All steps, or those after the step whose number is `cursor`."""
-    return Page(items=await use.jobs.steps(await use.jobs.get(job_id), after=int(cursor or 0)))
+    steps = use.jobs.steps(await use.jobs.get(job_id), after=int(cursor or 0))
+    first = await anext(steps, None)  # while a failure can still be a 503
+
+    # Released clients follow no cursor here, so the list is streamed and not paged.
+    async def whole_page() -> AsyncIterator[str]:
+        yield '{"items":[' + (first.model_dump_json() if first else "")
+        async for step in steps:
+            yield "," + step.model_dump_json()
+        yield '],"next_cursor":null}'
+
+    return StreamingResponse(whole_page(), headers=reply.headers, media_type="application/json")
 
 
 @router.get("/{job_id}/files/{name:path}", response_class=Response)
