@@ -62,6 +62,20 @@ def test_a_row_that_has_changed_is_pointed_out(fleet, sheet):
     assert (job.row_changed, job.row["amount"], job.row_number) == (True, 1, 17)
 
 
+@pytest.mark.parametrize("field", ["row_files", "files"])
+def test_a_row_that_names_another_file_is_pointed_out(fleet, field):
+    key = fleet.unique("scan")
+
+    def changed_rows(name):
+        upload = fleet.client.upload(b"%PDF")  # under a new id each time
+        files = {"row_files": [{name: upload}], "files": {"{{scan}}": upload}}
+        fields = {"key": key + "{{a}}", "pool": "nowhere", field: files[field]}
+        rows = [{"a": 1, "scan": name}]
+        return fleet.client.submit_batch(template="{{a}}", rows=rows, **fields).changed_rows
+
+    assert [changed_rows(name) for name in ("a.pdf", "a.pdf", "b.pdf")] == [[], [], [1]]
+
+
 def test_a_retry_says_what_it_took_and_what_it_left(fleet, sheet):
     first = sheet()
 

@@ -69,7 +69,7 @@ def _from_rows(request: BatchRequest, intake: Intake) -> SpecMaker:
     shared = intake.spec(request.defaults, template)
     if request.replay:
         shared["replay"] = request.replay
-    used = sorted(columns_in([template, *shared.get("launch", ())]))
+    used = sorted(columns_in([template, *shared.get("launch", ()), *shared.get("files", ())]))
     by_row = [name for name in ("expect", "launch", "files") if _has_columns(shared.get(name))]
     try:
         _checked({} if "files" in by_row else {"files": shared.get("files")})
@@ -88,7 +88,9 @@ def _from_rows(request: BatchRequest, intake: Intake) -> SpecMaker:
             _checked({name: spec.get(name) for name in (*by_row, "files")})
         if "key" in shared:
             spec["key"] = _KEY.validate_python(render(shared["key"], row, escape=str.strip))
-            spec["digest"] = "\0".join(cell(row, name, optional) for name in used)
+            # A file counts by its name, since each upload gets a new id.
+            values = [*(cell(row, name, optional) for name in used), *sorted(own_files or ())]
+            spec["digest"] = "\0".join(values)
         return spec | {"task": task, "row": row}
 
     return spec_of
