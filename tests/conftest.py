@@ -77,8 +77,8 @@ def open_as(fleet, chromium):
     """Opens the dashboard with a new key of that role."""
     pages, errors = [], []
 
-    def signed_in(role="admin", address="", before=lambda page: None):
-        key = fleet.client.add_api_key(fleet.unique(role), role)
+    def signed_in(role="admin", address="", before=lambda page: None, **limits):
+        key = fleet.client.add_api_key(fleet.unique(role), role, **limits)
         pages.append(page := chromium.new_page(base_url=fleet.url))
         page.on("pageerror", lambda problem: errors.append(str(problem)))
         before(page)

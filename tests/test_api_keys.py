@@ -71,6 +71,21 @@ def test_a_limited_key_sees_only_its_pools(fleet, holder):
     assert {refusal(call, hidden) for call in (stores.get, stores.steps, stores.cancel)} == {404}
 
 
+def test_a_limited_key_is_told_no_figure_of_other_pools(fleet, holder):
+    with Store(fleet.redis) as store:
+        for pool in ("yard", "office", "office"):
+            store.submit(pool=pool)
+            store.claim(store.member(fleet.unique(pool), pools=[pool]))
+        store.submit(pool="attic")
+        store.fail(store.claim(store.member("attic", pools=["attic"])))
+    headers = {"Authorization": f"Bearer {holder('read', pools=['yard']).key}"}
+
+    theirs = fleet.http.get("/v1/summary", headers=headers).json()
+
+    assert (theirs["counts"], theirs["errors"]) == ({"running": 1, "needs_input": 0}, {})
+    assert (theirs["partial"], fleet.http.get("/v1/summary").json()["partial"]) == (True, False)
+
+
 def test_each_key_has_idempotency_keys_of_its_own(fleet, holder):
     one, other = holder("submit"), holder("submit")
 
@@ -132,10 +147,12 @@ def test_a_lost_reply_costs_no_name_and_leaves_no_unseen_key(fleet):
     assert list(Client(fleet.url, seen["key"]).profiles()) == []
 
 
-def test_metrics_can_be_made_to_need_a_key(fleet):
+def test_metrics_can_be_made_to_need_a_key(fleet, holder):
     api = fleet.start_api(port := free_port(), DESKQ_METRICS_NEED_KEY=1)
     url = f"http://127.0.0.1:{port}/metrics"
 
     assert httpx2.get(url).status_code == 401
     assert httpx2.get(url, headers={"Authorization": f"Bearer {API_KEY}"}).status_code == 200
+    limited = holder("read", pools=["yard"]).key
+    assert httpx2.get(url, headers={"Authorization": f"Bearer {limited}"}).status_code == 403
     api.stop()

@@ -159,3 +159,15 @@ def test_an_answer_outlives_a_dead_worker_whose_tile_says_that_it_died(fleet, de
     expect(tile).to_contain_text("It died")
     expect(page.get_by_role("article", name=desk.name).get_by_role("img")).to_be_visible()
     expect(tile.get_by_role("img")).to_have_count(0)
+
+
+def test_a_limited_key_is_called_only_to_the_jobs_that_it_can_see(fleet, desk, open_as):
+    job = fleet.client.wait(desk.submit(click(), approval="each"))
+    ours, theirs = (open_as("review", "jobs", pools=[pool]) for pool in (desk.name, "elsewhere"))
+
+    expect(ours.get_by_role("link", name="1 job needs you")).to_be_visible()
+    expect(theirs.get_by_role("navigation", name="Status").get_by_role("link")).to_have_text(
+        ["All", "queued", "running0", "waiting0", "completed", "failed", "cancelled"]
+    )
+    expect(theirs.get_by_text("needs you").or_(theirs.get_by_text("So far"))).to_have_count(0)
+    fleet.client.wait(fleet.client.cancel(job))

@@ -57,8 +57,9 @@ class Gate:
             case "anyone":
                 pass
             case "monitor":
-                if self._use.settings.metrics_need_key:
-                    await self._require_role(request, "read")
+                needs_key = self._use.settings.metrics_need_key
+                if needs_key and (await self._require_role(request, "read")).is_limited:
+                    raise HTTPException(403, "Metrics are the whole fleet's. This key is limited.")
             case "key_holder":
                 if not await self._use.sessions.holder_of(token):
                     raise _no_key()

@@ -13,3 +13,5 @@ class Summary(Record):
     """Of those, the ones that have been run again."""
     usage: Usage
     """Of every job that there has ever been."""
+    partial: bool = False
+    """For a limited key. It counts that key's running and waiting jobs, and nothing else."""

@@ -86,7 +86,8 @@ async function load(visit) {
   try {
     await establishSession();
     if (session.isSignedIn) {
-      summary = withoutRetried(await get("/v1/summary"));
+      const figures = await get("/v1/summary");
+      summary = figures.partial ? figures : withoutRetried(figures);
       if (!(document.hidden && visit.isLoaded)) await visit.page.load();
       Object.assign(visit, { isLoaded: true, problem: null });
     }

@@ -9,6 +9,7 @@ import { picture, screen, screenshotPath } from "./screen.js";
 import { may } from "./session.js";
 
 const TILES_AT_ONCE = 48;
+const FIGURES = ["queued", "running", "needs_input", "completed", "failed"];
 
 export function fleetPage() {
   let workers, jobs;
@@ -95,10 +96,7 @@ export function fleetPage() {
     };
     return [
       heading("Fleet", `${plural(live.length, "worker")} online`),
-      h(
-        ".figures",
-        ["queued", "running", "needs_input", "completed", "failed"].map(figure(counts)),
-      ),
+      h(".figures", FIGURES.filter((status) => status in counts).map(figure(counts))),
       workers.length
         ? h(".wall", workers.slice(0, shown).map(tile))
         : empty(

@@ -20,7 +20,7 @@ export function jobsPage(query) {
       });
     },
     view: (summary) => [
-      heading("Jobs", `So far: ${usage(summary.usage)}`),
+      heading("Jobs", !summary.partial && `So far: ${usage(summary.usage)}`),
       jobList("#/jobs", query, summary, page),
     ],
   };

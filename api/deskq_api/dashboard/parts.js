@@ -81,18 +81,18 @@ export function progress({ completed, failed, cancelled, needs_input, running, q
 }
 
 /** Links that narrow a list of jobs by status and by cause of failure. */
-export function filters(base, query, { counts, errors }) {
+export function filters(base, query, { counts, errors, partial }) {
   const chip = (label, number, { status, error }) => {
     const isCurrent = status === query.status && error === query.error;
     const link = { href: withQuery(base, { status, error }), "aria-current": isCurrent };
-    return h("a.chip", link, label, h("b", count(number)));
+    return h("a.chip", link, label, number !== undefined && h("b", count(number)));
   };
   const causes = Object.entries(errors).sort(([, one], [, other]) => other - one);
   return [
     h(
       "nav.chips",
       { "aria-label": "Status" },
-      chip("All", sum(Object.values(counts)), {}),
+      chip("All", partial ? undefined : sum(Object.values(counts)), {}),
       STATUSES.map((status) => chip(words(status), counts[status], { status })),
     ),
     causes.length > 0 &&
