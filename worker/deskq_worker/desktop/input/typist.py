@@ -18,11 +18,17 @@ _QUIET_BEFORE_COMMAND = 0.025  # more than one frame
 _CODE = re.compile(
     r"(?<![^\n\t])(?=[^\n\t]*[\d]|[A-Z -]+(?![^\n\t]))[\w -]{2,34}(?![^\n\t])", re.ASCII
 )
+_WORD = re.compile(r"\b[A-Z][a-z]{2,} ")  # as in "Order 66", which is no code
 _LONGEST_TEXT_WITH_CODES = 200
 _QUIET_IN_CODE = 0.12
 _QUIET_IN_LONG_NUMBER = 0.05
 _LONG_NUMBER = re.compile(r"\d{7,}|[A-Z\d]{12,}")
 _ONE_CHARACTER_PIXELS = 28
+
+
+def codes_in(text: str) -> list[re.Match[str]]:
+    found = _CODE.finditer(text) if len(text) <= _LONGEST_TEXT_WITH_CODES else ()
+    return [code for code in found if not _WORD.search(code[0])]
 
 
 class Keys:
@@ -75,8 +81,7 @@ class Typist(Keys):
             if unicodedata.category(character) in ("Cc", "Cs") and character not in _COMMANDS:
                 raise Impossible(f"U+{ord(character):04X} is not text and cannot be typed")
         self._text, self._typed, self._has_begun = text, 0, False
-        codes = _CODE.finditer(text) if len(text) <= _LONGEST_TEXT_WITH_CODES else ()
-        self._codes = {position: code for code in codes for position in range(*code.span())}
+        self._codes = {place: code for code in codes_in(text) for place in range(*code.span())}
         self._may_be_boxes, self._before_key = False, self._eyes.latest
         self._last_key = len(text.rstrip()) - 1 if self._eyes.keeps_snapshots else -1
         self._before_last_key = self._eyes.latest

@@ -12,6 +12,7 @@ from deskq_worker.desktop.seeing.watch import POLL_SECONDS, SLOW_POLL_SECONDS, I
 
 _REACTION_SECONDS = 0.6
 _ECHO_SECONDS = 0.3
+_WORK_SECONDS = 0.4
 _LONGEST_SETTLING = 1.5
 _LONGEST_BUSY = 8
 
@@ -25,6 +26,7 @@ _QUIET_AFTER_FOCUS = 0.12
 _QUIET_AFTER_PAGE = 0.12
 _QUIET_AFTER_SMALL = 0.2
 _QUIET_AFTER_WINDOW = 0.35
+_QUIET_AFTER_WORK = 0.4
 _QUIET_AFTER_FEEDBACK = 0.55
 _QUIET_WHILE_BLANK = 1.0
 _QUIET_WHILE_FADED = 1.5
@@ -156,6 +158,9 @@ class Settling:
             return _QUIET_AFTER_FEEDBACK
         if sent.clicked:
             return self._quiet_after_click(sent, changes, is_midway)
+        # Once a save is over, LibreOffice takes a further 0.3 s to mark the file as saved.
+        if not sent.is_text and now.time - before.time > _WORK_SECONDS:
+            return _QUIET_AFTER_WORK
         if is_midway:
             return _QUIET_AFTER_ECHO if sent.is_text else _QUIET_AFTER_SMALL
         # A text that has changed more than its line may have started a search.
