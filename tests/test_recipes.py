@@ -122,6 +122,36 @@ def test_checked_hands_the_filled_form_to_the_model_in_every_dialect(office, dia
     assert all('type_text {"text": "Oslo"} -> Done' in each.words for each in run.requests)
 
 
+class OfficeOfTypists(Office):
+    """Its model leaves the last field with a Tab, and sends the form with Enter."""
+
+    def _click(self, control, scatter):
+        if control != "save":
+            return super()._click(control, scatter)
+        return call("type_text", text="\n" if self.form._focus == "date" else "\t")
+
+
+def test_checked_spends_no_request_on_a_tab_before_the_form_is_sent(model_server):
+    office = OfficeOfTypists(model_server).learn()
+
+    run = office.enter(NEW, "checked")
+
+    last = [(step.source, step.arguments["text"]) for step in run.steps[-2:]]
+    assert last == [("replay", "\t"), ("model", "\n")]
+    assert (office.stored("name", "town"), len(run.requests)) == ([("Joan", "Oslo")], 2)
+
+
+def test_no_screen_is_awaited_after_a_move_that_changes_only_what_differs_by_row(model_server):
+    office = OfficeOfTypists(model_server).learn(ROWS[1:])
+    recipe = office.recipe
+    recipe.stages[0].varies = [Box(90, 100, 340, 200)]  # the focus rings that the last Tab moves
+    office.packed = packing.pack(recipe)
+
+    run = office.enter(NEW)
+
+    assert (office.stored("name"), len(run.requests), office.form.vain_waits) == ([("Joan",)], 0, 0)
+
+
 def test_a_replayed_step_obeys_approval_and_the_step_limit(office):
     refused = office.enter(NEW, approval="each", verdicts=["approve", "refuse"], max_steps=2)
     assert (refused.outcomes[:2], office.form.values["name"]) == (["done", "refused"], "")

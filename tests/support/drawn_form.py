@@ -24,6 +24,7 @@ class DrawnForm(FakeDesktop):
         super().__init__()
         self.values = {"name": "", "town": "", "date": "", "urgent": False, "paid": False}
         self.saved, self.notice, self._focus, self._last_key = [], "", None, ()
+        self.vain_waits = 0
 
     async def perform(self, gesture, guard):
         await super().perform(gesture, guard)
@@ -32,6 +33,8 @@ class DrawnForm(FakeDesktop):
             self._click(min(LINES, key=lambda n: abs(LINES[n] - gesture.points[0][1] * SIZE[1])))
         elif isinstance(gesture, Typing) and gesture.text == "\t":
             self._focus = list(LINES)[list(LINES).index(self._focus) + 1]
+        elif isinstance(gesture, Typing) and gesture.text == "\n":
+            self._click("save")
         elif isinstance(gesture, Typing):
             self._type(gesture.text[:-1])
             before = self._frame()
@@ -65,6 +68,7 @@ class DrawnForm(FakeDesktop):
 
     async def look(self, width, awaited=None):
         reaction = await self.settle()
+        self.vain_waits += bool(awaited and not awaited.has_come(reaction.snapshot))
         return Sight(replace(screenshot(width), snapshot=reaction.snapshot), reaction)
 
 

@@ -61,9 +61,10 @@ class ReplayPolicy:
         return self._turn if self._turn.proposals else None
 
     def _awaited(self, follower: Follower, cue: Cue, now: Snapshot) -> Awaited | None:
-        if follower.is_unforeseeable(cue):
+        moves = tuple(self._recording.moves)
+        if follower.is_unforeseeable(cue) or follower.is_masked(cue, moves, now):
             return None
-        has_come = partial(follower.is_awaited, cue, tuple(self._recording.moves), now.frame)
+        has_come = partial(follower.is_awaited, cue, moves, now.frame)
         return Awaited(has_come, follower.needs_quiet_after(cue))
 
     def _tell_untold(self) -> None:

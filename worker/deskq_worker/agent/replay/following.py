@@ -68,6 +68,8 @@ class Follower:
         if self.has_given_up or (last and not self._confirm(last, moves, now)):
             return None
         if last and last.rest:
+            if self._is_to_be_checked(last.stage, last.rest):
+                return None
             return self._aimed(Cue(last.stage, last.rest[0], last.rest[1:]), moves, now)
         matches = align(self._recipe, ways_of(moves))
         if (number := self._next_stage(matches)) is None:
@@ -120,7 +122,8 @@ class Follower:
         """The model must get a finished screen, and no form is sent before it has had its say."""
         following = cue.stage + 1
         if cue.rest:
-            return cue.rest[0].may_commit and self._has_used_row(cue.stage)
+            is_sent = cue.rest[0].may_commit and self._has_used_row(cue.stage)
+            return is_sent or self._is_to_be_checked(cue.stage, cue.rest)
         if following == len(self._recipe.stages):
             return True
         plan = self._recipe.plan(following, self._row)
@@ -130,6 +133,14 @@ class Follower:
 
     def is_unforeseeable(self, cue: Cue) -> bool:
         return not cue.rest and self._recipe.stages[cue.stage].opens_list
+
+    def is_masked(self, cue: Cue, moves: Sequence[Move], now: Snapshot) -> bool:
+        """Whether a move changes only what differs by row, so that no screen tells of its end."""
+        if cue.move.echo or not cue.move.changes:
+            return False
+        frames = cue.move.before.frame, cue.move.after.frame
+        free = self._after(cue, moves, now.frame, now).free
+        return not visible(differences(*frames, free), *frames)
 
     def _after(self, cue: Cue, moves: Sequence[Move], before: Frame, now: Snapshot) -> _Expectation:
         free = [*self._recipe.varies_after(cue.stage), *(Box(*each) for each in now.animations)]
@@ -179,16 +190,23 @@ class Follower:
         varies = recipe.varies_after(number - 1)
         if any(_is_in(box, move) for box in varies for move in moves if move.aims):
             return False
-        is_last = number == len(recipe.stages) - 1
-        if not self._has_used_row(number):
-            return not (is_last and self.is_checked)
-        if self.is_checked and (is_last or any(move.may_commit for move in moves)):
+        if self._is_to_be_checked(number, moves):
             return False
+        if not self._has_used_row(number):
+            return True
         # What a row's value has brought up is for the model to choose from.
         earlier = recipe.stages[number - 1]
         is_news = earlier.varies and not recipe.is_always_the_models(number - 1)
         is_choosing = moves[-1].aims or moves[-1].keys in _CHOOSING_KEYS
         return not (is_news and is_choosing and earlier.first.core.tool != "scroll")
+
+    def _is_to_be_checked(self, number: int, moves: Sequence[Move]) -> bool:
+        """Whether the model must decide on the first of a way's remaining moves. A Tab that only
+        leads up to its decision is not worth a request."""
+        if not self.is_checked or (moves[1:] and moves[0].keys == "tab"):
+            return False
+        is_sent = self._has_used_row(number) and any(move.may_commit for move in moves)
+        return is_sent or number == len(self._recipe.stages) - 1
 
     def _has_used_row(self, before_stage: int) -> bool:
         return any(map(self._recipe.uses_row, range(before_stage)))
