@@ -1,11 +1,14 @@
 """No Enter or Tab of a text goes to a dialog that has opened since the text began."""
 
+import os
 import shlex
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import pytest
+from Xlib.display import Display
 
 from deskq_worker.desktop.protocol import PartlyPerformed
+from deskq_worker.desktop.systems.x11.focus import _awaits_manager
 from tests.support.display import SYSTEM_PYTHON, XServer
 from tests.support.fleet import BROWSER
 from tests.support.hands import Hands
@@ -107,3 +110,18 @@ def test_suggestions_and_focus_rings_are_no_dialogs(display, hands):
         hands.type("Initech\tone\ntwo\tBerlin\n")
 
         assert until(lambda: site.posts) == ["name=Initech&notes=one%0Atwo&city=Berlin"]
+
+
+def test_every_window_that_is_not_shown_yet_is_waited_for_but_an_empty_one(display, monkeypatch):
+    monkeypatch.setenv("XAUTHORITY", os.devnull)
+
+    def is_awaited(size, has_hints):
+        window = connection.screen().root.create_window(0, 0, size, size, 0, 0)
+        if has_hints:
+            window.set_wm_hints(flags=0)
+        return _awaits_manager(window)
+
+    with closing(Display(display.name)) as connection:
+        found = [is_awaited(size, has_hints) for size in (200, 300) for has_hints in (False, True)]
+
+    assert found == [False, True, True, True]

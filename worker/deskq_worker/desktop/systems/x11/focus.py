@@ -6,10 +6,11 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from Xlib import X, error
+from Xlib import X, Xatom, error
 from Xlib.protocol.event import ClientMessage
 
 _SHOWING_SECONDS = 0.5
+_EMPTY_GTK_WINDOW = 200, 200
 
 
 def events(display: Any, seconds: float, meanwhile: Callable[[], None]) -> Iterator[Any]:
@@ -27,8 +28,15 @@ def _awaits_manager(window: Any) -> bool:
     with suppress(error.XError):
         facts = window.get_attributes()
         is_managed = not facts.override_redirect and facts.win_class == X.InputOutput
-        return bool(is_managed and facts.map_state != X.IsViewable)
+        return bool(is_managed and facts.map_state != X.IsViewable and not _is_dummy(window))
     return False
+
+
+def _is_dummy(window: Any) -> bool:
+    """At its first key, Chromium makes an empty window for input methods, and never shows it."""
+    place = window.get_geometry()
+    has_hints = window.get_full_property(Xatom.WM_HINTS, X.AnyPropertyType)  # as one to show has
+    return (place.width, place.height) == _EMPTY_GTK_WINDOW and not has_hints
 
 
 class Focus:
