@@ -5,6 +5,7 @@ import time
 import psutil
 
 from benchmarks.common import finish, new_fleet, report
+from tests.support.installing import ROOT, installed
 from tests.support.model.script import HANG, click, say
 from tests.support.processes import until
 
@@ -26,7 +27,9 @@ def megabytes(processes):
 
 def main():
     with new_fleet() as fleet:
-        desk = fleet.desk(size="1920x1080", scenes=["caret"])
+        # Beside the tests' packages, its HTTP libraries would load one more that they find there.
+        deskq = [installed(ROOT, fleet.folder, "--compile-bytecode")]  # as pip does
+        desk = fleet.desk(size="1920x1080", scenes=["caret"], deskq=deskq)
         desk.run(click(), say("Warm."))
         worker = psutil.Process(desk.popen.pid)
         both = [worker, *worker.children()]

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import subprocess
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -11,15 +10,8 @@ import psutil
 import pytest
 import redis
 
+from tests.support.installing import ROOT, UV, installed, sh
 from tests.support.processes import Process, clean_environment, free_port, is_alive, until
-
-ROOT = Path(__file__).parents[1]
-
-
-def sh(*command, **options):
-    result = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
 
 
 @pytest.fixture(scope="module")
@@ -37,12 +29,9 @@ def repository(tmp_path_factory):
 def install(source, repository, folder):
     requirement = f"git+file://{repository}"
     if source == "wheel":
-        sh(sys.executable, "-m", "uv", "build", "--wheel", "-o", folder / "dist", repository)
+        sh(*UV, "build", "--wheel", "-o", folder / "dist", repository)
         (requirement,) = (folder / "dist").glob("*.whl")
-    venv, uv = folder / "venv", (sys.executable, "-m", "uv")
-    sh(*uv, "venv", "--python", sys.executable, venv)
-    sh(*uv, "pip", "install", "--python", venv, "-c", ROOT / "constraints.txt", requirement)
-    return venv / "bin" / "deskq"
+    return installed(requirement, folder)
 
 
 class Up(Process):

@@ -83,13 +83,15 @@ class Fleet(ExitStack):
             "ANTHROPIC_API_KEY": model_server.KEY,
         }
 
-    def worker(self, *arguments, display=None, name=None, prefix=(), wait=True, **settings):
+    def worker(
+        self, *arguments, display=None, name=None, prefix=(), deskq=DESKQ, wait=True, **settings
+    ):
         """On `display`, or else on a virtual desktop. It serves a pool of its own name too."""
         name = name or self.unique("worker")
         if display:
             settings = {"DISPLAY": display.name, "HOME": display.folder} | settings
         place = ["--virtual", "1280x800"] if not display else []
-        command = [*prefix, *DESKQ, "worker", "--name", name, "--pool", name, *place, *arguments]
+        command = [*prefix, *deskq, "worker", "--name", name, "--pool", name, *place, *arguments]
         environment = clean_environment(**self.worker_settings(name) | settings)
         worker = self.own(Worker(self, name, command, environment))
         if wait:

@@ -31,6 +31,8 @@ _GLANCE_SECONDS = 0.125
 _PEEK_SECONDS = 0.02
 _OTHER_SCREEN_SECONDS = 1.2
 _LONGEST_WAIT = 8
+# With a heap for each thread, glibc keeps the room of several frames in each.
+_THRIFT = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1"}
 
 
 class DesktopProcess:
@@ -54,7 +56,7 @@ class DesktopProcess:
             stdin=PIPE,
             stdout=PIPE,
             stderr=DEVNULL,
-            env={**environment, **python, "OPENBLAS_NUM_THREADS": "1"},
+            env={**environment, **python, **_THRIFT},
             limit=2**22,
         )
         desktop = cls(process)
