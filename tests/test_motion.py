@@ -25,3 +25,17 @@ def test_what_changes_once_a_second_is_a_clock():
 
 def test_a_field_on_pages_that_come_a_second_apart_is_no_clock():
     assert animations_after([SMALL, PAGE]) == []
+
+
+@pytest.mark.parametrize("is_clock", [True, False])
+def test_a_beat_without_input_tells_a_clock_from_a_counter_of_clicks(is_clock):
+    motions = Motions()
+    for second in range(4):
+        motions.note_input(second - 0.1)
+        motions.observe([SMALL], second)
+    assert (motions.has_doubtful_clock(), motions.has_animation()) == (True, False)
+
+    motions.observe([SMALL] * is_clock, 4)
+    motions.observe([], 4.5)
+
+    assert (motions.has_doubtful_clock(), motions.has_animation()) == (False, is_clock)

@@ -69,7 +69,8 @@ class Eyes:
         if last := self._sent:  # within a turn, it has had no time to blink
             caret = None if last.is_text else self._watch.caret_since(last)
             self._watch.motions.caret = caret
-        self._sent = Input(self.latest, caret, pixel, is_text, is_enter, opens_page=opens_page)
+        sent = Input(self.latest, caret, pixel, is_text, is_enter, opens_page=opens_page)
+        self._sent = replace(sent, blinker=self._watch.motions.blinker_at(self.latest.time))
         self._shown_to_reviewer, self._last_key = None, []
         self._watch.motions.note_input(self.latest.time)
 

@@ -51,6 +51,11 @@ class Motion:
         is_small = max(width, height) <= _SPINNER_PIXELS or height <= _BAR_PIXELS
         return self._is_new and self.is_animation and is_small and self._gaps()[-1] < _FAST_BEAT
 
+    @property
+    def may_be_clock(self) -> bool:
+        """It keeps a clock's beat, but so has the input. Only a beat without any can tell."""
+        return not self.is_animation and self.is_small and self._keeps_time()
+
     def has_stopped(self, now: float) -> bool:
         return now - self._times[-1] > self.beat
 
@@ -84,8 +89,11 @@ class Motion:
     def _ticks(self) -> bool:
         """A clock keeps its beat whatever we do, so it can be known even between quick actions.
         But a model may act once a second too."""
+        return self._answers < 2 and self._keeps_time()
+
+    def _keeps_time(self) -> bool:
         gaps = self._gaps()[-2:]
-        return self._answers < 2 and len(gaps) == 2 and all(0.8 < gap < 1.2 for gap in gaps)
+        return len(gaps) == 2 and all(0.8 < gap < 1.2 for gap in gaps)
 
     def _gaps(self) -> list[float]:
         return [later - earlier for earlier, later in pairwise(self._times)]
@@ -97,6 +105,7 @@ class Motions:
     def __init__(self) -> None:
         self.live: list[Motion] = []
         self.caret: Box | None = None
+        self._last_blink: tuple[Box | None, float] = None, 0
 
     def observe(self, changes: list[Box], now: float) -> list[Box]:
         """Take in one frame's changes, and return those that are neither caret nor animation."""
@@ -105,7 +114,7 @@ class Motions:
             self.live = [each for each in self.live if each.is_animation or not each.is_small]
         for box in changes:
             if box.is_caret:
-                self.caret = box
+                self.caret, self._last_blink = box, (box, now)
                 continue
             candidates = [motion for motion in self.live if motion.continues_as(box)]
             motion = max(candidates, key=lambda motion: motion.is_animation, default=None)
@@ -130,6 +139,14 @@ class Motions:
     def spinners(self) -> list[Box]:
         """Those that the last input has set going."""
         return [motion.reach for motion in self.live if motion.is_new_spinner]
+
+    def blinker_at(self, moment: float) -> Box | None:
+        """The caret that was blinking then, whether or not it is known to have the focus."""
+        box, blinked_at = self._last_blink
+        return box if moment - blinked_at < _SLOW_BEAT else None
+
+    def has_doubtful_clock(self) -> bool:
+        return any(motion.may_be_clock for motion in self.live)
 
     def has_animation(self) -> bool:
         return any(motion.is_animation for motion in self.live)

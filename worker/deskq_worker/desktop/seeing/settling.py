@@ -67,6 +67,7 @@ class Settling:
         self._app.is_at_work()
         if not self._await_reaction(sent, give_up_at):
             return watch.latest, False
+        first_changes = self._reactions(sent)
         still, quiet, restless_at = watch.latest, 0.0, watch.latest.time + _LONGEST_SETTLING
         if self._midway and self._midway[0] is sent and not watch.changes_since(self._midway[1]):
             still = self._midway[1]  # the turn has stopped there, and that quiet counts too
@@ -83,9 +84,9 @@ class Settling:
             else:
                 meanwhile(still)
                 quiet = quiet or self._quiet_needed(sent, is_midway)
-                if watch.latest.time - still.time >= quiet:
+                if watch.latest.time - still.time >= quiet and not self._awaits_tick(sent):
                     self._midway = (sent, still) if is_midway else None
-                    return still, True
+                    return still, not self._was_animation(first_changes, sent)
         self._idle_spinners += watch.motions.spinners()
         self._is_ever_at_rest = False
         return watch.latest, True
@@ -128,7 +129,21 @@ class Settling:
 
     def _reactions(self, sent: Input) -> list[Box]:
         """A caret that has moved is one. A caret that blinks is not."""
-        return [box for box in self._watch.changes_since(sent.before) if box != sent.caret]
+        changes = self._watch.changes_since(sent.before)
+        return [box for box in changes if box not in (sent.caret, sent.blinker)]
+
+    def _was_animation(self, changes: list[Box], sent: Input) -> bool:
+        """Whether what seemed a reaction has turned out to be going on by itself."""
+        watch = self._watch
+        older = [each for each in watch.motions.live if each.began <= sent.before.time]
+        reaches = [each.reach for each in older if each.is_animation]
+        is_explained = all(any(map(box.overlaps, reaches)) for box in changes)
+        is_all = watch.latest.windows == sent.before.windows and not self._reactions(sent)
+        return bool(changes) and is_explained and is_all
+
+    def _awaits_tick(self, sent: Input) -> bool:
+        """Each tick ends a wait, so clicks fall into step with a clock and seem to cause it."""
+        return bool(sent.clicked) and self._watch.motions.has_doubtful_clock()
 
     def _is_busy(self) -> bool:
         motions = self._watch.motions

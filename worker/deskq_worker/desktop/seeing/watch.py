@@ -32,6 +32,8 @@ class Input:
     is_one_key: bool = False
     opens_page: bool = False
     """A browser was started on an address."""
+    blinker: Box | None = None
+    """A caret that had just blinked, and whose next blink is therefore no reaction."""
 
 
 class Watch:
