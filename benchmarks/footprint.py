@@ -6,7 +6,7 @@ import psutil
 
 from benchmarks.common import finish, new_fleet, report
 from tests.support.installing import ROOT, installed
-from tests.support.model.script import HANG, click, say
+from tests.support.model.script import HANG, click, done
 from tests.support.processes import until
 
 SECONDS = 15
@@ -30,7 +30,7 @@ def main():
         # Beside the tests' packages, its HTTP libraries would load one more that they find there.
         deskq = [installed(ROOT, fleet.folder, "--compile-bytecode")]  # as pip does
         desk = fleet.desk(size="1920x1080", scenes=["caret"], deskq=deskq)
-        desk.run(click(), say("Warm."))
+        desk.run(click(), done("Warm."))
         worker = psutil.Process(desk.popen.pid)
         both = [worker, *worker.children()]
 
@@ -45,7 +45,7 @@ def main():
 
         sizes = []
         measured = [lambda _: sizes.append(megabytes(both)) or click()] * 500
-        assert desk.run(*measured, say("Done."), max_steps=501).ending == "completed"
+        assert desk.run(*measured, done(), max_steps=501).ending == "completed"
         early, late = max(sizes[50:150]), max(sizes[400:])
         report("resident memory, peak", f"{max(sizes):.0f} MB", "under 250", max(sizes) < 250)
         figure = f"{early:.0f} MB, {late:.0f} MB"

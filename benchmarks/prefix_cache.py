@@ -10,7 +10,7 @@ from benchmarks.common import finish, report
 from tests.support.fake_desk import FakeDesk
 from tests.support.model.cache import pieces
 from tests.support.model.providers import Provider
-from tests.support.model.script import click, say
+from tests.support.model.script import click, done
 from tests.support.model.server import ModelServer
 
 STEPS = 30
@@ -20,7 +20,7 @@ LARGE = {"DESKQ_CONTEXT_WINDOW": 200_000, "DESKQ_MOST_IMAGES": 20}
 
 def tokens(server, **settings):
     """All input tokens, and those that hit."""
-    replies = [*[click(note=NOTE)] * STEPS, say("Done.")]
+    replies = [*[click(note=NOTE)] * STEPS, done()]
     run = FakeDesk(server, **LARGE, **settings).run(*replies, max_steps=STEPS + 1)
     assert run.ending == "completed", run.job.error
     hits = 0

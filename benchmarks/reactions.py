@@ -6,14 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 
 from benchmarks.common import finish, new_fleet, report
-from tests.support.model.script import HANG, call, say
+from tests.support.model.script import HANG, call, done
 from tests.support.processes import until
 
 
 def seconds_to_first_request(fleet, worker):
     time.sleep(1.5)  # an idle worker, with its next desktop ready
     started = time.monotonic()
-    return worker.run(say("Done.")).requests[0].received_at - started
+    return worker.run(done()).requests[0].received_at - started
 
 
 def seconds_to_cancel(fleet, desk, reply):

@@ -13,7 +13,7 @@ from deskq_store.database import Database
 from deskq_store.jobs import Jobs
 from deskq_store.settings import FleetSettings
 from deskq_store.workers import Membership
-from tests.support.model.script import click, say
+from tests.support.model.script import click, done
 
 STEP_SECONDS = 2
 JOBS_PER_DESKTOP = 6
@@ -22,7 +22,7 @@ SIMULATED_WORKERS, SIMULATED_STEPS = 200, 10
 
 def jobs_a_minute(fleet, desktops):
     """Each job opens a window on a clean virtual desktop, clicks twice and answers."""
-    script = [click(100, 100, delay=STEP_SECONDS)] * 2 + [say("Done.", delay=STEP_SECONDS)]
+    script = [click(100, 100, delay=STEP_SECONDS)] * 2 + [done(delay=STEP_SECONDS)]
     jobs = [
         fleet.client.submit(fleet.model.script(*script), launch=["terminal"])
         for _ in range(desktops * JOBS_PER_DESKTOP)

@@ -12,11 +12,11 @@ from PIL import Image
 from benchmarks.common import finish, new_fleet, report
 from benchmarks.loops import through_deskq, through_plain_loop
 from tests.support.display import SYSTEM_PYTHON
-from tests.support.model.script import call, click, say
+from tests.support.model.script import call, click, done
 from tests.support.processes import until
 
 STEPS = 40
-SCRIPT = [*[click()] * STEPS, say("Done.")]
+SCRIPT = [*[click()] * STEPS, done()]
 
 
 def overhead_ms(requests):
@@ -78,7 +78,7 @@ def main():
             ("deskq", through_deskq, worker),
         ):
             window.forget()
-            first, second = run(fleet, where, call("type_text", text=text), say("Done."))
+            first, second = run(fleet, where, call("type_text", text=text), done())
             seconds[name] = second.received_at - first.replied_at
         figure = f"{seconds['deskq']:.2f} s against {seconds['plain']:.1f} s"
         met = seconds["deskq"] < 1.5 and window.text == text

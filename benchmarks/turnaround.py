@@ -6,7 +6,7 @@ from statistics import median
 from types import SimpleNamespace
 
 from benchmarks.common import finish, new_fleet, report
-from tests.support.model.script import call, say
+from tests.support.model.script import call, done
 from tests.support.office.applications import Invoices
 from tests.support.office.clerk import WAIT, View
 from tests.support.release import build_release
@@ -22,7 +22,7 @@ def gaps(application, thinking, **settings):
     def model(request):
         task, arrived = request.texts[0], time.time() - (time.monotonic() - request.received_at)
         if task in useful:
-            return say("Done.")
+            return done()
         is_useful = any(application.clerk.plan(View(request)))
         time.sleep(thinking)
         if is_useful:

@@ -5,7 +5,7 @@ import time
 from statistics import median
 
 from benchmarks.common import finish, new_fleet, report
-from tests.support.model.script import click, say
+from tests.support.model.script import click, done
 from tests.support.processes import free_port, until
 from tests.support.receiver import Receiver
 
@@ -47,7 +47,7 @@ def under_faults(fleet):
 
 
 def seconds_for_jobs(fleet, desk):
-    tasks = [fleet.model.script(click(), click(), say("Done.")) for _ in range(JOBS)]
+    tasks = [fleet.model.script(click(), click(), done()) for _ in range(JOBS)]
     batch = fleet.client.wait_batch(fleet.client.submit_batch(tasks, pool=desk.name))
     assert batch.counts["completed"] == JOBS
     return (batch.finished_at - batch.created_at).total_seconds()

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from tests.support.fleet import Fleet, Run
-from tests.support.model.script import click, say
+from tests.support.model.script import click, done
 from tests.support.processes import Process, until
 
 HUB = "10.77.0.1"
@@ -43,7 +43,7 @@ def main(folder):
 
         # Cut off before it acts: the job moves, and the reply that arrives late clicks nothing.
         fleet.client.pause_worker(near.name)
-        task = fleet.model.script(cutting_off(click(100, 100)), click(200, 200), say("Done."))
+        task = fleet.model.script(cutting_off(click(100, 100)), click(200, 200), done())
         job = fleet.client.submit(task, pool="both")
         until(lambda: fleet.model.requests[task])
         fleet.client.resume_worker(near.name)
@@ -54,11 +54,11 @@ def main(folder):
         far.await_state("idle", 60)
 
         # Cut off after it has acted: the job is not run again.
-        lost = far.run(click(300, 300), cutting_off(click(400, 400)), say("Done."))
+        lost = far.run(click(300, 300), cutting_off(click(400, 400)), done())
         assert (lost.ending, lost.outcomes) == ("worker_lost", ["done"])
         ip("link set cable2 up")
 
-        back = far.run(click(500, 500), say("Done."))
+        back = far.run(click(500, 500), done())
         assert back.ending == "completed"
         until(lambda: fleet.http.get(f"/v1/jobs/{back.job.id}/steps/1/screenshot").is_success, 60)
         assert [x for x, _, _ in far.window.clicks] == [384, 640]

@@ -6,7 +6,7 @@ import pytest
 from deskq import ApiError, Client
 from tests.support.docs import examples
 from tests.support.fleet import API_KEY, Run
-from tests.support.model.script import click, say
+from tests.support.model.script import click, done
 from tests.support.processes import free_port
 from tests.support.store import Store
 
@@ -97,7 +97,7 @@ def test_each_key_has_idempotency_keys_of_its_own(fleet, holder):
 def test_jobs_steps_and_the_audit_list_say_who(fleet, desk, holder):
     submitter, reviewer = holder("submit"), holder("review")
     job = submitter.submit(
-        fleet.model.script(click(), say("Paid.")), pool=desk.name, approval="each"
+        fleet.model.script(click(), done("Paid.")), pool=desk.name, approval="each"
     )
     reviewer.decide(job, reviewer.wait(job).pending.step, "approve")
     run = Run(fleet, job)

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from tests.support.fleet import Fleet
-from tests.support.model.script import call, say
+from tests.support.model.script import call, done
 
 PAGE = (Path(__file__).parents[1] / "docs" / "upgrading.md").read_text()
 
@@ -32,7 +32,7 @@ def test_a_backup_restores_jobs_blobs_and_secrets_on_another_machine(tmp_path):
 
     (back_up,), (restore, list_candidates) = commands_under("Back up"), commands_under("Restore")
     with new_fleet("lost") as lost, new_fleet("new", DESKQ_SECRET_KEY="another key") as new:
-        task = new.model.script(call("type_text", text="{{secret.PIN}}"), say("Typed."))
+        task = new.model.script(call("type_text", text="{{secret.PIN}}"), done("Typed."))
         files = {"in.txt": lost.client.upload(b"input")}
         job = lost.client.submit(task, secrets={"PIN": "4711"}, files=files, collect=["*"])
         follow(back_up, lost)

@@ -13,7 +13,7 @@ import pytest
 
 from deskq import ApiError, AsyncClient, BatchPaused, DeskqError
 from tests.support.fleet import API_KEY
-from tests.support.model.script import HANG, call, click, say
+from tests.support.model.script import HANG, call, click, done
 from tests.support.processes import until
 
 GIVE_UP = call("done", summary="The login has expired.", success=False)
@@ -124,7 +124,7 @@ def test_any_iterable_will_do_but_not_one_without_an_end(fleet):
 
 
 def test_max_concurrent_holds_with_workers_to_spare(fleet, desk, other):
-    tasks = [fleet.model.script(say("Done.", delay=0.2)) for _ in range(5)]
+    tasks = [fleet.model.script(done(delay=0.2)) for _ in range(5)]
 
     jobs = list(
         fleet.client.results(fleet.client.submit_batch(tasks, pool="shared", max_concurrent=1))
@@ -147,7 +147,7 @@ def test_results_come_as_they_finish_and_a_dead_pool_holds_back_no_other(fleet, 
 
 
 def test_failures_in_a_row_pause_a_batch_and_nobody_hangs_on_it(fleet, desk):
-    fine, bad = say("Done."), GIVE_UP
+    fine, bad = done(), GIVE_UP
     tasks = [fleet.model.script(reply) for reply in (bad, fine, bad, bad, fine, fine)]
     batch, seen = fleet.client.submit_batch(tasks, pool=desk.name, pause_after_failures=2), []
 
@@ -159,14 +159,14 @@ def test_failures_in_a_row_pause_a_batch_and_nobody_hangs_on_it(fleet, desk):
     assert pause.value.batch.errors == {"gave_up": 3}
     waiting = next(fleet.client.jobs(batch=batch, status="queued"))
     assert "batch is paused" in until(lambda: fleet.client.get(waiting).hint)
-    assert desk.run(say("Other work goes on.")).ending == "completed"
+    assert desk.run(done("Other work goes on.")).ending == "completed"
     assert fleet.cli("resume", batch.id).returncode == 0
     batch = fleet.client.wait_batch(batch, 30)
     assert (batch.counts["completed"], batch.usage.requests, batch.paused) == (3, 6, False)
 
 
 def test_a_retry_leaves_out_jobs_that_acted_unless_asked(fleet, desk):
-    scripts = [[say("Done.")], [GIVE_UP, say("Now.")], [click(), GIVE_UP, GIVE_UP, say("Late.")]]
+    scripts = [[done()], [GIVE_UP, done("Now.")], [click(), GIVE_UP, GIVE_UP, done("Late.")]]
     tasks = [fleet.model.script(*replies) for replies in scripts]
     batch = fleet.client.wait_batch(fleet.client.submit_batch(tasks, pool=desk.name))
 
@@ -188,7 +188,7 @@ def test_a_retry_leaves_out_jobs_that_acted_unless_asked(fleet, desk):
 
 
 def test_a_retrys_model_is_told_what_the_first_try_did(fleet, desk):
-    task = fleet.model.script(call("type_text", text="Globex"), GIVE_UP, GIVE_UP, say("Done."))
+    task = fleet.model.script(call("type_text", text="Globex"), GIVE_UP, GIVE_UP, done())
     batch = fleet.client.wait_batch(fleet.client.submit_batch([task], pool=desk.name))
 
     for _ in range(2):
@@ -200,7 +200,7 @@ def test_a_retrys_model_is_told_what_the_first_try_did(fleet, desk):
 
 
 def test_results_include_a_retry_that_was_made_on_reading_the_last_one(fleet, desk):
-    batch = fleet.client.submit_batch([fleet.model.script(GIVE_UP, say("Now."))], pool=desk.name)
+    batch = fleet.client.submit_batch([fleet.model.script(GIVE_UP, done("Now."))], pool=desk.name)
     statuses = []
 
     for job in fleet.client.results(batch):
@@ -224,7 +224,7 @@ def test_the_clients_ride_out_a_restart_of_the_api(fleet, desk):
         fleet.api.start()
         assert statuses.result() == ["completed"] * 2
 
-        job = desk.submit(lambda _: is_back.wait() and say("Done."))
+        job = desk.submit(lambda _: is_back.wait() and done())
         waiting = pool.submit(fleet.client.wait, job)
         until(lambda: fleet.model.requests[job.task])
         fleet.restart_api()
@@ -234,8 +234,8 @@ def test_the_clients_ride_out_a_restart_of_the_api(fleet, desk):
 
 def test_the_command_line_goes_from_a_file_to_results_that_hold_no_formula(fleet, desk):
     (fleet.folder / "in.csv").write_text("id;status;@note\n00420;=1+1;-5\n2;ok;\t+x\n")
-    done = call("done", summary="=HYPERLINK()", success=True, output='{"total": -1.5, "n": "@a"}')
-    fleet.model.script(done, task="Enter 00420")
+    ending = call("done", summary="=HYPERLINK()", success=True, output='{"total": -1.5, "n": "@a"}')
+    fleet.model.script(ending, task="Enter 00420")
     fleet.model.script(GIVE_UP, task="Enter 2")
     options = "--template", "Enter {{ID}}", "--pool", desk.name, "--field", "output_schema={}"
 

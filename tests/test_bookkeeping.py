@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from deskq import ApiError, BatchPaused
-from tests.support.model.script import click, say
+from tests.support.model.script import click, done
 
 PRICES = '{"scripted": {"input": 1000, "output": 1000}}'
 
@@ -66,10 +66,10 @@ def test_an_unknown_parameter_is_accepted_and_named(fleet):
 
 
 def test_a_job_ends_at_its_max_cost(priced):
-    run = priced.run(click(), click(), say("Clicked."), max_cost=0.01)
+    run = priced.run(click(), click(), done("Clicked."), max_cost=0.01)
 
     assert (run.ending, len(run.requests)) == ("token_limit", 1)
-    assert priced.run(click(), say("Clicked."), max_cost=1_000).ending == "completed"
+    assert priced.run(click(), done("Clicked."), max_cost=1_000).ending == "completed"
 
 
 def test_without_prices_a_job_with_a_max_cost_does_nothing_and_says_why(desk):
@@ -98,7 +98,7 @@ def test_what_is_deleted_takes_its_screenshots_and_files_along(fleet, desk, is_b
         return {path for path in (fleet.folder / "api-data/blobs").rglob("*") if path.is_file()}
 
     client, before = fleet.client, stored()
-    task = fleet.model.script(click(), say("Clicked."))
+    task = fleet.model.script(click(), done("Clicked."))
     fields = {"files": {"a.txt": client.upload(task.encode())}, "collect": ["*"], "pool": desk.name}
     made = client.submit_batch([task], **fields) if is_batch else client.submit(task, **fields)
     job = client.wait(next(client.jobs()), 60)

@@ -16,7 +16,7 @@ from deskq_store.database import Database
 from deskq_store.settings import FleetSettings
 from tests.support import abuse
 from tests.support.fleet import DESKQ, Run
-from tests.support.model.script import Message, Raw, ToolCall, call, click, say
+from tests.support.model.script import Message, Raw, ToolCall, call, click, done, say
 from tests.support.processes import Process, free_port, is_listening, until
 from tests.support.store import Store, step
 
@@ -47,7 +47,7 @@ def test_a_request_that_would_stall_the_api_is_refused(fleet, case):
 
 def test_large_defaults_are_stored_once_and_listed_in_bounded_pages(fleet, desk):
     used = fleet.redis.client.info("memory")["used_memory"]
-    task = fleet.model.script(call("type_text", text="{{secret.S7}}!"), say("Done."))
+    task = fleet.model.script(call("type_text", text="{{secret.S7}}!"), done())
     own = {"task": task, "pool": desk.name, "secrets": {"S7": "own"}, "instructions": None}
     jobs = [own, *[{"task": "a"}] * 999]
 
@@ -79,7 +79,7 @@ def test_a_job_with_the_longest_steps_is_listed_whole_without_being_held(fleet):
 
 
 def test_a_job_gets_the_secrets_that_its_batch_shares(fleet, desk):
-    task = fleet.model.script(call("type_text", text="{{secret.A}}"), say("Done."))
+    task = fleet.model.script(call("type_text", text="{{secret.A}}"), done())
     jobs = [{"task": task, "pool": desk.name}, *[{"task": "a"}] * 199]
     secrets = abuse.LARGE_DEFAULTS["secrets"] | {"A": "shared"}
 
@@ -113,7 +113,7 @@ def test_a_pattern_that_never_ends_is_told_to_the_model(desk):
     ids=["endless", "an endless error", "nested", "a long answer", "nested arguments"],
 )
 def test_a_reply_past_the_limits_is_a_fault_that_the_job_gets_over(desk, reply, kind, words):
-    run = desk.run(reply, say("Short."))
+    run = desk.run(reply, done("Short."))
 
     assert (run.job.answer, [each.kind for each in run.job.retries]) == ("Short.", [kind])
     assert words in run.job.retries[0].message
@@ -170,7 +170,7 @@ def test_a_crowd_past_the_limit_on_files_is_told_so(fleet):
 
 def test_a_full_redis_drains_and_says_why_it_takes_no_more(fleet, desk):
     fleet.client.pause_worker(desk.name)
-    tasks = [fleet.model.script(click(), say("Done.")) for _ in range(3)]
+    tasks = [fleet.model.script(click(), done()) for _ in range(3)]
     batch = fleet.client.submit_batch(tasks, pool=desk.name, max_concurrent=1)
     fleet.redis.client.config_set("maxmemory", 1)
     try:
@@ -202,7 +202,7 @@ def test_a_blob_store_that_cannot_be_written_is_named_and_holds_no_job(fleet, de
     def break_it(request):
         blobs.rename(blobs.with_name("aside"))
         blobs.touch()
-        return say("Done.")
+        return done()
 
     run = desk.run(break_it, files={"a.txt": file_id}, collect=["a.txt"])
 
@@ -219,7 +219,7 @@ def test_a_removed_data_folder_costs_no_screenshot_and_the_format_marker_comes_b
     shutil.rmtree(fleet.folder / f"{desk.name}-data")
     fleet.redis.client.delete("deskq:format")
 
-    run = desk.run(click(), say("Done."))
+    run = desk.run(click(), done())
 
     until(lambda: fleet.http.get(f"/v1/jobs/{run.job.id}/steps/1/screenshot").is_success)
     until(lambda: fleet.redis.client.get("deskq:format") == "1")

@@ -18,7 +18,7 @@ from deskq_worker.settings import WorkerSettings
 from tests.support.fake_desk import FakeDesk
 from tests.support.fakes import ScriptedReviewer, screenshot
 from tests.support.model.members import member, members
-from tests.support.model.script import Message, Raw, ToolCall, call, click, error, say
+from tests.support.model.script import Message, Raw, ToolCall, call, click, error
 
 pytestmark = pytest.mark.quick
 
@@ -276,7 +276,7 @@ def test_a_history_that_the_provider_did_not_write_is_accepted(desk, model_serve
         Exchange(Reply("Reading.", (Call("two", "read_clipboard", "{}"),)), done, view),
         Exchange(Reply("That is all."), (), (*view, "Is it?")),
     )
-    task = model_server.script(say("Yes."))
+    task = model_server.script(done("Yes."))
 
     async def ask():
         prompt = Prompt("scripted", "Act.", (task,), turns, config.toolbox.specs, may_call=False)

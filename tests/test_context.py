@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.fake_desk import FakeDesk
-from tests.support.model.script import click, error, say
+from tests.support.model.script import click, done, error
 
 pytestmark = pytest.mark.quick
 
@@ -20,7 +20,7 @@ def test_200_steps_fit_an_advertised_window_without_one_refusal(model_server, de
     overflows = model_server.overflows
     clicks = [click(n, 500, note=LONG_NOTE[:300]) for n in range(200)]
 
-    run = desk.run(*clicks, say("Done."), max_steps=201)
+    run = desk.run(*clicks, done(), max_steps=201)
 
     assert (run.ending, len(desk.window.clicks)) == ("completed", 200)
     assert model_server.overflows == overflows
@@ -32,7 +32,7 @@ def test_long_notes_fit_a_small_window_that_is_not_advertised(model_server, desk
     overflows = model_server.overflows
     clicks = [click(n, 500, note=LONG_NOTE) for n in range(25)]
 
-    run = desk.run(*clicks, say("Done."), max_steps=26, model="secretly-small")
+    run = desk.run(*clicks, done(), max_steps=26, model="secretly-small")
 
     assert (run.ending, len(desk.window.clicks)) == ("completed", 25)
     # The job remembers what fitted, instead of running into the limit at every step.
@@ -55,14 +55,14 @@ def test_the_ladder_gives_up_screenshots_then_history_then_pixels(desk):
 
 
 def test_a_click_on_a_smaller_screenshot_still_lands(desk):
-    run = desk.run(click(250, 250), say("Done."), model="tiny")
+    run = desk.run(click(250, 250), done(), model="tiny")
 
     assert run.requests[0].screen.width < 1280
     assert (run.ending, desk.window.clicks) == ("completed", [(320, 200, 1)])
 
 
 def test_the_advertised_number_of_images_is_kept_to(desk):
-    run = desk.run(click(), click(), say("Done."), model="one-image")
+    run = desk.run(click(), click(), done(), model="one-image")
 
     assert [len(request.images) for request in run.requests] == [1, 1, 1]
 

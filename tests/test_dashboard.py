@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from tests.support.browser import press
 from tests.support.fleet import API_KEY, Run
-from tests.support.model.script import HANG, call, click, error, say
+from tests.support.model.script import HANG, call, click, done, error
 from tests.support.processes import until
 from tests.support.store import Store
 
@@ -80,7 +80,7 @@ def test_the_key_signs_in_and_an_empty_fleet_says_what_to_do(fleet, visitor):
 
 def test_a_job_is_submitted_approved_refused_and_answered(fleet, desk, page):
     question = call("ask_user", question="Which account?")
-    task = fleet.model.script(click(250, 500), click(), question, say("It is paid."))
+    task = fleet.model.script(click(250, 500), click(), question, done("It is paid."))
     page.get_by_role("link", name="New job").click()
     page.get_by_label("Task").fill(task)
     page.get_by_label("Pool").fill(desk.name)
@@ -137,7 +137,7 @@ def test_the_wall_shows_the_work_and_steers_workers_and_jobs(fleet, desk, page):
 
 def test_the_keyboard_steps_through_a_job(desk, page):
     drag = call("drag", start_x=100, start_y=200, end_x=700, end_y=600)
-    run = desk.run(error(500, "oops"), click(900, 100, note="First this."), drag, say("Moved."))
+    run = desk.run(error(500, "oops"), click(900, 100, note="First this."), drag, done("Moved."))
     page.goto(f"/#/jobs/{run.job.id}")
     expect(page.get_by_alt_text("The screen as the job left it")).to_be_visible()
     expect(page.get_by_text("Moved.")).to_be_visible()
@@ -156,7 +156,7 @@ def test_the_keyboard_steps_through_a_job(desk, page):
 
 
 def test_the_arrows_stay_put_and_focused_while_the_list_follows(desk, page):
-    run = desk.run(*(click(100 + 50 * number) for number in range(14)), say("Done."))
+    run = desk.run(*(click(100 + 50 * number) for number in range(14)), done())
     page.set_viewport_size({"width": 770, "height": 600})
     page.goto(f"/#/jobs/{run.job.id}")
     arrow = page.get_by_role("button", name="Previous step")
@@ -176,7 +176,7 @@ def test_the_arrows_stay_put_and_focused_while_the_list_follows(desk, page):
 
 def test_text_from_users_and_models_stays_text_and_files_are_only_downloaded(fleet, desk, page):
     name, content = "<b>&amp; #1.html", MARKUP.encode()
-    task = fleet.model.script(click(note=MARKUP), say(MARKUP), task=MARKUP)
+    task = fleet.model.script(click(note=MARKUP), done(MARKUP), task=MARKUP)
     fields = {"files": {name: fleet.client.upload(content)}, "collect": ["*"], "pool": desk.name}
     batch = fleet.client.submit_batch([task], metadata={"a": MARKUP}, **fields)
     (job,) = fleet.client.results(batch)
@@ -196,7 +196,7 @@ def test_text_from_users_and_models_stays_text_and_files_are_only_downloaded(fle
 
 
 def test_a_batch_is_filtered_by_cause_paged_retried_and_cancelled(fleet, desk, page):
-    tasks = [fleet.model.script(GIVE_UP, say("Now.")), fleet.model.script(error(400, "odd"))]
+    tasks = [fleet.model.script(GIVE_UP, done("Now.")), fleet.model.script(error(400, "odd"))]
     waiting = [{"task": f"Row {n}", "pool": "nowhere"} for n in range(3, 61)]
     batch = fleet.client.submit_batch([*tasks, *waiting], pool=desk.name)
     rows = page.locator("tbody tr")

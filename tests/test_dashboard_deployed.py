@@ -15,7 +15,7 @@ from tests.support.browser import press
 from tests.support.bucket import bucket_in
 from tests.support.firefox import driven_firefox
 from tests.support.fleet import API_KEY, Fleet, Run
-from tests.support.model.script import HANG, computer, say
+from tests.support.model.script import HANG, computer, done
 from tests.support.processes import (
     Process,
     clean_environment,
@@ -99,7 +99,7 @@ def test_a_safety_check_the_live_view_and_events_pass_the_proxy(fleet, desk, chr
 
 
 def test_in_firefox_a_sheet_is_run_reviewed_and_downloaded(fleet, desk, tmp_path):
-    task = fleet.model.script(computer(CLICK), computer(CLICK), say("Done."), task="Visit Malmö")
+    task = fleet.model.script(computer(CLICK), computer(CLICK), done(), task="Visit Malmö")
     (tmp_path / "towns.csv").write_text("Town;Land\nMalmö;SE\n")
 
     with driven_firefox(tmp_path) as firefox:

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from deskq import ApiError, Client
 from tests.support.browser import press
 from tests.support.fleet import Run
-from tests.support.model.script import HANG, call, click, say
+from tests.support.model.script import HANG, call, click, done
 from tests.support.processes import until
 from tests.support.receiver import Receiver
 
@@ -51,7 +51,7 @@ def double_click(page, label):
 def test_a_workbook_is_previewed_corrected_run_once_and_downloaded(fleet, desk, open_as, tmp_path):
     tasks = ["Enter INV-00420 for 23.79: <b>paid", "Enter INV-00421 for 33.33: "]
     for task in tasks:
-        fleet.model.script(click(), say("Entered."), task=task)
+        fleet.model.script(click(), done("Entered."), task=task)
     first, file = [420, 23.7881, "<b>paid"], tmp_path / "december.xlsx"
     page = open_as("submit", "sheet")
     preview, start = page.locator(".preview"), page.get_by_role("button", name="Start")
@@ -138,7 +138,7 @@ def test_results_have_the_times_of_the_zone_that_is_asked_for(fleet, tmp_path):
 
 
 def test_a_batch_tells_its_pace_and_why_it_paused(fleet, desk, open_as):
-    tasks = [fleet.model.script(reply) for reply in (*[say("Done.")] * 3, HANG, GIVE_UP, HANG)]
+    tasks = [fleet.model.script(reply) for reply in (*[done()] * 3, HANG, GIVE_UP, HANG)]
     batch = fleet.client.submit_batch(tasks, pool=desk.name, pause_after_failures=1)
     page = open_as("submit", f"batches/{batch.id}")
 
@@ -158,7 +158,7 @@ def test_a_failed_job_is_edited_and_its_draft_but_no_secret_outlasts_the_page(fl
     kept = {"key": "pay-7", "priority": 8, "metadata": {"a": 1}, "tools": ["click", "type_text"]}
     failed = desk.run(click(), GIVE_UP, **kept).job
     typing = call("type_text", text="{{secret.PIN}}")
-    task = fleet.model.script(typing, say("Paid."), task="Pay with {{secret.PIN}}")
+    task = fleet.model.script(typing, done("Paid."), task="Pay with {{secret.PIN}}")
     page = open_as("submit", f"jobs/{failed.id}")
 
     page.get_by_role("link", name="Edit").click()

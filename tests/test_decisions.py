@@ -9,7 +9,7 @@ import pytest
 
 from deskq import ApiError
 from tests.support.fleet import Fleet, Run
-from tests.support.model.script import call, click, say
+from tests.support.model.script import call, click, done, say
 from tests.support.processes import until
 
 LEASE = 3
@@ -28,7 +28,7 @@ def _desk(fleet):
 
 
 def test_nothing_happens_until_a_person_approves(fleet, desk):
-    job = desk.waiting(click(250, 500, note="I will pay."), say("Paid."), approval="each")
+    job = desk.waiting(click(250, 500, note="I will pay."), done("Paid."), approval="each")
 
     pending = job.pending
     assert (job.acted, desk.window.clicks) == (False, [])
@@ -58,7 +58,7 @@ def test_a_refusal_and_its_message_go_to_the_model_and_count_as_a_step(fleet, de
 
 
 def test_one_decision_counts_and_only_for_the_step_that_waits(fleet, desk):
-    job = desk.waiting(click(), click(100, 100), say("Done."), approval="each")
+    job = desk.waiting(click(), click(100, 100), done(), approval="each")
 
     def decide(step, decision="approve", **headers):
         body = {"step": step, "decision": decision, "message": "Hm."}
@@ -78,7 +78,7 @@ def test_one_decision_counts_and_only_for_the_step_that_waits(fleet, desk):
 
 
 def test_an_approved_action_is_skipped_if_the_screen_has_moved_on(fleet, desk):
-    job = desk.waiting(click(800, 200), say("Done."), approval="each")
+    job = desk.waiting(click(800, 200), done(), approval="each")
 
     desk.window.paint(1000, 140, 1050, 180)
     fleet.client.decide(job, 1, "approve")
@@ -92,10 +92,10 @@ def test_nobody_is_asked_about_what_is_harmless_or_already_out_of_date(desk):
         return lambda _: desk.window.paint(*box, colour="blue") or click()
 
     zoom = call("zoom", start_x=0, start_y=0, end_x=100, end_y=100)
-    done = call("done", summary="Done.", success=True)
+    ending = call("done", summary="Done.", success=True)
 
     run = desk.run(
-        too_late(0, 0, 400, 300), too_late(630, 390, 650, 410), zoom, done, approval="each"
+        too_late(0, 0, 400, 300), too_late(630, 390, 650, 410), zoom, ending, approval="each"
     )
 
     assert (run.ending, run.outcomes) == ("completed", ["skipped", "skipped", "done", "done"])
@@ -105,7 +105,7 @@ def test_a_worker_on_a_real_desktop_demands_approval_whatever_the_job_says(fleet
     display = fleet.display()
     window, worker = display.recorder(), fleet.worker(display=display)
 
-    job = worker.waiting(call("read_clipboard"), click(), say("Done."), approval="none")
+    job = worker.waiting(call("read_clipboard"), click(), done(), approval="none")
     fleet.client.decide(job, 1, "refuse")
 
     assert (fleet.client.wait(job).pending.tool, window.clicks) == ("click", [])
@@ -122,9 +122,9 @@ def test_a_worker_on_a_real_desktop_demands_approval_whatever_the_job_says(fleet
 
 
 def test_only_a_job_that_lists_it_can_ask_a_question(fleet, desk):
-    assert "ask_user" not in desk.run(say("Done.")).requests[0].tools
+    assert "ask_user" not in desk.run(done()).requests[0].tools
 
-    job = desk.waiting(QUESTION, say("Done."), tools=["*", "ask_user"])
+    job = desk.waiting(QUESTION, done(), tools=["*", "ask_user"])
 
     assert (job.pending.kind, job.pending.message) == ("question", "What is the code?")
     for wrong in (("approve", None), ("answer", " ")):
@@ -138,7 +138,7 @@ def test_only_a_job_that_lists_it_can_ask_a_question(fleet, desk):
 
 
 def test_a_wait_outlasts_its_lease_the_jobs_timeout_and_a_restart_of_the_api(fleet, desk):
-    job = desk.waiting(click(), say("Done."), approval="each", timeout_seconds=2 * LEASE)
+    job = desk.waiting(click(), done(), approval="each", timeout_seconds=2 * LEASE)
 
     fleet.restart_api()
     until(lambda: datetime.now(UTC) > job.started_at + timedelta(seconds=3 * LEASE))
@@ -178,7 +178,9 @@ def test_a_wait_that_ends_without_a_decision_performs_nothing(fleet, desk, endin
 
 def test_events_tell_of_each_wait(fleet, desk):
     is_listening, waits = threading.Event(), []
-    job = desk.submit(lambda _: is_listening.wait() and click(), click(), say("."), approval="each")
+    job = desk.submit(
+        lambda _: is_listening.wait() and click(), click(), done("."), approval="each"
+    )
 
     with fleet.http.stream("GET", f"/v1/jobs/{job.id}/events") as stream:
         is_listening.set()
@@ -192,7 +194,7 @@ def test_events_tell_of_each_wait(fleet, desk):
 
 def test_watch_shows_each_proposal_in_full_and_passes_the_decisions_on(fleet, desk):
     text = "a" * 300 + "[/b]; rm\n"
-    replies = click(), call("type_text", text=text), click(), QUESTION, say("All done.")
+    replies = click(), call("type_text", text=text), click(), QUESTION, done("All done.")
     job = desk.submit(*replies, approval="each", tools=["*", "ask_user"])
 
     result = fleet.cli("watch", job.id, stdin="y\nNot that.\n\n42\n")

@@ -12,7 +12,7 @@ from deskq import Client
 from deskq.doctor.trial import TASK
 from tests.support.fleet import Fleet
 from tests.support.marksman import click_the_mark
-from tests.support.model.script import say
+from tests.support.model.script import done
 from tests.support.model.server import KEY, ModelServer
 from tests.support.processes import (
     Process,
@@ -105,7 +105,7 @@ def test_redis_over_tls_is_verified(tmp_path):
         doubter = fleet.worker(DESKQ_REDIS_URL=url, wait=False)
         worker = fleet.worker(DESKQ_REDIS_URL=f"{url}?ssl_ca_certs={certificate}")
 
-        assert worker.run(say("Done.")).ending == "completed"
+        assert worker.run(done()).ending == "completed"
         assert doubter.popen.wait(60) == 1
         assert "certificate verify failed" in doubter.log
 

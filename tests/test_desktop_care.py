@@ -6,7 +6,7 @@ import signal
 import psutil
 import pytest
 
-from tests.support.model.script import HANG, call, click, say
+from tests.support.model.script import HANG, call, click, done
 from tests.support.processes import is_alive, until
 
 # Shows a window, after noting what it finds of earlier jobs and leaving traces of its own.
@@ -34,7 +34,7 @@ def thinking(fleet, desk):
 
 
 def test_a_mouse_thrown_into_a_corner_ends_the_job_and_pauses_the_worker(fleet, desk):
-    job, waiting = thinking(fleet, desk), desk.submit(click(), say("Done."))
+    job, waiting = thinking(fleet, desk), desk.submit(click(), done())
 
     desk.display.run("xdotool", "mousemove", 1279, 0)
 
@@ -57,14 +57,14 @@ def test_an_emergency_stop_interrupts_typing(fleet, desk):
 
 
 def test_the_models_own_click_in_a_corner_is_no_emergency(desk):
-    run = desk.run(click(0, 0), click(1000, 1000, delay=0.3), say("Done.", delay=0.3))
+    run = desk.run(click(0, 0), click(1000, 1000, delay=0.3), done(delay=0.3))
 
     assert run.ending == "completed"
 
 
 @pytest.mark.parametrize("fault", [signal.SIGSTOP, signal.SIGKILL])
 def test_a_frozen_or_dead_display_fails_one_job_and_the_worker_recovers(fleet, desk, fault):
-    job, waiting = thinking(fleet, desk), desk.submit(click(), say("Done."))
+    job, waiting = thinking(fleet, desk), desk.submit(click(), done())
 
     desk.display.server.send(fault)
 
@@ -79,18 +79,18 @@ def test_a_frozen_or_dead_display_fails_one_job_and_the_worker_recovers(fleet, d
 def test_a_real_desktop_is_reset_between_jobs_and_unused_if_that_fails(fleet, tmp_path):
     resets, broken = tmp_path / "resets", tmp_path / "broken"
     desk = fleet.desk(DESKQ_RESET_COMMAND=f"sh -c 'echo >> {resets}; test ! -e {broken}'")
-    desk.run(say("First."))
+    desk.run(done("First."))
 
-    second = desk.run(lambda _: broken.touch() or say(f"{len(resets.read_text())} reset"))
+    second = desk.run(lambda _: broken.touch() or done(f"{len(resets.read_text())} reset"))
 
     assert second.job.answer == "1 reset"
     assert "reset command ended with status 1" in desk.await_state("unhealthy").reason
     broken.unlink()
-    assert desk.run(say("Third.")).ending == "completed"
+    assert desk.run(done("Third.")).ending == "completed"
 
 
 def visit(fleet, worker):
-    job = worker.run(say("Done."), launch=["nosy"], collect=["*"]).job
+    job = worker.run(done(), launch=["nosy"], collect=["*"]).job
     return {file.name: fleet.client.download(job, file.name).decode() for file in job.artifacts}
 
 

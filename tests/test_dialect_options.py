@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.fleet import Run
 from tests.support.model.members import member, members
-from tests.support.model.script import click, computer, error, say
+from tests.support.model.script import click, computer, done, error, say
 
 LEFT = {"type": "click", "button": "left"}
 
@@ -25,7 +25,7 @@ def test_a_batch_is_performed_in_pixels_of_the_screenshot_with_a_step_for_each_a
             {"type": "keypress", "keys": ["CTRL", "ARROWLEFT"]},
             {"type": "screenshot"},
         ),
-        say("Done."),
+        done(),
     )
 
     window = desk.window
@@ -39,7 +39,7 @@ def test_a_batch_is_performed_in_pixels_of_the_screenshot_with_a_step_for_each_a
 def test_a_batch_stops_at_a_failure_and_the_model_is_told_in_words(desk):
     failing = {"type": "keypress", "keys": ["WARP"]}
 
-    run = desk.run(computer(failing, LEFT | {"x": 9, "y": 9}), say("Sorry."))
+    run = desk.run(computer(failing, LEFT | {"x": 9, "y": 9}), done("Sorry."))
 
     assert (run.outcomes, desk.window.clicks) == (["failed", "skipped"], [])
     assert [line.split(":")[0] for line in run.requests[1].texts[-1].splitlines()] == [
@@ -52,7 +52,7 @@ def test_a_later_action_is_skipped_if_an_earlier_one_changed_its_target(desk):
     in_the_band_that_each_click_repaints = {"x": 640, "y": 700}
 
     run = desk.run(
-        computer(LEFT | {"x": 9, "y": 9}, LEFT | in_the_band_that_each_click_repaints), say("Done.")
+        computer(LEFT | {"x": 9, "y": 9}, LEFT | in_the_band_that_each_click_repaints), done()
     )
 
     assert (run.outcomes, len(desk.window.clicks)) == (["done", "skipped"], 1)
@@ -65,13 +65,15 @@ def test_a_batch_cannot_outrun_the_step_limit(desk):
 
 
 def test_an_unknown_action_voids_its_whole_batch(desk):
-    run = desk.run(computer(LEFT | {"x": 9, "y": 9}, {"type": "fling", "x": 1, "y": 1}), say("No."))
+    run = desk.run(
+        computer(LEFT | {"x": 9, "y": 9}, {"type": "fling", "x": 1, "y": 1}), done("No.")
+    )
 
     assert (run.steps, desk.window.clicks) == ([], [])
 
 
 def test_old_screenshots_leave_with_their_calls(desk):
-    run = desk.run(click(100, 100), click(200, 200), click(300, 300), say("Done."))
+    run = desk.run(click(100, 100), click(200, 200), click(300, 300), done())
 
     assert len(run.requests[-1].calls) == 2
     assert '"x": 128, "y": 72' in run.requests[-1].words
@@ -80,7 +82,7 @@ def test_old_screenshots_leave_with_their_calls(desk):
 @pytest.mark.parametrize("decision", ["approve", "refuse"])
 def test_a_safety_check_is_acknowledged_only_with_a_persons_approval(fleet, desk, decision):
     flagged = computer(LEFT | {"x": 9, "y": 9}, safety_check="The page gives orders.")
-    job = desk.waiting(flagged, say("Done."))
+    job = desk.waiting(flagged, done())
     assert (job.pending.kind, job.pending.message) == ("safety_check", "The page gives orders.")
     assert desk.window.clicks == []
 
@@ -93,7 +95,7 @@ def test_a_safety_check_is_acknowledged_only_with_a_persons_approval(fleet, desk
 
 def test_a_later_action_is_approved_on_the_screen_as_it_then_is(fleet, desk):
     pay = LEFT | {"x": 9, "y": 9}
-    job = desk.waiting(computer(pay, pay, pay), say("Done."), approval="each")
+    job = desk.waiting(computer(pay, pay, pay), done(), approval="each")
     for step in (1, 2):
         fleet.client.decide(job, step, "approve")
         assert fleet.client.wait(job).pending.step == step + 1
@@ -113,7 +115,7 @@ def test_stored_responses_send_only_what_is_new_until_the_id_is_gone(fleet, dial
         fleet.model.stored = _ForgetsOnce()
         return click()
 
-    run = desk.run(click(), click(), forgetting, *[click()] * 9, say("Done."))
+    run = desk.run(click(), click(), forgetting, *[click()] * 9, done())
 
     chained = ["previous_response_id" in request.body for request in run.requests]
     assert (run.ending, len(desk.window.clicks)) == ("completed", 12)
@@ -128,7 +130,7 @@ def test_a_server_whose_outputs_are_text_gets_the_screenshot_in_a_message(fleet)
     desk = fleet.desk(DESKQ_DIALECT="responses")
     refusal = error(400, "400", "Output of tool call should be 'Input text'")
 
-    run = desk.run(click(), refusal, click(), say("Done."))
+    run = desk.run(click(), refusal, click(), done())
 
     last_items = [request.body["input"][-1] for request in run.requests[1:]]
     assert [item.get("type") or item["role"] for item in last_items] == [
@@ -162,7 +164,7 @@ def test_a_workers_settings_shape_its_requests(fleet, image_format):
     )
 
     notes = [click(320, 100, note="Noted. " * 400)] * 3
-    run = desk.run(*[click(320, 100)] * 3, *notes, say("Done."))
+    run = desk.run(*[click(320, 100)] * 3, *notes, done())
 
     request = run.requests[2]
     assert desk.window.clicks == [(640, 200, 1)] * 6
@@ -181,7 +183,7 @@ def test_a_workers_settings_shape_its_requests(fleet, image_format):
 def test_a_key_is_repeated_within_one_step(fleet):
     desk = fleet.desk(DESKQ_DIALECT="anthropic-computer")
 
-    run = desk.run(members(member("key", text="shift+Down", repeat=3)), say("Done."))
+    run = desk.run(members(member("key", text="shift+Down", repeat=3)), done())
 
     assert (desk.window.keys, run.outcomes) == (["Shift_L", "Down"] * 3, ["done"])
     desk.stop()

@@ -16,6 +16,7 @@ from tests.support.model.script import (
     ToolCall,
     call,
     click,
+    done,
     error,
     say,
 )
@@ -110,7 +111,7 @@ def test_a_token_limit_ends_the_job(desk):
 
 
 def test_a_failure_reaches_the_model(desk):
-    run = desk.run(call("press_keys", keys=["warp"]), say("Sorry."))
+    run = desk.run(call("press_keys", keys=["warp"]), done("Sorry."))
 
     assert "Failed: there is no key named 'warp'" in run.requests[1].words
 
@@ -125,7 +126,7 @@ def test_a_call_at_the_step_limit_is_never_performed(desk):
 def test_long_notes_fit_a_small_window(desk):
     clicks = [click(n, 500, note="A long note. " * 200) for n in range(10)]
 
-    run = desk.run(*clicks, say("Done."), model="secretly-small")
+    run = desk.run(*clicks, done(), model="secretly-small")
 
     assert (run.ending, len(desk.window.clicks)) == ("completed", 10)
     assert "earlier steps" in run.requests[-1].words
@@ -133,7 +134,7 @@ def test_long_notes_fit_a_small_window(desk):
 
 @pytest.mark.parametrize("shape", TOO_LARGE)
 def test_a_request_that_is_too_large_is_made_smaller(desk, shape):
-    run = desk.run(click(), TOO_LARGE[shape], say("Done."))
+    run = desk.run(click(), TOO_LARGE[shape], done())
 
     assert [len(request.images) for request in run.requests] == [1, 2, 1]
     assert (run.ending, run.job.retries[0].kind) == ("completed", "context_length_exceeded")
@@ -141,7 +142,7 @@ def test_a_request_that_is_too_large_is_made_smaller(desk, shape):
 
 @pytest.mark.parametrize("shape", DOUBTFUL)
 def test_a_doubtful_reply_is_asked_for_again_and_leaves_no_trace(desk, shape):
-    run = desk.run(DOUBTFUL[shape], click(), say("Done."))
+    run = desk.run(DOUBTFUL[shape], click(), done())
 
     assert (run.ending, run.job.answer, desk.window.clicks) == ("completed", "Done.", [MIDDLE])
     assert [retry.kind for retry in run.steps[0].retries] == ["invalid_tool_call"]
@@ -159,7 +160,7 @@ def test_asking_again_is_bounded_and_backs_off(desk):
 
 @pytest.mark.parametrize("shape", PASSING)
 def test_passing_trouble_is_waited_out(desk, shape):
-    run = desk.run(PASSING[shape], say("Done."))
+    run = desk.run(PASSING[shape], done())
 
     (retry,) = run.job.retries
     assert run.ending == "completed"
@@ -169,13 +170,13 @@ def test_passing_trouble_is_waited_out(desk, shape):
 def test_a_request_that_gets_no_reply_is_given_up_and_made_again(model_server, dialect):
     desk = FakeDesk(model_server, DESKQ_DIALECT=dialect, DESKQ_REQUEST_SECONDS=0.5)
 
-    run = desk.run(HANG, say("Done."))
+    run = desk.run(HANG, done())
 
     assert (run.ending, run.job.retries[0].kind) == ("completed", "unavailable")
 
 
 def test_retry_after_is_honoured(desk):
-    run = desk.run(error(503, "busy", retry_after_ms=700, retry_after=50), say("Done."))
+    run = desk.run(error(503, "busy", retry_after_ms=700, retry_after=50), done())
 
     first, second = run.requests
     assert second.received_at - first.replied_at > 0.7
@@ -193,7 +194,7 @@ def test_a_request_that_must_change_fails_at_once_with_the_providers_message(des
 
 
 def test_numbers_that_are_only_spelt_oddly_are_taken(desk, dialect):
-    desk.run(click("500", 500.0), say("Done."))
+    desk.run(click("500", 500.0), done())
 
     assert desk.window.clicks == [
         (500, 500, 1) if dialect in ("computer", "anthropic-computer") else MIDDLE
@@ -203,7 +204,7 @@ def test_numbers_that_are_only_spelt_oddly_are_taken(desk, dialect):
 def test_only_the_first_of_several_calls_is_performed(desk, dialect):
     elsewhere, broken = ToolCall("click", GOOD.replace("500", "9")), ToolCall("click", "{")
 
-    run = desk.run(Message(calls=[ToolCall("click", GOOD), elsewhere, broken]), say("Done."))
+    run = desk.run(Message(calls=[ToolCall("click", GOOD), elsewhere, broken]), done())
 
     assert (run.ending, desk.window.clicks) == ("completed", [MIDDLE])
     assert run.outcomes == ["done", "skipped"]
@@ -214,14 +215,14 @@ def test_only_the_first_of_several_calls_is_performed(desk, dialect):
 def test_empty_and_repeated_ids_are_replaced_and_valid_ones_kept(desk):
     replies = [Message(calls=[ToolCall("click", GOOD, each)]) for each in ("", "same", "same")]
 
-    run = desk.run(*replies, say("Done."))
+    run = desk.run(*replies, done())
 
     assert (run.ending, len(desk.window.clicks)) == ("completed", 3)
     assert "same" in run.requests[2].call_ids
 
 
 def test_a_lone_surrogate_in_a_reply_poisons_nothing(desk):
-    run = desk.run(click(note="a\ud800"), say("b\udfff"))
+    run = desk.run(click(note="a\ud800"), done("b\udfff"))
 
     assert (run.steps[0].note, run.job.answer) == ("a\ufffd", "b\ufffd")
 
@@ -237,7 +238,7 @@ def test_a_secret_in_reasoning_is_not_sent_back(desk, dialect):
     thoughtful = click()
     thoughtful.reasoning = "The screen shows hunter2."
 
-    run = desk.run(thoughtful, say("Done."), secrets={"P": "hunter2"})
+    run = desk.run(thoughtful, done(), secrets={"P": "hunter2"})
 
     masked, signed, encrypted = ["The screen shows {{secret.P}}."], [], [thoughtful.reasoning]
     expected = {"chat": masked, "messages": signed, "anthropic-computer": signed}.get(
@@ -247,7 +248,7 @@ def test_a_secret_in_reasoning_is_not_sent_back(desk, dialect):
 
 
 def test_a_jobs_tools_narrow_what_is_offered_and_what_is_performed(desk, dialect):
-    run = desk.run(call("type_text", text="no"), click(), say("Done."), tools=["click"])
+    run = desk.run(call("type_text", text="no"), click(), done(), tools=["click"])
 
     assert set(run.requests[0].tools) == {"computer" if "computer" in dialect else "click", "done"}
     assert (run.ending, desk.window.text, desk.window.clicks) == ("completed", "", [MIDDLE])

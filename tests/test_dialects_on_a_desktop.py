@@ -6,7 +6,7 @@ import io
 import pytest
 from PIL import Image
 
-from tests.support.model.script import call, click, say
+from tests.support.model.script import call, click, done
 
 MIDDLE = (640, 400, 1)
 
@@ -24,7 +24,7 @@ def test_actions_land_and_the_history_carries_notes_and_reasoning(desk):
     thoughtful = call("type_text", "Now the name.", text="Zoë")
     thoughtful.reasoning = "opaque"
 
-    run = desk.run(click(), call("press_keys", keys=["Return"]), thoughtful, say("Done."))
+    run = desk.run(click(), call("press_keys", keys=["Return"]), thoughtful, done())
 
     assert (desk.window.clicks, desk.window.text) == ([MIDDLE], "\nZoë")
     assert (run.ending, run.job.answer) == ("completed", "Done.")
@@ -40,9 +40,7 @@ def test_instructions_and_reference_images_stay_in_every_request(fleet, desk):
     inline = f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
     link = "https://images.invalid/logo.png"
 
-    run = desk.run(
-        click(), click(), say("Done."), instructions="Be brief.", images=[inline, link] * 3
-    )
+    run = desk.run(click(), click(), done(), instructions="Be brief.", images=[inline, link] * 3)
 
     for request in run.requests:
         assert request.image_urls[:2] == [inline, link]
@@ -52,5 +50,5 @@ def test_instructions_and_reference_images_stay_in_every_request(fleet, desk):
 
 
 def test_a_bad_model_fails_that_job_alone(desk):
-    assert "does not exist" in desk.run(say("Done."), model="nonesuch").job.error.message
-    assert desk.run(say("Done.")).ending == "completed"
+    assert "does not exist" in desk.run(done(), model="nonesuch").job.error.message
+    assert desk.run(done()).ending == "completed"

@@ -107,9 +107,8 @@ def test_one_miss_is_only_a_warning(doctor):
     assert "failed" not in report
 
 
-@pytest.mark.parametrize("narrates", ["0", "1"])
-def test_a_model_that_calls_no_tool_is_still_found_to_see(doctor, narrates):
-    report = doctor(say("A red circle."), DESKQ_NARRATES=narrates)
+def test_a_model_that_calls_no_tool_is_still_found_to_see(doctor):
+    report = doctor(say("A red circle."))
 
     assert "failed  model    It calls no tool, and says 'A red circle.'" in report
     assert "It sees: it read" in report

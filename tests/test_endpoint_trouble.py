@@ -8,7 +8,7 @@ import pytest
 from deskq_worker.agent.conversation.recovery import wait_before_retry
 from deskq_worker.agent.model import Fault
 from deskq_worker.models.faults import classify
-from tests.support.model.script import Raw, click, error, say
+from tests.support.model.script import Raw, click, done, error
 from tests.support.processes import until
 
 TROUBLE = {
@@ -30,7 +30,7 @@ def _desk(fleet):
 def test_the_queue_waits_while_the_worker_says_what_is_wrong(fleet, desk, kind):
     reply, fields = TROUBLE[kind]
     fleet.model.outage = reply
-    jobs = [desk.submit(say("Done."), **fields) for _ in range(5)]
+    jobs = [desk.submit(done(), **fields) for _ in range(5)]
 
     reason = desk.await_state("unhealthy", 60).reason
 
@@ -57,11 +57,11 @@ def test_a_job_that_has_acted_fails_rather_than_run_again(fleet, desk):
 
 def test_one_job_that_always_gets_a_403_cannot_disable_the_worker(desk):
     assert desk.run(error(403, "forbidden")).ending == "model_error"
-    assert desk.run(say("Done.")).ending == "completed"
+    assert desk.run(done()).ending == "completed"
 
 
 def test_too_many_images_for_the_model_are_refused_in_words(desk):
-    run = desk.run(say("Done."), model="one-image", images=["https://images.invalid/a.png"])
+    run = desk.run(done(), model="one-image", images=["https://images.invalid/a.png"])
 
     assert "too many images" in run.job.error.message
 

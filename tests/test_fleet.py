@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from tests.support.fleet import API_KEY, Fleet, Run
-from tests.support.model.script import HANG, call, click, say
+from tests.support.model.script import HANG, call, click, done
 from tests.support.model.server import KEY
 from tests.support.processes import until
 from tests.support.redis_server import PASSWORD
@@ -51,9 +51,7 @@ def test_priority_comes_first_and_then_arrival_across_all_of_a_workers_queues(fl
     assert json.loads(fleet.cli("pause", desk.name, "--json").stdout)["state"] == "paused"
     places = [{"pool": desk.name}, {"on_worker": desk.name}, {"pool": "shared"}] * 2
     jobs = [
-        fleet.client.submit(
-            fleet.model.script(click(x * 100, 0), say("Done.")), **place, priority=p
-        )
+        fleet.client.submit(fleet.model.script(click(x * 100, 0), done()), **place, priority=p)
         for x, (place, p) in enumerate(zip(places, [5, 5, 9, 0, 9, 5], strict=True), 1)
     ]
     assert desk.window.clicks == []
@@ -105,14 +103,14 @@ def test_long_typing_is_interrupted_and_nothing_follows(fleet, desk, ending):
 
     desk.display.run("xdotool", "key", "F1")  # whatever the worker sent lies before this
     until(lambda: "F1" in desk.window.keys)
-    desk.run(say("Another job, to give a stray key time."))
+    desk.run(done("Another job, to give a stray key time."))
     assert (run.ending, run.outcomes, desk.window.keys[-1]) == (ending, ["failed"], "F1")
     assert len(desk.window.keys) < len(text)
     assert "Part of it may have been performed" in run.steps[0].result
 
 
 def test_a_retry_is_one_new_job_and_only_of_an_ended_one(fleet, desk):
-    job = desk.submit(HANG, say("Second time lucky."), metadata={"row": 7})
+    job = desk.submit(HANG, done("Second time lucky."), metadata={"row": 7})
     until(lambda: fleet.model.requests[job.task])
     assert fleet.http.post(f"/v1/jobs/{job.id}/retry").status_code == 409
     fleet.client.wait(fleet.client.cancel(job))
@@ -137,7 +135,7 @@ def test_a_killed_workers_job_is_not_run_again_once_it_has_acted(fleet, other):
 
 def test_another_attempt_is_told_what_the_last_one_did(fleet, desk, other):
     fleet.client.pause_worker(desk.name)
-    task = fleet.model.script(click(), call("type_text", text="a" * 100_000), say("Finished."))
+    task = fleet.model.script(click(), call("type_text", text="a" * 100_000), done("Finished."))
     job = fleet.client.submit(task, pool="shared", max_attempts=2)
     until(lambda: other.window.keys)
     fleet.client.resume_worker(desk.name)
@@ -147,8 +145,8 @@ def test_another_attempt_is_told_what_the_last_one_did(fleet, desk, other):
     run = Run(fleet, job)
     assert (run.ending, run.job.attempt, run.job.worker) == ("completed", 2, desk.name)
     (told,) = (text for text in run.requests[-1].texts if "MAY OR MAY NOT" in text)
-    done, doubtful = told.splitlines()[1:]
-    assert "click" in done and "Done" in done
+    performed, doubtful = told.splitlines()[1:]
+    assert "click" in performed and "Done" in performed
     assert "type_text" in doubtful and "MAY OR MAY NOT" in doubtful
 
 
@@ -159,7 +157,7 @@ def test_sigterm_finishes_the_job_in_hand_and_takes_no_other(fleet, other):
         return click()
 
     fleet.client.pause_worker(other.name)
-    job, waiting = other.submit(signalled, say("Done.")), other.submit(say("Done."))
+    job, waiting = other.submit(signalled, done()), other.submit(done())
     fleet.client.resume_worker(other.name)
 
     assert other.popen.wait(30) == 0
@@ -189,7 +187,7 @@ def test_two_workers_share_neither_a_name_nor_a_desktop(fleet, desk):
     assert namesake.popen.wait(60) == squatter.popen.wait(60) == 1
     assert f"Another worker named {desk.name} is running" in namesake.log
     assert "already using the desktop" in squatter.log
-    assert desk.run(say("Still here.")).ending == "completed"
+    assert desk.run(done("Still here.")).ending == "completed"
 
 
 def test_screenshots_wait_for_the_api_even_across_a_restart_of_the_worker(fleet, other):
@@ -197,7 +195,7 @@ def test_screenshots_wait_for_the_api_even_across_a_restart_of_the_worker(fleet,
         fleet.api.kill()
         return click()
 
-    job = other.submit(without_the_api, click(), say("Done."))
+    job = other.submit(without_the_api, click(), done())
     until(lambda: f"{job.id} Ended as completed" in other.log)
     other.kill()
     fleet.restart_api()
@@ -209,7 +207,7 @@ def test_screenshots_wait_for_the_api_even_across_a_restart_of_the_worker(fleet,
 
 
 def test_logs_carry_ids_and_no_key_or_image(fleet, desk):
-    job = desk.run(click(), say("Done.")).job
+    job = desk.run(click(), done()).job
 
     lines = [json.loads(line) for line in desk.log.splitlines()]
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from tests.support.bucket import bucket_in
 from tests.support.fleet import API_KEY, Fleet
-from tests.support.model.script import click, say
+from tests.support.model.script import click, done
 from tests.support.processes import (
     until,
 )
@@ -150,7 +150,7 @@ def test_an_ended_job_is_kept_for_a_time_and_then_removed_whole(tmp_path, blobs)
     settings, stored = blobs
     with Fleet(tmp_path, **settings) as fleet:
         desk, files = fleet.desk(), {"a.txt": fleet.client.upload(b"a")}
-        job = desk.run(click(), say("Done."), idempotency_key="key", files=files, collect=["*"]).job
+        job = desk.run(click(), done(), idempotency_key="key", files=files, collect=["*"]).job
         fleet.client.upload(b"never used")
         fleet.client.wait_batch(fleet.client.submit_batch(["Fails"], expires_in_seconds=1))
         batch = fleet.client.submit_batch(["a"] * 300, files=files, idempotency_key="batch")

@@ -4,12 +4,11 @@ import pytest
 
 import deskq
 from tests.support.fake_desk import FakeDesk
-from tests.support.model.script import call, click, say
+from tests.support.model.script import call, click, done
 
 pytestmark = pytest.mark.quick
 
 CLICK = {"x": 310, "y": 420, "button": "left"}
-NARRATION = say("Next I will open the File menu and save.")
 booked = []
 
 
@@ -38,7 +37,7 @@ def book(lines: list[str], memo: str, x: int) -> str:
 def test_what_has_one_meaning_is_taken_and_shown_clean(model_server, dialect, tool, sent, clean):
     desk = FakeDesk(model_server, DESKQ_DIALECT=dialect)
 
-    run = desk.run(call(tool, **sent), say("Done."))
+    run = desk.run(call(tool, **sent), done())
 
     assert (run.outcomes, run.steps[0].retries, len(desk.window.gestures)) == (["done"], [], 1)
     assert (run.steps[0].arguments, run.requests[1].calls) == (clean, [(tool, clean)])
@@ -48,7 +47,7 @@ def test_a_plugins_lists_are_unpacked_but_its_numbers_are_not_rounded(model_serv
     desk = FakeDesk(model_server, plugins=[__name__])
     given = {"lines": '["a"]', "memo": '["b"]'}
 
-    desk.run(call("book", **given, x=310.25), call("book", **given, x=3), say("Done."))
+    desk.run(call("book", **given, x=310.25), call("book", **given, x=3), done())
 
     assert booked == [(["a"], '["b"]', 3)]
 
@@ -56,24 +55,7 @@ def test_a_plugins_lists_are_unpacked_but_its_numbers_are_not_rounded(model_serv
 def test_a_point_off_the_grid_is_clamped_and_the_result_says_so(model_server):
     desk = FakeDesk(model_server)
 
-    run = desk.run(click(1200, 500), click(1000, 0), say("Done."))
+    run = desk.run(click(1200, 500), click(1000, 0), done())
 
     assert desk.window.clicks == [(1279, 400, 1), (1279, 0, 1)]
     assert ["moved to the edge" in step.result for step in run.steps] == [True, False]
-
-
-@pytest.mark.parametrize("dialect", ["chat", "responses", "computer", "messages"])
-def test_a_model_that_narrates_is_asked_whether_it_has_finished(model_server, dialect):
-    desk = FakeDesk(model_server, DESKQ_DIALECT=dialect, DESKQ_NARRATES=1)
-
-    run = desk.run(NARRATION, click(), NARRATION, click(), say("Saved."), say("Yes, it is saved."))
-
-    assert (run.ending, run.job.answer) == ("completed", "Yes, it is saved.")
-    assert (len(desk.window.clicks), run.job.usage.requests) == (2, 6)
-    assert "If the task is finished, call done" in run.requests[1].words
-
-
-def test_a_plain_answer_of_any_other_model_ends_the_job(model_server):
-    run = FakeDesk(model_server).run(say("Saved."))
-
-    assert (run.ending, run.job.answer, len(run.requests)) == ("completed", "Saved.", 1)

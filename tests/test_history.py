@@ -9,7 +9,7 @@ from deskq_schemas.usage import Usage
 from deskq_worker.settings import Price
 from tests.support.fake_desk import FakeDesk
 from tests.support.model.cache import pieces
-from tests.support.model.script import Message, Raw, ToolCall, call, click, say
+from tests.support.model.script import Message, Raw, ToolCall, call, click, done
 
 pytestmark = pytest.mark.quick
 
@@ -38,7 +38,7 @@ def test_between_cuts_each_request_begins_with_the_whole_of_the_last(model_serve
     desk.window.changes = [None, "it has moved"]
     replies = [click(), click(), ZOOM, click(0.41, 0.23), *[click()] * 11]
 
-    run = desk.run(*(thoughtful(each, n) for n, each in enumerate(replies)), say("Done."))
+    run = desk.run(*(thoughtful(each, n) for n, each in enumerate(replies)), done())
 
     assert (run.ending, run.outcomes.count("skipped"), len(run.requests)) == ("completed", 1, 16)
     assert cuts(run.requests) == [8, 15]
@@ -49,7 +49,7 @@ def test_between_cuts_each_request_begins_with_the_whole_of_the_last(model_serve
 def test_thinking_is_sent_back_in_its_order_until_a_cut(model_server):
     desk = FakeDesk(model_server, DESKQ_DIALECT="messages", **LARGE)
 
-    run = desk.run(*(thoughtful(click(), n) for n in range(10)), say("Done."))
+    run = desk.run(*(thoughtful(click(), n) for n in range(10)), done())
 
     kinds = [block["type"] for block in run.requests[1].body["messages"][1]["content"]]
     assert kinds == ["thinking", "text", "thinking", "tool_use"]
@@ -62,14 +62,14 @@ def test_thinking_is_left_out_after_whatever_we_had_to_change_in_its_reply(model
     telling = replace(click(), text="The PIN is 4711.", reasoning="Hm.")
     habitual = Message(calls=[ToolCall("click", '{"x": [1, 2]}')], reasoning="Ah.")
 
-    run = desk.run(telling, habitual, say("Done."), secrets={"PIN": "4711"})
+    run = desk.run(telling, habitual, done(), secrets={"PIN": "4711"})
 
     assert (run.ending, run.requests[-1].reasoning) == ("completed", ["Hm.", "Ah."])
 
 
 def test_the_server_refuses_thinking_under_which_the_past_was_edited(model_server):
     desk = FakeDesk(model_server, DESKQ_DIALECT="messages")
-    body = desk.run(thoughtful(click(), 1), say("Done.")).requests[1].body
+    body = desk.run(thoughtful(click(), 1), done()).requests[1].body
 
     body["messages"][0]["content"][-1] = {"type": "text", "text": "(older screenshot removed)"}
 
@@ -78,7 +78,7 @@ def test_the_server_refuses_thinking_under_which_the_past_was_edited(model_serve
 
 
 def test_a_small_window_keeps_two_or_three_screenshots(model_server):
-    run = FakeDesk(model_server).run(*[click()] * 5, say("Done."))
+    run = FakeDesk(model_server).run(*[click()] * 5, done())
 
     assert [len(each.images) for each in run.requests] == [1, 2, 3, 2, 3, 2]
 
@@ -86,7 +86,7 @@ def test_a_small_window_keeps_two_or_three_screenshots(model_server):
 def test_a_screenshot_is_kept_to_the_area_that_the_provider_reads_unshrunk(model_server):
     desk = FakeDesk(model_server, DESKQ_IMAGE_PIXELS=640 * 400, DESKQ_COORDINATES="pixels")
 
-    run = desk.run(click(320, 100), say("Done."))
+    run = desk.run(click(320, 100), done())
 
     assert [each.screen.size for each in run.requests] == [(640, 400)] * 2
     assert desk.window.clicks == [(640, 200, 1)]

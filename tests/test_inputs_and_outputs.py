@@ -11,7 +11,7 @@ import pytest
 
 from deskq import ApiError
 from examples import enter_customers
-from tests.support.model.script import HANG, call, click, say
+from tests.support.model.script import HANG, call, click, done, say
 from tests.support.processes import until
 from tests.support.web import Site
 
@@ -60,7 +60,7 @@ def test_a_secret_reaches_the_window_and_nothing_else(fleet, desk):
         copying(json.dumps([PASSWORD])),
         call("type_text", f"The screen shows {PASSWORD}.", text=PASSWORD),
         call("type_text", text="{{secret.OTHER}}"),
-        say(f"I typed {PASSWORD}"),
+        done(f"I typed {PASSWORD}"),
         secrets={"PASSWORD": PASSWORD},
         idempotency_key="with a secret",
     )
@@ -116,7 +116,7 @@ def test_files_go_in_and_matching_files_come_back(fleet, desk):
         (folder / "unasked.txt").write_text("kept aside")
 
     files = {"in/a.bin": fleet.client.upload(b"\x00\xff<b>")}
-    run = desk.run(in_folder(work, say("Done.")), files=files, collect=["out/**"])
+    run = desk.run(in_folder(work, done()), files=files, collect=["out/**"])
 
     (artifact,) = run.job.artifacts
     assert (artifact.name, artifact.size) == ('out/Résumé "1".txt', 5)
@@ -144,7 +144,7 @@ def test_a_command_says_whether_it_saved_any_file(fleet, desk):
 
     def said(pattern):
         options = "--attach", "b.txt", "--collect", pattern, "--save-to", "out", "--pool", desk.name
-        return fleet.cli("submit", fleet.model.script(say("Done.")), *options).stderr
+        return fleet.cli("submit", fleet.model.script(done()), *options).stderr
 
     assert "Nothing was saved" in said("*.pdf")
     assert "Saved 1 file in out." in said("*.txt")
@@ -156,7 +156,7 @@ def test_a_job_ends_even_if_its_files_cannot_be_stored(fleet, desk):
         (folder / "a.txt").write_text("a")
         fleet.api.kill()
 
-    job = desk.submit(in_folder(work, say("Done.")), collect=["*"], timeout_seconds=4)
+    job = desk.submit(in_folder(work, done()), collect=["*"], timeout_seconds=4)
     try:
         until(lambda: f"{job.id} Ended as" in desk.log)
     finally:
@@ -185,7 +185,7 @@ def test_no_link_leads_out_of_the_folder_and_sizes_are_limited(fleet, desk, tmp_
             file.truncate(51 * 2**20)
 
     run = desk.run(
-        in_folder(meddle, say("Done.")),
+        in_folder(meddle, done()),
         collect=["**", "door/*"],
         expect=[{"file": "door/private", "contains": "private"}],
         max_steps=1,
@@ -202,19 +202,18 @@ def test_no_link_leads_out_of_the_folder_and_sizes_are_limited(fleet, desk, tmp_
 
 
 def test_an_output_that_does_not_fit_goes_back_to_the_model(desk):
-    def done(output):
-        return call("done", summary="Read it.", success=True, output=output)
-
     run = desk.run(
-        done('{"total": "12"}'), say("It is 12."), done('{"total": 12.5}'), output_schema=SCHEMA
+        done(output='{"total": "12"}'),
+        say("It is 12."),
+        done(output='{"total": 12.5}'),
+        output_schema=SCHEMA,
     )
 
     assert (run.ending, run.job.output) == ("completed", {"total": 12.5})
     assert "at $.total: '12' is not of type 'number'" in run.requests[1].words
-    assert desk.run(say('```json\n{"total": 1}\n```'), output_schema=SCHEMA).job.output == {
-        "total": 1
-    }
-    hopeless = desk.run(done('{"total": NaN}'), output_schema=SCHEMA)
+    fenced = done(output='```json\n{"total": 1}\n```')
+    assert desk.run(fenced, output_schema=SCHEMA).job.output == {"total": 1}
+    hopeless = desk.run(done(output='{"total": NaN}'), output_schema=SCHEMA)
     assert (hopeless.ending, len(hopeless.requests)) == ("invalid_tool_call", 5)
 
 
@@ -227,9 +226,9 @@ def test_a_schema_that_is_wrong_or_points_outside_is_refused(fleet):
 
 
 def test_a_failed_check_goes_back_to_the_model_which_can_mend_it(desk):
-    mend = in_folder(lambda folder: (folder / "a.txt").write_text("Zoë\r\npaid"), say("Now."))
+    mend = in_folder(lambda folder: (folder / "a.txt").write_text("Zoë\r\npaid"), done("Now."))
 
-    run = desk.run(say("Done."), mend, expect=[{"file": "a.txt", "contains": "Zoë\npaid"}])
+    run = desk.run(done(), mend, expect=[{"file": "a.txt", "contains": "Zoë\npaid"}])
 
     assert "Failed: the task is not finished. a.txt" in run.requests[1].words
     assert (run.ending, run.job.verified, run.job.answer) == ("completed", True, "Now.")

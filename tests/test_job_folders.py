@@ -11,7 +11,7 @@ import pytest
 
 from deskq_worker.attempt.folder import JobFolder
 from deskq_worker.attempt.leftovers import tidy_up
-from tests.support.model.script import HANG, call, click, say
+from tests.support.model.script import HANG, call, click, done
 from tests.support.processes import is_alive, until
 from tests.support.web import Site
 
@@ -104,7 +104,7 @@ def test_on_a_kept_desktop_each_job_gets_its_own_downloads(fleet):
             clicked = sum(result.startswith("Done: click") for result in request.results)
             if not clicked or "the task is not finished" in request.results[-1]:
                 return call("wait", seconds=1) if clicked else click(300, 700)
-            return say("Done.")
+            return done()
 
         expect = [{"file": f"Downloads/{name}.txt"}]
         job = worker.run(policy, collect=["**/*.txt"], expect=expect, **fields).job

@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from deskq import ApiError
-from tests.support.model.script import call, click, say
+from tests.support.model.script import call, click, done
 
 GIVE_UP = call("done", summary="No.", success=False)
-ENDINGS = {"right": [say("Entered.")], "untouched": [GIVE_UP], "acted": [click(), GIVE_UP]}
+ENDINGS = {"right": [done("Entered.")], "untouched": [GIVE_UP], "acted": [click(), GIVE_UP]}
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def sheet(fleet, desk):
     """Submits rows, each of which ends as its name says the first time, and completes later."""
     month = fleet.unique("month")
     for name, replies in ENDINGS.items():
-        fleet.model.script(*replies, say("Entered."), task=f"{month} {name} 1")
+        fleet.model.script(*replies, done("Entered."), task=f"{month} {name} 1")
 
     def submit(amount=1, names=ENDINGS, **fields):
         batch = fleet.client.submit_batch(

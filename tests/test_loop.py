@@ -9,7 +9,7 @@ from deskq_schemas.actions import Click, Done, PressKeys, TypeText, Zoom
 from deskq_worker.desktop.protocol import Guard, PartlyPerformed
 from tests.support.fake_desk import FakeDesk
 from tests.support.fakes import ScriptedPolicy, ScriptedReviewer
-from tests.support.model.script import call, click, say, together
+from tests.support.model.script import call, click, done, say, together
 
 pytestmark = pytest.mark.quick
 
@@ -165,15 +165,15 @@ def test_actions_are_performed_as_written_though_they_hold_a_secret_by_chance(de
 def test_a_plugin_is_not_called_once_the_lease_may_have_run_out(desk):
     desk.log.may_act = False
 
-    run = desk.run(call("book", invoice="INV-1", output=""), say("Sorry."))
+    run = desk.run(call("book", invoice="INV-1", output=""), done("Sorry."))
 
     assert (booked, run.outcomes, run.job.acted) == ([], ["skipped"], False)
 
 
 def test_work_that_the_last_step_finished_is_completed_with_its_output(desk):
-    done = call("done", summary="Saved.", success=True, output='{"total": 3}')
+    ending = call("done", summary="Saved.", success=True, output='{"total": 3}')
 
-    run = desk.run(click(), done, max_steps=1, output_schema={"type": "object"})
+    run = desk.run(click(), ending, max_steps=1, output_schema={"type": "object"})
 
     assert (run.ending, run.job.output, len(run.requests)) == ("completed", {"total": 3}, 2)
 
@@ -185,7 +185,7 @@ def test_a_summary_at_the_step_limit_is_no_success(desk):
 
 
 def test_the_model_is_told_the_date_what_was_launched_and_its_last_steps(desk):
-    run = desk.run(click(), click(), say("Done."), max_steps=6, launch=["editor"])
+    run = desk.run(click(), click(), done(), max_steps=6, launch=["editor"])
 
     first, second = (request.words for request in run.requests[:2])
     assert f"{datetime.now():%Y-%m-%d}" in first and "opened for you: editor" in first
@@ -199,7 +199,7 @@ def test_the_model_is_told_the_date_what_was_launched_and_its_last_steps(desk):
 def test_the_calls_of_a_reply_are_performed_in_order_in_every_dialect(model_server, dialect):
     desk = FakeDesk(model_server, DESKQ_DIALECT=dialect, DESKQ_ACTIONS_PER_TURN=3)
 
-    run = desk.run(together(*(call("type_text", text=text) for text in "abcd")), say("Done."))
+    run = desk.run(together(*(call("type_text", text=text) for text in "abcd")), done())
 
     assert (desk.window.text, run.outcomes) == ("abc", ["done"] * 3 + ["skipped"])
     assert len(run.requests[1].images) == 2

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from tests.support.model.script import call, click, say
+from tests.support.model.script import call, click, done
 from tests.support.processes import until
 
 EIGHT_TOOLS = {
@@ -31,7 +31,7 @@ def test_each_of_the_eight_tools_reaches_the_window(desk):
         call("scroll", x=500, y=500, direction="down", amount=2),
         call("drag", start_x=100, start_y=200, end_x=300, end_y=400),
         call("wait", seconds=1),
-        say("All done."),
+        done("All done."),
     )
 
     window = desk.window
@@ -54,15 +54,13 @@ def test_each_of_the_eight_tools_reaches_the_window(desk):
 
 
 def test_values_out_of_range_are_clamped(desk):
-    desk.run(
-        click(-40, 4000), call("scroll", x=500, y=500, direction="up", amount=99), say("Done.")
-    )
+    desk.run(click(-40, 4000), call("scroll", x=500, y=500, direction="up", amount=99), done())
 
     assert desk.window.clicks == [(0, 1079, 1), *[(960, 540, 4)] * 10]
 
 
 def test_screenshots_are_sent_1280_wide_and_cut_back_to_the_latest_two(desk):
-    run = desk.run(click(), click(), click(), say("Done."))
+    run = desk.run(click(), click(), click(), done())
 
     assert [len(request.images) for request in run.requests] == [1, 2, 3, 2]
     assert {image.size for image in run.requests[-1].images} == {(1280, 720)}
@@ -70,7 +68,7 @@ def test_screenshots_are_sent_1280_wide_and_cut_back_to_the_latest_two(desk):
 
 
 def test_each_step_keeps_the_screenshot_that_the_model_saw(fleet, desk):
-    run = desk.run(click(), click(), say("Done."))
+    run = desk.run(click(), click(), done())
 
     paths = [f"/v1/jobs/{run.job.id}{part}/screenshot" for part in ("/steps/1", "/steps/2", "")]
     until(lambda: fleet.http.get(paths[-1]).is_success)
@@ -80,7 +78,7 @@ def test_each_step_keeps_the_screenshot_that_the_model_saw(fleet, desk):
 
 
 def test_a_failed_action_is_told_to_the_model(desk):
-    run = desk.run(call("press_keys", keys=["ctrl", "warp"]), say("I could not."))
+    run = desk.run(call("press_keys", keys=["ctrl", "warp"]), done("I could not."))
 
     assert run.requests[1].results[0].startswith("Failed: there is no key named 'warp'")
     assert (run.outcomes, run.job.acted, desk.window.keys) == (["failed"], False, [])
@@ -95,7 +93,7 @@ def test_at_the_step_limit_the_model_is_asked_for_a_summary_and_may_not_act(desk
 
 
 def test_the_command_line_runs_a_job_and_its_exit_status_tells_how_it_went(fleet, desk):
-    good = fleet.model.script(click(), say("[bold]Fine[/bold]\x1b[2J"))
+    good = fleet.model.script(click(), done("[bold]Fine[/bold]\x1b[2J"))
     bad = fleet.model.script(call("done", summary="No such app.", success=False))
 
     shown = fleet.cli("submit", good, "--pool", desk.name, "--wait")
@@ -111,9 +109,9 @@ def test_the_command_line_runs_a_job_and_its_exit_status_tells_how_it_went(fleet
 
 
 def test_a_job_that_names_a_program_which_is_no_app_is_not_run(fleet, desk):
-    job = desk.submit(say("Done."), launch=["sh"])
+    job = desk.submit(done(), launch=["sh"])
 
-    assert desk.run(say("Done.")).ending == "completed"
+    assert desk.run(done()).ending == "completed"
     assert fleet.client.get(job).hint.endswith("offers app:sh.")
 
 

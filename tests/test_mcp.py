@@ -8,7 +8,7 @@ from mcp import Client, StdioServerParameters
 
 from tests.support.docs import examples
 from tests.support.fleet import API_KEY, DESKQ
-from tests.support.model.script import call, click, say
+from tests.support.model.script import call, click, done
 
 
 def test_an_assistant_runs_jobs_to_their_end_and_cannot_approve(fleet, desk):
@@ -18,8 +18,8 @@ def test_an_assistant_runs_jobs_to_their_end_and_cannot_approve(fleet, desk):
     server = StdioServerParameters(
         command=sys.executable, args=[*DESKQ[1:], *entry["args"]], env=settings
     )
-    task = fleet.model.script(click(), call("wait", seconds=2), say("Clicked."))
-    risky, row, progress = fleet.model.script(click()), fleet.model.script(say("Row.")), []
+    task = fleet.model.script(click(), call("wait", seconds=2), done("Clicked."))
+    risky, row, progress = fleet.model.script(click()), fleet.model.script(done("Row.")), []
 
     async def note(steps, total, message):
         progress.append(steps)

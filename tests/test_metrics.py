@@ -3,7 +3,7 @@
 import httpx2
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support.model.script import call, click, error, say
+from tests.support.model.script import call, click, done, error
 from tests.support.processes import free_port, until
 
 
@@ -18,7 +18,7 @@ def scrape(url):
 
 def test_every_api_process_counts_the_whole_fleets_work_once(fleet):
     desk = fleet.desk()
-    answer = say("Done.", delay=0.3)
+    answer = done(delay=0.3)
     runs = [
         desk.run(error(500, "oops"), click(delay=0.3), click(), error(429, "slow"), answer),
         desk.run(call("done", summary="No.", success=False)),

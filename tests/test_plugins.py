@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.model.script import call, click, say
+from tests.support.model.script import call, click, done
 
 ROOT = Path(__file__).parents[1]
 WEATHER = ROOT / "examples" / "weather.py"
@@ -55,7 +55,7 @@ def test_typed_functions_become_strict_tools(desk):
     run = desk.run(
         call("get_weather", city="Oslo", unit="celsius"),
         call("order", lines=lines, tool=None),
-        say("Done."),
+        done(),
     )
 
     assert run.requests[-1].results == ['Done: {"celsius":-4}', "Done: 3 items"]
@@ -65,14 +65,16 @@ def test_typed_functions_become_strict_tools(desk):
 
 
 def test_wrong_arguments_never_reach_the_function(desk):
-    run = desk.run(call("get_weather", city="Oslo", unit="kelvin"), say("Sorry."))
+    run = desk.run(call("get_weather", city="Oslo", unit="kelvin"), done("Sorry."))
 
     assert (run.steps, run.job.acted) == ([], False)
     assert "unit: Input should be 'celsius' or 'fahrenheit'" in run.requests[1].words
 
 
 def test_an_exception_or_a_timeout_is_a_failed_result(desk):
-    run = desk.run(call("get_weather", city="Atlantis"), call("hang"), call("leave"), say("Sorry."))
+    run = desk.run(
+        call("get_weather", city="Atlantis"), call("hang"), call("leave"), done("Sorry.")
+    )
 
     assert run.requests[-1].results == [
         "Failed: LookupError: there is no station in Atlantis",
@@ -94,7 +96,7 @@ def test_an_async_function_can_neither_end_the_worker_nor_hang_the_job(desk):
 def test_a_job_that_lists_an_unknown_tool_waits_and_says_why(fleet, desk):
     job = desk.submit(click(), tools=["click", "get_wether"])
 
-    assert desk.run(say("Done."), tools=["click", "get_weather"]).ending == "completed"
+    assert desk.run(done(), tools=["click", "get_weather"]).ending == "completed"
     assert fleet.client.get(job).hint.endswith("offers tool:get_wether.")
 
 
@@ -105,7 +107,7 @@ def test_a_tools_file_is_offered_as_it_is_written(fleet):
     (fleet.folder / "eight.json").write_text(text, encoding="utf-8-sig")
     desk = fleet.desk("--tools", "eight.json")
 
-    run = desk.run(click(), say("Done."))
+    run = desk.run(click(), done())
 
     assert (run.ending, len(desk.window.clicks)) == ("completed", 1)
     assert run.requests[0].body["tools"] == eight

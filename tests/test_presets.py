@@ -156,7 +156,7 @@ def test_what_is_chosen(given, dialect, coordinates, address, key):
 def test_an_unknown_address_changes_nothing():
     choice = chosen(model="gpt-6-sol", OPENAI_BASE_URL="http://me:hunter2@models.invalid/v1")
 
-    assert (choice.settings.provider, choice.settings.narrates) == (None, False)
+    assert choice.settings.provider is None
     assert "No preset is used" in choice.explanation
     assert "hunter2" not in choice.explanation
 

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from tests.support import browser
 from tests.support.browser import press
 from tests.support.fleet import API_KEY, DESKQ
-from tests.support.model.script import call, say
+from tests.support.model.script import call, done
 from tests.support.processes import Process, clean_environment, until
 from tests.support.web import Site
 
@@ -55,7 +55,7 @@ def visit(site, worker, leave="", ending=None, **fields):
 
     def once_seen(request):
         until(lambda: site.posts)
-        return ending or say("Seen.")
+        return ending or done("Seen.")
 
     run = worker.run(once_seen, launch=[f"{site.url}/#{leave}"], **fields)
     return json.loads(site.posts[0]), run
@@ -81,7 +81,7 @@ def test_a_profile_that_cannot_be_loaded_fails_the_job_before_it_acts(fleet, sit
     blob = fleet.redis.client.hget("deskq:profile:broken", "blob")
     (fleet.folder / "api-data" / "blobs" / blob / "content").write_bytes(b"damaged")
 
-    run = worker.run(say("Seen."), launch=[site.url], profile="broken")
+    run = worker.run(done("Seen."), launch=[site.url], profile="broken")
 
     assert (run.ending, run.job.acted, run.requests) == ("desktop_error", False, [])
     assert "deskq profiles remove broken" in run.job.error.message
@@ -97,7 +97,7 @@ def test_a_password_and_a_one_time_code_are_passed_unattended(site, worker):
         call("type_text", text="{{secret.PASSWORD}}\n"),
         call("type_text", text="{{secret.SEED}}"),
         call("type_text", text="{{totp.SEED}}\n"),
-        say("Signed in."),
+        done("Signed in."),
         launch=[f"{site.url}/sign-in"],
         instructions="The code is {{totp.SEED}}.",
         secrets={"PASSWORD": "hunter22", "SEED": as_shown},

@@ -1,4 +1,4 @@
-"""Users never upgrade their programs, so what the last release offered stays as it was."""
+"""A program that follows the last release's docs keeps working."""
 
 import inspect
 import json
@@ -6,6 +6,8 @@ import pkgutil
 
 import pytest
 
+from deskq import Job, Step
+from deskq_schemas.job import STATUSES
 from tests.support import surface
 from tests.support.release import build_release
 
@@ -15,31 +17,28 @@ def released(tmp_path_factory):
     return json.loads(build_release(tmp_path_factory).python(inspect.getsource(surface)))
 
 
-@pytest.fixture(scope="module")
-def todays():
-    return surface.describe()
+def test_status_keeps_the_six_values_that_polling_loops_know():
+    assert STATUSES == ("queued", "running", "needs_input", "completed", "failed", "cancelled")
 
 
-def test_no_field_of_the_api_gains_or_loses_a_value(released, todays):
-    """A released client rejects a value that it does not know. Add a field instead."""
-    # A batch's `defaults` has a subclass of its own, whose name is not on the wire.
-    sets = released["value_sets"].items()
-    frozen = {field.replace("JobOptions.", "JobDefaults."): values for field, values in sets}
+def test_a_client_takes_a_value_that_a_later_release_has_added():
+    shared = {"created_at": "2028-04-17T09:00:00Z"}
+    error = {"code": "novel", "message": "Something new."}
 
-    assert set(frozen) >= {
-        *("Job.status", "JobError.code", "Step.outcome", "Step.decision"),
-        *("Worker.state", "Pending.kind", "Job.approval", "Batch.counts"),
-    }
-    assert {field: todays["value_sets"].get(field) for field in frozen} == frozen
+    job = Job(id="job_1", task="A task", status="failed", error=error, replay="novel", **shared)
+    novel = dict.fromkeys(("source", "decision", "outcome"), "novel")
+    step = Step(number=1, attempt=1, tool="click", arguments={}, **novel, **shared)
+
+    assert {job.error.code, job.replay, step.source, step.decision, step.outcome} == {"novel"}
 
 
-def test_every_released_name_can_be_imported_with_its_members(released):
-    assert {"deskq.Client", "deskq_schemas.limits.STEPS"} <= set(released["names"])
+def test_every_name_that_deskq_exported_can_be_imported_with_its_members(released):
+    assert "deskq.Client" in released["names"]
     for name, members in released["names"].items():
         assert set(members) <= set(surface.members_of(pkgutil.resolve_name(name))), name
 
 
 @pytest.mark.parametrize("kind", ["flags", "routes"])
-def test_no_released_flag_or_route_is_gone(released, todays, kind):
+def test_no_released_flag_or_route_is_gone(released, kind):
     assert len(released[kind]) > 40
-    assert set(released[kind]) - set(todays[kind]) == set()
+    assert set(released[kind]) - set(surface.describe()[kind]) == set()

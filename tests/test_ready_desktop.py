@@ -12,7 +12,7 @@ import pytest
 from deskq_worker.desktop.hosting import apps, programs
 from tests.support.fake_desk import FakeDesk
 from tests.support.fakes import ScriptedReviewer
-from tests.support.model.script import call, say
+from tests.support.model.script import call, done
 from tests.support.web import Site
 
 SIGN_IN = """<html lang=fr><form method=post action=/home>Identifiant et mot de passe
@@ -43,7 +43,7 @@ def write(text):
 
 def test_a_browser_has_the_workers_time_zone_and_shows_no_bubble(fleet, worker):
     site = fleet.own(Site({"/": SIGN_IN, "/home": HOME}))
-    model = until_done(write("clerk\t{{secret.PIN}}\n"), call("wait", seconds=2), say("In."))
+    model = until_done(write("clerk\t{{secret.PIN}}\n"), call("wait", seconds=2), done("In."))
 
     run = worker.run(model, launch=[site.url], secrets={"PIN": "quay-7741"})
 
@@ -55,14 +55,14 @@ def test_an_app_has_the_workers_locale(fleet):
     app = json.dumps({"app": "sh -c 'echo $LANG $LC_TIME $LC_ALL > seen; exec xterm'"})
     worker = fleet.worker(DESKQ_APPS=app, LANG="de_DE.UTF-8", LC_TIME="en_GB.UTF-8", LC_ALL="C")
 
-    job = worker.run(say("Done."), launch=["app"], collect=["seen"]).job
+    job = worker.run(done(), launch=["app"], collect=["seen"]).job
 
     assert fleet.client.download(job, "seen") == b"de_DE.UTF-8 en_GB.UTF-8\n"
 
 
 def saved(fleet, worker, app, name, content, text):
     model = until_done(
-        write(text), call("press_keys", keys=["ctrl", "s"]), call("wait", seconds=2), say("Saved.")
+        write(text), call("press_keys", keys=["ctrl", "s"]), call("wait", seconds=2), done("Saved.")
     )
     files = {name: fleet.client.upload(content)}
     run = worker.run(model, launch=[app], files=files, collect=[name])
@@ -89,7 +89,7 @@ def test_a_document_opens_on_its_file_and_keeps_what_is_typed(fleet, worker):
 
 
 def test_the_model_opens_an_app_by_name(worker):
-    run = worker.run(call("open_app", name="editor"), say("Open."))
+    run = worker.run(call("open_app", name="editor"), done("Open."))
 
     before, after = (np.asarray(request.screen).mean() for request in run.requests)
     assert (run.outcomes, run.job.acted, before < 5, after > 20) == (["done"], True, True, True)
@@ -100,7 +100,7 @@ def test_opening_takes_no_command_and_obeys_tools_and_approval(model_server):
     def opened(name, verdict="approve", **fields):
         desk = FakeDesk(model_server, apps=["editor", "browser"])
         desk.reviewer = ScriptedReviewer(verdict)
-        desk.run(call("open_app", name=name), say("Done."), approval="each", **fields)
+        desk.run(call("open_app", name=name), done(), approval="each", **fields)
         return desk.window.opened
 
     assert opened("editor") == ["editor"]
@@ -112,7 +112,7 @@ def test_a_clipboard_that_cannot_be_read_is_not_offered(fleet, tmp_path):
     for program in ("Xvfb", "openbox", "setpriv", "echo"):
         (tmp_path / program).symlink_to(shutil.which(program))
 
-    run = fleet.worker(PATH=tmp_path).run(say("Done."), tools=["click", "read_clipboard"])
+    run = fleet.worker(PATH=tmp_path).run(done(), tools=["click", "read_clipboard"])
 
     assert (run.ending, set(run.requests[0].tools)) == ("completed", {"click", "done"})
 

@@ -17,7 +17,7 @@ from deskq_worker.desktop.seeing.changes import Box
 from tests.support.drawn_form import DrawnForm, SlowForm, place_of
 from tests.support.fake_desk import FakeDesk
 from tests.support.fakes import ScriptedReviewer
-from tests.support.model.script import call, click, say
+from tests.support.model.script import call, click, done
 
 pytestmark = pytest.mark.quick
 
@@ -67,7 +67,7 @@ class Office:
     def _model(self, row):
         form, scatter = self.form, len(row["name"])
         if form.saved:
-            return say(f"Saved {row['name']}.")
+            return done(f"Saved {row['name']}.")
         for control, wanted in self.wants(row).items():
             if wanted and not form.values[control]:
                 if form._focus == control and wanted is not True:

@@ -11,7 +11,7 @@ from deskq_store.statistics import measure_queues
 from deskq_store.workers import Workers
 from deskq_worker.desktop.hosting.apps import available_apps
 from tests.support.fleet import Run
-from tests.support.model.script import say
+from tests.support.model.script import done
 from tests.support.processes import until
 from tests.support.release import build_release
 from tests.support.store import Store, spec
@@ -123,9 +123,9 @@ def test_versions_are_compared_by_number():
 
 def test_a_worker_that_lacks_an_app_leaves_its_jobs_for_one_that_has_it(fleet):
     lacking = fleet.worker("--pool", "books")
-    tasks = [fleet.model.script(say("Done.")) for _ in range(2)]
+    tasks = [fleet.model.script(done()) for _ in range(2)]
     batch = fleet.client.submit_batch(tasks, pool="books", launch=["ledger"])
-    behind = fleet.client.submit(fleet.model.script(say("Done.")), pool="books")
+    behind = fleet.client.submit(fleet.model.script(done()), pool="books")
 
     assert Run(fleet, behind).job.worker == lacking.name
     waiting = next(fleet.client.jobs(batch=batch))
@@ -144,7 +144,7 @@ def test_a_worker_that_lacks_an_app_leaves_its_jobs_for_one_that_has_it(fleet):
 def test_a_released_worker_runs_what_it_did_before_and_no_job_with_a_feature(
     fleet, released, hologram
 ):
-    plain = spec(task=fleet.model.script(say("Done.")), pool=released.name)
+    plain = spec(task=fleet.model.script(done()), pool=released.name)
     newer = plain | hologram | {"priority": 9}
     with Store(fleet.redis) as store:
         single = store.run(store.jobs.submit(newer))
@@ -152,7 +152,7 @@ def test_a_released_worker_runs_what_it_did_before_and_no_job_with_a_feature(
         newer_row, plain_row = store.rows(store.submit_batch([newer, plain]).id)
 
     assert Run(fleet, plain_row).ending == "completed"
-    assert released.run(say("Done."), launch=["ledger"]).ending == "completed"
+    assert released.run(done(), launch=["ledger"]).ending == "completed"
 
     for job in map(fleet.client.get, (single, pinned, newer_row)):
         assert (job.status, job.attempt) == ("queued", 0)

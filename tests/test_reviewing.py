@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from tests.support.browser import press
 from tests.support.fleet import Fleet, Run
-from tests.support.model.script import call, click, error, say
+from tests.support.model.script import call, click, done, error
 
 GIVE_UP = call("done", summary="No.", success=False)
 
@@ -24,8 +24,8 @@ def test_a_card_that_another_has_decided_stays_and_a_late_click_approves_nothing
     fleet, desk, open_as
 ):
     other_desk = fleet.desk()
-    first = desk.waiting(click(), say("Done."), approval="each")
-    second = other_desk.waiting(click(), say("Done."), approval="each")
+    first = desk.waiting(click(), done(), approval="each")
+    second = other_desk.waiting(click(), done(), approval="each")
     quick, slow = (open_as("review", "waiting") for _ in range(2))
     buttons = slow.get_by_role("button", name="Approve")
     expect(buttons).to_have_count(2)
@@ -45,7 +45,7 @@ def test_a_card_that_another_has_decided_stays_and_a_late_click_approves_nothing
 
 def test_nothing_unseen_can_be_approved_and_a_lost_reply_is_asked_for_again(fleet, desk, open_as):
     text = call("type_text", text="12\u202e34\u200b")
-    job = desk.waiting(text, say("Done."), approval="each", instructions="Never above 100.")
+    job = desk.waiting(text, done(), approval="each", instructions="Never above 100.")
     screenshots = "**/screenshot?*"
 
     def with_a_wrong_clock_and_no_pictures(page):
@@ -144,7 +144,7 @@ def test_an_answer_outlives_a_dead_worker_whose_tile_says_that_it_died(fleet, de
     doomed = fleet.desk("--pool", desk.name)
     fleet.client.pause_worker(desk.name)
     question = call("ask_user", question="Which account?")
-    job = desk.waiting(question, say("Paid."), tools=["*", "ask_user"])
+    job = desk.waiting(question, done("Paid."), tools=["*", "ask_user"])
     doomed.kill()
     fleet.client.decide(job, 1, "answer", "Account 4711")
     fleet.client.resume_worker(desk.name)

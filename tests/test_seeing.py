@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.model.script import HANG, call, click, say
+from tests.support.model.script import HANG, call, click, done
 from tests.support.processes import until
 
 RED = (255, 0, 0)
@@ -36,14 +36,14 @@ def while_thinking(change, reply):
 
 @pytest.mark.parametrize(
     "stale",
-    [click(500, 450), click(50, 700), call("type_text", text="a"), say("There is no dialog.")],
+    [click(500, 450), click(50, 700), call("type_text", text="a"), done("There is no dialog.")],
     ids=["under the dialog", "elsewhere", "typing", "answer"],
 )
 def test_a_dialog_that_opens_while_the_model_thinks_is_seen_first(scene, stale):
     desk = scene("paint_on_request")
     late = while_thinking(lambda: desk.window.paint(670, 320, 1340, 650), stale)
 
-    run = desk.run(click(80, 80), late, say("A dialog."))
+    run = desk.run(click(80, 80), late, done("A dialog."))
 
     assert [shows_dialog(request) for request in run.requests] == [False, False, True]
     assert (run.outcomes, run.job.answer) == (["done", "skipped"], "A dialog.")
@@ -54,7 +54,9 @@ def test_a_dialog_that_opens_while_the_model_thinks_is_seen_first(scene, stale):
 def test_a_request_is_dropped_when_its_reply_would_be_skipped(scene):
     desk = scene("paint_on_request")
 
-    run = desk.run(while_thinking(lambda: desk.window.paint(670, 320, 1340, 650), HANG), say("Oh."))
+    run = desk.run(
+        while_thinking(lambda: desk.window.paint(670, 320, 1340, 650), HANG), done("Oh.")
+    )
 
     assert [shows_dialog(request) for request in run.requests] == [False, True]
     assert (run.ending, [retry.kind for retry in run.job.retries]) == (
@@ -69,7 +71,7 @@ def test_a_small_change_matters_at_the_target_and_not_elsewhere(scene):
     run = desk.run(
         while_thinking(lambda: desk.window.paint(950, 530, 980, 550), click(500, 500)),
         while_thinking(lambda: desk.window.paint(100, 100, 130, 120), click(500, 500)),
-        say("Done."),
+        done(),
         max_steps=2,
     )
 
@@ -80,7 +82,7 @@ def test_a_small_change_matters_at_the_target_and_not_elsewhere(scene):
 def test_a_skipped_action_is_not_one_that_acted(scene):
     desk = scene("paint_on_request")
 
-    run = desk.run(while_thinking(lambda: desk.window.paint(0, 0, 900, 900), click()), say("No."))
+    run = desk.run(while_thinking(lambda: desk.window.paint(0, 0, 900, 900), click()), done("No."))
 
     assert (run.outcomes, run.job.acted) == (["skipped"], False)
 
@@ -93,7 +95,7 @@ def test_a_window_that_takes_the_focus_stops_typing(scene):
         while_thinking(
             lambda: thieves.append(desk.display.recorder()), call("type_text", text="password")
         ),
-        say("Stopped."),
+        done("Stopped."),
     )
 
     thieves[0].process.stop()
@@ -106,7 +108,7 @@ def test_animations_cost_no_step_and_no_request(scene, delay):
     on_spinner, on_video, on_caret, on_clock = (104, 185), (650, 250), (313, 287), (970, 18)
     points = [on_video, (100, 600), on_spinner, on_caret, on_clock, (200, 600)]
 
-    run = desk.run(*(click(*point, delay=delay) for point in points), say("Done.", delay=delay))
+    run = desk.run(*(click(*point, delay=delay) for point in points), done(delay=delay))
 
     assert (run.ending, run.outcomes) == ("completed", ["done"] * 6)
     assert len(run.requests) == 7
@@ -117,7 +119,7 @@ def test_something_that_comes_to_rest_inside_a_video_is_not_clicked(scene):
     desk = scene("video", "paint_on_request")
     cover = while_thinking(lambda: desk.window.paint(1150, 180, 1350, 360), click(650, 250))
 
-    run = desk.run(call("wait", seconds=2), cover, say("Done."))
+    run = desk.run(call("wait", seconds=2), cover, done())
 
     assert (run.outcomes, desk.window.clicks) == (["done", "skipped"], [])
 
@@ -133,7 +135,7 @@ def test_a_screen_that_never_holds_still_does_not_starve_a_job(scene):
         for n in range(4)
     ]
 
-    run = desk.run(*replies, say("Done."))
+    run = desk.run(*replies, done())
 
     assert run.outcomes == ["skipped"] * 3 + ["done"]
 
@@ -151,7 +153,7 @@ def test_the_same_futile_action_is_warned_about_and_then_stuck(scene, animations
 
 
 def test_the_same_action_with_an_effect_is_not_stuck(scene):
-    run = scene().run(*[click()] * 12, say("Done."))
+    run = scene().run(*[click()] * 12, done())
 
     assert run.ending == "completed"
     timings = run.steps[-1].timings
@@ -163,7 +165,7 @@ def test_zoom_enlarges_real_pixels_and_leaves_the_grid_alone(scene):
     desk.window.paint(200, 200, 203, 203)
 
     run = desk.run(
-        call("zoom", start_x=200, start_y=300, end_x=0, end_y=0), click(500, 500), say("Done.")
+        call("zoom", start_x=200, start_y=300, end_x=0, end_y=0), click(500, 500), done()
     )
 
     close_up, screen = run.requests[1].images[-2:]

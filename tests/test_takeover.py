@@ -9,7 +9,7 @@ from deskq import ApiError
 from tests.support import browser
 from tests.support.browser import press
 from tests.support.fleet import Run
-from tests.support.model.script import HANG, call, click, say
+from tests.support.model.script import HANG, call, click, done
 from tests.support.processes import free_port, until
 from tests.support.viewer import Viewer
 
@@ -29,7 +29,7 @@ def in_control(fleet, job, url=None):
 
 def test_a_person_takes_over_through_any_api_and_the_model_goes_on_afterwards(fleet, desk):
     fleet.start_api(port := free_port())
-    job = thinking(fleet, desk, click(250, 500), say("Done."), timeout_seconds=3600)
+    job = thinking(fleet, desk, click(250, 500), done(), timeout_seconds=3600)
     viewer = in_control(fleet, job, f"http://127.0.0.1:{port}")
     before = viewer.frame()
 
@@ -77,7 +77,7 @@ def test_a_closed_socket_lets_go_and_the_job_waits_out_its_time_for_a_decision(f
 
 
 def test_the_jobs_timeout_stands_still_and_a_step_that_waited_is_not_performed(fleet, desk):
-    job = desk.waiting(click(), say("Done."), approval="each", timeout_seconds=6)
+    job = desk.waiting(click(), done(), approval="each", timeout_seconds=6)
     viewer = in_control(fleet, job)
     first_deadline = fleet.client.get(job).pending.expires_at
     until(lambda: (fleet.client.get(job).pending.expires_at - first_deadline).seconds >= 7)
@@ -129,7 +129,7 @@ def test_frames_are_sent_only_while_somebody_watches(fleet, desk):
 
 def test_a_viewer_that_reads_nothing_delays_no_job(fleet, desk):
     job = desk.waiting(
-        call("ask_user", question="Go?"), *[click()] * 5, say("Done."), tools=["*", "ask_user"]
+        call("ask_user", question="Go?"), *[click()] * 5, done(), tools=["*", "ask_user"]
     )
     viewer = fleet.own(Viewer(fleet.url, job, max_queue=1, close_timeout=0.1))
     viewer.frame()
@@ -157,7 +157,7 @@ def test_a_reader_only_watches_and_a_withdrawn_key_ends_its_socket(fleet, desk):
 
 def test_the_model_asks_for_a_person_who_helps_from_a_real_browser(fleet, desk):
     question = call("ask_user", question="Please solve the puzzle.")
-    job = desk.waiting(question, say("Thank you."), tools=["*", "ask_user"])
+    job = desk.waiting(question, done("Thank you."), tools=["*", "ask_user"])
 
     with browser.chromium() as chromium:
         page = chromium.new_page(permissions=["clipboard-read", "clipboard-write"])

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from tests.support.fleet import BROWSER
-from tests.support.model.script import call, click, say, together
+from tests.support.model.script import call, click, done, together
 from tests.support.web import Site
 
 GREEN = (0, 128, 0)
@@ -55,7 +55,7 @@ def worker(fleet):
 
 def fill_in(fleet, worker, trap):
     site = fleet.own(Site({"/": FORM % ("Customer", trap), "/next": FORM % ("Payment", "")}))
-    return worker.run(FILL, say("Stopped."), launch=[site.url]), site.posts
+    return worker.run(FILL, done("Stopped."), launch=[site.url]), site.posts
 
 
 def test_a_form_is_filled_in_one_turn(fleet, worker):
@@ -91,7 +91,7 @@ def with_toolbars(fleet):
 def test_no_request_is_spent_on_an_unfinished_screen(fleet, with_toolbars, sign):
     site = fleet.own(Site({"/": BUTTON % UNFINISHED[sign], "/slow": slowly}))
 
-    run = with_toolbars.run(click(100, 300), say("Saved."), launch=[site.url])
+    run = with_toolbars.run(click(100, 300), done("Saved."), launch=[site.url])
 
     assert [request.screen.getpixel((900, 600)) == GREEN for request in run.requests] == [0, 1]
 
@@ -102,6 +102,6 @@ def test_nothing_of_a_job_reaches_the_desktop_that_was_made_ready_meanwhile(flee
     site = fleet.own(Site({"/": page}))
 
     for _ in range(3):
-        worker.run(say("Seen."), launch=[site.url])
+        worker.run(done("Seen."), launch=[site.url])
 
     assert site.posts == ["undefined"] * 3

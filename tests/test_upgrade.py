@@ -5,12 +5,12 @@ from types import SimpleNamespace
 import pytest
 
 from tests.support.fleet import Fleet
-from tests.support.model.script import call, click, say
+from tests.support.model.script import call, click, done
 from tests.support.processes import until
 from tests.support.release import build_release
 
 PIN = "4711-pin"
-TYPES_THE_PIN = call("type_text", text="{{secret.PIN}}"), say("Typed.")
+TYPES_THE_PIN = call("type_text", text="{{secret.PIN}}"), done("Typed.")
 ORDER = {"task": "Type {{secret.FORGOTTEN}}", "pool": "nobody"}  # which the release accepted
 ONCE = {"json": {"task": "Once", "pool": "nobody"}, "headers": {"Idempotency-Key": "order-1"}}
 PROGRAM = """
@@ -52,12 +52,12 @@ def before(fleet, release):
     leaving, staying = (fleet.desk(**release.settings) for _ in range(2))
     client, script = fleet.client, fleet.model.script
     inputs = {"secrets": {"PIN": PIN}, "files": {"in.txt": client.upload(b"in")}, "collect": ["*"]}
-    waiting = staying.waiting(click(), say("Clicked."), approval="each")
+    waiting = staying.waiting(click(), done("Clicked."), approval="each")
     ended = leaving.run(*TYPES_THE_PIN, **inputs).job
 
     def pause_the_batch(_):
         client.pause_batch(next(client.batches()))
-        return say("First.")
+        return done("First.")
 
     script(pause_the_batch, task="Enter 1")
     rows = [{"n": n} for n in (1, 2, 3)]
@@ -121,7 +121,7 @@ def test_a_queued_job_runs_with_its_secret_and_its_file(fleet, before, todays):
 
 
 def test_a_paused_batch_stays_paused_and_goes_on_where_it_was(fleet, before, todays):
-    assert todays.run(say("A job that was queued after the rows.")).ending == "completed"
+    assert todays.run(done("A job that was queued after the rows.")).ending == "completed"
     record = fleet.http.get(f"/v1/batches/{before.batch.id}").json()
     assert cut_down(record, before.batch_record) == before.batch_record
 
@@ -145,16 +145,16 @@ def test_a_released_worker_finishes_its_job_and_runs_more_beside_todays_api(flee
 
 
 def test_a_released_worker_keeps_keys_true_and_leaves_jobs_with_a_max_cost(fleet, before):
-    limited = before.worker.submit(say("Done."), max_cost=1)
+    limited = before.worker.submit(done(), max_cost=1)
 
-    assert before.worker.run(say("Done."), key="once").ending == "completed"
+    assert before.worker.run(done(), key="once").ending == "completed"
 
     assert fleet.http.post("/v1/jobs", json={"task": "a", "key": "once"}).status_code == 409
     assert fleet.client.get(limited).status == "queued"
 
 
 def test_the_released_client_works_with_todays_api_and_worker(fleet, release, todays):
-    task = fleet.model.script(click(), say("Clicked."))
+    task = fleet.model.script(click(), done("Clicked."))
 
     printed = fleet.python(PROGRAM.format(task=task, pool=todays.name), **release.settings)
     watched = fleet.cli("submit", "Say OK", "--pool", todays.name, "--wait", **release.settings)

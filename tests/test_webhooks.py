@@ -9,7 +9,7 @@ import pytest
 
 from deskq import Batch, Job
 from tests.support.docs import examples
-from tests.support.model.script import click, say
+from tests.support.model.script import click, done
 from tests.support.processes import Process, clean_environment, free_port, is_listening, until
 from tests.support.receiver import Receiver
 from tests.support.store import Store
@@ -35,7 +35,7 @@ def end_a_job(fleet):
 def test_each_event_tells_of_its_subject_as_it_was_then(fleet, desk, receive):
     is_up = threading.Event()
     receiver, choosy = receive(answer=lambda: is_up.wait(9) and 204), receive("batch.ended")
-    task = fleet.model.script(click(), say("Paid."))
+    task = fleet.model.script(click(), done("Paid."))
     batch = fleet.client.submit_batch([task], pool=desk.name, approval="each", secrets={"A": "b"})
     job = fleet.client.wait(next(fleet.client.jobs(batch=batch)))
     fleet.client.pause_batch(fleet.client.pause_batch(batch))

@@ -36,7 +36,7 @@ def declared_for(route: RouteContext) -> Audience | None:
     return _DECLARED.get(route.endpoint)
 
 
-def allows(role: Role, wanted: Role) -> bool:
+def allows(role: str, wanted: Role) -> bool:
     return role in (wanted, "admin") or wanted == "read"
 
 

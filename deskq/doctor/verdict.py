@@ -55,7 +55,7 @@ class Verdict:
             said = _quoted(answers[0])
             if len(answers) == len(shots):
                 return Finding("failed", f"It calls no tool, and says {said}. {_TOOLS_ADVICE}")
-            advice = "Such a reply can end a job early. Set DESKQ_NARRATES=1, if no preset has."
+            advice = "Each such reply costs a request, and two in a row fail a job."
             return Finding("warning", f"It calls tools in only {tally}, and says {said}. {advice}")
         if not any(shot.aim for shot in shots):
             tools = sorted({each.action.tool for shot in shots for each in shot.turn.proposals})

@@ -167,6 +167,12 @@ class Done(Action):
     success: bool = True
 
 
+class NoVerdict(Done):
+    """Words in place of `done`, from a model that has been asked for it. No model can call it."""
+
+    success: bool = False
+
+
 # Without AskUser, which only a job that lists it is offered, and OpenApp, which needs apps.
 BUILT_IN: tuple[type[Action], ...] = (
     Click,

@@ -29,7 +29,7 @@ class ApiKeyRequest(Request):
 
 class ApiKey(Record):
     name: str
-    role: Role
+    role: Role | str
     pools: list[str] | None = None
     """The only ones that it reaches. Null for all."""
     profiles: list[str] | None = None

@@ -23,7 +23,8 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Record(BaseModel):
-    """What deskq returns. Unknown fields are ignored, so an old client reads a newer API."""
+    """What deskq returns. A later release may add a field, or a value to any set but `status`.
+    So unknown fields are ignored, and such a set is written `Known | str`."""
 
     model_config = ConfigDict(frozen=True)
 

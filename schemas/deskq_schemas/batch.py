@@ -97,7 +97,7 @@ class Batch(Record):
     cancelled: bool = False
     """Whether someone has cancelled it."""
     last_retry: RetryReport | None = None
-    replay: ReplayMode | None = None
+    replay: ReplayMode | str | None = None
     replay_report: ReplayReport | None = None
     """Of its ended jobs."""
     created_at: Timestamp

@@ -144,4 +144,3 @@ ACTIONS: TypeAdapter[list[_Any]] = TypeAdapter(
     ]
 )
 """Those of one call."""
-BATCH = ACTIONS  # its released name

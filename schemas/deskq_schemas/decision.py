@@ -15,7 +15,7 @@ class Pending(Record):
     """The step that waits. Nothing of it has been performed."""
 
     step: int
-    kind: PendingKind
+    kind: PendingKind | str
     message: str | None = None
     """The model's question, or the provider's warning."""
     tool: str

@@ -26,6 +26,7 @@ ErrorCode = Literal[
     "token_limit",
     "stuck",
     "gave_up",
+    "no_verdict",
     "check_failed",
     "context_length_exceeded",
     "invalid_tool_call",
@@ -148,7 +149,7 @@ class JobRequest(JobOptions):
 
 
 class JobError(Record):
-    code: ErrorCode
+    code: ErrorCode | str
     message: str
 
 
@@ -207,7 +208,7 @@ class Job(_Options, Record):
     """Its record has been removed, and its key has kept only how it ended."""
     cost_is_limited: bool = False
     """By its own `max_cost`, or by its batch's."""
-    replay: ReplayMode | None = None
+    replay: ReplayMode | str | None = None
     """Its batch's."""
     replay_report: ReplayReport | None = None
     submitted_by: str | None = None

@@ -29,18 +29,18 @@ class Timings(Record):
 class Step(Record):
     number: int
     attempt: int
-    source: Source = "model"
+    source: Source | str = "model"
     """Who proposed it."""
     tool: str
     arguments: dict[str, Any]
     points: list[tuple[float, float]] = []
     """Where the action aims, as fractions of the screenshot's width and height."""
     note: str | None = None
-    decision: Verdict | Literal["waiting"] | None = None
+    decision: Verdict | Literal["waiting"] | str | None = None
     """A person's, if one was asked."""
     decided_by: str | None = None
     """A key's name."""
-    outcome: Outcome | None = None
+    outcome: Outcome | str | None = None
     """Null while the action waits or is under way."""
     result: str | None = None
     retries: list[Retry] = []

@@ -33,7 +33,7 @@ class WorkerProfile(Record):
 class Worker(WorkerProfile):
     outdated: bool = False
     """Whether its version is older than the API's."""
-    state: WorkerState
+    state: WorkerState | str
     paused: bool
     """Also true of a busy worker that will take no further job."""
     reason: str | None = None

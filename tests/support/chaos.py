@@ -18,7 +18,7 @@ from deskq import ApiError
 from deskq_schemas.template import render
 from deskq_store.queues import pool_queue
 from deskq_store.wakeups import celery_queue
-from tests.support.model.script import call, click, say
+from tests.support.model.script import call, click, done
 from tests.support.processes import until
 from tests.support.proxy import Proxy
 
@@ -96,8 +96,8 @@ class Chaos:
                     self._pause_and_resume(batch)
 
         threads = [self._in_background(work) for work in (keep_the_queue_fed, keep_pausing)]
-        for done, fault in enumerate(faults):
-            until(lambda done=done: len(self.jobs) - earlier >= jobs * done / len(faults), 120)
+        for struck, fault in enumerate(faults):
+            until(lambda struck=struck: len(self.jobs) - earlier >= jobs * struck / len(faults), 120)
             time.sleep(self.random.uniform(0, 0.5))  # so that it strikes at any point of a job
             getattr(self, fault)(self.random.choice(self.workers))
         faults_over.set()
@@ -201,7 +201,7 @@ class Chaos:
             clicked = sum(result.startswith("Done: click") for result in request.results)
             if not request.results and self._hook:
                 self._hook.pop()(number)
-            return click(*points_of(number)[clicked]) if clicked < 2 else say("Done.")
+            return click(*points_of(number)[clicked]) if clicked < 2 else done()
 
         return self.fleet.model.script(policy, task=render(TEMPLATE, {"number": number}))
 

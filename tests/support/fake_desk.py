@@ -22,6 +22,7 @@ from deskq_worker.main import configure_agent
 from deskq_worker.models.choice import choose
 from deskq_worker.settings import WorkerSettings
 from tests.support.fakes import FakeDesktop, MemoryStepLog, ScriptedReviewer
+from tests.support.model.script import before_ending
 from tests.support.model.server import KEY
 
 
@@ -70,7 +71,7 @@ class FakeDesk:
         self.session = session_for and session_for(job)
         job = asyncio.run(self._attempt(job, policy, Secrets(secrets or {})))
         assert not self.server.broken_rules, self.server.broken_rules.pop()
-        return FakeRun(job, self.log.steps, self.server.requests[task])
+        return FakeRun(job, before_ending(self.log.steps), self.server.requests[task])
 
     async def _attempt(self, job, policy, secrets):
         # Loading the system's certificates would take longer than the whole run.

@@ -13,6 +13,7 @@ from deskq import Client
 from deskq_worker.desktop.hosting.apps import default_apps
 from tests.support.display import XServer
 from tests.support.model import server as model_server
+from tests.support.model.script import before_ending
 from tests.support.processes import Process, clean_environment, free_port, is_listening, until
 from tests.support.redis_server import RedisServer
 
@@ -172,11 +173,11 @@ class Worker(Process):
 
 
 class Run:
-    """A job that has ended, with its steps and the requests that the model got for it."""
+    """A job that has ended, with the steps up to its ending, and the model's requests."""
 
     def __init__(self, fleet, job):
         self.job = fleet.client.wait(job, timeout=150)
-        self.steps = fleet.client.steps(job)
+        self.steps = before_ending(fleet.client.steps(job))
         self.requests = fleet.model.requests[job.task]
         assert not fleet.model.broken_rules, fleet.model.broken_rules.pop()
 

@@ -85,7 +85,6 @@ def configure_agent(settings: WorkerSettings, toolbox: Toolbox, unattended: bool
         pictures,
         in_pixels,
         unattended,
-        settings.narrates,
         settings.actions_per_turn,
         has_price=lambda model: model in settings.prices or settings.dialect == "offline",
     )

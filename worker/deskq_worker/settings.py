@@ -64,7 +64,6 @@ class WorkerSettings(FleetSettings):
     most_images: int | None = Field(None, ge=1)
     coordinates: Literal["grid", "pixels"] = "grid"
     actions_per_turn: int = Field(1, ge=1, le=50)
-    narrates: bool = False
     store: bool = False
     truncation: Literal["auto", "disabled"] | None = None
     extra_body: dict[str, Any] = Field(default_factory=dict)

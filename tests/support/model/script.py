@@ -58,5 +58,14 @@ def say(text, **more):
     return Message(text, **more)
 
 
+def done(summary="Done.", **more):
+    return call("done", summary=summary, **{"success": True} | more)
+
+
 def error(status, code, message="It went wrong.", **headers):
     return Raw(status, {"error": {"code": code, "message": message}}, headers)
+
+
+def before_ending(steps):
+    """Without the `done` that ended the job, which nearly every script has."""
+    return [step for step in steps if (step.tool, step.outcome) != ("done", "done")]

@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.support.model import anthropic_computer, chat, gemini_computer, messages, responses
 from tests.support.model.rules import Broken, require
-from tests.support.model.script import DROP, HANG, Raw, error, say
+from tests.support.model.script import DROP, HANG, Raw, done, error, say
 
 KEY = "model-key-of-the-tests"
 ANSWER_RESERVE = 1024
@@ -61,7 +61,7 @@ class ModelServer(ThreadingHTTPServer):
         """If set, the reply to every request that has tools."""
         self.provider = None
         """If set, one of `providers.PROVIDERS`. Its rules hold too, for a model of any name."""
-        self.default = say("OK")
+        self.default = lambda request: done("OK") if "done" in request.tools else say("OK")
         """For a task that has no script."""
         self._scripts = {}
         self._numbers = itertools.count(1)

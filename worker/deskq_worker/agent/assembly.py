@@ -48,7 +48,6 @@ class AgentConfig:
     pictures: Pictures
     in_pixels: bool
     unattended: bool
-    narrates: bool = False
     actions_per_turn: int = 1
     has_price: Callable[[str], bool] = lambda model: False
 
@@ -90,7 +89,7 @@ async def assemble(
     policy = ModelPolicy(
         asker,
         desktop,
-        Vetter(toolbox, secrets, config.narrates, config.actions_per_turn),
+        Vetter(toolbox, secrets, config.actions_per_turn),
         transcript,
         Budget(limits, config.pictures, transcript),
         Prompt(name, system, (), tools=toolbox.specs, most_calls=config.actions_per_turn),
@@ -142,7 +141,7 @@ def _system_text(job: Job, toolbox: Toolbox, config: AgentConfig) -> str:
     text = prompts.SYSTEM.format(
         pace=f"{pace} {prompts.KEYS_IN_TEXT}",
         positions=prompts.POSITIONS_IN_PIXELS if config.in_pixels else prompts.POSITIONS_ON_GRID,
-        ending=prompts.END_WITH_DONE if Done.tool in toolbox.tools else prompts.END_IN_TEXT,
+        ending=prompts.ending(toolbox),
     )
     return f"{text}\n\n{job.instructions}" if job.instructions else text
 

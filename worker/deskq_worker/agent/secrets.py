@@ -72,6 +72,10 @@ class Secrets:
 
         return self._pattern.sub(hidden, text)
 
+    def masked_in(self, output: Any) -> list[str]:
+        """The secrets whose placeholders an output holds."""
+        return sorted(self._values.keys() & SECRET.findall(json.dumps(output)))
+
     def hide_pieces(self, text: str) -> str:
         """For the clipboard, into which the model can copy a secret bit by bit."""
         text, hidden = self.hide(text), set[int]()

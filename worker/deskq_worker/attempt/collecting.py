@@ -31,6 +31,7 @@ async def with_collected(
     if more := names[limits.FILES_PER_JOB :]:
         excess = f"it is the first of {len(more)} files past the limit"
         artifacts.append(Artifact(name=storable(more[0]), size=0, problem=excess))
+    warnings = [*ending.warnings, *warnings]
     return ending.model_copy(update={"artifacts": artifacts, "warnings": warnings})
 
 

@@ -31,7 +31,7 @@ class Preset:
     """A pattern for the start of the names that this provider gives its own models."""
 
 
-_EVERY_PRESET = {"dialect": "chat", "coordinates": "grid", "actions_per_turn": 1, "narrates": True}
+_EVERY_PRESET = {"dialect": "chat", "coordinates": "grid", "actions_per_turn": 1}
 _LARGE = {
     "context_window": 128_000,
     "answer_reserve": 16_000,
@@ -46,7 +46,6 @@ _CLAUDE = {
     "most_images": 20,
     "coordinates": "pixels",
     "image_pixels": 1_150_000,
-    "narrates": False,
 }
 _GPT_NAMES = r"gpt-\d|o\d\b|computer-use"
 

@@ -13,11 +13,16 @@ from deskq_worker.agent.acting.checks import Checker
 from deskq_worker.agent.acting.plugin_calls import call_plugin
 from deskq_worker.agent.acting.step_log import StepLog
 from deskq_worker.agent.secrets import Secrets
+from deskq_worker.agent.text import shorten
 from deskq_worker.agent.tools.output import DoneWithOutput
 from deskq_worker.agent.turn import Result, Turn
 from deskq_worker.desktop.protocol import OUT_OF_TOUCH, Desktop, Guard, NotOpened, NotPerformed
 
 _RESULT_CHARACTERS = 4_000
+_MASKED = (
+    "The output is not as the model wrote it: a placeholder stands wherever it held the value of "
+    "the secret {names}."
+)
 
 
 @dataclass(frozen=True)
@@ -84,8 +89,7 @@ class NonInputActions:
 
     async def _conclude(self, done: actions.Done, width: int) -> Result:
         if not done.success:
-            ending = Ending.failure("gave_up", done.summary or "It gave no reason.", done.summary)
-            return Result("done", "the job is over.", ending=ending)
+            return Result("done", "the job is over.", ending=_unfinished(done))
         checks = await self.checker.run(width)
         if failures := " ".join(check.detail for check in checks if not check.passed):
             ending = Ending.failure("check_failed", failures, done.summary)
@@ -93,6 +97,9 @@ class NonInputActions:
             return Result("failed", f"the task is not finished. {failures}", failed_checks=ending)
         output = done.output if isinstance(done, DoneWithOutput) else None
         ending = Ending(status="completed", answer=done.summary, output=output, checks=checks)
+        if names := self.secrets.masked_in(output):
+            warning = _MASKED.format(names=", ".join(names))
+            ending = ending.model_copy(update={"warnings": [warning]})
         return Result("done", "the job is over.", ending=ending)
 
     def _excerpt(self, text: str) -> str:
@@ -100,3 +107,10 @@ class NonInputActions:
         left_out = len(text) - _RESULT_CHARACTERS
         ending = f"\n({left_out} more characters are left out)" if left_out > 0 else ""
         return storable(text[:_RESULT_CHARACTERS]) + ending
+
+
+def _unfinished(done: actions.Done) -> Ending:
+    if isinstance(done, actions.NoVerdict):
+        problem = f"The model gave no verdict, though it was asked for one. It said: {done.summary}"
+        return Ending.failure("no_verdict", shorten(problem, 400), done.summary)
+    return Ending.failure("gave_up", done.summary or "It gave no reason.", done.summary)

@@ -40,11 +40,11 @@ class Asker:
         self.secrets = secrets
         self._tokens_left = (job.max_tokens_total or math.inf) - meter.total.total_tokens
         self._job = job
-        self._has_acted = False
+        self.has_acted = False
 
     def hold_on_longer(self) -> None:
         """A job that has acted cannot go back to the queue."""
-        self._has_acted = True
+        self.has_acted = True
 
     async def ask(self, prompt: Prompt) -> Reply:
         """One request. The reply is as the model gave it, so it may hold a secret."""
@@ -87,7 +87,7 @@ class Asker:
                 return await request(fault)
             except Fault as raised:  # it may quote the reply that could not be used
                 fault = Fault(raised.kind, self.secrets.hide(str(raised)), raised.retry_after)
-            seconds = wait_before_retry(fault, retries[fault.kind], self._has_acted)
+            seconds = wait_before_retry(fault, retries[fault.kind], self.has_acted)
             retries[fault.kind] += 1
             retry = Retry(kind=fault.kind, message=str(fault), waited_ms=round(seconds * 1000))
             self._meter.since_last_step.retries.append(retry)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from secrets import token_hex
 
 from deskq_schemas.actions import Action, AskUser, Done
-from deskq_worker.agent.conversation import prompts
+from deskq_worker.agent.conversation.verdicts import Verdicts
 from deskq_worker.agent.model import Call, Fault, Reply
 from deskq_worker.agent.secrets import Secrets
 from deskq_worker.agent.tools.toolbox import Toolbox
@@ -35,15 +35,14 @@ class Intent:
 
 
 class Vetter:
-    def __init__(self, toolbox: Toolbox, secrets: Secrets, narrates: bool, most_calls: int) -> None:
+    def __init__(self, toolbox: Toolbox, secrets: Secrets, most_calls: int) -> None:
         self._toolbox = toolbox
         self._secrets = secrets
-        self._doubts_answers = narrates and Done.tool in toolbox.tools
-        self._has_asked = False
+        self._verdicts = Verdicts(toolbox)
         self._most_calls = most_calls
         self._used_ids: set[str] = set()
 
-    def vet(self, reply: Reply) -> Intent:
+    def vet(self, reply: Reply, has_acted: bool) -> Intent:
         if reply.was_cut_off:  # even arguments that parse may have lost their end
             raise Fault("invalid_tool_call", "The reply was cut off at the length limit.")
         try:
@@ -51,15 +50,14 @@ class Vetter:
             hidden = self._secrets.hide_in_reply(reply)
         except RecursionError:
             raise Fault("invalid_tool_call", "The reply was nested too deeply.") from None
-        intent = self._calls(reply, hidden) if reply.calls else self._answer(reply, hidden)
-        self._has_asked = intent.question is not None
-        return intent
-
-    def _answer(self, reply: Reply, hidden: Reply) -> Intent:
+        if reply.calls:
+            intent = self._calls(reply, hidden)
+            self._verdicts.note_call()
+            return intent
         _require_an_answer(reply)
-        if self._doubts_answers and not self._has_asked:
-            return Intent(hidden, question=prompts.FINISHED)
-        return Intent(hidden, answer=self._toolbox.parse_answer(hidden.text))
+        if answer := self._verdicts.in_words(hidden.text, has_acted):
+            return Intent(hidden, answer=answer)
+        return Intent(hidden, question=self._verdicts.question)
 
     def _calls(self, reply: Reply, hidden: Reply) -> Intent:
         calls, most = list(zip(reply.calls, hidden.calls, strict=True)), self._most_calls

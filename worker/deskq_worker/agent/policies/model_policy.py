@@ -120,7 +120,8 @@ class ModelPolicy:
             prompt = replace(await self._fit(), may_call=may_call)
             reply = await self.asker.ask(prompt)
             if may_call and (reply.calls or takes_answers):
-                return await asyncio.to_thread(self.vetter.vet, reply)  # a schema can be slow
+                # In a thread, since a schema can be slow.
+                return await asyncio.to_thread(self.vetter.vet, reply, self.asker.has_acted)
             return Intent(self.asker.secrets.hide_in_reply(reply))
 
         return await self.asker.with_recovery(request, may_drop=may_drop)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from deskq_schemas.actions import TypeText
-from deskq_schemas.replay import Miss, ReplayMode
+from deskq_schemas.replay import Miss
 from deskq_worker.agent.replay import regions
 from deskq_worker.agent.replay.alignment import Match, align
 from deskq_worker.agent.replay.guard import Guard, differences_at_target
@@ -39,9 +39,9 @@ class _Expectation:
 
 
 class Follower:
-    def __init__(self, recipe: Recipe, row: Row, mode: ReplayMode) -> None:
+    def __init__(self, recipe: Recipe, row: Row, mode: str) -> None:
         self._recipe, self._row, self._guard = recipe, row, Guard()
-        self._is_in_doubt = mode == "checked" or bool(recipe.unexplained_columns)
+        self._is_in_doubt = mode != "full" or bool(recipe.unexplained_columns)
         self._has_extras = False
         self.misses: list[Miss] = []
         self._overlooked: list[tuple[int, int, list[Box]]] = []

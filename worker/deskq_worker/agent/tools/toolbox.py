@@ -50,6 +50,11 @@ class Toolbox:
         specs = [tool.spec for tool in self.tools.values()]
         return self.computer_tool.among(specs) if self.computer_tool else specs
 
+    @property
+    def ends_in_words(self) -> bool:
+        """Whether the model lacks `done`, or may have been trained never to call it."""
+        return bool(self.computer_tool) or Done.tool not in self.tools
+
     def only(self, names: Collection[str]) -> "Toolbox":
         return replace(self, tools={name: self.tools[name] for name in self.tools if name in names})
 
@@ -68,7 +73,7 @@ class Toolbox:
         return replace(self, tools=tools, done_with_output=done)
 
     def parse_answer(self, text: str) -> Done:
-        """A reply in plain text means `done`."""
+        """Words that say that the task is finished, as `done`."""
         try:
             return (
                 self.done_with_output.in_text(text) if self.done_with_output else Done(summary=text)

@@ -105,6 +105,12 @@ _ALIASES = {
     "\n": "enter",
     "\t": "tab",
 }
+# As in "ctrl j". But "shift left" is also the name of one key.
+_SPACED_CHORD = re.compile(
+    r"^((ctrl|control|alt|option|shift|win|super|meta|cmd|command) ){1,3}"
+    r"(?!(left|right)$)(?=[^+ ])",
+    re.IGNORECASE,
+)
 _LETTER_OR_DIGIT = re.compile(r"key([a-z])|(?:digit|kp|num|numpad)(\d)")
 
 _AMBIGUOUS = (
@@ -136,6 +142,7 @@ def shortcuts(names: Sequence[str], command_key: str) -> list[list[str]]:
 
 
 def _parts(name: str) -> list[str]:
+    name = _SPACED_CHORD.sub(lambda held: "+".join(held[0].split()) + "+", name)
     is_compound = len(name) > 2 and "+" in name[1:-1]
     return name.replace("++", "+plus").split("+") if is_compound else [name]
 
