@@ -18,6 +18,7 @@ from deskq.supervisor import Supervisor
 from deskq_api.server import listen
 from deskq_api.settings import ApiSettings
 from deskq_store.database import is_answering
+from deskq_worker.desktop.hosting.accessibility import require_bus
 from deskq_worker.desktop.hosting.programs import require_programs
 from deskq_worker.desktop.hosting.virtual import PROGRAMS
 from deskq_worker.models.choice import choose
@@ -32,6 +33,8 @@ def run_fleet(desktops: int, port: int, screen: str) -> None:
     settings, model = ApiSettings(), _model()
     desktop_programs = [*PROGRAMS, *([] if model else ["tesseract"])]
     require_programs(["redis-server", *(desktop_programs if desktops else ["setpriv"])])
+    if desktops and WorkerSettings().read_screen:
+        require_bus()
     folder = settings.data_dir
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:

@@ -126,5 +126,5 @@ def test_a_virtual_desktop_dies_with_its_worker(fleet):
 
     worker.kill()
 
-    assert len(family) == 3  # the X server, its window manager and the desktop process
+    assert len(family) == 4  # the X server, its window manager, its bus and the desktop process
     until(lambda: not any(is_alive(process.pid) for process in family))

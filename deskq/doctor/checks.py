@@ -18,8 +18,10 @@ from deskq_store.database import Database
 from deskq_store.durability import durability_settings
 from deskq_store.memory import memory_of
 from deskq_worker.agent.tools.toolbox import Toolbox
+from deskq_worker.desktop.elements import NoReader
 from deskq_worker.desktop.hosting.displays import DesktopInUse
 from deskq_worker.desktop.hosting.host import DesktopHost
+from deskq_worker.desktop.hosting.preferences import libreoffice
 from deskq_worker.main import open_display
 
 _DURABLE = {
@@ -104,7 +106,7 @@ class Doctor:
 
     async def _desktop(self) -> AsyncIterator[Finding]:
         settings = self._settings
-        host = DesktopHost(open_display(self._virtual, settings), {})
+        host = DesktopHost(open_display(self._virtual, settings), {}, is_read=settings.read_screen)
         try:
             desktop = await host.ready()
             await desktop.look(settings.image_width)
@@ -119,6 +121,7 @@ class Doctor:
                 "Accessibility and Screen Recording; on Windows, unlock the session."
             )
         yield Finding("ok", "The mouse obeys.")
+        yield _on_reading(is_read=not isinstance(desktop.reader, NoReader))
         if settings.desktop_user in (None, getpass.getuser()):
             yield Finding(
                 "warning",
@@ -134,3 +137,16 @@ class Doctor:
             self._settings, self._toolbox, with_trial=self._with_trial
         ):
             yield finding
+
+
+def _on_reading(is_read: bool) -> Finding:
+    if not is_read:
+        return Finding(
+            "warning",
+            "Fields are not read back, so nothing checks what is typed. That needs Linux, an "
+            "accessibility bus (sudo apt install at-spi2-core), and DESKQ_READ_SCREEN left on.",
+        )
+    if not libreoffice.is_readable():
+        advice = "On Debian or Ubuntu: sudo apt install libreoffice-gtk3"
+        return Finding("warning", f"Fields are read back, but not in LibreOffice. {advice}")
+    return Finding("ok", "Fields are read back.")

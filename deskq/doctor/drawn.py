@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from deskq_schemas.errors import DeskqError
+from deskq_worker.desktop.elements import NoReader
 from deskq_worker.desktop.protocol import (
     Awaited,
     Gesture,
@@ -41,6 +42,7 @@ class DrawnDesktop:
 
     image_format: ImageFormat
     mark: Point = MARKS[0]
+    reader = NoReader()
 
     def card(self, width: int) -> Screenshot:
         """A number, which takes neither tools nor aim to read, and which cannot be guessed."""
@@ -73,6 +75,9 @@ class DrawnDesktop:
         return None
 
     async def perform(self, gesture: Gesture, guard: Guard) -> None:
+        pass
+
+    async def pause(self, before_enter: bool) -> None:
         pass
 
     async def read_clipboard(self) -> str:

@@ -2,7 +2,7 @@
 
 import re
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"
 
 
 def is_older(version: str | None, than: str) -> bool:

@@ -67,11 +67,17 @@ def open_display(virtual: tuple[int, int] | None, settings: WorkerSettings) -> D
         from deskq_worker.desktop.hosting.virtual import VirtualDisplay
 
         return VirtualDisplay(
-            virtual, settings.keep_desktop, settings.desktop_user, settings.spare_desktop
+            virtual,
+            settings.keep_desktop,
+            settings.desktop_user,
+            settings.spare_desktop,
+            settings.read_screen,
         )
     if settings.desktop_user:
         raise DeskqError("DESKQ_DESKTOP_USER needs a virtual desktop: add --virtual 1280x800.")
-    return RealDisplay(settings.reset_command, settings.data_dir / "preferences")
+    return RealDisplay(
+        settings.reset_command, settings.data_dir / "preferences", settings.read_screen
+    )
 
 
 def configure_agent(settings: WorkerSettings, toolbox: Toolbox, unattended: bool) -> AgentConfig:
@@ -159,7 +165,9 @@ async def _open_resources(
     await database.open()
     model_health = ModelHealth(config.model, config.default_model, config.toolbox.specs)
     await model_health.check_at_start()
-    host = DesktopHost(display, settings.apps, options.monitor, settings.image_format)
+    host = DesktopHost(
+        display, settings.apps, options.monitor, settings.image_format, settings.read_screen
+    )
     stack.push_async_callback(host.close)
     api = AttemptApi(settings.url)
     stack.push_async_callback(api.close)

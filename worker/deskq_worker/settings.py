@@ -76,6 +76,7 @@ class WorkerSettings(FleetSettings):
     screenshots_kept: int | None = Field(None, ge=1, le=100)
 
     apps: dict[str, str] = Field(default_factory=dict)
+    read_screen: bool = True
     keep_desktop: bool = False
     spare_desktop: bool = True
     reset_command: str | None = None

@@ -1,5 +1,6 @@
 """What the agent can ask of a desktop."""
 
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -9,11 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deskq_schemas.errors import DeskqError
-
-Point = tuple[float, float]
-"""Fractions of the screen's width and height, so that no caller needs to know its pixels."""
-Edges = tuple[int, int, int, int]
-"""Left, top, right and bottom, in pixels."""
+from deskq_worker.desktop.elements import Edges as Edges
+from deskq_worker.desktop.elements import Point as Point
+from deskq_worker.desktop.elements import Reader
 
 MouseButton = Literal["left", "middle", "right", "back", "forward"]
 ImageFormat = Literal["png", "jpeg", "webp"]
@@ -32,6 +31,8 @@ class Guard(Enum):
     """The target, and all else but the echo of the turn's own input. For its later actions."""
     TARGET = auto()
     """The target alone. For a screen that will not hold still."""
+    NONE = auto()
+    """For the rest of an action that has passed its guard, and reads the screen as it goes."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,19 @@ class Gesture:
 class Clicking(Gesture):
     button: MouseButton = "left"
     count: int = 1
+
+
+@dataclass(frozen=True)
+class Pressing(Clicking):
+    """The first half of a left click, which makes a field lose the focus and sends nothing yet.
+    Unless `Releasing` follows, the button is let go at `away`, so that no click comes of it."""
+
+    away: Point = (0, 0)
+
+
+@dataclass(frozen=True)
+class Releasing(Gesture):
+    is_click: bool = True
 
 
 @dataclass(frozen=True)
@@ -68,10 +82,29 @@ class Repeating(Gesture):
 @dataclass(frozen=True)
 class Typing(Gesture):
     text: str = field(default="", repr=False)
+    may_be_boxes: bool = True
+    """Whether a code in it may have to run through a row of small boxes."""
+    needs_last_key: bool = True
+    """Whether a snapshot must tell where it has shown."""
 
     def __post_init__(self) -> None:
         """Any line break is one Enter."""
         object.__setattr__(self, "text", self.text.replace("\r\n", "\n").replace("\r", "\n"))
+
+    @classmethod
+    def plain(cls, text: str) -> "Typing":
+        """On one line and at full speed, for a part of a field that is read back."""
+        return cls(text=" ".join(text.split()), may_be_boxes=False, needs_last_key=False)
+
+    def require_typable(self) -> None:
+        for character in self.text:
+            if unicodedata.category(character) in ("Cc", "Cs") and character not in "\n\t":
+                raise Impossible(f"U+{ord(character):04X} is not text and cannot be typed")
+
+
+@dataclass(frozen=True)
+class Pasting(Typing):
+    """For a value whose tabs and line breaks must not be pressed as keys."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +133,7 @@ class Reaction:
     settle_ms: float
     capture_ms: float
     snapshot: Snapshot | None = None
+    changes: tuple[Edges, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -146,6 +180,9 @@ class PartlyPerformed(DeskqError):
 class Desktop(Protocol):
     """Any method can raise `DesktopError` or `EmergencyStop`."""
 
+    @property
+    def reader(self) -> Reader: ...
+
     async def look(self, width: int, awaited: Awaited | None = None) -> Sight:
         """Let the screen settle after the last input, and take what the model will see."""
 
@@ -167,6 +204,10 @@ class Desktop(Protocol):
 
     async def perform(self, gesture: Gesture, guard: Guard) -> None:
         """Send the input, unless the screen has moved on since the last look."""
+
+    async def pause(self, before_enter: bool) -> None:
+        """Within an action, let the input so far show. `PartlyPerformed` if something has come up
+        that the next key would go to."""
 
     async def zoom(self, corner: Point, opposite: Point, width: int) -> Screenshot: ...
 

@@ -12,6 +12,7 @@ from typing import Protocol
 from filelock import FileLock, Timeout
 
 from deskq_schemas.errors import DeskqError
+from deskq_worker.desktop.hosting import accessibility
 from deskq_worker.desktop.hosting.apps import Launch
 from deskq_worker.desktop.hosting.preferences import libreoffice
 from deskq_worker.desktop.hosting.preferences.seeding import program_of, with_preferences
@@ -50,12 +51,15 @@ class Display(Protocol):
 
 
 class RealDisplay:
-    def __init__(self, reset_command: str | None, preferences: Path) -> None:
+    def __init__(self, reset_command: str | None, preferences: Path, is_read: bool = True) -> None:
         self._reset_command = split_command(reset_command or "")
         self._preferences = preferences.absolute()
         self._is_dirty = False
         self._folder = Path()
-        self._environment = session_environment()
+        self._is_read = is_read and sys.platform == "linux"
+        self._environment = session_environment() | (
+            accessibility.READABLE if self._is_read else {}
+        )
         name = _display_name()
         digest = hashlib.sha256(name.encode()).hexdigest()[:16]
         # Not in the data folder: two workers with different settings still share one mouse.
@@ -86,6 +90,8 @@ class RealDisplay:
         if launch.is_built_in and libreoffice.PROGRAM.fullmatch(program_of(command)):
             libreoffice.seed(self._preferences)
             command = with_preferences(command, self._preferences)
+        if self._is_read:
+            command = accessibility.readable(command)
         await spawn(command, self._environment, cwd=self._folder)
 
     async def load_profile(self, content: bytes) -> None:

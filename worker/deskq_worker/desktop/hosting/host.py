@@ -21,11 +21,13 @@ class DesktopHost:
         apps: Mapping[str, str],
         monitor: int = 1,
         image_format: ImageFormat = "png",
+        is_read: bool = True,
     ) -> None:
         self._display = display
         self._apps = apps
         self._monitor = monitor
         self._image_format: ImageFormat = image_format
+        self._is_read = is_read
         self._desktop: DesktopProcess | None = None
         self._spare: tuple[Display, asyncio.Task[DesktopProcess]] | None = None
         """The next job's, which is made ready while this one runs."""
@@ -58,7 +60,9 @@ class DesktopHost:
     async def _open(self, display: Display, expected: Sequence[Launch] = ()) -> DesktopProcess:
         try:
             environment = await display.open(expected)
-            return await DesktopProcess.start(environment, self._monitor, self._image_format)
+            return await DesktopProcess.start(
+                environment, self._monitor, self._image_format, self._is_read
+            )
         except BaseException:
             await display.close()
             raise

@@ -12,9 +12,10 @@ from contextlib import suppress
 from pathlib import Path
 from subprocess import PIPE
 from typing import Any
+from urllib.parse import quote
 
 from deskq_schemas.errors import DeskqError
-from deskq_worker.desktop.hosting import browser_profile
+from deskq_worker.desktop.hosting import accessibility, browser_profile
 from deskq_worker.desktop.hosting.apps import Launch
 from deskq_worker.desktop.hosting.preferences import chromium
 from deskq_worker.desktop.hosting.preferences.seeding import (
@@ -44,14 +45,18 @@ class VirtualDisplay:
         keep: bool = False,
         user: str | None = None,
         has_spare: bool = False,
+        is_read: bool = True,
     ) -> None:
         require_programs(PROGRAMS)
+        if is_read:
+            accessibility.require_bus()
         if user:
             _require_power_over(user)
         self._size = size
         self._keep = keep
         self._has_spare = has_spare and not keep
         self._user = user
+        self._is_read = is_read
         self._folder: Scratch | None = None
         self._home = Path()
         self._environment: dict[str, str] = {}
@@ -63,7 +68,7 @@ class VirtualDisplay:
     def successor(self) -> "VirtualDisplay | None":
         if not self._has_spare:
             return None
-        return VirtualDisplay(self._size, user=self._user, has_spare=True)
+        return VirtualDisplay(self._size, user=self._user, has_spare=True, is_read=self._is_read)
 
     async def open(self, expected: Sequence[Launch] = ()) -> dict[str, str]:
         self._folder = Scratch.create("desktop")
@@ -82,7 +87,6 @@ class VirtualDisplay:
             # Never the session bus of whoever started the worker, nor one that outlives the job.
             "DBUS_SESSION_BUS_ADDRESS": "disabled:",
             "GSETTINGS_BACKEND": "memory",
-            "NO_AT_BRIDGE": "1",
             # For a Chromium that a script starts, or another program.
             "CHROME_USER_DATA_DIR": str(folder / chromium.FOLDER),
         }
@@ -91,12 +95,12 @@ class VirtualDisplay:
         try:
             async with asyncio.timeout(_STARTING_SECONDS):
                 await self._start_server(authority)
-                await self._start_window_manager(folder)
+                await asyncio.gather(self._start_window_manager(folder), self._start_bus(folder))
         except TimeoutError:
             raise DesktopError("The virtual desktop took too long to start.") from None
         for program in dict.fromkeys(launch.program for launch in expected):
             if command := preloading(program, folder):
-                await self._run(command, self._link_home(folder))
+                await self._run(self._readable(command), self._link_home(folder))
                 self._preloaded.append(program)
         return self._environment
 
@@ -140,6 +144,18 @@ class VirtualDisplay:
         manager = await self._run([*command, "--startup", "echo ready"], folder, stdout=PIPE)
         await _first_line(manager, "openbox")
 
+    async def _start_bus(self, folder: Path) -> None:
+        if not self._is_read:
+            self._environment["NO_AT_BRIDGE"] = "1"
+            return
+        address = f"unix:path={quote(str(folder / 'bus'))}"
+        self._environment |= accessibility.environment_for(address)
+        bus = await self._run(accessibility.bus_command(address), folder, stdout=PIPE)
+        await _first_line(bus, "dbus-daemon")
+
+    def _readable(self, command: Sequence[str]) -> list[str]:
+        return accessibility.readable(command) if self._is_read else list(command)
+
     def use_folder(self, folder: Path) -> None:
         link = self._link_home(folder)
         self._home = link if self._keep else folder
@@ -153,7 +169,7 @@ class VirtualDisplay:
 
     async def launch(self, launch: Launch) -> None:
         folder = self._open_folder()
-        command = [*with_preferences(launch.program, folder), *launch.arguments]
+        command = [*self._readable(with_preferences(launch.program, folder)), *launch.arguments]
         is_preloaded, self._preloaded = launch.program in self._preloaded, []
         if is_preloaded and chromium.PROGRAM.fullmatch(program_of(command)):
             flags = [word for word in command if word.startswith("--")]

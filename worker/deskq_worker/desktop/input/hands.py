@@ -8,6 +8,8 @@ from deskq_worker.desktop.protocol import (
     Dragging,
     EmergencyStop,
     Gesture,
+    Pasting,
+    Pressing,
     Scrolling,
     Typing,
 )
@@ -32,6 +34,8 @@ class Hands:
         self._screen = screen
         self._may_go_on = may_go_on
         self._checkpoint = checkpoint
+        self._away: Position | None = None
+        """While half a click has been made."""
         self.accept_pointer()
 
     def accept_pointer(self) -> None:
@@ -48,7 +52,7 @@ class Hands:
 
     def ends_with_enter(self, gesture: Gesture) -> bool:
         if isinstance(gesture, Typing):
-            return gesture.text.endswith("\n")
+            return gesture.text.endswith("\n") and not isinstance(gesture, Pasting)
         pressed = shortcuts(gesture.keys, self._system.command_key)
         return bool(pressed) and pressed[-1][-1] in ENTER_KEYS
 
@@ -59,6 +63,9 @@ class Hands:
             if path:
                 self._move(path[0])
             match gesture:
+                case Pressing(away=away):
+                    self._away = self._screen.locate(away)
+                    self._system.gui.mouseDown()
                 case Clicking(button=button, count=count):
                     self._system.click(button, count)
                     self._system.await_click(button, self._checkpoint)
@@ -66,6 +73,14 @@ class Hands:
                     self._system.scroll(right, down)
                 case Dragging():
                     self._drag(path)
+
+    def end_press(self, is_click: bool) -> None:
+        away, self._away = self._away, None
+        if away:
+            if not is_click:
+                self._move(away)
+            self._system.gui.mouseUp()
+            self._system.await_click("left", self._checkpoint)
 
     def _move(self, position: Position) -> None:
         self._system.move(position)

@@ -2,10 +2,9 @@
 key can reach something unseen."""
 
 import re
-import unicodedata
 from collections.abc import Callable
 
-from deskq_worker.desktop.protocol import Gesture, Impossible, PartlyPerformed, Repeating
+from deskq_worker.desktop.protocol import Gesture, Impossible, PartlyPerformed, Repeating, Typing
 from deskq_worker.desktop.seeing.eyes import Eyes
 from deskq_worker.desktop.systems.keys import ENTER_KEYS, shortcuts
 from deskq_worker.desktop.systems.portable import STALLED, System
@@ -39,7 +38,7 @@ class Keys:
         self._eyes = eyes
         self.may_go_on = may_go_on
 
-    def press(self, gesture: Gesture) -> None:
+    def press(self, gesture: Gesture, is_guarded: bool) -> None:
         times = gesture.times if isinstance(gesture, Repeating) else 1
         pressed = shortcuts(gesture.keys, self._system.command_key) * times
         self._system.note_windows()
@@ -47,6 +46,7 @@ class Keys:
             try:
                 if number:
                     self.may_go_on()
+                if number and is_guarded:
                     self.make_sure_of_target(may_confirm=keys[-1] in ENTER_KEYS)
                 self._eyes.note_key()
                 with self._system.holding(keys):
@@ -76,14 +76,13 @@ class Keys:
 
 
 class Typist(Keys):
-    def type(self, text: str) -> None:
-        for character in text:
-            if unicodedata.category(character) in ("Cc", "Cs") and character not in _COMMANDS:
-                raise Impossible(f"U+{ord(character):04X} is not text and cannot be typed")
+    def type(self, typing: Typing) -> None:
+        text, codes = typing.text, codes_in(typing.text) if typing.may_be_boxes else ()
         self._text, self._typed, self._has_begun = text, 0, False
-        self._codes = {place: code for code in codes_in(text) for place in range(*code.span())}
+        self._codes = {place: code for code in codes for place in range(*code.span())}
         self._may_be_boxes, self._before_key = False, self._eyes.latest
-        self._last_key = len(text.rstrip()) - 1 if self._eyes.keeps_snapshots else -1
+        needs_last_key = self._eyes.keeps_snapshots and typing.needs_last_key
+        self._last_key = len(text.rstrip()) - 1 if needs_last_key else -1
         self._before_last_key = self._eyes.latest
         self._system.note_windows()
         try:

@@ -42,6 +42,9 @@ class Child:
         threading.Thread(target=self._listen, daemon=True).start()
         while call := self._next_call():
             self._send(self._answer(call))
+        if self._desktop:
+            with suppress(Exception):
+                self._desktop.let_go()
 
     def _next_call(self) -> wire.Call | None:
         while True:

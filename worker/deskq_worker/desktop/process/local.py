@@ -21,6 +21,8 @@ from deskq_worker.desktop.protocol import (
     Impossible,
     NotPerformed,
     PartlyPerformed,
+    Pasting,
+    Releasing,
     Screenshot,
     Typing,
 )
@@ -65,6 +67,16 @@ class LocalDesktop:
         self.person = PersonsHands(self.system, self._screen, self._require_lease)
         self.eyes = Eyes(self._view, self.system, image_format)
 
+    def open_reader(self) -> bool:
+        """Whether this desktop has an accessibility bus."""
+        if sys.platform != "linux":
+            return False
+        from deskq_worker.desktop.reading.deadlines import TimedReader
+
+        address = self.system.accessibility_bus()
+        self.reader = TimedReader(address, lambda: self._screen.area, self._checkpoint)
+        return self.reader.has_bus()
+
     def size(self) -> tuple[int, int]:
         """Also proves that the display answers."""
         if (layout := self.system.layout()) != self._layout:
@@ -78,7 +90,13 @@ class LocalDesktop:
         self.eyes.forget(keeps_snapshots)
 
     def perform(self, gesture: Gesture, guard: Guard) -> None:
-        if reason := self.eyes.moved_on(gesture.points, guard):
+        if isinstance(gesture, Releasing):
+            self._release(gesture)
+            return
+        self._hands.end_press(is_click=False)
+        if isinstance(gesture, Typing):
+            gesture.require_typable()
+        if guard is not Guard.NONE and (reason := self.eyes.moved_on(gesture.points, guard)):
             raise NotPerformed(reason)
         # The last thing before input, so that a worker that was frozen cannot act late.
         if not self._is_permitted():
@@ -88,20 +106,35 @@ class LocalDesktop:
             gesture.points[0] if isinstance(gesture, Clicking) else None,
             is_text=isinstance(gesture, Typing) and bool(gesture.text[:1].strip()),
             is_enter=self._hands.ends_with_enter(gesture),
+            goes_on=guard is Guard.NONE,
         )
-        if isinstance(gesture, Typing):
-            Typist(self.system, self.eyes, self._may_go_on).type(gesture.text)
+        if isinstance(gesture, Pasting):
+            self.system.paste(gesture.text, self._may_go_on)
+        elif isinstance(gesture, Typing):
+            Typist(self.system, self.eyes, self._may_go_on).type(gesture)
         elif gesture.points:
             self._hands.perform(gesture)
         else:
-            Keys(self.system, self.eyes, self._may_go_on).press(gesture)
+            keys = Keys(self.system, self.eyes, self._may_go_on)
+            keys.press(gesture, is_guarded=guard is not Guard.NONE)
+
+    def _release(self, gesture: Releasing) -> None:
+        is_permitted = self._is_permitted()
+        self._hands.end_press(is_click=gesture.is_click and is_permitted)
+        if gesture.is_click and not is_permitted:
+            raise NotPerformed(OUT_OF_TOUCH)
+
+    def pause(self, before_enter: bool) -> None:
+        Keys(self.system, self.eyes, self._may_go_on).make_sure_of_target(may_confirm=before_enter)
 
     def let_go(self) -> None:
         """After a person, who may have left a button down and the pointer in a corner."""
+        self._hands.end_press(is_click=False)
         self.system.release_everything()
         self._hands.accept_pointer()
 
     def last_look(self, width: int) -> Screenshot:
+        self._hands.end_press(is_click=False)
         self._hands.accept_pointer()  # an emergency stop ends a job too
         return self.eyes.last_look(width)
 

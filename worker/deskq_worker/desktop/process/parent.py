@@ -8,11 +8,14 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from subprocess import DEVNULL, PIPE
 from typing import Any, cast
 
 from deskq_schemas.takeover import PersonsInput
+from deskq_worker.desktop.elements import NoReader, Reader
 from deskq_worker.desktop.process import wire
+from deskq_worker.desktop.process.remote_reader import RemoteReader
 from deskq_worker.desktop.protocol import (
     Awaited,
     DesktopError,
@@ -45,10 +48,15 @@ class DesktopProcess:
         self._inbox: asyncio.Queue[Any] = asyncio.Queue()
         self._reading = asyncio.create_task(self._read_to_the_end())
         self._show: Callable[[bytes], None] | None = None
+        self.reader: Reader = NoReader()
 
     @classmethod
     async def start(
-        cls, environment: Mapping[str, str], monitor: int = 1, image_format: ImageFormat = "png"
+        cls,
+        environment: Mapping[str, str],
+        monitor: int = 1,
+        image_format: ImageFormat = "png",
+        is_read: bool = True,
     ) -> "DesktopProcess":
         python = {name: value for name, value in os.environ.items() if name.startswith("PYTHON")}
         process = await asyncio.create_subprocess_exec(
@@ -62,6 +70,8 @@ class DesktopProcess:
         desktop = cls(process)
         try:
             await desktop._call("open", monitor, image_format, silent_seconds=_STARTING_SECONDS)
+            if is_read and await desktop._call("open_reader"):
+                desktop.reader = RemoteReader(partial(desktop._call, "reader.read"))
         except BaseException:
             await desktop.close()
             raise
@@ -152,6 +162,9 @@ class DesktopProcess:
 
     async def perform(self, gesture: Gesture, guard: Guard) -> None:
         await self._call("perform", gesture, guard)
+
+    async def pause(self, before_enter: bool) -> None:
+        await self._call("pause", before_enter)
 
     async def zoom(self, corner: Point, opposite: Point, width: int) -> Screenshot:
         return cast(Screenshot, await self._call("eyes.zoom", corner, opposite, width))

@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
 from deskq_worker.desktop.protocol import (
+    Edges,
     Guard,
     ImageFormat,
     Point,
@@ -64,7 +65,16 @@ class Eyes:
         is_text: bool = False,
         is_enter: bool = False,
         opens_page: bool = False,
+        goes_on: bool = False,
     ) -> None:
+        if goes_on and self._sent:  # one action has one reaction, however many pieces it has
+            self._watch.glance()
+            so_far = self._sent
+            start = self.latest if is_text and not so_far.is_text else so_far.before_text
+            is_text = is_text or so_far.is_text
+            self._sent = Input(so_far.before, None, None, is_text, is_enter, before_text=start)
+            self.note_key()
+            return
         pixel, caret = clicked and self._watch.pixel(clicked), self._watch.motions.caret
         if last := self._sent:  # within a turn, it has had no time to blink
             caret = None if last.is_text else self._watch.caret_since(last)
@@ -121,12 +131,13 @@ class Eyes:
                 prepared = view, self._encoder.submit(picture, view.frame, width, self._format)
             return prepared[1]
 
+        sent = self._sent
         self._seen, changed = self.settle(meanwhile=prepare)
         settled = time.monotonic()
         screenshot = replace(prepare(self._seen).result(), snapshot=self._snapshot(self._seen))
         capture_seconds = time.monotonic() - settled
         reaction = Reaction(changed, (settled - started) * 1000, capture_seconds * 1000)
-        return Sight(screenshot, reaction)
+        return Sight(screenshot, replace(reaction, changes=self._changes_since(sent)))
 
     def settle(self, meanwhile: Callable[[View], object] = lambda view: None) -> tuple[View, bool]:
         """Wait for the whole reaction to the last input. Says if there was one."""
@@ -143,9 +154,11 @@ class Eyes:
         started = time.monotonic()
         is_midway = not self.keeps_snapshots  # a recipe must be made of finished screens
         changed = bool(self._sent and self._settling.wait(self._sent, is_midway=is_midway)[1])
-        return Reaction(
-            changed, (time.monotonic() - started) * 1000, 0, self._snapshot(self.latest)
-        )
+        snapshot, changes = self._snapshot(self.latest), self._changes_since(self._sent)
+        return Reaction(changed, (time.monotonic() - started) * 1000, 0, snapshot, changes)
+
+    def _changes_since(self, sent: Input | None) -> tuple[Edges, ...]:
+        return tuple(box.edges for box in self._watch.changes_since(sent.before)) if sent else ()
 
     def settle_midway(self) -> None:
         """Wait out the reaction to the keys so far. That to the whole input is still to come."""

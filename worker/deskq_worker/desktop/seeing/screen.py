@@ -3,7 +3,7 @@
 import mss
 import numpy as np
 
-from deskq_worker.desktop.protocol import DesktopError, Point
+from deskq_worker.desktop.protocol import DesktopError, Edges, Point
 from deskq_worker.desktop.seeing.changes import Frame
 
 Position = tuple[int, int]
@@ -43,6 +43,11 @@ class Screen:
     @property
     def size(self) -> tuple[int, int]:
         return self._monitor["width"], self._monitor["height"]
+
+    @property
+    def area(self) -> Edges:
+        (width, height), left, top = self.size, self._monitor["left"], self._monitor["top"]
+        return left, top, left + width, top + height
 
     def grab(self, *, is_unchanged: bool = False) -> Frame:
         if is_unchanged and self._latest is not None:

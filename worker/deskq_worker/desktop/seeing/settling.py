@@ -179,6 +179,7 @@ class Settling:
         if is_midway:
             return _QUIET_AFTER_ECHO if sent.is_text else _QUIET_AFTER_SMALL
         # A text that has changed more than its line may have started a search.
+        changes = self._watch.changes_since(sent.before_text) if sent.before_text else changes
         is_searching = sent.is_text and any(box.bottom - box.top > _LINE_PIXELS for box in changes)
         return _QUIET_AFTER_FEEDBACK if is_searching else _QUIET_AFTER_SMALL
 

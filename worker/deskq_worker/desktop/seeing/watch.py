@@ -32,6 +32,8 @@ class Input:
     is_one_key: bool = False
     opens_page: bool = False
     """A browser was started on an address."""
+    before_text: View | None = None
+    """If the action began with something else, such as the click into its field."""
     blinker: Box | None = None
     """A caret that had just blinked, and whose next blink is therefore no reaction."""
 

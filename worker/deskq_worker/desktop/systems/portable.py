@@ -7,6 +7,8 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, Protocol
 
+import pyperclip
+
 from deskq_worker.desktop.protocol import Impossible, MouseButton
 from deskq_worker.desktop.seeing.screen import Position
 from deskq_worker.desktop.systems.keys import MODIFIERS
@@ -43,6 +45,16 @@ class System(ABC):
     @abstractmethod
     def type(self, text: str, pace: Pace) -> None:
         """Type `text` exactly."""
+
+    def paste(self, text: str, meanwhile: Callable[[], None]) -> None:
+        """The clipboard keeps it, as there is no telling when the app has fetched it."""
+        pyperclip.copy(text)
+        with self.holding([self.command_key, "v"]):
+            pass
+
+    def accessibility_bus(self) -> str | None:
+        """Its address, if the display knows it."""
+        return None
 
     def note_windows(self) -> None:  # noqa: B027
         """Before a run of keys, so that `catch_up` knows which windows are new."""

@@ -58,6 +58,12 @@ def has(program: Path, part: str) -> bool:
     return sys.platform != "linux" or not registry.is_dir() or (registry / f"{part}.xcd").exists()
 
 
+def is_readable() -> bool:
+    """Only its GTK front end tells what its cells hold. True if it is not installed at all."""
+    program = find()
+    return not program or any(program.resolve().parent.glob("libvclplug_gtk3*"))
+
+
 def options(command: Sequence[str], folder: Path) -> list[str]:
     if any(word.startswith("-env:UserInstallation") for word in command):
         return []

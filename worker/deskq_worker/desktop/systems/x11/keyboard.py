@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
@@ -80,9 +80,13 @@ class Keyboard:
         if not piece:
             self._tap(text[0])
             return 1
-        with offering(self._display, piece, STALL_SECONDS, pace.may_go_on):
-            self._tap("shift", "insert")
+        self.paste(piece, pace.may_go_on)
         return len(piece)
+
+    def paste(self, text: str, meanwhile: Callable[[], None]) -> None:
+        self._keymap.refresh()
+        with offering(self._display, text, STALL_SECONDS, meanwhile):
+            self._tap("shift", "insert")
 
     def _tap(self, *keys: str) -> None:
         # Press and release leave together: a stall between them would set off auto-repeat.

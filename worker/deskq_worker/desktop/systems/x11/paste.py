@@ -11,6 +11,8 @@ from Xlib.protocol.event import SelectionNotify
 from deskq_worker.desktop.protocol import PartlyPerformed
 from deskq_worker.desktop.systems.x11.focus import events
 
+_REFETCH_SECONDS = 0.3  # Chromium fetches the text more than once for one paste
+
 
 @contextmanager
 def offering(
@@ -29,15 +31,22 @@ def offering(
         owner.set_selection_owner(selection, X.CurrentTime)
     try:
         yield
-        for event in events(display, seconds, meanwhile):
-            if event and event.type == X.SelectionRequest and _answer(display, event, text):
-                return
-        raise PartlyPerformed("the app takes neither these characters as keys nor a paste")
+        if not _is_fetched(display, text, seconds, meanwhile):
+            raise PartlyPerformed("the app takes neither these characters as keys nor a paste")
+        while _is_fetched(display, text, _REFETCH_SECONDS, meanwhile):
+            pass
     finally:
         owner.destroy()
         display.sync()
         if earlier:
             pyperclip.copy(earlier)
+
+
+def _is_fetched(display: Any, text: str, seconds: float, meanwhile: Callable[[], None]) -> bool:
+    return any(
+        event and event.type == X.SelectionRequest and _answer(display, event, text)
+        for event in events(display, seconds, meanwhile)
+    )
 
 
 def _answer(display: Any, request: Any, text: str) -> bool:

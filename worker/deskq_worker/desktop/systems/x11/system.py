@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 
-from Xlib import X, error, xauth
+from Xlib import X, Xatom, error, xauth
 from Xlib.display import Display
 from Xlib.ext.xtest import fake_input
 
@@ -36,6 +36,19 @@ class X11(System):
 
     def type(self, text: str, pace: Pace) -> None:
         self._keyboard.type(text, pace)
+
+    def paste(self, text: str, meanwhile: Callable[[], None]) -> None:
+        self._keyboard.paste(text, meanwhile)
+
+    def accessibility_bus(self) -> str | None:
+        """Qt 5 finds it only on the root window, so a bus that is missing there is put there."""
+        atom = self._display.intern_atom("AT_SPI_BUS")
+        found = self._root.get_full_property(atom, Xatom.STRING)
+        given = os.environ.get("AT_SPI_BUS_ADDRESS")
+        if given and not found:
+            self._root.change_property(atom, Xatom.STRING, 8, given.encode())
+            self._display.sync()
+        return given or (os.fsdecode(found.value) if found else None)
 
     def note_windows(self) -> None:
         self._focus.note_windows()

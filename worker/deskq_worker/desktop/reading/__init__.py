@@ -1,0 +1,1 @@
+"""Reads fields and texts through AT-SPI, the accessibility interface of Linux desktops."""

@@ -1,0 +1,50 @@
+"""The connection to the accessibility bus, and the applications on it that have hung."""
+
+import asyncio
+from collections import Counter
+from typing import Any, Self
+
+from dbus_fast import Message, MessageType
+from dbus_fast.aio import MessageBus
+
+from deskq_worker.desktop.elements import Unresponsive
+
+ROOT = "/org/a11y/atspi/accessible/root"
+
+
+class Bus:
+    def __init__(self, connection: MessageBus) -> None:
+        self._connection = connection
+        self._awaited = Counter[str]()
+        self._pings: dict[str, asyncio.Task[Any]] = {}
+
+    @classmethod
+    async def at(cls, address: str) -> Self:
+        return cls(await MessageBus(bus_address=address).connect())
+
+    @property
+    def is_connected(self) -> bool:
+        return self._connection.connected
+
+    def close(self) -> None:
+        self._connection.disconnect()
+
+    async def call(self, app: str, path: str, method: str, signature: str = "", *body: Any) -> Any:
+        """None if the object has gone, or lacks the method."""
+        if app in self._pings and not self._pings[app].done():
+            raise Unresponsive("the application does not answer")
+        interface, _, member = method.rpartition(".")
+        message = Message(app, path, interface, member, signature=signature, body=list(body))
+        self._awaited[app] += 1
+        try:
+            reply = await self._connection.call(message)
+        finally:
+            self._awaited[app] -= 1
+        is_answer = reply.message_type is MessageType.METHOD_RETURN and reply.body
+        return reply.body[0] if is_answer else None
+
+    def shun_those_awaited(self) -> None:
+        """Until each answers again, so that a hung one costs one deadline and no more."""
+        for app in +self._awaited:
+            ping = Message(app, ROOT, "org.a11y.atspi.Accessible", "GetRole")
+            self._pings[app] = asyncio.ensure_future(self._connection.call(ping))
