@@ -31,7 +31,7 @@ _INSTRUCTIONS = (
 )
 _OF_A_JOB = {
     *("id", "status", "hint", "answer", "output", "verified", "error", "acted", "warnings"),
-    *("pending", "artifacts", "step_count", "row", "position", "already"),
+    *("entries", "pending", "artifacts", "step_count", "row", "position", "already"),
 }
 _OF_A_BATCH = {"id", "total", "already", "counts", "errors", "pause_reason", "finished_at"}
 _RESULTS_A_PAGE = 100

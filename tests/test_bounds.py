@@ -98,7 +98,7 @@ def test_a_pattern_that_never_ends_is_told_to_the_model(desk):
     run = desk.run(slow, call("done", summary="", output='"Fine"'), output_schema=schema)
 
     assert (run.ending, run.job.output) == ("completed", "Fine")
-    assert "could not be checked" in run.steps[0].retries[0].message
+    assert "could not be checked" in run.retries[0].message
 
 
 @pytest.mark.parametrize(
@@ -115,8 +115,8 @@ def test_a_pattern_that_never_ends_is_told_to_the_model(desk):
 def test_a_reply_past_the_limits_is_a_fault_that_the_job_gets_over(desk, reply, kind, words):
     run = desk.run(reply, done("Short."))
 
-    assert (run.job.answer, [each.kind for each in run.job.retries]) == ("Short.", [kind])
-    assert words in run.job.retries[0].message
+    assert (run.job.answer, [each.kind for each in run.retries]) == ("Short.", [kind])
+    assert words in run.retries[0].message
     assert desk.peak_bytes < 400 * MIB
 
 

@@ -18,7 +18,7 @@ from deskq_worker.settings import WorkerSettings
 from tests.support.fake_desk import FakeDesk
 from tests.support.fakes import ScriptedReviewer, screenshot
 from tests.support.model.members import member, members
-from tests.support.model.script import Message, Raw, ToolCall, call, click, error
+from tests.support.model.script import Message, Raw, ToolCall, call, click, error, say
 
 pytestmark = pytest.mark.quick
 
@@ -101,7 +101,7 @@ def test_an_action_is_performed_as_ours_and_comes_back_as_it_was_written(
 ):
     run = desk.run(members(asked), DONE)
 
-    assert (run.steps[0].tool, run.outcomes) == (tool, ["done", "done"])
+    assert (run.steps[0].tool, run.outcomes) == (tool, ["done"])
     assert desk.window.gestures == ([gesture] if gesture else [])
     assert run.requests[1].calls == [(asked.tool.partition(":")[2], json.loads(asked.arguments))]
 
@@ -123,7 +123,7 @@ def test_an_action_is_performed_as_ours_and_comes_back_as_it_was_written(
 def test_what_cannot_be_done_exactly_is_not_done_and_the_model_is_told(desk, asked, problem):
     run = desk.run(members(asked), DONE)
 
-    assert (desk.window.gestures, [step.tool for step in run.steps]) == ([], ["done"])
+    assert (desk.window.gestures, run.steps) == ([], [])
     assert problem in run.requests[1].texts[-1].partition("nothing was performed")[2]
 
 
@@ -135,7 +135,7 @@ def test_only_the_members_that_a_job_allows_are_offered(desk, offered):
     run = desk.run(click(), DONE, tools=["press_keys"])
 
     assert run.requests[0].tools["computer"] == offered
-    assert (run.outcomes, desk.window.gestures) == (["refused", "done"], [])
+    assert (run.outcomes, desk.window.gestures) == (["refused"], [])
 
 
 @pytest.mark.parametrize("dialect", FAMILIES)
@@ -165,7 +165,7 @@ def test_a_secret_is_typed_and_never_sent_back(desk):
 def test_several_calls_each_get_a_result_and_share_one_screenshot(desk, second):
     run = desk.run(together(click(), second, call("press_keys", keys=["warp"]), ZOOM), DONE)
 
-    assert run.outcomes == ["done", "done", "failed", "skipped", "done"]
+    assert run.outcomes == ["done", "done", "failed", "skipped"]
     assert [run.requests[1].words.count(word) for word in ("Done:", "Failed:", "Skipped:")] == [
         2,
         1,
@@ -276,7 +276,7 @@ def test_a_history_that_the_provider_did_not_write_is_accepted(desk, model_serve
         Exchange(Reply("Reading.", (Call("two", "read_clipboard", "{}"),)), done, view),
         Exchange(Reply("That is all."), (), (*view, "Is it?")),
     )
-    task = model_server.script(done("Yes."))
+    task = model_server.script(say("Yes."))
 
     async def ask():
         prompt = Prompt("scripted", "Act.", (task,), turns, config.toolbox.specs, may_call=False)
@@ -300,7 +300,7 @@ def test_thirty_steps_with_a_skip_a_zoom_a_retry_and_a_cut(model_server, dialect
     run = desk.run(*clicks[:11], *trouble, *clicks[11:], DONE, max_steps=30)
 
     assert (run.ending, len(desk.window.clicks)) == ("completed", 28)
-    assert (run.outcomes.count("done"), run.outcomes[2]) == (30, "skipped")
+    assert (run.outcomes.count("done"), run.outcomes[2]) == (29, "skipped")
     pairs = list(zip(run.requests, run.requests[1:], strict=False))
     cuts = [len(later.images) < len(earlier.images) for earlier, later in pairs]
     assert 0 < sum(cuts) < 6

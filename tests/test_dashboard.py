@@ -140,11 +140,12 @@ def test_the_keyboard_steps_through_a_job(desk, page):
     run = desk.run(error(500, "oops"), click(900, 100, note="First this."), drag, done("Moved."))
     page.goto(f"/#/jobs/{run.job.id}")
     expect(page.get_by_alt_text("The screen as the job left it")).to_be_visible()
-    expect(page.get_by_text("Moved.")).to_be_visible()
+    expect(page.get_by_role("paragraph").filter(has_text="Moved.")).to_be_visible()
 
     page.keyboard.press("ArrowLeft")
+    page.keyboard.press("ArrowLeft")
 
-    expect(page.get_by_role("heading", name="Step 2 of 2")).to_be_visible()
+    expect(page.get_by_role("heading", name="Step 2 of 3")).to_be_visible()
     assert mark_positions(page) == [(0.1, 0.2), (0.7, 0.6)]
 
     page.keyboard.press("Home")
@@ -156,7 +157,7 @@ def test_the_keyboard_steps_through_a_job(desk, page):
 
 
 def test_the_arrows_stay_put_and_focused_while_the_list_follows(desk, page):
-    run = desk.run(*(click(100 + 50 * number) for number in range(14)), done())
+    run = desk.run(*(click(100 + 50 * number) for number in range(13)), done())
     page.set_viewport_size({"width": 770, "height": 600})
     page.goto(f"/#/jobs/{run.job.id}")
     arrow = page.get_by_role("button", name="Previous step")

@@ -98,7 +98,7 @@ def test_nobody_is_asked_about_what_is_harmless_or_already_out_of_date(desk):
         too_late(0, 0, 400, 300), too_late(630, 390, 650, 410), zoom, ending, approval="each"
     )
 
-    assert (run.ending, run.outcomes) == ("completed", ["skipped", "skipped", "done", "done"])
+    assert (run.ending, run.outcomes) == ("completed", ["skipped", "skipped", "done"])
 
 
 def test_a_worker_on_a_real_desktop_demands_approval_whatever_the_job_says(fleet):

@@ -99,7 +99,7 @@ def test_usage_and_cost_add_up(desk):
     counts = usage.requests, usage.input_tokens, usage.cached_tokens, usage.output_tokens
     assert counts == (2, read, 200, 40)
     assert usage.cost == pytest.approx(((read - 200) * 2 + 200 + 40 * 10) / 1e6)
-    assert run.steps[0].usage + run.steps[1].usage == usage
+    assert run.all_steps[0].usage + run.all_steps[1].usage == usage
 
 
 def test_a_token_limit_ends_the_job(desk):
@@ -137,7 +137,7 @@ def test_a_request_that_is_too_large_is_made_smaller(desk, shape):
     run = desk.run(click(), TOO_LARGE[shape], done())
 
     assert [len(request.images) for request in run.requests] == [1, 2, 1]
-    assert (run.ending, run.job.retries[0].kind) == ("completed", "context_length_exceeded")
+    assert (run.ending, run.retries[0].kind) == ("completed", "context_length_exceeded")
 
 
 @pytest.mark.parametrize("shape", DOUBTFUL)
@@ -154,7 +154,7 @@ def test_asking_again_is_bounded_and_backs_off(desk):
     run = desk.run(click(0.41, 0.23))
 
     assert (run.ending, len(run.requests), desk.window.clicks) == ("invalid_tool_call", 5, [])
-    waits = [retry.waited_ms for retry in run.job.retries]
+    waits = [retry.waited_ms for retry in run.retries]
     assert all(100 * 2**n <= wait <= 200 * 2**n for n, wait in enumerate(waits))
 
 
@@ -162,7 +162,7 @@ def test_asking_again_is_bounded_and_backs_off(desk):
 def test_passing_trouble_is_waited_out(desk, shape):
     run = desk.run(PASSING[shape], done())
 
-    (retry,) = run.job.retries
+    (retry,) = run.retries
     assert run.ending == "completed"
     assert retry.kind in ("unavailable", "rate_limited") and retry.waited_ms > 0
 
@@ -172,7 +172,7 @@ def test_a_request_that_gets_no_reply_is_given_up_and_made_again(model_server, d
 
     run = desk.run(HANG, done())
 
-    assert (run.ending, run.job.retries[0].kind) == ("completed", "unavailable")
+    assert (run.ending, run.retries[0].kind) == ("completed", "unavailable")
 
 
 def test_retry_after_is_honoured(desk):
@@ -180,7 +180,7 @@ def test_retry_after_is_honoured(desk):
 
     first, second = run.requests
     assert second.received_at - first.replied_at > 0.7
-    assert run.job.retries[0].waited_ms < 2_000
+    assert run.retries[0].waited_ms < 2_000
 
 
 @pytest.mark.parametrize(
@@ -222,7 +222,7 @@ def test_empty_and_repeated_ids_are_replaced_and_valid_ones_kept(desk):
 
 
 def test_a_lone_surrogate_in_a_reply_poisons_nothing(desk):
-    run = desk.run(click(note="a\ud800"), done("b\udfff"))
+    run = desk.run(click(note="a\ud800"), say("b\udfff"))
 
     assert (run.steps[0].note, run.job.answer) == ("a\ufffd", "b\ufffd")
 

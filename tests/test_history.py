@@ -96,8 +96,9 @@ def test_writes_to_the_cache_are_counted_and_priced(model_server):
     prices = '{"scripted": {"input": 4, "cached": 1, "output": 10}}'
     desk = FakeDesk(model_server, DESKQ_DIALECT="messages", DESKQ_PRICES=prices)
     counts = {"input_tokens": 1, "cache_creation_input_tokens": 100, "cache_read_input_tokens": 10}
+    ending = {"type": "tool_use", "id": "one", "name": "done", "input": {"summary": "Done."}}
 
-    run = desk.run(Raw(200, {"content": [{"type": "text", "text": "Done."}], "usage": counts}))
+    run = desk.run(Raw(200, {"content": [ending], "usage": counts}))
 
     assert (run.job.usage.input_tokens, run.job.usage.cache_write_tokens) == (111, 100)
     assert run.job.usage.cost == pytest.approx((4 + 100 * 5 + 10) / 1e6)

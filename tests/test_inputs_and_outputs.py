@@ -92,10 +92,9 @@ def test_a_secret_leaves_the_clipboard_when_the_desktop_process_has_died(fleet, 
     until(lambda: clipboard(desk) == "")
 
 
-@pytest.mark.parametrize("in_call", [True, False])
-def test_a_secret_in_an_output_is_masked_and_the_rest_stays_valid(desk, in_call):
+def test_a_secret_in_an_output_is_masked_and_the_rest_stays_valid(desk):
     output = json.dumps({"total": 91234.5, "pin": 1234, PASSWORD: PASSWORD})
-    reply = call("done", summary="", success=True, output=output) if in_call else say(output)
+    reply = done(output=output)
 
     run = desk.run(reply, output_schema=SCHEMA, secrets={"PIN": "1234", "P": PASSWORD})
 

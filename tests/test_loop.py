@@ -38,15 +38,15 @@ def test_any_policy_acts_through_the_same_steps(desk, source):
     run = desk.run(policy=policy)
 
     assert (run.ending, desk.window.clicks, desk.window.text) == ("completed", [(640, 400, 1)], "a")
-    assert [(step.source, step.outcome) for step in run.steps] == [(source, "done")] * 3
+    assert [(step.source, step.outcome) for step in run.all_steps] == [(source, "done")] * 3
     assert [(result.acted, result.changed) for result in policy.heard[0]] == [(True, True)] * 2
     assert policy.screens[0] != policy.screens[1]
 
 
 def test_any_action_of_a_turn_can_end_the_job(desk):
-    run = desk.run(policy=ScriptedPolicy([CLICK, DONE, CLICK]))
+    run = desk.run(policy=ScriptedPolicy([TypeText(text="a"), DONE, CLICK]))
 
-    assert (run.ending, run.job.answer, len(desk.window.clicks)) == ("completed", "Done.", 1)
+    assert (run.ending, run.job.answer, len(desk.window.gestures)) == ("completed", "Done.", 1)
 
 
 def test_any_action_of_a_turn_can_return_a_close_up(desk):
@@ -60,7 +60,7 @@ def test_each_action_has_its_guard_and_a_stale_one_stops_the_rest(desk):
 
     run = desk.run(policy=ScriptedPolicy([CLICK] * 3, [DONE]))
 
-    assert (run.outcomes, len(desk.window.clicks)) == (["done", "skipped", "skipped", "done"], 1)
+    assert (run.outcomes, len(desk.window.clicks)) == (["done", "skipped", "skipped"], 1)
     assert desk.window.guards == [Guard.SURROUNDINGS, Guard.ECHO, Guard.WHOLE_SCREEN]
     assert desk.log.acts == [True, False, False, False]
 
@@ -83,7 +83,7 @@ def test_each_action_of_a_turn_is_approved_by_itself(desk):
 
     run = desk.run(policy=ScriptedPolicy([CLICK] * 3, [DONE]), approval="each")
 
-    assert (run.outcomes, len(desk.window.clicks)) == (["done", "refused", "skipped", "done"], 1)
+    assert (run.outcomes, len(desk.window.clicks)) == (["done", "refused", "skipped"], 1)
 
 
 def test_a_jobs_tools_bind_every_policy(desk):

@@ -1,6 +1,7 @@
 """/metrics, read as Prometheus would read it."""
 
 import httpx2
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.model.script import call, click, done, error
@@ -38,17 +39,17 @@ def test_every_api_process_counts_the_whole_fleets_work_once(fleet):
         ("workers", "paused"): 1,
         ("workers", "idle"): 0,
         ("queue_depth", desk.name): 0,
-        ("steps_total", "done"): 3,
-        ("step_seconds_count",): 3,
-        ("model_seconds_bucket", "+Inf"): 4,  # the final answer is no step
+        ("steps_total", "done"): 4,
+        ("step_seconds_count",): 4,
+        ("model_seconds_bucket", "+Inf"): 4,
         ("retries_total", "unavailable"): 1,
         ("retries_total", "rate_limited"): 1,
         ("model_requests_total",): 6,
         ("tokens_total", "input"): sum(run.job.usage.input_tokens for run in runs),
     }
     assert {name: metrics.get(name) for name in expected} == expected
-    model_seconds = [step.timings.model_ms / 1000 for run in runs for step in run.steps]
-    assert metrics["model_seconds_sum",] >= sum(model_seconds) + 0.3
+    model_seconds = [step.timings.model_ms / 1000 for run in runs for step in run.all_steps]
+    assert metrics["model_seconds_sum",] == pytest.approx(sum(model_seconds), abs=0.01)
     assert metrics["model_seconds_bucket", "0.25"] == sum(each <= 0.25 for each in model_seconds)
 
 

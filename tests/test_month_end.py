@@ -79,7 +79,7 @@ def test_a_file_is_fixed_and_run_again_and_each_bill_is_stored_once_with_its_pdf
 
     first_run = submit(*tidy, "--wait")
     assert first_run.returncode == 1
-    assert "Row 7 is failed. gave_up: The form does not take the amount." in first_run.stderr
+    assert "Row 7 is failed. gave_up: The form does not take a value." in first_run.stderr
     assert len(site.bills()) == 2, first_run.stderr
 
     fixed = [line.copy() for line in SHEET]

@@ -9,7 +9,6 @@ import pytest
 from deskq_schemas.one_time_codes import generator_for, seeds_among
 from deskq_schemas.template import render
 from deskq_worker.agent import secrets
-from deskq_worker.desktop.protocol import Typing
 
 pytestmark = pytest.mark.quick
 
@@ -53,7 +52,7 @@ def test_a_code_that_is_about_to_run_out_is_waited_out(second, typed_at):
 
     with patch.object(secrets, "time") as time, patch.object(secrets.asyncio, "sleep", sleep):
         time.time = lambda: clock[0]
-        typed = asyncio.run(secrets.Secrets({"A": SEED}).fill_in(Typing(text="{{totp.A}}\n")))
+        typed = asyncio.run(secrets.Secrets({"A": SEED}).fill_in("{{totp.A}}\n"))
 
     assert clock[0] - second == pytest.approx(typed_at, abs=0.01)
-    assert typed.text == f"{pyotp.TOTP(SEED).at(int(clock[0]))}\n"
+    assert typed == f"{pyotp.TOTP(SEED).at(int(clock[0]))}\n"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.model.script import call, click, done
+from tests.support.model.script import call, click, done, say
 
 ROOT = Path(__file__).parents[1]
 WEATHER = ROOT / "examples" / "weather.py"
@@ -107,7 +107,7 @@ def test_a_tools_file_is_offered_as_it_is_written(fleet):
     (fleet.folder / "eight.json").write_text(text, encoding="utf-8-sig")
     desk = fleet.desk("--tools", "eight.json")
 
-    run = desk.run(click(), done())
+    run = desk.run(click(), say("FINISHED."))
 
     assert (run.ending, len(desk.window.clicks)) == ("completed", 1)
     assert run.requests[0].body["tools"] == eight

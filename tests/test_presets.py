@@ -206,7 +206,7 @@ def test_30_steps_with_a_skip_a_zoom_a_retry_and_a_cut(server, provider):
 
     run = desk.run(*replies, DONE, max_steps=30)
 
-    assert (run.ending, len(run.steps), run.outcomes.count("skipped")) == ("completed", 30, 1)
+    assert (run.ending, len(run.steps), run.outcomes.count("skipped")) == ("completed", 29, 1)
     assert len(desk.window.clicks) == 27
     retries = [retry.kind for step in run.steps for retry in step.retries]
     assert retries == ["invalid_tool_call", "context_length_exceeded"]

@@ -14,7 +14,7 @@ from deskq_worker.agent.replay.texts import pieces, readings
 from deskq_worker.agent.replay.ways import are_same_places
 from deskq_worker.agent.secrets import Secrets
 from deskq_worker.desktop.seeing.changes import Box
-from tests.support.drawn_form import DrawnForm, SlowForm, place_of
+from tests.support.drawn_form import DrawnForm, SlowForm, UnreadForm, place_of
 from tests.support.fake_desk import FakeDesk
 from tests.support.fakes import ScriptedReviewer
 from tests.support.model.script import call, click, done
@@ -43,6 +43,7 @@ class Office:
         desk = FakeDesk(self.server, **self.settings)
         desk.window, desk.reviewer = self.new_form(), ScriptedReviewer(*verdicts)
         self.form, desk.window.notice = desk.window, notice
+        self._output = {"output": "Saved"} if "output_schema" in fields else {}
         run = desk.run(
             lambda request: self._model(row),
             task=f"{next(_numbers)}: {render(self.template, row)}",
@@ -67,7 +68,7 @@ class Office:
     def _model(self, row):
         form, scatter = self.form, len(row["name"])
         if form.saved:
-            return done(f"Saved {row['name']}.")
+            return done(f"Saved {row['name']}.", **self._output)
         for control, wanted in self.wants(row).items():
             if wanted and not form.values[control]:
                 if form._focus == control and wanted is not True:
@@ -174,11 +175,16 @@ def test_one_word_that_is_new_on_the_screen_is_a_miss(office):
     assert (step, region[:2] < (25, 20)) == (1, True)
 
 
-def test_a_value_that_is_cut_short_is_not_sent(office):
+@pytest.mark.parametrize(
+    "form, told", [(DrawnForm, 'holds "Maximiliane '), (UnreadForm, "did not show")]
+)
+def test_a_value_that_is_cut_short_is_not_sent(office, form, told):
+    office.new_form = form
+
     run = office.enter({"name": "Maximiliane Berg", "town": "Oslo"})
 
     assert (run.ending, office.form.saved) == ("gave_up", [])
-    assert "did not show" in run.requests[0].words
+    assert told in run.requests[0].words
 
 
 def test_a_value_with_a_tab_or_an_enter_is_left_to_the_model(office):
@@ -287,3 +293,29 @@ def test_a_text_is_read_as_columns_and_constants():
         ("No. ", "number", "/2 Ann"),
     ]
     assert pieces("17\tAnn\r\n", row) == ["17", "\t", "Ann", "\n"]
+
+
+def test_where_fields_cannot_be_read_full_runs_as_checked_and_says_so(office):
+    office.new_form = UnreadForm
+
+    run = office.enter(NEW)
+
+    assert [step.source for step in run.steps] == ["replay"] * 4 + ["model"]
+    assert "runs as checked" in office.report.problem
+    assert ([entry.state for entry in run.job.entries], len(office.form.saved)) == (
+        ["unread"] * 2,
+        1,
+    )
+
+
+def test_a_recipe_from_before_fields_were_read_is_still_replayed(office):
+    with zipfile.ZipFile(io.BytesIO(office.packed)) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    assert b', "field": null' in parts["recipe-1.json"]
+    parts["recipe-1.json"] = parts["recipe-1.json"].replace(b', "field": null', b"")
+    with zipfile.ZipFile(earlier := io.BytesIO(), "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+    office.packed = earlier.getvalue()
+
+    assert (office.enter(NEW).job.usage.requests, office.stored("name")) == (0, [("Joan",)])

@@ -59,7 +59,7 @@ def test_a_request_is_dropped_when_its_reply_would_be_skipped(scene):
     )
 
     assert [shows_dialog(request) for request in run.requests] == [False, True]
-    assert (run.ending, [retry.kind for retry in run.job.retries]) == (
+    assert (run.ending, [retry.kind for retry in run.retries]) == (
         "completed",
         ["screen_changed"],
     )

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.fake_desk import FakeDesk
-from tests.support.model.script import click, done, say
+from tests.support.model.script import call, click, done, say, together
 
 pytestmark = pytest.mark.quick
 
@@ -67,3 +67,21 @@ def test_an_output_in_which_a_secret_was_masked_says_so(model_server, order, is_
 
     assert run.job.output == {"order": order.replace("4711", "{{secret.PIN}}")}
     assert ["the secret PIN" in warning for warning in run.job.warnings] == [True] * is_masked
+
+
+def test_an_output_in_words_is_masked_and_stays_valid(model_server):
+    reply = say('FINISHED {"total": 91234.5, "pin": 1234}')
+
+    desk = FakeDesk(model_server, DESKQ_DIALECT="computer")
+    run = desk.run(reply, secrets={"PIN": "1234"}, output_schema={"type": "object"})
+
+    assert run.job.output == {"total": 91234.5, "pin": "{{secret.PIN}}"}
+
+
+@pytest.mark.parametrize("press", [click(), call("type_text", text="a\n")], ids=["click", "enter"])
+def test_done_waits_until_the_answer_to_a_send_has_been_seen(model_server, press):
+    desk = FakeDesk(model_server, DESKQ_ACTIONS_PER_TURN=4)
+
+    run = desk.run(together(press, done("Too soon.")), done("Seen."))
+
+    assert (run.outcomes, run.job.answer) == (["done", "skipped"], "Seen.")

@@ -14,6 +14,7 @@ from rich.text import Text
 
 from deskq_schemas.api_key import FROM_SETTINGS
 from deskq_schemas.batch import Batch
+from deskq_schemas.entry import Entry
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.job import Job
 from deskq_schemas.replay import ReplayReport
@@ -124,9 +125,17 @@ def print_job(job: Job, as_json: bool) -> None:
         answer=None if job.error and job.error.code == "gave_up" else job.answer,
         output=job.output is not None and json.dumps(job.output, ensure_ascii=False),
         verified=job.verified and "yes",
+        entries="\n".join(map(_describe_entry, job.entries)),
         files=", ".join(files),
         warning="\n".join(job.warnings),
     )
+
+
+def _describe_entry(entry: Entry) -> str:
+    typed, found = (json.dumps(text, ensure_ascii=False) for text in (entry.typed, entry.found))
+    shown = typed if entry.found in (None, entry.typed) else f"{typed}, found {found}"
+    reason = f" ({entry.reason})" if entry.reason else ""
+    return f"{entry.state:11} {entry.field or f'step {entry.step}'}: {shown}{reason}"
 
 
 def describe_counts(batch: Batch) -> Text:
@@ -172,9 +181,10 @@ def _describe_replay(report: ReplayReport) -> str:
 
 def step_line(step: Step) -> Text:
     arguments = json.dumps(step.arguments, ensure_ascii=False)
+    target = f" on {one_line(step.target.label, 30)}" if step.target and step.target.label else ""
     return Text.assemble(
         (f"{step.number:3} ", "dim"),
-        plain(f"{step.tool} {one_line(arguments, 70)}: "),
+        plain(f"{step.tool} {one_line(arguments, 70)}{target}: "),
         coloured(step.outcome or ("waiting" if step.decision == "waiting" else "running")),
         (" (replayed)" * (step.source == "replay"), "dim"),
         plain(f" (decided by {step.decided_by})" if step.decided_by else "", "dim"),

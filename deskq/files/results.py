@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any, TextIO
 
+from deskq_schemas.entry import tally
 from deskq_schemas.job import Job
 from deskq_schemas.template import column_key
 
@@ -16,7 +17,7 @@ _FORMULA_START = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 
 def write_jsonl(jobs: Iterable[Job], file: TextIO) -> None:
     fields = {"position", "id", "row", "task", "status", "answer", "output", "error", "usage"}
-    fields |= {"acted", "verified", "key", "row_number", "already", "row_changed"}
+    fields |= {"acted", "verified", "entries", "key", "row_number", "already", "row_changed"}
     for job in jobs:
         print(job.model_dump_json(include=fields), file=file)
 
@@ -50,6 +51,7 @@ def _sections(job: Job) -> list[dict[str, Any]]:
             "error": job.error and job.error.message,
             "acted": job.acted,
             "verified": job.verified,
+            "entries": tally(job.entries),
             **dict(job.usage),
             "key": job.key,
             "row_number": job.row_number,

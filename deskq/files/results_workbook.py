@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from deskq_schemas.entry import tally
 from deskq_schemas.job import Job
 
 _FILLS = {"failed": "F8D7DA", "cancelled": "E7E7E7"}
@@ -62,7 +63,7 @@ def _table(
         outputs |= dict.fromkeys(_outputs(job))
         count += 1
     ours = ["row", "status", "reason", "answer", *outputs, "started", "finished", "seconds"]
-    ours += ["cost", "requests", "acted", "verified", "key", "job"]
+    ours += ["cost", "requests", "acted", "verified", "entries", "key", "job"]
 
     def line_of(job: Job) -> list[Any]:
         given, facts = job.row or {"task": job.task}, _facts(job, zone) | _outputs(job)
@@ -83,6 +84,7 @@ def _facts(job: Job, zone: tzinfo | None) -> dict[str, Any]:
         **job.model_dump(include={"status", "answer", "acted", "verified", "key"}),
         "row": job.row_number or job.position,
         "reason": reason_of(job),
+        "entries": tally(job.entries) or None,
         "started": start and start.astimezone(zone).replace(tzinfo=None, microsecond=0),
         "finished": end and end.astimezone(zone).replace(tzinfo=None, microsecond=0),
         "seconds": round((end - start).total_seconds(), 1) if start and end else None,

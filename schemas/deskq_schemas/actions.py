@@ -83,6 +83,13 @@ class TypeText(Action):
     text: str
 
 
+class FillField(AtPoint):
+    """Make the field, select or cell at a point hold just this text. Give dates as 2028-04-17."""
+
+    tool = "fill_field"
+    text: str
+
+
 class PressKeys(Action):
     """Press a shortcut, ["ctrl", "s"], or keys in turn, ["ctrl+a", "delete"]."""
 
@@ -139,6 +146,19 @@ class ReadClipboard(Action):
     tool = "read_clipboard"
 
 
+class ReadText(Action):
+    """Get the exact text in view."""
+
+    tool = "read_text"
+
+
+class AcceptValue(Action):
+    """Keep what a field holds although it differs from what was typed."""
+
+    tool = "accept_value"
+    reason: str = Field(min_length=1)
+
+
 class OpenApp(Action):
     """Start an app."""
 
@@ -183,8 +203,11 @@ BUILT_IN: tuple[type[Action], ...] = (
     Scroll,
     Drag,
     Wait,
+    FillField,
     ClickWith,
     Zoom,
     ReadClipboard,
+    ReadText,
+    AcceptValue,
     Done,
 )

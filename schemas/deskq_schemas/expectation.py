@@ -10,14 +10,16 @@ from deskq_schemas.base import Prose, Record, RelativePath, Request
 class _Expectation(BaseModel):
     file: RelativePath | None = None
     contains: Prose | None = None
+    text: Prose | None = None
     screen: Prose | None = None
 
 
 class ExpectationRequest(_Expectation, Request):
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
-        if bool(self.file) == bool(self.screen) or (self.contains and not self.file):
-            raise ValueError("needs either file (with contains, if you like) or screen")
+        kinds = sum(map(bool, (self.file, self.text, self.screen)))
+        if kinds != 1 or (self.contains and not self.file):
+            raise ValueError("needs one of file (with contains, if you like), text or screen")
         return self
 
 

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, Field
 from deskq_schemas import limits
 from deskq_schemas.base import NAME_PATTERN, Name, Prose, Record, RelativePath, Request, Timestamp
 from deskq_schemas.decision import Pending
+from deskq_schemas.entry import Entry
 from deskq_schemas.expectation import Check, ExpectationRequest
 from deskq_schemas.replay import ReplayMode, ReplayReport
 from deskq_schemas.step import Retry
@@ -27,6 +28,8 @@ ErrorCode = Literal[
     "stuck",
     "gave_up",
     "no_verdict",
+    "wrong_value",
+    "rejected",
     "check_failed",
     "context_length_exceeded",
     "invalid_tool_call",
@@ -170,6 +173,7 @@ class Ending(Record):
     output: Any = None
     error: JobError | None = None
     checks: list[Check] = []
+    entries: list[Entry] = []
     artifacts: list[Artifact] = []
     warnings: list[str] = []
     retries: list[Retry] = []
@@ -229,6 +233,8 @@ class Job(_Options, Record):
     verified: bool | None = None
     """Whether every `expect` check passed. Null if none has been made."""
     checks: list[Check] = []
+    entries: list[Entry] = []
+    """One for each field that it typed in."""
     error: JobError | None = None
     retries: list[Retry] = []
     """Those after the last step. Each step holds the ones that led to it."""

@@ -26,6 +26,13 @@ class Timings(Record):
     capture_ms: float = 0
 
 
+class Target(Record):
+    """What an action was aimed at."""
+
+    role: str
+    label: str
+
+
 class Step(Record):
     number: int
     attempt: int
@@ -35,6 +42,7 @@ class Step(Record):
     arguments: dict[str, Any]
     points: list[tuple[float, float]] = []
     """Where the action aims, as fractions of the screenshot's width and height."""
+    target: Target | None = None
     note: str | None = None
     decision: Verdict | Literal["waiting"] | str | None = None
     """A person's, if one was asked."""

@@ -96,8 +96,8 @@ class Chaos:
                     self._pause_and_resume(batch)
 
         threads = [self._in_background(work) for work in (keep_the_queue_fed, keep_pausing)]
-        for struck, fault in enumerate(faults):
-            until(lambda struck=struck: len(self.jobs) - earlier >= jobs * struck / len(faults), 120)
+        for nth, fault in enumerate(faults):
+            until(lambda nth=nth: len(self.jobs) - earlier >= jobs * nth / len(faults), 120)
             time.sleep(self.random.uniform(0, 0.5))  # so that it strikes at any point of a job
             getattr(self, fault)(self.random.choice(self.workers))
         faults_over.set()

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import deskq_worker.desktop.hosting
+from deskq_worker.desktop.hosting import accessibility
 from deskq_worker.desktop.hosting.apps import launch_for
 from deskq_worker.desktop.hosting.preferences.seeding import seed, with_preferences
 from tests.support.processes import Process, clean_environment, free_port, until
@@ -72,6 +73,17 @@ class XServer:
         launch = launch_for(target, apps or {}, files)
         seed(folder := self.folder / f"preferences-{len(self._programs)}")
         return self.start(*with_preferences(launch.program, folder), *launch.arguments)
+
+    def start_accessibility_bus(self):
+        """As a person's session does, which also names it on the root window."""
+        address = f"unix:path={self.folder}/bus"
+        self.environment |= {"AT_SPI_BUS_ADDRESS": address, "NO_AT_BRIDGE": "0"}
+        bus = self.start(*accessibility.bus_command(address))
+        until(lambda: address in bus.log)
+        self.run("xprop", "-root", "-f", "AT_SPI_BUS", "8s", "-set", "AT_SPI_BUS", address)
+
+    def await_window(self, title):
+        until(lambda: title in self.run("xdotool", "getactivewindow", "getwindowname", check=False))
 
     def recorder(self, *scenes):
         window = Window(self.folder / f"window-{len(self._programs)}.jsonl")

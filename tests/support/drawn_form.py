@@ -5,7 +5,16 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image, ImageDraw
 
-from deskq_worker.desktop.protocol import Clicking, Reaction, Sight, Snapshot, Typing
+from deskq_worker.desktop.elements import Element, NoReader, Page
+from deskq_worker.desktop.protocol import (
+    Clicking,
+    Pressing,
+    Reaction,
+    Releasing,
+    Sight,
+    Snapshot,
+    Typing,
+)
 from deskq_worker.desktop.seeing.changes import differences
 from tests.support.fakes import FakeDesktop, screenshot
 
@@ -19,18 +28,53 @@ def place_of(control):
     return 240, LINES[control] * 1000 // SIZE[1]
 
 
+def _control_at(point):
+    return min(LINES, key=lambda name: abs(LINES[name] - point[1] * SIZE[1]))
+
+
+class _Reader(NoReader):
+    def __init__(self, form):
+        self._form = form
+
+    def _element(self, name):
+        if self._form.saved or name is None:
+            return None
+        value = self._form.values.get(name)
+        role = {str: "textbox", bool: "checkbox"}.get(type(value), "button")
+        box = 100, LINES[name] - 17, 330, LINES[name] + 17
+        return Element(
+            name, role, name, "", value if role == "textbox" else "", box=box, screen=SIZE
+        )
+
+    async def page(self, in_full=False):
+        form = self._form
+        controls = tuple(filter(None, map(self._element, form.values)))
+        return Page(f"page {len(form.saved)}", focus=self._element(form._focus), controls=controls)
+
+    async def element_at(self, point):
+        return self._element(_control_at(point))
+
+    async def again(self, handles):
+        return list(map(self._element, handles))
+
+
 class DrawnForm(FakeDesktop):
     def __init__(self):
         super().__init__()
         self.values = {"name": "", "town": "", "date": "", "urgent": False, "paid": False}
         self.saved, self.notice, self._focus, self._last_key = [], "", None, ()
         self.vain_waits = 0
+        self.reader = _Reader(self)
 
     async def perform(self, gesture, guard):
         await super().perform(gesture, guard)
         self._last_key = ()
-        if isinstance(gesture, Clicking):
-            self._click(min(LINES, key=lambda n: abs(LINES[n] - gesture.points[0][1] * SIZE[1])))
+        if isinstance(gesture, Pressing):
+            self._focus = "save"
+        elif isinstance(gesture, Releasing):
+            self.saved += [dict(self.values)] * gesture.is_click
+        elif isinstance(gesture, Clicking):
+            self._click(_control_at(gesture.points[0]))
         elif isinstance(gesture, Typing) and gesture.text == "\t":
             self._focus = list(LINES)[list(LINES).index(self._focus) + 1]
         elif isinstance(gesture, Typing) and gesture.text == "\n":
@@ -83,3 +127,9 @@ class SlowForm(DrawnForm):
         if self._focus == "name" and not self.values["name"]:
             return Reaction(False, 1, 1, Snapshot(self._first_frame, (), ()))
         return await super().settle()
+
+
+class UnreadForm(DrawnForm):
+    def __init__(self):
+        super().__init__()
+        self.reader = NoReader()

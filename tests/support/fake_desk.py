@@ -5,7 +5,7 @@ It reads like a worker of `Fleet`, so that one test can serve for both.
 
 import asyncio
 import os
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from unittest.mock import patch
@@ -22,23 +22,8 @@ from deskq_worker.main import configure_agent
 from deskq_worker.models.choice import choose
 from deskq_worker.settings import WorkerSettings
 from tests.support.fakes import FakeDesktop, MemoryStepLog, ScriptedReviewer
-from tests.support.model.script import before_ending
 from tests.support.model.server import KEY
-
-
-@dataclass
-class FakeRun:
-    job: Job
-    steps: list
-    requests: list
-
-    @property
-    def ending(self):
-        return self.job.error.code if self.job.error else self.job.status
-
-    @property
-    def outcomes(self):
-        return [step.outcome for step in self.steps]
+from tests.support.runs import Ended
 
 
 class FakeDesk:
@@ -71,7 +56,7 @@ class FakeDesk:
         self.session = session_for and session_for(job)
         job = asyncio.run(self._attempt(job, policy, Secrets(secrets or {})))
         assert not self.server.broken_rules, self.server.broken_rules.pop()
-        return FakeRun(job, before_ending(self.log.steps), self.server.requests[task])
+        return Ended(job, self.log.steps, self.server.requests[task])
 
     async def _attempt(self, job, policy, secrets):
         # Loading the system's certificates would take longer than the whole run.
@@ -83,6 +68,7 @@ class FakeDesk:
         try:
             agent = await assemble(config, assignment, self.window, self.log, meter, self.reviewer)
             ending = await replace(agent, policy=policy or agent.policy).run()
+            ending = ending.model_copy(update={"entries": agent.executor.read_back.records})
         except JobFailure as failure:
             ending = failure.ending
         finally:

@@ -8,6 +8,7 @@ from PIL import Image
 
 from deskq_schemas.decision import Decision
 from deskq_worker.agent.turn import Proposal, Turn
+from deskq_worker.desktop.elements import NoReader
 from deskq_worker.desktop.protocol import (
     Clicking,
     Gesture,
@@ -34,6 +35,8 @@ def screenshot(width=SIZE[0], shade=0):
 
 class FakeDesktop:
     """Clicks and keys change its screen, unless it is inert. Moving the mouse does not."""
+
+    reader = NoReader()
 
     def __init__(self):
         self.gestures, self.guards, self.opened = [], [], []
@@ -91,6 +94,9 @@ class FakeDesktop:
         self.gestures.append(gesture)
         if not self.is_inert and (gesture.keys or type(gesture) is not Gesture):
             self._shade, self._has_changed = (self._shade + 1) % 16, True
+
+    async def pause(self, before_enter):
+        pass
 
     async def zoom(self, corner, opposite, width):
         return screenshot(320)

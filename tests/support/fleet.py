@@ -13,9 +13,9 @@ from deskq import Client
 from deskq_worker.desktop.hosting.apps import default_apps
 from tests.support.display import XServer
 from tests.support.model import server as model_server
-from tests.support.model.script import before_ending
 from tests.support.processes import Process, clean_environment, free_port, is_listening, until
 from tests.support.redis_server import RedisServer
+from tests.support.runs import Ended
 
 API_KEY = "api-key-of-the-tests"
 DESKQ = (sys.executable, "-m", "deskq")
@@ -172,19 +172,8 @@ class Worker(Process):
         return Run(self.fleet, self.submit(*replies, **fields))
 
 
-class Run:
-    """A job that has ended, with the steps up to its ending, and the model's requests."""
-
+class Run(Ended):
     def __init__(self, fleet, job):
-        self.job = fleet.client.wait(job, timeout=150)
-        self.steps = before_ending(fleet.client.steps(job))
-        self.requests = fleet.model.requests[job.task]
+        ended = fleet.client.wait(job, timeout=150)
+        super().__init__(ended, fleet.client.steps(job), fleet.model.requests[job.task])
         assert not fleet.model.broken_rules, fleet.model.broken_rules.pop()
-
-    @property
-    def ending(self):
-        return self.job.error.code if self.job.error else self.job.status
-
-    @property
-    def outcomes(self):
-        return [step.outcome for step in self.steps]

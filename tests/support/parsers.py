@@ -33,7 +33,7 @@ class Parser:
 
 @cache
 def _vetter():
-    return Vetter(load_toolbox(()), Secrets({"A": "hunter"}), False, 1)
+    return Vetter(load_toolbox(()), Secrets({"A": "hunter"}), 1)
 
 
 _TEMPLATE = "{{", "}}", "{", "}", " ", "a", "secret.", "totp.", "\n", "/", ".", "é"
@@ -61,9 +61,9 @@ PARSERS = {
         DeskqError,
         ("0", "#", "?", ".", ",", '"', "\\", "[", "]", ";", "%", "General", "/", "_", " "),
     ),
-    "answers": Parser(lambda text: _vetter().vet(Reply(text)), Fault, (*_JSON, "json", "`")),
+    "answers": Parser(lambda text: _vetter().vet(Reply(text), True), Fault, (*_JSON, "json", "`")),
     "calls": Parser(
-        lambda text: _vetter().vet(Reply("", (Call("1", "click", text),))), Fault, _JSON
+        lambda text: _vetter().vet(Reply("", (Call("1", "click", text),)), True), Fault, _JSON
     ),
     "offline steps": Parser(parse, ValueError, _STEPS),
 }

@@ -16,10 +16,11 @@ from deskq_worker.desktop.hosting.programs import tethered
 
 def until(condition, seconds=30, what=None):
     """Poll until `condition` gives something true, and return that."""
-    give_up_at = time.monotonic() + seconds
+    started_at = time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < give_up_at, what() if what else f"not within {seconds} s"
-        time.sleep(0.02)
+        waited = time.monotonic() - started_at
+        assert waited < seconds, what() if what else f"not within {seconds} s"
+        time.sleep(min(0.02 + waited / 20, 0.1))  # asking often would slow what is waited for
     return result
 
 

@@ -59,15 +59,20 @@ def build_release(tmp_path_factory):
     release, built = Release(shared / "release"), shared / "release.built"
     with FileLock(shared / "release.lock"):
         if not built.exists():
-            _unpack(release.folder)
-            _check_that_it_is_loaded(release)
+            release_at(COMMIT, release.folder)
             built.touch()
     return release
 
 
-def _unpack(folder):
-    archive = subprocess.run(["git", "archive", COMMIT], cwd=_REPOSITORY, capture_output=True)
-    require(archive.returncode == 0, f"git history back to {COMMIT} (git fetch --unshallow)")
+def release_at(commit, folder):
+    _unpack(folder, commit)
+    _check_that_it_is_loaded(release := Release(folder))
+    return release
+
+
+def _unpack(folder, commit):
+    archive = subprocess.run(["git", "archive", commit], cwd=_REPOSITORY, capture_output=True)
+    require(archive.returncode == 0, f"git history back to {commit} (git fetch --unshallow)")
     folder.mkdir(exist_ok=True)
     subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
 

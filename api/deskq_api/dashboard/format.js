@@ -59,6 +59,7 @@ export function details({ tool, arguments: given }) {
   if (others.button === "left") delete others.button;
   switch (tool) {
     case "type_text":
+    case "fill_field":
       return json(given.text);
     case "press_keys":
       return given.keys.join(" + ");

@@ -13,6 +13,8 @@ const CAUSES = {
   token_limit: "Ran out of tokens",
   stuck: "Went round in circles",
   gave_up: "The model gave up",
+  wrong_value: "A field held another value",
+  rejected: "The application refused it",
   no_verdict: "The model gave no verdict",
   check_failed: "A check failed",
   context_length_exceeded: "Too large for the model",

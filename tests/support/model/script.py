@@ -64,8 +64,3 @@ def done(summary="Done.", **more):
 
 def error(status, code, message="It went wrong.", **headers):
     return Raw(status, {"error": {"code": code, "message": message}}, headers)
-
-
-def before_ending(steps):
-    """Without the `done` that ended the job, which nearly every script has."""
-    return [step for step in steps if (step.tool, step.outcome) != ("done", "done")]

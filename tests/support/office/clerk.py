@@ -16,9 +16,11 @@ class Clerk:
 
     def __init__(self, thinking=0):
         self.thinking = thinking
+        self.fills = False
+        """Whether it uses fill_field where that is offered."""
 
     def __call__(self, request):
-        actions = list(self.plan(View(request))) or [WAIT]
+        actions = list(self.plan(View(request, self.fills))) or [WAIT]
         if not _allows_several(request.body):
             del actions[1:]
         time.sleep(max(0, request.received_at + self.thinking - time.monotonic()))
@@ -36,7 +38,8 @@ def _allows_several(body):
 class View:
     """One request, and the actions that can answer it."""
 
-    def __init__(self, request):
+    def __init__(self, request, fills):
+        self.fills = fills and "fill_field" in request.tools
         self.request, self.screen = request, Screen(request.images[-1])
         self.wanted = rows.asked_for(request.texts[0])
         self.allows_several = _allows_several(request.body)
@@ -49,11 +52,23 @@ class View:
         return self._chance(position).choice(routes)
 
     def click(self, position, box):
+        return click(*self._aim(position, box))
+
+    def fill(self, position, box, text):
+        x, y = self._aim(position, box)
+        return call("fill_field", x=x, y=y, text=text)
+
+    def has_failed_to_fill(self):
+        told = zip(self.request.calls, self.request.results, strict=False)
+        failed = [tool for (tool, _), result in told if "not as it was meant" in result]
+        return "fill_field" in failed or len(failed) > 1
+
+    def _aim(self, position, box):
         """Somewhere in the middle half of the box."""
         chance, (width, height) = self._chance(f"aim at {position}"), self.screen.image.size
         x = box.x + box.width * chance.uniform(0.25, 0.75)
         y = box.y + box.height * chance.uniform(0.25, 0.75)
-        return click(round(1000 * x / width), round(1000 * y / height))
+        return round(1000 * x / width), round(1000 * y / height)
 
     def times_typed(self, text):
         return sum(

@@ -41,6 +41,9 @@ class _Sheet:
             yield self.view.end(f"Saved {self.view.wanted['number']}.")
 
     def _fill(self, name):
+        if self.view.fills:
+            yield self.view.fill(name, self.cells[name], self.view.wanted[name])
+            return
         names = [None, *self.cells, None]
         previous, _, following = names[names.index(name) - 1 :][:3]
         if self.cursor != name:

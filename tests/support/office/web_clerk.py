@@ -41,6 +41,8 @@ class Page:
             yield self.view.end(f"Saved {self.form} {self.wanted['number']}.")
         elif self._find("rejected") or self._find("refused"):
             yield self.view.end("The site rejected what I entered.", success=False)
+        elif self.view.has_failed_to_fill():
+            yield self.view.end("The form does not take a value.", success=False)
         elif self._find("username") and self._find("password"):
             yield from self._sign_in()
         elif self._find("home") and (link := self._find(f"{self.form}s")):
@@ -49,6 +51,12 @@ class Page:
             yield from self._work_on_form()
 
     def _sign_in(self):
+        if self.view.fills:
+            for name, text in ("username", rows.USER), ("password", self.wanted["password"]):
+                if self._says(self._field(name), ""):
+                    yield self.view.fill(name, self._field(name), text)
+            yield self.view.click("sign in", self._find("password")["button"])
+            return
         self._note_focus("username", "password")
         if not self._says(self._field("username"), rows.USER):
             yield from self._fill("username", rows.USER, tab_to="password")
@@ -76,6 +84,10 @@ class Page:
         return self._fill_form(wrong) if wrong else self._save()
 
     def _fill_form(self, wrong):
+        if self.view.fills:
+            for name in filter(wrong.__contains__, (*_TYPED_FIELDS, "customer")):
+                yield self.view.fill(name, self._field(name), self.wanted[name])
+            wrong = set(wrong) & {"payment", "reviewed"}
         for name in filter(wrong.__contains__, _TEXT_FIELDS):
             following = _TAB_LEADS.get(name)
             yield from self._fill(name, self.wanted[name], following in wrong and following)
@@ -94,7 +106,11 @@ class Page:
 
     def _save(self):
         button = self._find("save")
-        if button and (self.focus not in _TEXT_FIELDS or self.view.route("save", True, False)):
+        if button and (
+            self.view.fills
+            or self.focus not in _TEXT_FIELDS
+            or self.view.route("save", True, False)
+        ):
             yield self.view.click("save", button["itself"])
             return
         if self.focus not in _TEXT_FIELDS:

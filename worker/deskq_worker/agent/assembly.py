@@ -7,15 +7,17 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 
-from deskq_schemas.actions import AskUser, Done, ReadClipboard, Zoom
+from deskq_schemas.actions import AcceptValue, AskUser, Done, FillField, ReadClipboard, Zoom
 from deskq_schemas.job import Job
 from deskq_schemas.step import Step
 from deskq_worker.agent.acting.approvals import Approvals, Reviewer
 from deskq_worker.agent.acting.checks import Checker, Folder
 from deskq_worker.agent.acting.executor import Executor
 from deskq_worker.agent.acting.non_input import NonInputActions
+from deskq_worker.agent.acting.operator import Operator
 from deskq_worker.agent.acting.progress import Progress
 from deskq_worker.agent.acting.step_log import StepLog
+from deskq_worker.agent.checking.read_back import ReadBack
 from deskq_worker.agent.conversation import prompts
 from deskq_worker.agent.conversation.asking import Asker
 from deskq_worker.agent.conversation.budget import Budget, Pictures
@@ -33,7 +35,7 @@ from deskq_worker.agent.replay.session import Session
 from deskq_worker.agent.secrets import Secrets, placeholder
 from deskq_worker.agent.tools.toolbox import Tool, Toolbox
 from deskq_worker.agent.turn import Person, Policy
-from deskq_worker.desktop.protocol import Desktop
+from deskq_worker.desktop.protocol import Desktop, Typing
 
 _ASK_USER = Tool.of(AskUser)
 
@@ -97,6 +99,9 @@ async def assemble(
     )
     checker = Checker(job, assignment.folder, desktop, partial(judge, asker, name))
     progress = Progress(job.max_steps)
+    read_back = ReadBack(
+        desktop.reader, secrets, _row_values(job), AcceptValue.tool in toolbox.tools
+    )
     executor = Executor(
         desktop,
         log,
@@ -104,20 +109,30 @@ async def assemble(
         progress,
         toolbox.allows,
         Approvals(desktop, reviewer, job.approval == "each" or not config.unattended),
-        NonInputActions(desktop, log, checker, secrets, assignment.open_app),
+        Operator(desktop, read_back, secrets),
+        NonInputActions(desktop, log, checker, read_back, secrets, assignment.open_app),
+        read_back,
         secrets,
         assignment.person,
     )
-    return Agent(desktop, _wrapped(policy, assignment), executor, progress)
+    return Agent(desktop, _wrapped(policy, assignment, read_back), executor, progress)
 
 
-def _wrapped(model: ModelPolicy, assignment: Assignment) -> Policy:
+def _row_values(job: Job) -> set[str]:
+    """As they are typed."""
+    values = (value for value in (job.row or {}).values() if isinstance(value, str | int | float))
+    return {Typing(text=str(value)).text for value in values}
+
+
+def _wrapped(model: ModelPolicy, assignment: Assignment, read_back: ReadBack) -> Policy:
     job, replay = assignment.job, assignment.replay
     policy: Interruptible = model
     if job.by_person:
         policy = NoModel(model.width)
     elif replay:
-        policy = ReplayPolicy(model, replay.recording, replay.follower, job.output_schema is None)
+        policy = ReplayPolicy(
+            model, replay.recording, replay.follower, read_back, job.output_schema is None
+        )
     return PersonPolicy(policy, assignment.person) if assignment.person else policy
 
 
@@ -138,8 +153,9 @@ def _toolbox(config: AgentConfig, job: Job, can_zoom: bool) -> Toolbox:
 def _system_text(job: Job, toolbox: Toolbox, config: AgentConfig) -> str:
     most = config.actions_per_turn
     pace = prompts.SEVERAL_CALLS.format(most=most) if most > 1 else prompts.ONE_CALL
+    typing = prompts.FILLING if FillField.tool in toolbox.tools else prompts.KEYS_IN_TEXT
     text = prompts.SYSTEM.format(
-        pace=f"{pace} {prompts.KEYS_IN_TEXT}",
+        pace=f"{pace} {typing}",
         positions=prompts.POSITIONS_IN_PIXELS if config.in_pixels else prompts.POSITIONS_ON_GRID,
         ending=prompts.ending(toolbox),
     )

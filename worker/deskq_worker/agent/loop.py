@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from deskq_schemas.job import Ending
 from deskq_worker.agent.acting.executor import Executor
-from deskq_worker.agent.acting.progress import Progress
+from deskq_worker.agent.acting.progress import Progress, Stuck
 from deskq_worker.agent.failure import JobFailure
 from deskq_worker.agent.turn import Policy, Turn
 from deskq_worker.desktop.protocol import Desktop, Screenshot
@@ -21,6 +21,13 @@ class Agent:
     failed_checks: Ending | None = None
 
     async def run(self) -> Ending:
+        try:
+            ending = await self._work()
+        except Stuck as failure:
+            ending = failure.ending
+        return self.executor.read_back.explained(ending)
+
+    async def _work(self) -> Ending:
         while self.progress.steps_left > 0:
             turn = await self.policy.propose(await self._look(), self.progress.outlook)
             if ending := await self._take(turn):

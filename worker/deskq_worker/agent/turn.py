@@ -9,7 +9,7 @@ from deskq_schemas.actions import GRID, Action
 from deskq_schemas.decision import Decision
 from deskq_schemas.job import Ending
 from deskq_schemas.step import Outcome, Source, Step
-from deskq_worker.desktop.protocol import Awaited, Guard, Point, Screenshot, Snapshot
+from deskq_worker.desktop.protocol import Awaited, Edges, Guard, Point, Screenshot, Snapshot
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,10 @@ class Result:
     is_routine: bool = False
     """Whether the detail says nothing that the next screenshot does not show."""
     acted: bool = False
+    sent: bool = False
+    """Whether it may have sent a form."""
+    field: Edges | None = None
+    """The one that it has filled."""
     changed: bool | None = None
     """Whether the screen reacted, if input was sent."""
     screen: Screenshot | None = None

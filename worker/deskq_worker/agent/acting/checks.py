@@ -1,6 +1,7 @@
 """Checks a job's `expect` when the policy says that it has finished."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,6 +51,8 @@ class Checker:
             if "file" in expected:
                 pattern, wanted = expected["file"], expected.get("contains")
                 passed, detail = await asyncio.to_thread(self._any_file, pattern, wanted)
+            elif "text" in expected:
+                passed, detail = await self._text(expected["text"])
             else:
                 passed, detail = await self._screen(expected["screen"], width)
             checks.append(Check(**expected, passed=passed, detail=detail))
@@ -76,6 +79,17 @@ class Checker:
         text = content.decode(errors="replace").replace("\r\n", "\n")
         passed = wanted.replace("\r\n", "\n") in text
         return passed, f"{name} {'contains' if passed else 'does not contain'} {wanted!r}."
+
+    async def _text(self, words: str) -> tuple[bool, str]:
+        """Not in a field, which holds them just as well before the form is sent."""
+        reader = self.desktop.reader
+        in_view, page = await reader.text(with_fields=False), await reader.page(in_full=True)
+        if in_view is None or page is None:
+            return False, f"{words!r} cannot be looked for, as this window's text cannot be read."
+        pattern = r"[\s|]+".join(map(re.escape, words.split()))
+        whole_words = re.compile(rf"(?<!\w){pattern}(?!\w|[.,]\d)", re.IGNORECASE)
+        passed = any(map(whole_words.search, (in_view, *page.messages)))
+        return passed, f"The screen's text {'holds' if passed else 'does not hold'} {words!r}."
 
     async def _screen(self, statement: str, width: int) -> tuple[bool, str]:
         passed, reason = await self.judge(statement, (await self.desktop.look(width)).screenshot)

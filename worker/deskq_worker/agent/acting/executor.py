@@ -1,5 +1,5 @@
 """Takes a turn's actions in order, whoever proposed them. For each: guard, approval, record,
-perform, settle, and record the outcome."""
+perform, settle, read back, and record the outcome."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -8,13 +8,15 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from deskq_schemas.actions import Action, Done, TakeOver
-from deskq_schemas.step import Step, Timings
+from deskq_schemas.step import Step, Target, Timings
 from deskq_worker.agent.acting import results
 from deskq_worker.agent.acting.approvals import Approvals
 from deskq_worker.agent.acting.gestures import acts, gesture_for
 from deskq_worker.agent.acting.non_input import NonInputActions
+from deskq_worker.agent.acting.operator import Aim, Operator
 from deskq_worker.agent.acting.progress import Progress
 from deskq_worker.agent.acting.step_log import StepLog
+from deskq_worker.agent.checking.read_back import ReadBack
 from deskq_worker.agent.meter import Meter
 from deskq_worker.agent.secrets import Secrets
 from deskq_worker.agent.turn import Person, Proposal, Result, Turn
@@ -23,8 +25,6 @@ from deskq_worker.desktop.protocol import (
     Guard,
     Impossible,
     NotPerformed,
-    PartlyPerformed,
-    Typing,
 )
 
 
@@ -36,7 +36,9 @@ class Executor:
     progress: Progress
     allows: Callable[[Action], bool]
     approvals: Approvals
+    operator: Operator
     non_input: NonInputActions
+    read_back: ReadBack
     secrets: Secrets
     person: Person | None = None
 
@@ -53,6 +55,8 @@ class Executor:
         for proposal in turn.proposals:
             if taken and taken[-1].outcome != "done":
                 result = await self._pass_over(proposal.action, turn, results.REST_OF_TURN)
+            elif _is_finish(proposal.action) and any(each.sent for each in taken):
+                result = await self._pass_over(proposal.action, turn, results.UNSEEN_ANSWER)
             elif self.progress.steps_left <= 0 and not _is_free(proposal):
                 result = await self._pass_over(proposal.action, turn, results.OUT_OF_STEPS)
             else:
@@ -68,7 +72,9 @@ class Executor:
         action, query = proposal.action, self.approvals.query_for(proposal)
         if obstacle := await self._obstacle(action, turn, guard, is_asked_about=bool(query)):
             return await self._pass_over(action, turn, self.progress.note(action, turn, obstacle))
-        step, result, decision = self._new_step(action, turn), results.NOT_STARTED, None
+        aim = await self.operator.aim(action, turn.space)
+        step = self._new_step(action, turn, self.operator.target(aim))
+        result, decision = results.NOT_STARTED, None
         timings: dict[str, float] = {}
         try:
             if query:
@@ -77,10 +83,11 @@ class Executor:
                 step = step.model_copy(update={"decision": decision.decision})
                 if decision.decision != "approve":
                     return (result := self.progress.note(action, turn, results.decided(decision)))
+                aim = await self.operator.aim(action, turn.space)  # a person may take minutes
             await self.log.record(step, turn.screen, acts=acts(action))
             result = replace(results.INTERRUPTED, acted=acts(action))
             with _timed(timings, "action_ms"):
-                result = await self._perform(action, turn, guard)
+                result = await self._perform(action, turn, guard, aim)
             if not result.ending:
                 result = await self._settle(result, proposal, turn, timings)
             result = self.progress.note(action, turn, result)
@@ -113,26 +120,20 @@ class Executor:
                 decision = await person.use_desktop(step, turn.screen)
             step = step.model_copy(update={"decision": decision.decision})
             self.progress.note_takeover()
+            await self.read_back.note_takeover()
             return (result := results.handed_back(decision))
         finally:
             self.log.amend(_with_result(_with_timings(step, timings), result), acts=True)
 
-    async def _perform(self, action: Action, turn: Turn, guard: Guard) -> Result:
-        gesture = gesture_for(action, turn.space)
+    async def _perform(self, action: Action, turn: Turn, guard: Guard, aim: Aim) -> Result:
+        if gesture_for(action, turn.space):
+            return await self.operator.perform(self.log.step_count, action, turn.space, aim, guard)
         try:
-            if gesture is None:
-                return await self.non_input.perform(action, turn, guard)
-            await self.desktop.perform(await self.secrets.fill_in(gesture), guard)
+            return await self.non_input.perform(action, turn, guard)
         except NotPerformed as reason:
             return results.out_of_date(str(reason))
         except Impossible as reason:
             return results.impossible(str(reason))
-        except PartlyPerformed as reason:
-            if isinstance(gesture, Typing) and reason.typed is not None:
-                written = self.secrets.as_written(gesture.text, reason.typed)
-                return results.partly_typed(str(reason), gesture.text, written)
-            return results.partly_performed(str(reason))
-        return results.performed(action, turn.space)
 
     async def _settle(
         self, result: Result, proposal: Proposal, turn: Turn, timings: dict[str, float]
@@ -147,20 +148,27 @@ class Executor:
         timings["settle_ms"] = round(reaction.settle_ms, 1)
         timings["capture_ms"] = round(reaction.capture_ms, 1)
         was_input = result.outcome == "done" and gesture_for(proposal.action, turn.space)
-        return replace(result, changed=reaction.changed) if was_input else result
+        result = replace(result, changed=reaction.changed) if was_input else result
+        remarks = await self.read_back.review(reaction.changes, ends_turn=bool(result.screen))
+        return results.with_readings(result, self.read_back.new_differences(), remarks)
 
     async def _answer(self, turn: Turn, guard: Guard) -> Result:
         done = turn.proposals[0].action
-        result = self.progress.note(done, turn, await self._perform(done, turn, guard))
-        return result if result.ending else await self._pass_over(done, turn, result)
+        result = await self._perform(done, turn, guard, Aim())
+        if result.ending:
+            return result
+        result = await self._settle(result, turn.proposals[0], turn, {})
+        return await self._pass_over(done, turn, self.progress.note(done, turn, result))
 
     async def _pass_over(self, action: Action, turn: Turn, result: Result) -> Result:
         """Record an action that is not performed."""
         step = _with_result(self._new_step(action, turn), result)
         await self.log.record(step, turn.screen, acts=False)
+        if result.outcome == "skipped":
+            await self.operator.note_left_out(step.number, action, turn.space)
         return result
 
-    def _new_step(self, action: Action, turn: Turn) -> Step:
+    def _new_step(self, action: Action, turn: Turn, target: Target | None = None) -> Step:
         effort, arguments = self.meter.take(), action.model_dump(mode="json", exclude_none=True)
         return Step(
             number=self.log.step_count + 1,
@@ -169,12 +177,17 @@ class Executor:
             tool=action.tool,
             arguments=self.secrets.hide_in_arguments(arguments),
             points=list(turn.space.points(action)),
+            target=target,
             note=turn.note,
             retries=effort.retries,
             usage=effort.usage,
             timings=Timings(model_ms=round(effort.model_ms, 1)),
             created_at=datetime.now(UTC),
         )
+
+
+def _is_finish(action: Action) -> bool:
+    return isinstance(action, Done) and action.success
 
 
 def _is_free(proposal: Proposal) -> bool:

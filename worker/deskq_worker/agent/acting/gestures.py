@@ -36,6 +36,8 @@ def gesture_for(action: actions.Action, space: Space) -> Gesture | None:
             return Gesture(points)
         case actions.TypeText(text=text):
             return Typing(text=text)
+        case actions.FillField(text=text):
+            return Typing(points, text=text)
         case actions.PressKeys(keys=keys):
             return Gesture(keys=tuple(keys))
         case actions.Scroll(direction=direction, amount=amount):

@@ -12,6 +12,7 @@ from deskq_schemas.plugin import PluginCall
 from deskq_worker.agent.acting.checks import Checker
 from deskq_worker.agent.acting.plugin_calls import call_plugin
 from deskq_worker.agent.acting.step_log import StepLog
+from deskq_worker.agent.checking.read_back import ReadBack
 from deskq_worker.agent.secrets import Secrets
 from deskq_worker.agent.text import shorten
 from deskq_worker.agent.tools.output import DoneWithOutput
@@ -19,6 +20,7 @@ from deskq_worker.agent.turn import Result, Turn
 from deskq_worker.desktop.protocol import OUT_OF_TOUCH, Desktop, Guard, NotOpened, NotPerformed
 
 _RESULT_CHARACTERS = 4_000
+_SCREENFUL_CHARACTERS = 8_000
 _MASKED = (
     "The output is not as the model wrote it: a placeholder stands wherever it held the value of "
     "the secret {names}."
@@ -30,6 +32,7 @@ class NonInputActions:
     desktop: Desktop
     log: StepLog
     checker: Checker
+    read_back: ReadBack
     secrets: Secrets
     open_app: Callable[[str], Awaitable[None]]
 
@@ -49,6 +52,12 @@ class NonInputActions:
             case actions.ReadClipboard():
                 text = self.secrets.hide_pieces(self._excerpt(await self.desktop.read_clipboard()))
                 return Result("done", f"the clipboard holds:\n{text}" if text else "no text.")
+            case actions.ReadText():
+                return await self._read_text()
+            case actions.AcceptValue(reason=reason):
+                if accepted := self.read_back.accept(reason):
+                    return Result("done", f"this is accepted: {accepted}")
+                return Result("failed", "no difference is open, so there is nothing to accept.")
             case actions.OpenApp(name=name):
                 self._require_lease()
                 return await self._open(name)
@@ -70,6 +79,13 @@ class NonInputActions:
         if not self.log.may_act:
             raise NotPerformed(OUT_OF_TOUCH)
 
+    async def _read_text(self) -> Result:
+        text = await self.desktop.reader.text(with_fields=True)
+        if text is None:
+            return Result("failed", "this window's text cannot be read. Use the screenshot.")
+        text = self._excerpt(self.secrets.hide_in_reading(text), _SCREENFUL_CHARACTERS)
+        return Result("done", f"the text in view is:\n{text}\n" if text else "no text is in view.")
+
     async def _open(self, name: str) -> Result:
         try:
             await self.open_app(name)
@@ -90,6 +106,8 @@ class NonInputActions:
     async def _conclude(self, done: actions.Done, width: int) -> Result:
         if not done.success:
             return Result("done", "the job is over.", ending=_unfinished(done))
+        if objection := await self.read_back.objection_to_done():
+            return Result("failed", f"the task is not finished. {objection}")
         checks = await self.checker.run(width)
         if failures := " ".join(check.detail for check in checks if not check.passed):
             ending = Ending.failure("check_failed", failures, done.summary)
@@ -97,16 +115,18 @@ class NonInputActions:
             return Result("failed", f"the task is not finished. {failures}", failed_checks=ending)
         output = done.output if isinstance(done, DoneWithOutput) else None
         ending = Ending(status="completed", answer=done.summary, output=output, checks=checks)
+        warnings = self.read_back.warnings
         if names := self.secrets.masked_in(output):
-            warning = _MASKED.format(names=", ".join(names))
-            ending = ending.model_copy(update={"warnings": [warning]})
-        return Result("done", "the job is over.", ending=ending)
+            warnings.append(_MASKED.format(names=", ".join(names)))
+        return Result(
+            "done", "the job is over.", ending=ending.model_copy(update={"warnings": warnings})
+        )
 
-    def _excerpt(self, text: str) -> str:
+    def _excerpt(self, text: str, most: int = _RESULT_CHARACTERS) -> str:
         text = self.secrets.hide(text)
-        left_out = len(text) - _RESULT_CHARACTERS
+        left_out = len(text) - most
         ending = f"\n({left_out} more characters are left out)" if left_out > 0 else ""
-        return storable(text[:_RESULT_CHARACTERS]) + ending
+        return storable(text[:most]) + ending
 
 
 def _unfinished(done: actions.Done) -> Ending:

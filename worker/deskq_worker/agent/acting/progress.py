@@ -21,6 +21,11 @@ _UNCHANGED = "The screen did not change."
 _REPEATING = "You keep repeating what has had no effect. Try another way, or the job will be ended."
 
 
+class Stuck(JobFailure):
+    def __init__(self, message: str) -> None:
+        super().__init__("stuck", message)
+
+
 @dataclass(frozen=True)
 class _Try:
     tool: str
@@ -63,7 +68,9 @@ class Progress:
         self.may_conclude = not result.failed_checks and self.steps_left >= 0
         if result.changed:
             self._futile, self._repeats = [], 0
-        was_turned_down = result.outcome in ("failed", "refused") and not result.acted
+        was_turned_down = result.outcome == "refused" or (
+            result.outcome == "failed" and not result.acted
+        )
         if result.changed is False:
             return self._note_futile(action, turn, with_remark(result, _UNCHANGED))
         if was_turned_down and not result.failed_checks:
@@ -81,8 +88,6 @@ class Progress:
     def check(self) -> None:
         if self._repeats >= _REPEATS_TO_END:
             problem = f"went on repeating itself to no effect, last with {self._futile[-1].tool}"
-            raise JobFailure("stuck", f"The model {problem}.")
+            raise Stuck(f"The model {problem}.")
         if self._skips >= _SKIPS_TO_END:
-            raise JobFailure(
-                "stuck", f"The target changed before it could be acted on, {self._skips} times."
-            )
+            raise Stuck(f"The target changed before it could be acted on, {self._skips} times.")

@@ -1,6 +1,8 @@
 """The ways in which an action can turn out. Each says truthfully what was performed."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 
 from deskq_schemas.actions import Action
 from deskq_schemas.decision import Decision
@@ -9,6 +11,7 @@ from deskq_worker.agent.turn import Result, Space
 
 SURPLUS = Result("skipped", "a turn cannot hold this many calls.")
 REST_OF_TURN = Result("skipped", "an earlier action of this turn did not go as planned.")
+UNSEEN_ANSWER = Result("skipped", "you have not seen how the last action was answered. Look first.")
 OUT_OF_STEPS = Result("skipped", "there are no steps left.")
 NOT_STARTED = Result("skipped", "the job ended before it was performed.")
 INTERRUPTED = Result("failed", "the job ended meanwhile. Part of it may have been performed.")
@@ -44,10 +47,20 @@ def partly_performed(reason: str) -> Result:
     return Result("failed", f"{reason}. Part of it was performed.", acted=True)
 
 
-def partly_typed(reason: str, text: str, typed: int) -> Result:
+def partly_typed(result: Result, text: str, typed: int) -> Result:
     rest = text[typed : typed + _QUOTED_CHARACTERS]
     extent = f"Only the first {typed} of {len(text)} characters were typed, not from {rest!r} on."
-    return Result("failed", f"{reason}. {extent}", acted=True)
+    return replace(with_remark(result, extent), acted=True)
+
+
+def with_readings(result: Result, differences: str | None, remarks: Sequence[str]) -> Result:
+    """A difference fails the action that has brought it to light."""
+    if differences and result.outcome == "done" and result.acted:
+        detail = f"the input was sent, but a value is not as it was meant. {differences}"
+        result = replace(result, outcome="failed", detail=detail, is_routine=False)
+    elif differences:
+        result = with_remark(result, differences)
+    return reduce(with_remark, remarks, result)
 
 
 def decided(decision: Decision) -> Result:

@@ -7,25 +7,37 @@ from functools import partial
 from itertools import islice
 
 from deskq_schemas.actions import Done, TypeText
+from deskq_schemas.step import Outcome
+from deskq_worker.agent.checking import sending
+from deskq_worker.agent.checking.read_back import ReadBack
 from deskq_worker.agent.conversation import prompts
 from deskq_worker.agent.policies.model_policy import ModelPolicy
 from deskq_worker.agent.replay.following import Cue, Follower
 from deskq_worker.agent.replay.recording import Recording
 from deskq_worker.agent.replay.texts import pieces
 from deskq_worker.agent.turn import Outlook, Proposal, Result, Turn
+from deskq_worker.desktop.elements import focus_of
 from deskq_worker.desktop.protocol import Awaited, Guard, Screenshot, Snapshot
+from deskq_worker.desktop.systems.keys import shortcuts
 
+_CLICKS = "click", "double_click", "click_with"
 _ANSWER = "Replayed from earlier rows. The last screen was the one that they had ended on."
 
 
 class ReplayPolicy:
     def __init__(
-        self, model: ModelPolicy, recording: Recording, follower: Follower | None, may_answer: bool
+        self,
+        model: ModelPolicy,
+        recording: Recording,
+        follower: Follower | None,
+        read_back: ReadBack,
+        may_answer: bool,
     ) -> None:
         """With no follower, the model does the whole row, and the recording is all that is new."""
         self._model = model
         self._recording = recording
         self._follower = follower
+        self._read_back = read_back
         self._may_answer = may_answer
         self._cue: Cue | None = None
         self._untold: list[str] = []
@@ -37,20 +49,26 @@ class ReplayPolicy:
         return self._model.width
 
     async def propose(self, screen: Screenshot, outlook: Outlook) -> Turn:
-        return self._replay(screen) or await self._hand_over(self._model.propose(screen, outlook))
+        turn = await self._replay(screen)
+        return turn or await self._hand_over(self._model.propose(screen, outlook))
 
     async def conclude(self, screen: Screenshot) -> Turn:
-        turn = self._replay(screen)
+        turn = await self._replay(screen)
         if turn and (self._cue is None or turn.proposals[0].is_continuation):
             return turn
         return await self._hand_over(self._model.conclude(screen))
 
-    def _replay(self, screen: Screenshot) -> Turn | None:
+    async def _replay(self, screen: Screenshot) -> Turn | None:
         now, follower, moves = screen.snapshot, self._follower, self._recording.moves
         self._recording.see(now)
         if not (follower and now) or self._recording.flaw:
             return None
-        self._cue = cue = follower.cue(moves, now)
+        if self._recording.has_unread:
+            follower.note_unread()
+        cue = follower.cue(moves, now)
+        if cue and follower.must_not_send(cue) and await self._may_send(cue):
+            cue = None
+        self._cue = cue
         self._turn = turn = Turn("replay", (), screen, self.width, guard=Guard.WHOLE_SCREEN)
         if cue and cue.move.action:
             proposal = Proposal(cue.move.action, is_continuation=cue.move.is_continuation)
@@ -59,6 +77,19 @@ class ReplayPolicy:
         elif follower.is_at_end and self._may_answer:
             self._turn = replace(turn, proposals=[Proposal(Done(summary=_ANSWER))])
         return self._turn if self._turn.proposals else None
+
+    async def _may_send(self, cue: Cue) -> bool:
+        """By its target's role. A Save inside a page may repaint no more than a tick box does."""
+        move, reader = cue.move, self._read_back.reader
+        if move.keys or move.text == " ":
+            page, keys = await reader.page(), (move.keys or "space").split()
+            pressed = shortcuts(keys, "ctrl")
+            return any(sending.by_keys(each, focus_of(page)) for each in pressed)
+        if move.text is not None or not move.action or move.tool not in _CLICKS:
+            return False
+        target = await reader.element_at(move.space.points(move.action)[0])
+        is_into_field = target is None and cue.rest and cue.rest[-1].text is not None
+        return bool(sending.by_click(target)) and not is_into_field
 
     def _awaited(self, follower: Follower, cue: Cue, now: Snapshot) -> Awaited | None:
         moves = tuple(self._recording.moves)
@@ -94,6 +125,7 @@ class ReplayPolicy:
 
     def hear(self, results: Sequence[Result]) -> None:
         turn, follower = self._turn, self._follower
+        self._recording.has_unread = self._read_back.has_unread
         for proposal, result in zip(turn.proposals, results, strict=False):
             if follower and turn.source == "model" and (result.acted or result.ending):
                 follower.note_models_move(self._recording.latest_frame, len(self._recording.moves))
@@ -131,7 +163,10 @@ class ReplayPolicy:
             if 0 < done < len(parts):
                 typed = f"Only {''.join(texts[:done])!r} was typed before that."
                 stop = parts[done]
-                whole.append(Result("failed", stop.detail, (*stop.remarks, typed), acted=True))
+                outcome: Outcome = "refused" if stop.outcome == "refused" else "failed"
+                typed = "" if stop.acted and done == len(parts) - 1 else typed
+                remarks = (*stop.remarks, *filter(None, [typed]))
+                whole.append(replace(stop, outcome=outcome, remarks=remarks, acted=True))
             elif parts:
                 whole.append(parts[-1 if done else 0])
         return [*whole, *rest]

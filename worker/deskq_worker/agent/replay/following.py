@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from deskq_schemas.actions import TypeText
 from deskq_schemas.replay import Miss
 from deskq_worker.agent.replay import regions
 from deskq_worker.agent.replay.alignment import Match, align
@@ -60,6 +59,13 @@ class Follower:
     def is_checked(self) -> bool:
         """Whether the model is to see a form before it is sent, and to give the answer."""
         return self._is_in_doubt or self._has_extras
+
+    def note_unread(self) -> None:
+        """Nothing has checked a value, so the model must."""
+        self._is_in_doubt = True
+
+    def must_not_send(self, cue: Cue) -> bool:
+        return self.is_checked and self._has_used_row(cue.stage)
 
     def cue(self, moves: Sequence[Move], now: Snapshot) -> Cue | None:
         """The next move, if the screen is as it needs. `moves` are the row's so far."""
@@ -197,7 +203,8 @@ class Follower:
         # What a row's value has brought up is for the model to choose from.
         earlier = recipe.stages[number - 1]
         is_news = earlier.varies and not recipe.is_always_the_models(number - 1)
-        is_choosing = moves[-1].aims or moves[-1].keys in _CHOOSING_KEYS
+        last = moves[-1]
+        is_choosing = (last.aims and last.text is None) or last.keys in _CHOOSING_KEYS
         return not (is_news and is_choosing and earlier.first.core.tool != "scroll")
 
     def _is_to_be_checked(self, number: int, moves: Sequence[Move]) -> bool:
@@ -264,9 +271,11 @@ class Follower:
 
 def _with_text(plan: Plan) -> tuple[Move, ...]:
     assert plan.way
-    if plan.text is None:
+    core = plan.way.core
+    if plan.text is None or core.action is None:
         return plan.way.moves
-    return *plan.way.moves[:-1], replace(plan.way.core, action=TypeText(text=plan.text))
+    action = core.action.model_copy(update={"text": plan.text})
+    return *plan.way.moves[:-1], replace(core, action=action)
 
 
 def _is_in(box: Box, move: Move) -> bool:

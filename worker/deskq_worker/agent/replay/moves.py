@@ -32,6 +32,8 @@ class Move:
     last_key: tuple[Box, ...] = ()
     """What a text's last character changed."""
     is_continuation: bool = False
+    field: Box | None = None
+    """The one that it has filled, and read back."""
 
     @cached_property
     def keys(self) -> str | None:
@@ -47,7 +49,7 @@ class Move:
 
     @property
     def text(self) -> str | None:
-        is_text = isinstance(self.action, actions.TypeText) and not self.keys
+        is_text = isinstance(self.action, actions.TypeText | actions.FillField) and not self.keys
         return getattr(self.action, "text", None) if is_text else None
 
     @cached_property
@@ -68,14 +70,16 @@ class Move:
 
     @property
     def may_commit(self) -> bool:
-        """Whether it could send a form or save a file."""
+        """Whether its keys or its pixels say that it could send a form. So may its target."""
         keys = self.keys or ""
         is_command = "enter" in keys or ("ctrl+" in keys and keys != "ctrl+a") or "alt+" in keys
-        return self.leaves_page or is_command or "\n" in (self.text or "")
+        return self.leaves_page or is_command or ("\n" in (self.text or "") and not self.aims)
 
     @cached_property
     def echo(self) -> list[Box]:
         """Where a text has shown. What it has found is no echo."""
+        if field := self.field:
+            return [*(line for line in self._lines if not line.overlaps(field)), field]
         return self._lines[:1] if self.opens_list else self._lines
 
     @cached_property
@@ -86,7 +90,7 @@ class Move:
     @cached_property
     def opens_list(self) -> bool:
         """Whether a text has made results or suggestions come up, or go, below its field."""
-        if not self._lines:
+        if self.field or not self._lines:
             return False
         line = self._lines[0]
         (left, right, down), before, after = _LIST_REACH, self.before.frame, self.after.frame

@@ -65,6 +65,7 @@ def unpack(packed: bytes) -> Recipe:
             stills[given["after"]],
             tuple(boxes(given["last_key"])),
             given["is_continuation"],
+            Box(*given["field"]) if given.get("field") else None,
         )
 
     def stage(given: dict[str, Any]) -> Stage:

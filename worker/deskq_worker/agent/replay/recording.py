@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
-from deskq_schemas.actions import AskUser, ReadClipboard, TypeText
+from deskq_schemas.actions import AcceptValue, AskUser, FillField, ReadClipboard, TypeText
 from deskq_schemas.plugin import PluginCall
 from deskq_worker.agent.replay.moves import Move
 from deskq_worker.agent.replay.stills import Still
@@ -24,6 +24,7 @@ class Recording:
         """By source."""
         self.flaw: str | None = None
         """Why nothing can be learned from it."""
+        self.has_unread = False
         self._secrets = secrets
         self._snapshot: Snapshot | None = None
         self._idle_click: Move | None = None
@@ -49,8 +50,13 @@ class Recording:
         if result.outcome == "refused":
             self.flaw = "A step was refused."
         elif result.acted and result.outcome != "done":
-            self.flaw = "A step was cut short."
-        elif isinstance(action, TypeText) and self._secrets.hide(action.text) != action.text:
+            self.flaw = "A step was cut short, or left a wrong value."
+        elif isinstance(action, AcceptValue) and result.outcome == "done":
+            self.flaw = "A value was accepted, which only the model may do."
+        elif (
+            isinstance(action, TypeText | FillField)
+            and self._secrets.hide(action.text) != action.text
+        ):
             self.flaw = "A text held a secret's value."
         elif len(self.moves) == MOST_MOVES:
             self.flaw = f"A row took more than {MOST_MOVES} actions."
@@ -71,14 +77,15 @@ class Recording:
             self._latest,
             tuple(Box(*edges) for edges in after.last_key) if after and result.acted else (),
             proposal.is_continuation,
+            Box(*result.field) if result.field else None,
         )
         self._add(move, is_idle=turn.source == "model" and result.changed is False)
 
     def _add(self, move: Move, is_idle: bool) -> None:
         """A click has missed, and is no part of the work, only if the model then aims anew. Before
         keys, it may have moved the focus in an app that was slow to show that."""
-        if self._idle_click and not move.aims:
+        if self._idle_click and (move.text is not None or not move.aims):
             self.moves.append(self._idle_click)
-        self._idle_click = move if move.aims and is_idle else None
+        self._idle_click = move if move.aims and move.text is None and is_idle else None
         if not self._idle_click:
             self.moves.append(move)

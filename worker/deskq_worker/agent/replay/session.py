@@ -14,6 +14,7 @@ from deskq_worker.agent.replay.recording import Recording
 from deskq_worker.agent.secrets import Secrets
 
 _AUDIT_EVERY = 50
+_UNREAD = "Some fields cannot be read back, so it runs as checked: the model sees each form first."
 
 
 class Session:
@@ -23,6 +24,7 @@ class Session:
         """`uses` is how many rows have asked for the recipe, with this one."""
         row = {name: cell(job.row or {}, name, optional=[name]) for name in columns_in([template])}
         self._recipe, self._words = recipe, f"{template} {job.instructions or ''}"
+        self._mode = job.replay
         self.recording = Recording(row, secrets)
         self.follower: Follower | None = None
         if job.acted:  # it goes on from wherever an earlier try has left things
@@ -36,13 +38,16 @@ class Session:
         lessons = self._recipe.lessons if self._recipe and steps["replay"] else []
         costs = [cost for _, cost in lessons if cost is not None]
         flaw = self.recording.flaw
+        problem = f"Nothing was learned from a row. {flaw}" if flaw and not follower else None
+        if self._mode == "full" and self.recording.has_unread:
+            problem = _UNREAD
         return ReplayReport(
             replayed_steps=steps["replay"],
             model_steps=steps["model"],
             misses=follower.misses if follower else [],
             requests_saved=fmean(n for n, _ in lessons) - usage.requests if lessons else 0,
             cost_saved=fmean(costs) - (usage.cost or 0) if costs else None,
-            problem=f"Nothing was learned from a row. {flaw}" if flaw and not follower else None,
+            problem=problem,
         )
 
     def lesson(self, usage: Usage) -> Lesson | None:

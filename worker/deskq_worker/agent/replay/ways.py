@@ -82,6 +82,8 @@ def _leads_on(move: Move, earlier: Sequence[Move], later: Sequence[Move]) -> boo
     if not move.aims or move.tool in ("scroll", "drag"):
         return False
     x, y = move.aims[0]
+    if following.text is not None and following.aims:
+        return False  # it finds its field by itself
     if following.text is not None:
         lines = following.echo or following.changes
         return any(box.top - _FIELD_REACH <= y <= box.bottom + _LINE_REACH for box in lines)

@@ -48,7 +48,7 @@ def _way(way: Way, text: str = "") -> str:
 
 def _move(move: Move, text: str) -> str:
     if move.text is not None:
-        return f"type {_quoted(text or move.text)}"
+        return f"{'fill in' if move.aims else 'type'} {_quoted(text or move.text)}"
     if move.keys:
         return f"press {move.keys}"
     places = " to ".join(f"{x}, {y}" for x, y in move.aims)

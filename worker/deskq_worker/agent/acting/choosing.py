@@ -1,0 +1,83 @@
+"""Sets a select by its option's text. Typing that would stop at Bernau on the way to Bern."""
+
+from dataclasses import dataclass
+
+from deskq_worker.agent.acting.inputs import Inputs
+from deskq_worker.agent.checking.comparison import is_same_value
+from deskq_worker.agent.checking.polling import polled
+from deskq_worker.agent.secrets import Secrets
+from deskq_worker.agent.text import quoted
+from deskq_worker.desktop.elements import Element, Point, focus_of
+from deskq_worker.desktop.protocol import (
+    Clicking,
+    Gesture,
+    Guard,
+    PartlyPerformed,
+    Repeating,
+    Typing,
+)
+
+_LIST_SECONDS = 1.5
+_SEARCH_SECONDS = 6
+_OPTIONS_NAMED = 12
+
+
+@dataclass(frozen=True)
+class Chooser:
+    inputs: Inputs
+    secrets: Secrets
+
+    async def choose(self, text: str, point: Point, select: Element, guard: Guard) -> list[str]:
+        """Returns what the model should know if it cannot."""
+        options = await self.inputs.desktop.reader.options(select.handle)
+        option = _only_match(text, options)
+        if option or not options:
+            await self.inputs.point(Clicking((point,)), select, guard)
+            if not await polled(self._is_listing, _LIST_SECONDS):
+                raise PartlyPerformed("it was clicked, but its list did not open")
+        if option:
+            await self.inputs.tap("home")
+            if place := options.index(option):
+                await self.inputs.perform(Repeating(keys=("down",), times=place), Guard.NONE)
+            await self.inputs.tap("enter")
+        elif not options:
+            option, options = await self._search(text)
+            choice = Clicking((option.centre,)) if option else Gesture(keys=("esc",))
+            await self.inputs.perform(choice, Guard.NONE)
+        await polled(self._is_closed, _LIST_SECONDS)
+        labels = (self.secrets.hide_in_reading(each.label) for each in options[:_OPTIONS_NAMED])
+        listed = ", ".join(quoted(label, 60) for label in labels) or "none"
+        return [] if option else [f"Not exactly one option has that text. It lists: {listed}."]
+
+    async def _is_listing(self) -> bool:
+        focus = focus_of(await self.inputs.read_back.focus.page())
+        return focus is not None and "open" in focus.states
+
+    async def _is_closed(self) -> bool:
+        return not await self._is_listing()
+
+    async def _search(self, text: str) -> tuple[Element | None, list[Element]]:
+        """Among the options of a list that a page draws itself, once they have stopped moving."""
+        options: list[Element] = []
+
+        async def at_rest() -> Element | None:
+            nonlocal options
+            earlier, found = options, await self.inputs.desktop.reader.options(None)
+            options = [each for each in found if each.role == "option"]
+            option = _only_match(text, options) if options == earlier else None
+            # One that is half scrolled away may have a button under its centre.
+            on_top = option and await self.inputs.desktop.reader.element_at(option.centre)
+            return option if option and on_top and on_top.handle == option.handle else None
+
+        if not (option := await polled(at_rest, 0.05)):
+            await self.inputs.perform(Typing.plain(text), Guard.NONE)
+            if await polled(at_rest, _SEARCH_SECONDS):
+                await self.inputs.desktop.settle()
+                option = await polled(at_rest, _LIST_SECONDS)
+        return option, options
+
+
+def _only_match(text: str, options: list[Element]) -> Element | None:
+    exact = [each for each in options if each.label == text]
+    matches = exact or [each for each in options if is_same_value(text, each.label)]
+    return matches[0] if len(matches) == 1 else None

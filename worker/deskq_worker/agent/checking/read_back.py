@@ -1,0 +1,166 @@
+"""Keeps the promise that a field which holds something else stops the form, and the job."""
+
+from collections.abc import Collection, Sequence
+
+from deskq_schemas.entry import Entry
+from deskq_schemas.job import Ending, JobError
+from deskq_worker.agent.checking.answers import Answers
+from deskq_worker.agent.checking.entries import Entries
+from deskq_worker.agent.checking.entry import WatchedEntry
+from deskq_worker.agent.checking.focus import Focus
+from deskq_worker.agent.checking.news import News
+from deskq_worker.agent.checking.polling import polled
+from deskq_worker.agent.checking.presses import Press
+from deskq_worker.agent.checking.sending import Refused, Sends
+from deskq_worker.agent.secrets import Secrets
+from deskq_worker.desktop.elements import Edges, Element, Page, Reader
+from deskq_worker.desktop.protocol import NotPerformed
+
+_MOST_ENTRIES = 200
+_SILENT_SECONDS = 10
+
+_MEND = "Nothing can be sent until that is mended."
+_OR_ACCEPT = "If it is right as it is, call accept_value."
+_HELD_BACK = "The form was held back, and has not been sent since."
+_UNANSWERED = "The page has not answered yet. Do not send it again."
+_NO_ANSWER = "The page showed no answer to the last form that was sent."
+
+
+class ReadBack:
+    def __init__(
+        self, reader: Reader, secrets: Secrets, row_values: Collection[str], may_accept: bool
+    ) -> None:
+        self.reader, self.row_values = reader, row_values
+        self.entries = Entries(reader, row_values)
+        self.focus, self._news = Focus(reader), News(secrets)
+        self.answers = Answers(reader, self.focus, self._news)
+        self._secrets = secrets
+        self._way_out = _OR_ACCEPT if may_accept else ""
+        self._told: list[WatchedEntry] = []
+        """The differences that are known to whoever decides."""
+        self._is_held_back = False
+        """Whether a form was refused, and has not been sent since."""
+        self._objection: JobError | None = None
+
+    @property
+    def records(self) -> list[Entry]:
+        """Where there are too many, those that say most are kept."""
+        entries = self.entries.all
+        kept = sorted(entries, key=lambda each: each.state == "same")[:_MOST_ENTRIES]
+        return [each.record(self._secrets) for each in entries if each in kept]
+
+    @property
+    def has_unread(self) -> bool:
+        return any(entry.state == "unread" for entry in self.entries.all)
+
+    def new_differences(self) -> str | None:
+        """In words, those that have not been told yet."""
+        found = [each for each in self.entries.differences if not each.is_searching]
+        new, self._told = [each for each in found if each not in self._told], found
+        return self._with_advice(new) if new else None
+
+    def _with_advice(self, differences: Sequence[WatchedEntry]) -> str:
+        return f"{self._in_words(differences)} {_MEND} {self._way_out}".strip()
+
+    def _in_words(self, differences: Sequence[WatchedEntry]) -> str:
+        return " ".join(entry.difference(self._secrets) for entry in differences[:5])
+
+    async def clear_to_send(self, sends: Sends) -> Page | None:
+        """Read every field again, and return the page in full. Raises unless all are right."""
+        page = None
+
+        async def has_answered() -> bool:
+            nonlocal page
+            if page := await self.focus.page(in_full=True):
+                self.entries.find_again(page)
+            silent = await self.entries.read_again()
+            return page.handle not in silent if page else not silent
+
+        if not await polled(has_answered, _SILENT_SECONDS):
+            raise NotPerformed("the application does not answer, so its fields cannot be checked")
+        if page and sends is Sends.YES and self.entries.in_form:
+            self.entries.call_in_debts(page)
+        here = (page or self.focus.last_page or Page("")).handle
+        if in_the_way := [e for e in self.entries.differences if e.is_watched or e.page == here]:
+            self._told, self._is_held_back = in_the_way, self._is_held_back or sends is Sends.YES
+            problem = self._with_advice(in_the_way)
+            raise Refused(f"that could send the form, so it was not done. {problem}")
+        return page
+
+    async def require_first_press(self, target: Element | None) -> None:
+        await self.answers.require_first_press(target, self._has_unsent_values)
+
+    @property
+    def _has_unsent_values(self) -> bool:
+        return any(not entry.is_sent for entry in self.entries.in_form)
+
+    async def note_sent(self, sends: Sends, target: Element | None, page: Page | None) -> None:
+        """`page` is as it was just before."""
+        values, is_fresh = [entry.meant for entry in self.entries.in_form], self._has_unsent_values
+        self.entries.note_sent(sends, target)
+        self._is_held_back = False
+        if sends is not Sends.YES or page is None:
+            return
+        self.answers.press = self._objection = None
+        is_button = target and not target.is_field and page.texts
+        if (values or is_button) and not (target and "tool" in target.states):
+            await self.answers.note_press(Press(target, page, values, is_fresh))
+
+    async def review(self, changes: Sequence[Edges], ends_turn: bool) -> list[str]:
+        """After an action: read again, and say what there is to say."""
+        page = await self.answers.listen()
+        self.answers.note_reaction(changes, ends_turn)
+        await self.entries.read_again()
+        return [*self._news.tell(page, ends_turn), *[_UNANSWERED] * self.answers.is_owed]
+
+    async def objection_to_done(self) -> str | None:
+        """Why the job cannot complete. `NotPerformed` if there is an answer yet to be seen."""
+        await self.answers.require_seen()
+        await self.entries.read_again()
+        self._objection, self._told = None, self.entries.differences
+        if self._told:
+            return self._with_advice(self._told)
+        press = self.answers.press
+        page = await self.focus.page(in_full=True) if press and press.is_fresh else None
+        if self._is_held_back:
+            self._objection = JobError(code="wrong_value", message=_HELD_BACK)
+        elif press and page and (refusal := press.refusal_in(page)):
+            message = self._secrets.hide_in_reading(refusal)
+            self._objection = JobError(code="rejected", message=message)
+        return f"{self._objection.message} {self._way_out}".strip() if self._objection else None
+
+    @property
+    def warnings(self) -> list[str]:
+        return [_NO_ANSWER] * self.answers.is_owed
+
+    def accept(self, reason: str) -> str | None:
+        """What has been accepted, in words."""
+        if accepted := self.entries.accept(reason):
+            return self._in_words(accepted)
+        if (objection := self._objection) is None:
+            return None
+        self._forget_sends()
+        return objection.message
+
+    def _forget_sends(self) -> None:
+        self.answers.press, self._is_held_back, self._objection = None, False, None
+
+    async def note_takeover(self) -> None:
+        """Whatever a person has made of a field is theirs to decide."""
+        earlier = {entry: entry.field and entry.field.value for entry in self.entries.watched}
+        await self.entries.read_again()
+        self.entries.forgive_debts()
+        for entry, value in earlier.items():
+            if entry.is_open and (
+                not entry.is_watched or (entry.field and entry.field.value != value)
+            ):
+                entry.state, entry.reason = "accepted", "A person had the desktop."
+        self._forget_sends()
+
+    def explained(self, ending: Ending) -> Ending:
+        """A job that has gone in circles or run out of steps may have a better reason."""
+        if not (ending.error and ending.error.code in ("stuck", "step_limit")):
+            return ending
+        if differences := self.entries.differences:
+            return Ending.failure("wrong_value", self._in_words(differences), ending.answer)
+        return ending.model_copy(update={"error": self._objection or ending.error})
