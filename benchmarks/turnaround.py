@@ -23,7 +23,7 @@ def gaps(application, thinking, **settings):
         task, arrived = request.texts[0], time.time() - (time.monotonic() - request.received_at)
         if task in useful:
             return done()
-        is_useful = any(application.clerk.plan(View(request)))
+        is_useful = any(application.clerk.plan(View(request, fills=False)))
         time.sleep(thinking)
         if is_useful:
             useful[task] = arrived

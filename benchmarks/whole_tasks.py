@@ -13,6 +13,7 @@ from benchmarks.timed_rows import PHASES, rows_through_deskq, rows_through_plain
 from deskq_worker.agent.replay.recipe import ROWS_TO_LEARN
 from tests.support.office.applications import Invoices, Receipts, Workbooks
 from tests.support.processes import Process
+from tests.support.release import release_at
 
 APPLICATIONS = {"invoices": Invoices, "receipts": Receipts, "workbooks": Workbooks}
 # Replay gets a model that makes one call a turn, which is the harder case.
@@ -25,6 +26,10 @@ MOST_REQUESTS = {
     ("invoices", "full"): 2,
     ("receipts", "full"): 0,
 }
+MOST_REQUESTS_WITH_FILL_FIELD = 6
+MOST_READING_SHARE = 0.1
+# With reading turned off, `full` would run as `checked`, so the baseline is a worker from before.
+BEFORE_READING = "f352bd7"
 MODES = "plain", *ACTIONS_PER_TURN
 THINKING = 2
 
@@ -39,19 +44,23 @@ def parse_options():
     add("--rows", type=int, default=30, help="for each of deskq's modes")
     add("--plain-rows", type=int, default=2, help="its sleeps are fixed, so a few are enough")
     add("--thinking", type=float, default=THINKING, help="the model's seconds for a request")
+    add("--typing", action="store_true", help="the model clicks and types, with no fill_field")
+    add("--reading-cost", action="store_true", help="time the same rows with nothing read back")
     add("--busy", action="store_true", help="keep two cores busy meanwhile")
     add("--verbose", type=Path, metavar="FOLDER", help="print steps, and save screenshots here")
-    return parser.parse_args()
+    options = parser.parse_args()
+    options.typing |= options.reading_cost  # so that both sides take the same steps
+    return options
 
 
-def run(mode, application, options):
+def run(mode, application, options, **settings):
     count = min(options.rows, options.plain_rows) if mode == "plain" else options.rows
     # Every mode gets the same rows, and so the same routes.
     values = [application.row(index) for index in range(count)]
     application.clear()
     if mode == "plain":
         return list(rows_through_plain_loop(application, values))
-    worker = application.fleet.worker(DESKQ_ACTIONS_PER_TURN=ACTIONS_PER_TURN[mode])
+    worker = application.fleet.worker(DESKQ_ACTIONS_PER_TURN=ACTIONS_PER_TURN[mode], **settings)
     inspect = options.verbose and partial(show_row, options.verbose / mode, itertools.count(1))
     replay = mode if mode in REPLAYED else None
     if replay and not application.fleet.client.recipes():
@@ -98,6 +107,8 @@ def report_rows(mode, rows, options):
         report(f"  ended as {ending}", count, "none", met=False)
     is_web = options.application == "invoices"
     most_requests = MOST_REQUESTS.get((options.application, mode))
+    if is_web and mode == "several" and not options.typing:
+        most_requests = MOST_REQUESTS_WITH_FILL_FIELD
     most_wasted = (2 if options.busy else 0) if is_web and mode == "one" else None
     report_count("  requests", [row.requests for row in rows], most_requests)
     if mode in REPLAYED:
@@ -124,6 +135,19 @@ def report_ratio(mode, rows, plain_rows, options):
     report("  time, deskq / plain loop", f"{ratio:.2f}", *target)
 
 
+def report_reading_cost(results, options):
+    with new_fleet() as fleet:
+        application = APPLICATIONS[options.application](fleet, options.thinking)
+        worker_settings = release_at(BEFORE_READING, fleet.folder / "before").settings
+        for mode in filter(results.__contains__, ACTIONS_PER_TURN):
+            rows, unread = results[mode], run(mode, application, options, **worker_settings)
+            report_rows(f"{mode}, with nothing read", unread, options)
+            share = 1 - seconds_a_row(unread) / seconds_a_row(rows)
+            more = median(row.requests for row in rows) - median(row.requests for row in unread)
+            report("  reading's share of a row", f"{share:.1%}", "10%", share <= MOST_READING_SHARE)
+            report("  requests that reading adds", f"{more:g}", "none", more <= 0)
+
+
 def seconds_a_row(rows):
     return median(row.seconds for row in rows)
 
@@ -138,6 +162,7 @@ def main():
     options, results = parse_options(), {}
     with new_fleet() as fleet:
         application = APPLICATIONS[options.application](fleet, options.thinking)
+        application.clerk.fills = not options.typing
         if options.busy:
             keep_busy(fleet)
         for mode in filter(options.modes.__contains__, MODES):
@@ -145,6 +170,8 @@ def main():
             report_rows(mode, rows, options)
             if mode != "plain" and "plain" in results:
                 report_ratio(mode, rows, results["plain"], options)
+    if options.reading_cost:
+        report_reading_cost(results, options)
     finish()
 
 
