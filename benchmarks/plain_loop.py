@@ -77,7 +77,7 @@ def main(task, waits, on_cue):
                 model="scripted", messages=messages, tools=TOOLS, parallel_tool_calls=False
             )
         reply = completion.choices[0].message
-        if not reply.tool_calls:
+        if not reply.tool_calls or reply.tool_calls[0].function.name == "done":
             return
         call = reply.tool_calls[0]
         perform(call.function.name, json.loads(call.function.arguments))
