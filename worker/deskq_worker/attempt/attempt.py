@@ -225,12 +225,12 @@ class Attempt:
         failed = self._agent and self._agent.failed_checks
         checks = outcome.checks or (failed.checks if failed else [])
         report = self._replay and self._resources.recipes.report(self._replay, usage)
-        more: dict[str, object] = {
+        more = {
             "retries": effort.retries,
             "checks": checks,
+            "entries": self._agent.executor.read_back.records if self._agent else [],
             "replay_report": report,
         }
-        more["entries"] = self._agent.executor.read_back.records if self._agent else []
         ending = await self._profile.saved_after(outcome.model_copy(update=more))
         # A finish that got through but lost its reply finds the lease gone when it is repeated.
         with suppress(LeaseLost):

@@ -114,13 +114,13 @@ class NonInputActions:
             ending = ending.model_copy(update={"checks": checks})
             return Result("failed", f"the task is not finished. {failures}", failed_checks=ending)
         output = done.output if isinstance(done, DoneWithOutput) else None
-        ending = Ending(status="completed", answer=done.summary, output=output, checks=checks)
         warnings = self.read_back.warnings
         if names := self.secrets.masked_in(output):
             warnings.append(_MASKED.format(names=", ".join(names)))
-        return Result(
-            "done", "the job is over.", ending=ending.model_copy(update={"warnings": warnings})
+        ending = Ending(
+            status="completed", answer=done.summary, output=output, checks=checks, warnings=warnings
         )
+        return Result("done", "the job is over.", ending=ending)
 
     def _excerpt(self, text: str, most: int = _RESULT_CHARACTERS) -> str:
         text = self.secrets.hide(text)
