@@ -4,6 +4,7 @@ import asyncio
 from asyncio import gather
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import chain, groupby
 
 from deskq_worker.desktop.elements import Edges, Element, Page, Point, Unresponsive
 from deskq_worker.desktop.reading.browsers import BrowserWindow
@@ -46,7 +47,9 @@ class AtspiReader:
         return await window.element_at(x, y) if window else None
 
     async def again(self, handles: Sequence[str]) -> list[Element | None]:
-        return await gather(*map(self._again, handles))
+        groups = groupby(map(str.split, handles), lambda parts: parts[:2])
+        found = await gather(*(self._again(Node(self.bus, *at), list(each)) for at, each in groups))
+        return list(chain.from_iterable(found))
 
     async def options(self, select: str | None) -> list[Element]:
         if select:
@@ -60,12 +63,11 @@ class AtspiReader:
             return None
         return await Transcriber(self._describer, with_fields).text_of(await window.showing())
 
-    async def _again(self, handle: str) -> Element | None:
-        app, path, *address = handle.split()
-        node = Node(self.bus, app, path)
-        if address:
-            return await Sheet(node, self._describer).cell(*address)
-        return await self._describer.element(node)
+    async def _again(self, node: Node, handles: Sequence[list[str]]) -> list[Element | None]:
+        """A cell's handle is that of its sheet, and then its address."""
+        if all(len(parts) > 2 for parts in handles):
+            return await Sheet(node, self._describer).cells([parts[2] for parts in handles])
+        return [await self._describer.element(node)] * len(handles)
 
     async def _active_window(self) -> Window | None:
         """That of the first application to claim it, so that no other can hold the answer up."""

@@ -28,23 +28,21 @@ class BrowserWindow(Window):
     """Whether each run of text is a node of its own, as in Chromium."""
 
     async def page(self, in_full: bool) -> Page:
-        document, focus = await gather(self._document(), self._focused())
-        if document is None:
-            return Page(self.node.handle, focus=focus)
+        page, focus = await gather(self._without_focus(in_full), self._focused())
+        return replace(page, focus=focus)
+
+    async def _without_focus(self, in_full: bool) -> Page:
+        if (document := await self._document()) is None:
+            return Page(self.node.handle)
         facts, box, invalid, messages = await gather(
             document.call("Document.GetAttributes"),
             self._box(document),
             document.matches(CONTROLS, Flag.INVALID_ENTRY, MOST_MESSAGES),
             document.matches(MESSAGES),
         )
-        page = Page(
-            document.handle,
-            (facts or {}).get("URI") or (facts or {}).get("DocURL"),
-            box,
-            focus,
-            await self._texts(messages),
-            await self._elements(invalid),
-        )
+        address = (facts or {}).get("URI") or (facts or {}).get("DocURL")
+        texts, fields = await gather(self._texts(messages), self._elements(invalid))
+        page = Page(document.handle, address, box, messages=texts, invalid=fields)
         return await self._in_full(page, document) if in_full else page
 
     async def _in_full(self, page: Page, document: Node) -> Page:

@@ -2,14 +2,18 @@
 
 import asyncio
 from collections import Counter
-from typing import Any, Self
+from collections.abc import Awaitable, Callable, Hashable
+from typing import Any, Self, TypeVar, cast
 
 from dbus_fast import Message, MessageType
 from dbus_fast.aio import MessageBus
 
 from deskq_worker.desktop.elements import Unresponsive
 
+Value = TypeVar("Value")
+
 ROOT = "/org/a11y/atspi/accessible/root"
+_MOST_REMEMBERED = 2_000
 
 
 class Bus:
@@ -17,6 +21,8 @@ class Bus:
         self._connection = connection
         self._awaited = Counter[str]()
         self._pings: dict[str, asyncio.Task[Any]] = {}
+        self.memory: dict[Hashable, Any] = {}
+        """What stays as it is for as long as a node lasts."""
 
     @classmethod
     async def at(cls, address: str) -> Self:
@@ -42,6 +48,13 @@ class Bus:
             self._awaited[app] -= 1
         is_answer = reply.message_type is MessageType.METHOD_RETURN and reply.body
         return reply.body[0] if is_answer else None
+
+    async def remembered(self, subject: Hashable, find: Callable[[], Awaitable[Value]]) -> Value:
+        if subject not in self.memory:
+            if len(self.memory) > _MOST_REMEMBERED:
+                self.memory.clear()
+            self.memory[subject] = await find()
+        return cast(Value, self.memory[subject])
 
     def shun_those_awaited(self) -> None:
         """Until each answers again, so that a hung one costs one deadline and no more."""

@@ -2,6 +2,7 @@
 
 import re
 from asyncio import gather
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -14,7 +15,6 @@ from deskq_worker.desktop.reading.vocabulary import Flag, Kind
 
 _ADDRESS = re.compile(r"\b([A-Z]{1,3})(\d+)\b")
 _MOST_CELLS = 2_000
-_misplacements: dict[str, int] = {}
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,11 @@ class Sheet:
         is_focused = await self.table.flags() & Flag.FOCUSED
         return Element(self.table.handle, "sheet", await self.table.name()) if is_focused else None
 
-    async def cell(self, address: str) -> Element | None:
-        edited = await self._edited()
-        return edited if edited and edited.label == address else await self._stored(address)
+    async def cells(self, addresses: Sequence[str]) -> list[Element | None]:
+        edited, *stored = await gather(self._edited(), *map(self._stored, addresses))
+        return [
+            edited if edited and cell and edited.label == cell.label else cell for cell in stored
+        ]
 
     async def text(self) -> str:
         """The rows in view, each after its number."""
@@ -86,10 +88,8 @@ class Sheet:
         return self.describer.placed(cell, (left, top + shift, right, bottom + shift))
 
     async def _misplacement(self) -> int:
-        if self.table.handle not in _misplacements:
-            windows = (each.node for each in await lineage(self.table) if each.kind == Kind.FRAME)
-            _misplacements[self.table.handle] = await misplacement(next(windows, self.table))
-        return _misplacements[self.table.handle]
+        windows = (each.node for each in await lineage(self.table) if each.kind == Kind.FRAME)
+        return await misplacement(next(windows, self.table))
 
 
 def _position(address: str) -> tuple[int, int]:

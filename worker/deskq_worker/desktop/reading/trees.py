@@ -54,15 +54,23 @@ async def deepest_at(root: Node, x: int, y: int) -> Node:
 
 
 async def lineage(node: Node) -> list[Found]:
-    """The node, and its nearest ancestors."""
-    nodes = [node]
-    while len(nodes) < _MOST_ANCESTORS and (parent := await nodes[-1].parent()):
-        nodes.append(parent)
-    return await gather(*map(identified, nodes))
+    """The node, and its nearest ancestors. Their flags may be out of date."""
+
+    async def climb() -> list[Found]:
+        nodes = [node]
+        while len(nodes) < _MOST_ANCESTORS and (parent := await nodes[-1].parent()):
+            nodes.append(parent)
+        return await gather(*map(identified, nodes))
+
+    return await node.bus.remembered(("lineage", node), climb)
 
 
 async def misplacement(window: Node) -> int:
     """LibreOffice 7 places all that is below its menu bar as if the bar were not there."""
+    return await window.bus.remembered(("misplacement", window), lambda: _misplacement(window))
+
+
+async def _misplacement(window: Node) -> int:
     panes = [each for each in await window.children() if await each.kind() == Kind.ROOT_PANE]
     for part in await window.children() if panes else ():
         for bar in [part, *await part.children()]:

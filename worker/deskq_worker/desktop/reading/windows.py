@@ -21,8 +21,6 @@ from deskq_worker.desktop.reading.vocabulary import CONTROLS, MESSAGES, Flag, Ki
 MOST_CONTROLS = 150
 MOST_MESSAGES = 20
 _BARS = Kind.MENU_BAR, Kind.TOOL_BAR
-_sheets: dict[str, Sheet] = {}
-"""The one that each window showed last."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,8 @@ class Window:
 
     async def page(self, in_full: bool) -> Page:
         # The walk through Calc's bars and panels would cost more than all else in a step.
-        if (known := _sheets.get(self.node.handle)) and (cell := await known.focus()):
+        known = self.node.bus.memory.get(("sheet", self.node))
+        if known and (cell := await Sheet(known, self.describer).focus()):
             return Page(self.node.handle, box=await self._box(self.node), focus=cell)
         showing = await walk(self.node, not_into=_BARS)
 
@@ -41,9 +40,7 @@ class Window:
             return [each.node for each in showing if each.kind in kinds]
 
         sheets = of_kind(Kind.DOCUMENT_SPREADSHEET)
-        sheet = await Sheet.of(sheets[0], self.describer) if sheets else None
-        if sheet:
-            _sheets[self.node.handle] = sheet
+        sheet = await self._sheet_in(sheets[0]) if sheets else None
         focus = (sheet and await sheet.focus()) or await self._focus(showing)
         messages = await self._texts(of_kind(*MESSAGES) if not sheet else ())
         page = Page(
@@ -90,6 +87,7 @@ class Window:
         line = await lineage(node)
         kinds = [each.kind for each in line]
         if Kind.DOCUMENT_SPREADSHEET in kinds:
+            await self._sheet_in(line[kinds.index(Kind.DOCUMENT_SPREADSHEET)].node)
             return Element(node.handle, "sheet")
         elements = await self._elements(each.node for each in line[: _depth_of_control(kinds)])
         dates = (each for each in elements if each.role == "date")
@@ -102,6 +100,12 @@ class Window:
         if element and Kind.TOOL_BAR in kinds and Kind.DOCUMENT_WEB not in kinds:
             return replace(element, states=element.states | {"tool"})
         return element
+
+    async def _sheet_in(self, document: Node) -> Sheet | None:
+        """It is remembered as the one that the window showed last."""
+        if sheet := await Sheet.of(document, self.describer):
+            self.node.bus.memory["sheet", self.node] = sheet.table
+        return sheet
 
     async def _plain(self, line: Sequence[Found], elements: Sequence[Element]) -> Element | None:
         return elements[0] if elements else None
