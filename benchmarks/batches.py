@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from statistics import median
 
 from benchmarks.common import finish, new_fleet, report
+from deskq_common.settings import FleetSettings
 from deskq_schemas.worker import WorkerProfile
 from deskq_store.database import Database
-from deskq_store.settings import FleetSettings
 from deskq_store.workers import Membership
 from tests.support.fleet import API_KEY
 

@@ -6,9 +6,9 @@ import sys
 from dataclasses import dataclass
 from typing import get_args
 
+from deskq_common.settings import FleetSettings
 from deskq_schemas.job import FinalStatus
 from deskq_schemas.usage import Usage
-from deskq_store.settings import FleetSettings
 from deskq_worker.settings import WorkerSettings
 from tests.support.processes import until
 

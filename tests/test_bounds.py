@@ -11,9 +11,9 @@ from openpyxl.styles import PatternFill
 
 from deskq import ApiError
 from deskq_api.bounds import Crowding
+from deskq_common.settings import FleetSettings
 from deskq_schemas import limits
 from deskq_store.database import Database
-from deskq_store.settings import FleetSettings
 from tests.support import abuse
 from tests.support.fleet import DESKQ, Run
 from tests.support.model.script import Message, Raw, ToolCall, call, click, done, say

@@ -13,10 +13,10 @@ from deskq_api.errors import error_response
 from deskq_api.reach import Reach
 from deskq_api.services import Services
 from deskq_api.sessions import bearer_token, is_from_our_page
+from deskq_common.waiting import noticed
 from deskq_schemas.api_key import ApiKey, Role
 from deskq_store.api_keys import WITHDRAWALS
 from deskq_store.errors import NotFound, Unavailable
-from deskq_store.notices import noticed
 
 WRONG_KEY = "The API key is missing or wrong. Send it as Authorization: Bearer KEY."
 WRONG_ORIGIN = (

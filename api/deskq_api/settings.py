@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from deskq_store.settings import FleetSettings
+from deskq_common.settings import FleetSettings
 
 
 class ApiSettings(FleetSettings):

@@ -10,13 +10,12 @@ from pydantic import ValidationError
 from deskq_api.access import allows
 from deskq_api.gate import until_withdrawn
 from deskq_api.services import Services
+from deskq_common.waiting import first_of, noticed
 from deskq_schemas import limits
 from deskq_schemas.base import explain
 from deskq_schemas.takeover import PersonsInput
 from deskq_store.errors import NotFound, Unavailable
 from deskq_store.live import CONTROL_SECONDS
-from deskq_store.notices import noticed
-from deskq_store.racing import first_of
 
 Closing = tuple[int, str]
 

@@ -18,9 +18,9 @@ from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 from redis.commands.core import AsyncScript
 
+from deskq_common.settings import FleetSettings
 from deskq_schemas.errors import DeskqError
 from deskq_store.errors import REFUSALS, NewerFormat, Unavailable
-from deskq_store.settings import FleetSettings
 from deskq_store.wakeups import WakeUps
 
 FORMAT = "1"

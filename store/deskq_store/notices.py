@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NoReturn, Self, TypeVar
 
+from deskq_common.waiting import noticed
 from deskq_store.database import Database, key
 from deskq_store.errors import Unavailable
 
@@ -93,11 +94,3 @@ class Notices:
         for subject in subjects:
             for event in self._waiters.get(subject, ()):
                 event.set()
-
-
-async def noticed(event: asyncio.Event, seconds: float) -> None:
-    """Wait for the next notice, but no longer than `seconds`."""
-    with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            await event.wait()
-    event.clear()

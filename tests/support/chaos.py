@@ -15,9 +15,9 @@ from pathlib import Path
 
 import deskq_store
 from deskq import ApiError
+from deskq_common.wakeups import celery_queue
 from deskq_schemas.template import render
 from deskq_store.queues import pool_queue
-from deskq_store.wakeups import celery_queue
 from tests.support.model.script import call, click, done
 from tests.support.processes import until
 from tests.support.proxy import Proxy

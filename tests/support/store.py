@@ -5,6 +5,7 @@ import secrets
 from contextlib import ExitStack
 from datetime import UTC, datetime
 
+from deskq_common.settings import FleetSettings
 from deskq_schemas.batch import BatchRequest
 from deskq_schemas.job import Ending, JobRequest
 from deskq_schemas.step import Step
@@ -15,7 +16,6 @@ from deskq_store.batches import Batches
 from deskq_store.database import Database
 from deskq_store.jobs import Idempotency, Jobs
 from deskq_store.packing import Packed
-from deskq_store.settings import FleetSettings
 from deskq_store.sweep import sweep
 from deskq_store.workers import Membership
 

@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from deskq_common.settings import FleetSettings
 from deskq_schemas.usage import Usage
-from deskq_store.settings import FleetSettings
 from deskq_worker.desktop.protocol import ImageFormat
 
 _WEB_ADDRESS = r"^https?://[^\s/]+\S*$"

@@ -10,9 +10,9 @@ from sse_starlette import EventSourceResponse, ServerSentEvent
 from deskq_api.access import open_to
 from deskq_api.gate import is_still_let_in
 from deskq_api.services import Services, Use
+from deskq_common.waiting import noticed
 from deskq_schemas.errors import DeskqError
 from deskq_store.api_keys import WITHDRAWALS
-from deskq_store.notices import noticed
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 

@@ -6,14 +6,14 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
+from deskq_common.waiting import noticed, stop
 from deskq_schemas.base import storable
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.job import Ending
 from deskq_store.errors import CancelRequested, LeaseLost
 from deskq_store.lease import Lease
 from deskq_store.live import Live
-from deskq_store.notices import Notices, noticed
-from deskq_store.racing import stop
+from deskq_store.notices import Notices
 from deskq_worker.agent.assembly import AgentConfig, Assignment, assemble
 from deskq_worker.agent.conversation.recovery import SUSPECT_KINDS, ModelFailure
 from deskq_worker.agent.failure import JobFailure

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from deskq_common.waiting import noticed
 from deskq_schemas.decision import Decision
 from deskq_schemas.step import Step
-from deskq_store.notices import Notices, noticed
+from deskq_store.notices import Notices
 from deskq_worker.agent.acting.approvals import Query
 from deskq_worker.agent.failure import JobFailure
 from deskq_worker.agent.watching import watching

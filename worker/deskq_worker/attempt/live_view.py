@@ -4,9 +4,9 @@ import asyncio
 from contextlib import suppress
 from typing import NoReturn
 
+from deskq_common.waiting import noticed
 from deskq_store.errors import Unavailable
 from deskq_store.live import Live
-from deskq_store.notices import noticed
 from deskq_worker.desktop.process.parent import DesktopProcess
 
 _REPEAT_SECONDS = 1  # for a newcomer, and to learn that everyone has gone

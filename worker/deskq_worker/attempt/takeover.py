@@ -5,13 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NoReturn
 
+from deskq_common.waiting import first_of
 from deskq_schemas.decision import Decision
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.step import Step
 from deskq_schemas.takeover import PersonsInput
 from deskq_store.errors import Unavailable
 from deskq_store.live import Live
-from deskq_store.racing import first_of
 from deskq_worker.attempt.decisions import DecisionWait
 from deskq_worker.desktop.process.parent import DesktopProcess
 from deskq_worker.desktop.protocol import Screenshot

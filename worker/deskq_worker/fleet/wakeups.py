@@ -4,8 +4,8 @@ import asyncio
 import threading
 from collections.abc import Sequence
 
+from deskq_common.wakeups import WAKE_TASK, celery_app, celery_queue
 from deskq_store.database import Database
-from deskq_store.wakeups import WAKE_TASK, celery_app, celery_queue
 
 
 class WakeUpConsumer:

@@ -7,11 +7,11 @@ import time
 from contextlib import suppress
 from typing import NoReturn
 
+from deskq_common.waiting import noticed
 from deskq_schemas.worker import ScreenSize, WorkerProfile
 from deskq_store.database import Database
 from deskq_store.errors import Conflict
 from deskq_store.memory import memory_of
-from deskq_store.notices import noticed
 from deskq_store.workers import Membership
 from deskq_worker.attempt.attempt import Attempt, GiveBack, WorkerResources
 from deskq_worker.attempt.leftovers import tidy_up

@@ -1,14 +1,15 @@
-"""Tasks that talk to Redis, and must end together."""
+"""Waiting for a notice, and for tasks that must end together."""
 
 import asyncio
 from collections.abc import Coroutine
+from contextlib import suppress
 from typing import Any, TypeVar
 
 Value = TypeVar("Value")
 
 
 async def stop(*tasks: asyncio.Task[Any]) -> None:
-    """redis-py sends through `wait_for`, which in Python 3.11 can swallow one cancellation."""
+    """Libraries wait through `wait_for`, which in Python 3.11 can swallow one cancellation."""
     while running := [task for task in tasks if task.cancel()]:
         await asyncio.wait(running, timeout=1)  # more than a desktop call takes to abort
 
@@ -20,3 +21,11 @@ async def first_of(*work: Coroutine[Any, Any, Value]) -> Value:
         return next(task for task in tasks if task.done()).result()
     finally:
         await stop(*tasks)
+
+
+async def noticed(event: asyncio.Event, seconds: float) -> None:
+    """Wait for the next notice, but no longer than `seconds`."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
+    event.clear()

@@ -1,0 +1,1 @@
+"""The plumbing that the API, the workers and the client share."""
