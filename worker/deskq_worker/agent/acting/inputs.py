@@ -41,6 +41,7 @@ class Inputs:
 
     async def perform(self, gesture: Gesture, guard: Guard) -> None:
         """With no check, for input that cannot send."""
+        self.read_back.focus.note_input()
         await self.desktop.perform(gesture, guard)
         self.has_acted = True
         self.read_back.answers.note_input()
@@ -141,9 +142,9 @@ class Inputs:
             await self._require_current(gesture, guard)
             await self.leave_and_return(field)
             page, guard = await read_back.clear_to_send(sends), Guard.NONE
-        entry = entries.at(focus_of(page))
-        if gesture == Clicking(gesture.points) and target and entry and entry.is_in_form:
-            page = await self._click_once_left(gesture.points, target, sends, guard)
+        entry = entries.at(focus := focus_of(page))
+        if gesture == Clicking(gesture.points) and target and focus and entry and entry.is_in_form:
+            page = await self._click_once_left(gesture.points, target, focus, sends, guard)
         else:
             await self.perform(gesture, guard)
         self.may_have_sent = True
@@ -174,7 +175,7 @@ class Inputs:
 
     async def leave_and_return(self, field: Element) -> None:
         await self.tap("tab")
-        has_left = await self._await_leaving(field.handle, _TAB_SECONDS)
+        has_left = await self._await_leaving(field, _TAB_SECONDS)
         await self.desktop.pause(before_enter=False)  # the value may have brought up a dialog
         if has_left:
             await self.tap("shift", "tab")
@@ -188,25 +189,28 @@ class Inputs:
             raise PartlyPerformed("the field was left, to check its value, and lost the focus")
 
     async def _click_once_left(
-        self, points: tuple[Point, ...], target: Element, sends: Sends, guard: Guard
+        self, points: tuple[Point, ...], target: Element, focus: Element, sends: Sends, guard: Guard
     ) -> Page | None:
         """A field is left when the button goes down, and the click is made when it comes up. So
         there is time to read in between."""
-        (left, top, _, _), focus = target.box, focus_of(await self.read_back.reader.page())
+        left, top, _, _ = target.box
         away = replace(target, box=(left - 4, top - 4, left - 4, top - 4)).centre
         await self.perform(Pressing(points, away=away), guard)
         try:
-            await self._await_leaving(focus.handle if focus else "", _BLUR_SECONDS)
+            await self._await_leaving(focus, _BLUR_SECONDS)
             page = await self.read_back.clear_to_send(sends)
         except (Refused, NotPerformed):
-            await self.desktop.perform(Releasing(is_click=False), Guard.NONE)
+            await self.perform(Releasing(is_click=False), Guard.NONE)
             raise
-        await self.desktop.perform(Releasing(), Guard.NONE)
+        await self.perform(Releasing(), Guard.NONE)
         return page
 
-    async def _await_leaving(self, handle: str, seconds: float) -> bool:
+    async def _await_leaving(self, field: Element, seconds: float) -> bool:
         async def has_left() -> bool:
-            return not await self._has_focus(handle)
+            if field.role != "textbox" or "focused" not in field.states:  # a part of it may be
+                return not await self._has_focus(field.handle)
+            now = await self.read_back.focus.again(field)
+            return not (now and "focused" in now.states)
 
         is_left = await polled(has_left, seconds)
         await asyncio.sleep(_HANDLER_SECONDS)

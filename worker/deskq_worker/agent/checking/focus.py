@@ -41,9 +41,12 @@ class Focus:
         return page
 
     async def page_between_actions(self) -> Page | None:
-        """The reading that ended one action will do for the next, if that follows at once."""
+        """The last reading will do if it has just been made, and no input has followed it."""
         is_fresh = time.monotonic() - self._read_at < _FRESH_SECONDS
         return self._read if is_fresh else await self.page()
+
+    def note_input(self) -> None:
+        self._read_at = -math.inf
 
     def note_click(self, target: Element) -> None:
         self.last_field = target if target.is_field else None
