@@ -13,7 +13,6 @@ from benchmarks.timed_rows import PHASES, rows_through_deskq, rows_through_plain
 from deskq_worker.agent.replay.recipe import ROWS_TO_LEARN
 from tests.support.office.applications import Invoices, Receipts, Workbooks
 from tests.support.processes import Process
-from tests.support.release import release_at
 
 APPLICATIONS = {"invoices": Invoices, "receipts": Receipts, "workbooks": Workbooks}
 # Replay gets a model that makes one call a turn, which is the harder case.
@@ -28,8 +27,14 @@ MOST_REQUESTS = {
 }
 MOST_REQUESTS_WITH_FILL_FIELD = 6
 MOST_READING_SHARE = 0.1
-# With reading turned off, `full` would run as `checked`, so the baseline is a worker from before.
-BEFORE_READING = "f352bd7"
+# A worker that reads nothing would run `full` as `checked`, which is another comparison.
+TRUSTING = """
+from deskq.cli import main
+from deskq_worker.agent.checking.read_back import ReadBack
+
+ReadBack.has_unread = False
+main()
+"""
 MODES = "plain", *ACTIONS_PER_TURN
 THINKING = 2
 
@@ -45,7 +50,7 @@ def parse_options():
     add("--plain-rows", type=int, default=2, help="its sleeps are fixed, so a few are enough")
     add("--thinking", type=float, default=THINKING, help="the model's seconds for a request")
     add("--typing", action="store_true", help="the model clicks and types, with no fill_field")
-    add("--reading-cost", action="store_true", help="time the same rows with nothing read back")
+    add("--reading-cost", action="store_true", help="time each row with reading and without")
     add("--busy", action="store_true", help="keep two cores busy meanwhile")
     add("--verbose", type=Path, metavar="FOLDER", help="print steps, and save screenshots here")
     options = parser.parse_args()
@@ -53,14 +58,14 @@ def parse_options():
     return options
 
 
-def run(mode, application, options, **settings):
+def run(mode, application, options):
     count = min(options.rows, options.plain_rows) if mode == "plain" else options.rows
     # Every mode gets the same rows, and so the same routes.
     values = [application.row(index) for index in range(count)]
     application.clear()
     if mode == "plain":
         return list(rows_through_plain_loop(application, values))
-    worker = application.fleet.worker(DESKQ_ACTIONS_PER_TURN=ACTIONS_PER_TURN[mode], **settings)
+    worker = application.fleet.worker(DESKQ_ACTIONS_PER_TURN=ACTIONS_PER_TURN[mode])
     inspect = options.verbose and partial(show_row, options.verbose / mode, itertools.count(1))
     replay = mode if mode in REPLAYED else None
     if replay and not application.fleet.client.recipes():
@@ -135,17 +140,29 @@ def report_ratio(mode, rows, plain_rows, options):
     report("  time, deskq / plain loop", f"{ratio:.2f}", *target)
 
 
-def report_reading_cost(results, options):
-    with new_fleet() as fleet:
-        application = APPLICATIONS[options.application](fleet, options.thinking)
-        worker_settings = release_at(BEFORE_READING, fleet.folder / "before").settings
-        for mode in filter(results.__contains__, ACTIONS_PER_TURN):
-            rows, unread = results[mode], run(mode, application, options, **worker_settings)
-            report_rows(f"{mode}, with nothing read", unread, options)
-            share = 1 - seconds_a_row(unread) / seconds_a_row(rows)
-            more = median(row.requests for row in rows) - median(row.requests for row in unread)
-            report("  reading's share of a row", f"{share:.1%}", "10%", share <= MOST_READING_SHARE)
-            report("  requests that reading adds", f"{more:g}", "none", more <= 0)
+def report_reading_cost(mode, application, options):
+    """Each row is entered with reading and without, in turns, since the machine's speed drifts."""
+    fleet, replay = application.fleet, mode if mode in REPLAYED else None
+    settings = {"DESKQ_ACTIONS_PER_TURN": ACTIONS_PER_TURN[mode]}
+    blind = fleet.worker(deskq=(sys.executable, "-c", TRUSTING), DESKQ_READ_SCREEN=0, **settings)
+    sides = {fleet.worker(**settings): [], blind: []}
+    if replay and not fleet.client.recipes():
+        teach(application, next(iter(sides)), replay, options)
+    for index in range(options.rows + 1):
+        for worker in list(sides)[:: (-1) ** index]:
+            application.clear()
+            (row,) = rows_through_deskq(
+                application, worker, [application.row(index)], replay=replay
+            )
+            sides[worker] += [row] * bool(index)  # the first has no spare desktop
+    for (worker, rows), name in zip(sides.items(), (mode, "with nothing read"), strict=True):
+        report_rows(name, rows, options)
+        worker.stop()
+    pairs = list(zip(*sides.values(), strict=True))
+    share = median(1 - unread.seconds / read.seconds for read, unread in pairs)
+    more = median(read.requests - unread.requests for read, unread in pairs)
+    report("  reading's share of a row", f"{share:.1%}", "10%", share <= MOST_READING_SHARE)
+    report("  requests that reading adds", f"{more:g}", "none", more <= 0)
 
 
 def seconds_a_row(rows):
@@ -166,12 +183,13 @@ def main():
         if options.busy:
             keep_busy(fleet)
         for mode in filter(options.modes.__contains__, MODES):
+            if options.reading_cost and mode != "plain":
+                report_reading_cost(mode, application, options)
+                continue
             results[mode] = rows = run(mode, application, options)
             report_rows(mode, rows, options)
             if mode != "plain" and "plain" in results:
                 report_ratio(mode, rows, results["plain"], options)
-    if options.reading_cost:
-        report_reading_cost(results, options)
     finish()
 
 
