@@ -2,7 +2,7 @@ FROM python:3.12-slim-bookworm AS api
 WORKDIR /src
 COPY . .
 RUN pip install --no-cache-dir --constraint constraints.txt ".[all]" \
-    && useradd --system deskq && install -d -o deskq -m 700 /data
+    && useradd --system deskq && install -d -o deskq -m 700 /data /keys
 WORKDIR /data
 ENV DESKQ_DATA_DIR=/data DESKQ_LOG_FORMAT=json
 USER deskq

@@ -1,4 +1,15 @@
 # docker compose up --build --scale worker=4. docs/deployment.md lists what goes in .env.
+
+# Unless DESKQ_WORKER_KEY is set, the API makes one up, and shares it through a volume.
+x-with-worker-key: &with-worker-key
+  - sh
+  - -c
+  - |
+    [ "$$DESKQ_WORKER_KEY" ] || [ -s /keys/worker ] ||
+      (umask 077; head -c 24 /dev/urandom | base64 > /keys/worker)
+    DESKQ_WORKER_KEY=$${DESKQ_WORKER_KEY:-$$(cat /keys/worker)} exec "$$@"
+  - sh
+
 services:
   redis:
     image: redis:7.4
@@ -22,13 +33,15 @@ services:
 
   api:
     build: { context: ., target: api }
+    entrypoint: *with-worker-key
     command: [deskq, api, --host, 0.0.0.0, --port, "8000"]
     environment:
       DESKQ_REDIS_URL: redis://:${REDIS_PASSWORD}@redis:6379/0
       DESKQ_API_KEY: ${DESKQ_API_KEY:?Set DESKQ_API_KEY to a long random string}
       DESKQ_SECRET_KEY: ${DESKQ_SECRET_KEY:-}
+      DESKQ_WORKER_KEY: ${DESKQ_WORKER_KEY:-}
     ports: ["127.0.0.1:8000:8000"]
-    volumes: [blobs:/data]
+    volumes: [blobs:/data, worker-key:/keys]
     depends_on:
       redis: { condition: service_healthy }
     healthcheck:
@@ -42,10 +55,11 @@ services:
 
   worker:
     build: { context: ., target: worker }
+    entrypoint: *with-worker-key
     command: [deskq, worker, --virtual, 1280x800]
     environment:
-      DESKQ_REDIS_URL: redis://:${REDIS_PASSWORD}@redis:6379/0
       DESKQ_URL: http://api:8000
+      DESKQ_WORKER_KEY: ${DESKQ_WORKER_KEY:-}
       DESKQ_DESKTOP_USER: desktop
       DESKQ_PROVIDER: ${DESKQ_PROVIDER:-}
       DESKQ_DIALECT: ${DESKQ_DIALECT:-}
@@ -75,6 +89,7 @@ services:
       DESKQ_IMAGE_PIXELS: ${DESKQ_IMAGE_PIXELS:-}
       DESKQ_IMAGE_DETAIL: ${DESKQ_IMAGE_DETAIL:-}
       DESKQ_SCREENSHOTS_KEPT: ${DESKQ_SCREENSHOTS_KEPT:-}
+    volumes: [worker-key:/keys:ro]
     init: true
     shm_size: 1gb # Chromium crashes in the default 64 MB
     stop_grace_period: 15m # a job's default timeout, as SIGTERM finishes the job in hand
@@ -89,3 +104,4 @@ services:
 volumes:
   redis:
   blobs:
+  worker-key:

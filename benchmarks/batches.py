@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from statistics import median
 
 from benchmarks.common import finish, new_fleet, report
-from deskq_common.settings import FleetSettings
 from deskq_schemas.worker import WorkerProfile
 from deskq_store.database import Database
+from deskq_store.settings import ApiSettings
 from deskq_store.workers import Membership
 from tests.support.fleet import API_KEY
 
@@ -40,7 +40,7 @@ def milliseconds(call, times):
 def operations(fleet, batch):
     job = next(fleet.client.jobs(batch=batch))
     with asyncio.Runner() as runner:
-        database, name = Database(FleetSettings(redis_url=fleet.redis.url)), fleet.unique("claimer")
+        database, name = Database(ApiSettings(redis_url=fleet.redis.url)), fleet.unique("claimer")
         member = Membership(database, name, ["default"])
         facts = {"host": "", "pools": [], "model": "", "dialect": "", "virtual": True}
         runner.run(member.heartbeat(WorkerProfile(name=name, **facts)))

@@ -6,7 +6,7 @@ import sys
 from dataclasses import dataclass
 from typing import get_args
 
-from deskq_common.settings import FleetSettings
+from deskq_common.settings import Settings
 from deskq_schemas.job import FinalStatus
 from deskq_schemas.usage import Usage
 from deskq_worker.settings import WorkerSettings
@@ -22,8 +22,8 @@ MOST_SECONDS = 600
 _SDK_PREFIXES = ("OPENAI_", "ANTHROPIC_")
 # The benchmark brings its own queue and desktop.
 _NOT_OF_THE_MODEL = {
-    *FleetSettings.model_fields,
-    *("url", "apps", "keep_desktop", "reset_command", "desktop_user"),
+    *Settings.model_fields,
+    *("url", "worker_key", "redis_url", "apps", "keep_desktop", "reset_command", "desktop_user"),
 }
 
 

@@ -5,13 +5,13 @@ import secrets
 from datetime import UTC, datetime
 
 from benchmarks.common import finish, new_fleet, report
-from deskq_common.settings import FleetSettings
 from deskq_schemas.job import Ending, JobRequest
 from deskq_schemas.step import Step
 from deskq_schemas.usage import Usage
 from deskq_schemas.worker import WorkerProfile
 from deskq_store.database import Database
 from deskq_store.jobs import Jobs
+from deskq_store.settings import ApiSettings
 from deskq_store.workers import Membership
 from tests.support.model.script import click, done
 
@@ -70,7 +70,7 @@ async def simulated_worker(database, number):
 
 
 async def simulate(url):
-    databases = [Database(FleetSettings(redis_url=url)) for _ in range(SIMULATED_WORKERS)]
+    databases = [Database(ApiSettings(redis_url=url)) for _ in range(SIMULATED_WORKERS)]
     await asyncio.gather(*(simulated_worker(each, n) for n, each in enumerate(databases)))
     for database in databases:
         await database.close()

@@ -1,14 +1,14 @@
-"""Lets a worker on this machine join a running `deskq up` without being told where it is."""
+"""Lets a worker on this machine join `deskq up` without being told where it is."""
 
 from deskq.client.address import LocalFleet
-from deskq_store.database import is_answering
 from deskq_worker.settings import WorkerSettings
 
 
 def worker_settings() -> WorkerSettings:
     settings = WorkerSettings()
-    local = None if "redis_url" in settings.model_fields_set else LocalFleet.find(settings.data_dir)
-    if not (local and is_answering(local.redis_url)):
+    local = LocalFleet.find(settings.data_dir)
+    if settings.worker_key or settings.redis_url or not local:
         return settings
-    url = settings.url if "url" in settings.model_fields_set else local.url
-    return settings.model_copy(update={"redis_url": local.redis_url, "url": url})
+    if "url" in settings.model_fields_set and not local.is_at(settings.url):
+        return settings
+    return settings.model_copy(update={"url": local.url, "worker_key": local.worker_key})

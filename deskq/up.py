@@ -16,8 +16,8 @@ from deskq.cli.output import aside, out, plain, print_fields
 from deskq.client.address import LocalFleet
 from deskq.supervisor import Supervisor
 from deskq_api.server import listen
-from deskq_api.settings import ApiSettings
 from deskq_store.database import is_answering
+from deskq_store.settings import ApiSettings
 from deskq_worker.desktop.hosting.accessibility import require_bus
 from deskq_worker.desktop.hosting.programs import require_programs
 from deskq_worker.desktop.hosting.virtual import PROGRAMS
@@ -44,8 +44,9 @@ def run_fleet(desktops: int, port: int, screen: str) -> None:
     with lock, Supervisor(folder / "logs") as supervisor:
         listen("127.0.0.1", port).close()
         fleet = _plan(settings, port)
-        shared = os.environ | {"DESKQ_REDIS_URL": fleet.redis_url, "DESKQ_URL": fleet.url}
+        shared = os.environ | {"DESKQ_URL": fleet.url, "DESKQ_WORKER_KEY": fleet.worker_key}
         keys = {"DESKQ_API_KEY": fleet.api_key, "DESKQ_SECRET_KEY": fleet.secret_key}
+        keys |= {"DESKQ_REDIS_URL": fleet.redis_url, "DESKQ_WORKER_REDIS_URL": ""}
         for_workers = {name: value for name, value in shared.items() if name not in keys}
         client = Client(fleet.url, fleet.api_key, retry_seconds=0)
         names, started_at = [f"desk-{n + 1}" for n in range(desktops)], datetime.now(UTC)
@@ -85,6 +86,7 @@ def _plan(settings: ApiSettings, port: int) -> LocalFleet:
         api_key=settings.api_key or (earlier.api_key if earlier else secrets.token_urlsafe(32)),
         secret_key=earlier.secret_key if earlier else secrets.token_urlsafe(32),
         redis_url=_redis_url(earlier),
+        worker_key=earlier.worker_key if earlier else secrets.token_urlsafe(32),
     )
     _write_private(LocalFleet.path(settings.data_dir), fleet.model_dump_json(indent=2))
     return fleet

@@ -12,7 +12,8 @@ from websockets.sync.client import connect
 from deskq_api.access import declared_for
 from deskq_api.app import create_app
 from deskq_api.services import Services
-from deskq_api.settings import ApiSettings
+from deskq_schemas.protocol import PROTOCOL, PROTOCOL_HEADER
+from deskq_store.settings import ApiSettings
 from tests.support.fleet import API_KEY
 from tests.support.processes import Process, free_port, is_listening, until
 
@@ -40,10 +41,14 @@ TABLE = {
         POST /v1/webhooks/{webhook_id}/test; GET /v1/schedules; POST /v1/schedules;
         DELETE /v1/schedules/{name}; POST /v1/schedules/{name}/pause;
         POST /v1/schedules/{name}/resume; POST /v1/schedules/{name}/run""",
+    "worker": """POST /v1/fleet/heartbeat; POST /v1/fleet/claim; POST /v1/fleet/pause;
+        POST /v1/fleet/sign-off; GET /v1/fleet/key; SOCKET /v1/fleet/signals/{name};
+        POST ATTEMPT/step; POST ATTEMPT/renew; POST ATTEMPT/finish; POST ATTEMPT/give-back""",
     "attempt": """PUT ATTEMPT/screenshots/{name}; GET ATTEMPT/recipes/{screen};
         GET ATTEMPT/recipes/{screen}/content; PUT ATTEMPT/recipes/{screen}/{version}""",
     "lease_holder": """PUT ATTEMPT/files/{name}; GET ATTEMPT/inputs/{file_id}; GET ATTEMPT/secrets;
-        GET ATTEMPT/profile; PUT ATTEMPT/profile/{version}""",
+        GET ATTEMPT/profile; PUT ATTEMPT/profile/{version}; GET ATTEMPT/earlier-steps;
+        PUT ATTEMPT/frame; SOCKET ATTEMPT/input""",
 }
 DECLARED = {
     route.strip()
@@ -59,6 +64,7 @@ OPEN_TO = {
     "submit": {"anyone", "monitor", "key_holder", "read", "submit"},
     "review": {"anyone", "monitor", "key_holder", "read", "review"},
     "admin": {"anyone", "monitor", "key_holder", "read", "submit", "review", "admin"},
+    "worker": {"anyone", "monitor", "worker"},
 }
 CARELESS_ADDITIONS = """
 from fastapi import WebSocket
@@ -118,8 +124,9 @@ def test_every_route_and_socket_declares_whom_it_is_for(callers):
 
 @pytest.mark.parametrize("role", OPEN_TO)
 def test_each_role_gets_through_to_its_own_routes_and_no_others(fleet, role):
-    key = role and fleet.client.add_api_key(role, role).key
-    headers = {"Authorization": f"Bearer {key}"} if role else {}
+    pools = ["default"] if role == "worker" else None
+    key = role and fleet.client.add_api_key(role, role, pools=pools).key
+    headers = {"Authorization": f"Bearer {key}", PROTOCOL_HEADER: PROTOCOL} if role else {}
 
     def status_of(route):
         method, path = re.sub(r"\{\w+\}", "1", route).split()
@@ -134,7 +141,7 @@ def test_each_role_gets_through_to_its_own_routes_and_no_others(fleet, role):
 
     refused = {route: status for route, status in statuses.items() if status in (401, 403)}
     assert refused == {
-        route: 403 if role and audience in OPEN_TO else 401
+        route: 403 if role else 401
         for route, audience in DECLARED.items()
         if audience not in OPEN_TO[role]
     }

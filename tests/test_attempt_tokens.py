@@ -1,58 +1,45 @@
-"""What an attempt's token opens, once the job has gone on to the next attempt."""
+"""What an attempt's token opens, for how long, and how much it can store."""
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pytest
 
-from deskq_store.database import key
+from deskq_schemas import limits
+from deskq_store.lease import LATE_SECONDS
+from tests.support.by_hand import HandAttempt, HandWorker
 from tests.support.fleet import API_KEY, Fleet
-from tests.support.model.script import HANG, click
 from tests.support.processes import until
 
 
 @pytest.fixture(scope="module")
 def fleet(tmp_path_factory):
-    with Fleet(tmp_path_factory.mktemp("fleet"), DESKQ_LEASE_SECONDS=3) as fleet:
+    with Fleet(tmp_path_factory.mktemp("fleet"), DESKQ_LEASE_SECONDS=600) as fleet:
         yield fleet
 
 
 @dataclass
-class Attempt:
-    fleet: Fleet
-    job_id: str
-    number: int
-
-    @property
-    def token(self):
-        return self.fleet.redis.client.hget(key("job", self.job_id), f"upload_token:{self.number}")
-
-    def request(self, method, path, content=None, token=None):
-        url = f"/v1/attempts/{self.job_id}/{self.number}/{path}"
-        headers = {"Authorization": f"Bearer {token or self.token}"}
-        return self.fleet.http.request(method, url, content=content, headers=headers)
-
-
-@dataclass
 class Scene:
-    foreign: Attempt
-    stale: Attempt
-    current: Attempt
+    foreign: HandAttempt
+    stale: HandAttempt
+    current: HandAttempt
     routes: list[tuple[str, str]]
+
+
+def attempt_at(fleet, worker=None, **fields):
+    worker = worker or HandWorker(fleet)
+    fleet.client.submit("A task", pool=worker.name, **fields)
+    return worker.claim()
 
 
 @pytest.fixture(scope="module")
 def scene(fleet):
     """A job whose second attempt waits for approval of step 1. The first began to upload a file
     while it held the job, and finished only after the second had stored its own."""
-    desk, other = fleet.desk(), fleet.desk()
-    file_id = fleet.client.upload(b"input")
-    fields = {"secrets": {"PIN": "2024"}, "files": {"in.txt": file_id}, "approval": "each"}
-    foreign, job = other.waiting(click(), **fields), desk.submit(HANG, click(), **fields)
-    stale, current = Attempt(fleet, job.id, 1), Attempt(fleet, job.id, 2)
-    until(lambda: fleet.model.requests[job.task])
-    overtaken = threading.Event()
+    worker, file_id = HandWorker(fleet), fleet.client.upload(b"input")
+    fields = {"secrets": {"PIN": "2024"}, "files": {"in.txt": file_id}, "collect": ["*"]}
+    stale, overtaken = attempt_at(fleet, worker, **fields), threading.Event()
 
     def slowly():
         yield b"stale"
@@ -60,25 +47,25 @@ def scene(fleet):
 
     with ThreadPoolExecutor() as pool:
         late = pool.submit(stale.request, "PUT", "files/out.txt", slowly())
-        desk.kill()
-        desk.start()
-        assert fleet.client.wait(job, 60).attempt == 2
+        until(lambda: fleet.redis.client.hget(f"deskq:job:{stale.job_id}", "uploads:1"))
+        stale.post("give-back", why="Stopped.")
+        current = worker.claim()
         assert current.request("PUT", "files/out.txt", b"current").status_code == 204
         overtaken.set()
         assert late.result().status_code == 204
+    current.request("PUT", "screenshots/1", b"seen").raise_for_status()
+    current.record(asks="approval").raise_for_status()
     routes = [("GET", "secrets"), ("GET", f"inputs/{file_id}"), ("PUT", "files/other.txt")]
-    return Scene(Attempt(fleet, foreign.id, 1), stale, current, routes)
+    return Scene(attempt_at(fleet, **fields), stale, current, [*routes, ("GET", "earlier-steps")])
 
 
 def test_a_late_screenshot_does_not_replace_the_one_that_an_approver_sees(fleet, scene):
     job = fleet.client.get(scene.current.job_id)
-    seen = until(lambda: fleet.http.get(f"{job.pending.screenshot}?optional=1").content)
 
     for name in (job.pending.step, "last"):
         assert scene.stale.request("PUT", f"screenshots/{name}", b"stale").status_code == 204
 
-    assert seen.startswith(b"\x89PNG")
-    assert fleet.http.get(job.pending.screenshot).content == seen
+    assert fleet.http.get(job.pending.screenshot).content == b"seen"
     assert fleet.http.get(f"/v1/jobs/{job.id}/screenshot").status_code == 404
 
 
@@ -93,25 +80,48 @@ def test_the_holder_gets_its_secrets_and_only_its_own_inputs(fleet, scene):
 
 
 def test_a_stale_token_opens_no_secret_input_or_file(scene):
-    assert {scene.stale.request(*route).status_code for route in scene.routes} == {401}
+    assert {scene.stale.request(*route).status_code for route in scene.routes} == {403}
 
 
-def test_an_attempts_routes_take_no_token_but_its_own(scene):
+def test_an_attempts_routes_take_no_token_but_its_own(fleet, scene):
     routes = [*scene.routes, ("PUT", "screenshots/1")]
+    stored = fleet.redis.client.hget(f"deskq:job:{scene.current.job_id}", "token")
     for attempt, other in ((scene.current, scene.stale), (scene.stale, scene.current)):
-        for token in (other.token, scene.foreign.token, API_KEY):
-            assert {attempt.request(*route, token=token).status_code for route in routes} == {401}
+        for token in (other.token, scene.foreign.token, stored, API_KEY, ""):
+            impostor = replace(attempt, token=token)
+            assert {impostor.request(*route).status_code for route in routes} == {403}
 
 
-def test_a_token_is_no_key(fleet, scene):
+def test_a_token_is_no_key_and_redis_does_not_hold_it(fleet, scene):
     headers = {"Authorization": f"Bearer {scene.current.token}"}
+    stored = b"".join(path.read_bytes() for path in fleet.folder.glob("appendonlydir/*"))
 
     assert fleet.http.get(f"/v1/jobs/{scene.current.job_id}", headers=headers).status_code == 401
+    assert scene.current.job_id.encode() in stored and scene.current.token.encode() not in stored
 
 
-def test_a_token_opens_no_secret_once_its_job_has_ended(fleet, scene):
-    assert scene.foreign.request("GET", "secrets").is_success
+def test_once_its_job_has_ended_a_token_only_delivers_screenshots_and_then_expires(fleet, scene):
+    attempt = scene.foreign
+    assert attempt.request("GET", "secrets").is_success
 
-    fleet.client.wait(fleet.client.cancel(scene.foreign.job_id), 30)
+    attempt.post("finish", ending={"status": "completed"}).raise_for_status()
 
-    assert {scene.foreign.request(*route).status_code for route in scene.routes} == {401}
+    assert {attempt.request(*route).status_code for route in scene.routes} == {403}
+    assert attempt.request("PUT", "screenshots/last").status_code == 204
+    fleet.redis.client.hincrby(f"deskq:job:{attempt.job_id}", "left_at:1", -LATE_SECONDS * 1000)
+    assert attempt.request("PUT", "screenshots/last").status_code == 403
+
+
+def test_what_an_attempt_can_store_is_bounded(fleet):
+    plain, collecting = attempt_at(fleet), attempt_at(fleet, collect=["*"])
+    too_large = bytes(limits.SCREENSHOT_BYTES + 1)
+
+    files = [collecting.request("PUT", f"files/{n}").status_code for n in range(limits.UPLOADS + 1)]
+
+    assert files == [204] * limits.UPLOADS + [403]
+    assert plain.request("PUT", "files/a").status_code == 403
+    assert [plain.request("PUT", f"screenshots/{n}").status_code for n in (1, 2)] == [204, 403]
+    assert plain.request("PUT", "screenshots/1", too_large).status_code == 413
+    assert [plain.record(number).status_code for number in (2, 1)] == [403, 200]
+    fleet.redis.client.hset(f"deskq:job:{plain.job_id}", "step_bytes", limits.STEP_BYTES)
+    assert plain.record(2).status_code == 403

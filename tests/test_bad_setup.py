@@ -3,6 +3,7 @@
 import pytest
 
 from deskq import Client, Unreachable
+from tests.support.fleet import API_KEY
 from tests.support.processes import free_port
 
 VIRTUAL = ("worker", "--virtual", "800x600")
@@ -31,6 +32,10 @@ def refusal(fleet, *arguments, **settings):
         (VIRTUAL, {"OPENAI_BASE_URL": "localhost"}, "OPENAI_BASE_URL: "),
         ((*VIRTUAL, "--monitor", "2"), {}, "There is no monitor 2"),
         (("worker", "--virtual", "big"), {}, "looks like 1280x800"),
+        (VIRTUAL, {"DESKQ_WORKER_KEY": None, "DESKQ_REDIS_URL": "redis://a"}, "--role worker"),
+        (VIRTUAL, {"DESKQ_WORKER_KEY": "mistyped"}, "does not take DESKQ_WORKER_KEY"),
+        (VIRTUAL, {"DESKQ_WORKER_KEY": API_KEY}, "has the role admin, and this needs worker"),
+        (("api",), {"DESKQ_WORKER_KEY": API_KEY}, "must differ from DESKQ_API_KEY"),
         (("api",), {"DESKQ_API_KEY": None}, "Set DESKQ_API_KEY"),
         (("up",), {"PATH": "/nowhere"}, "sudo apt install redis-server xvfb openbox"),
     ],
@@ -39,11 +44,10 @@ def test_a_bad_set_up_is_named(fleet, arguments, settings, message):
     assert message in refusal(fleet, *arguments, **settings)
 
 
-@pytest.mark.parametrize("arguments", [VIRTUAL, ("api",)])
-def test_no_redis(fleet, arguments):
+def test_no_redis(fleet):
     address = f"127.0.0.1:{free_port()}"
 
-    message = refusal(fleet, *arguments, DESKQ_REDIS_URL=f"redis://:hunter2@{address}")
+    message = refusal(fleet, "api", DESKQ_REDIS_URL=f"redis://:hunter2@{address}")
 
     assert f"Redis at {address} is unavailable" in message
     assert "hunter2" not in message
@@ -68,4 +72,6 @@ def test_a_program_is_told_why_it_waits(caplog):
 
 @pytest.mark.parametrize("command", ["api", "up"])
 def test_a_port_in_use(fleet, command):
-    assert "Choose another --port" in refusal(fleet, command, "--port", fleet.port)
+    message = refusal(fleet, command, "--port", fleet.port, DESKQ_REDIS_URL=fleet.redis.url)
+
+    assert "Choose another --port" in message

@@ -3,6 +3,7 @@
 import asyncio
 import shutil
 import socket
+from contextlib import ExitStack
 
 import httpx2
 import openpyxl
@@ -11,10 +12,11 @@ from openpyxl.styles import PatternFill
 
 from deskq import ApiError
 from deskq_api.bounds import Crowding
-from deskq_common.settings import FleetSettings
 from deskq_schemas import limits
 from deskq_store.database import Database
+from deskq_store.settings import ApiSettings
 from tests.support import abuse
+from tests.support.bucket import broken_blobs
 from tests.support.fleet import DESKQ, Run
 from tests.support.model.script import Message, Raw, ToolCall, call, click, done, say
 from tests.support.processes import Process, free_port, is_listening, until
@@ -133,7 +135,7 @@ def test_a_crowd_is_served_to_the_end(fleet, path, count):
 
 @pytest.mark.parametrize(("path", "query"), [("/a/events", b""), ("/a", b"wait=0.5")])
 def test_a_request_overtakes_a_crowd_that_came_to_wait(fleet, path, query):
-    database, answered = Database(FleetSettings(redis_url=fleet.redis.url)), []
+    database, answered = Database(ApiSettings(redis_url=fleet.redis.url)), []
 
     async def answer(scope, *_):
         await database.ping()
@@ -197,18 +199,17 @@ def test_a_batch_that_would_not_fit_once_unpacked_leaves_nothing(fleet):
 
 
 def test_a_blob_store_that_cannot_be_written_is_named_and_holds_no_job(fleet, desk):
-    blobs, file_id = fleet.folder / "api-data" / "blobs", fleet.client.upload(b"a")
+    files = {"a.txt": fleet.client.upload(b"a")}
 
-    def break_it(request):
-        blobs.rename(blobs.with_name("aside"))
-        blobs.touch()
-        return done()
+    with ExitStack() as mending:
+        run = desk.run(
+            lambda _: mending.enter_context(broken_blobs(fleet)) or done(),
+            files=files,
+            collect=["*"],
+        )
+        ready = fleet.http.get("/readyz")
 
-    run = desk.run(break_it, files={"a.txt": file_id}, collect=["a.txt"])
-
-    ready = fleet.http.get("/readyz")
-    blobs.unlink()
-    blobs.with_name("aside").rename(blobs)
+    until(lambda: list(fleet.folder.glob(f"{desk.name}-data/leftovers/{run.job.id}*/a.txt")))
     assert ready.status_code == 503
     for text in (run.job.artifacts[0].problem, ready.text, fleet.api.log):
         assert "The blob store is unavailable" in text

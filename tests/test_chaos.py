@@ -11,7 +11,7 @@ def test_no_fault_loses_a_job_or_repeats_a_click(tmp_path):
     with Fleet(tmp_path, DESKQ_LEASE_SECONDS=LEASE) as fleet:
         chaos = Chaos(fleet, workers=2, seed=1)
 
-        through_restarts = chaos.run(["restart_redis"] * 2)
+        through_restarts = chaos.run(["restart_redis", "kill_api", "restart_redis"])
         through_all = chaos.run(FAULTS)
 
         assert {job.status for job in through_restarts} == {"completed"}

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -50,7 +51,7 @@ def test_the_compose_file_is_valid_and_its_commands_run_a_job(tmp_path):
         )
         services = json.loads(config)["services"]
         assert [name for name in services if "ports" in services[name]] == ["api"]
-        assert not {"DESKQ_API_KEY", "DESKQ_SECRET_KEY"} & set(services["worker"]["environment"])
+        assert not re.search("DESKQ_API_KEY|SECRET|REDIS", json.dumps(services["worker"]))
 
         # Outside Docker, only the addresses and the desktop's user differ.
         redis_port, api_port = free_port(), free_port()
@@ -64,6 +65,7 @@ def test_the_compose_file_is_valid_and_its_commands_run_a_job(tmp_path):
             '"redis-server",': f'"redis-server", "--bind", "127.0.0.1", "--port", "{redis_port}",',
             "redis-cli": f"redis-cli -p {redis_port}",
             "$$": "$",
+            "/keys/": f"{tmp_path}/",
         }.items():
             config = config.replace(theirs, str(ours))
         for name in ("redis", "api", "worker"):
@@ -73,7 +75,11 @@ def test_the_compose_file_is_valid_and_its_commands_run_a_job(tmp_path):
             environment = clean_environment(
                 **service["environment"], PATH=path, DESKQ_DATA_DIR=data, DESKQ_APPS=apps
             )
-            process = Process(service["command"], tmp_path / f"{name}.log", environment)
+            process = Process(
+                [*(service.get("entrypoint") or ()), *service["command"]],
+                tmp_path / f"{name}.log",
+                environment,
+            )
             stack.callback(process.stop)
             kind, *check = service["healthcheck"]["test"]
             options = {"shell": kind == "CMD-SHELL", "env": environment, "capture_output": True}
@@ -102,10 +108,15 @@ def test_redis_over_tls_is_verified(tmp_path):
     tls = ["--tls-port", port, "--tls-cert-file", certificate, "--tls-key-file", key]
     with Fleet(tmp_path, redis_options=[*tls, "--tls-auth-clients", "no"]) as fleet:
         url = fleet.redis.url.replace("redis:", "rediss:").replace(str(fleet.redis.port), str(port))
-        doubter = fleet.worker(DESKQ_REDIS_URL=url, wait=False)
-        worker = fleet.worker(DESKQ_REDIS_URL=f"{url}?ssl_ca_certs={certificate}")
+        assert "certificate verify failed" in fleet.cli("api", DESKQ_REDIS_URL=url).stderr
+        fleet.api.environment["DESKQ_REDIS_URL"] = f"{url}?ssl_ca_certs={certificate}"
+        fleet.restart_api()
+        assert fleet.desk().run(done()).ending == "completed"
 
-        assert worker.run(done()).ending == "completed"
+        fleet.api.environment["DESKQ_WORKER_REDIS_URL"] = f"rediss://127.0.0.1:{port}"
+        fleet.restart_api()
+        doubter = fleet.worker(wait=False)
+
         assert doubter.popen.wait(60) == 1
         assert "certificate verify failed" in doubter.log
 
@@ -117,7 +128,13 @@ def test_the_doctor_passes_a_sound_set_up_and_warns_of_the_shared_user(fleet):
 
     assert result.returncode == 0, result.stdout + result.stderr
     assert "It hits the mark: 3 of 3 times." in result.stdout
-    for finding in ("It accepts the key", "The mouse obeys", "scripted answers", "read its keys"):
+    for finding in (
+        "It accepts the key",
+        "the worker's key",
+        "The mouse obeys",
+        "scripted answers",
+        "read its keys",
+    ):
         assert finding in result.stdout
 
 
@@ -126,7 +143,9 @@ def test_the_doctor_says_how_to_mend_each_fault(fleet):
     for name, value in risky.items():
         fleet.redis.client.config_set(name, value)
     nowhere = free_port()
-    wrong = {"DESKQ_URL": f"http://127.0.0.1:{nowhere}", "DISPLAY": f":{nowhere}"}
+    fleet.redis.client.config_set("requirepass", "")
+    wrong = {"DESKQ_REDIS_URL": f"redis://127.0.0.1:{fleet.redis.port}"}
+    wrong |= {"DESKQ_URL": f"http://127.0.0.1:{nowhere}", "DISPLAY": f":{nowhere}"}
 
     result = fleet.cli("doctor", **fleet.worker_settings() | wrong | {"OPENAI_API_KEY": "wrong"})
 
@@ -135,6 +154,7 @@ def test_the_doctor_says_how_to_mend_each_fault(fleet):
         "`appendonly yes`",
         "`appendfsync always`",
         "`maxmemory-policy noeviction`",
+        "`requirepass`",
         "set DESKQ_URL",
         "The display cannot be used",
         "Check DESKQ_MODEL",

@@ -7,7 +7,8 @@ import signal
 import pytest
 from PIL import Image
 
-from tests.support.fleet import API_KEY, Fleet, Run
+from tests.support.bucket import broken_blobs
+from tests.support.fleet import API_KEY, WORKER_KEY, Fleet, Run
 from tests.support.model.script import HANG, call, click, done
 from tests.support.model.server import KEY
 from tests.support.processes import until
@@ -190,15 +191,27 @@ def test_two_workers_share_neither_a_name_nor_a_desktop(fleet, desk):
     assert desk.run(done("Still here.")).ending == "completed"
 
 
-def test_screenshots_wait_for_the_api_even_across_a_restart_of_the_worker(fleet, other):
+def test_while_the_api_is_away_nothing_is_clicked_and_the_job_then_goes_on(fleet, other):
     def without_the_api(_):
         fleet.api.kill()
-        return click()
+        return click(200, 200)
 
-    job = other.submit(without_the_api, click(), done())
-    until(lambda: f"{job.id} Ended as completed" in other.log)
-    other.kill()
+    warnings, job = other.log.count("is away"), other.submit(click(), without_the_api, done())
+    until(lambda: other.log.count("is away") > warnings)
+    ((_, lease_end),) = fleet.redis.client.zrange("deskq:leases", 0, -1, withscores=True)
+    until(lambda: fleet.redis.client.time()[0] * 1000 > lease_end)
+    assert len(other.window.clicks) == 1
+
     fleet.restart_api()
+
+    run = Run(fleet, job)
+    assert (run.ending, run.job.attempt, len(other.window.clicks)) == ("completed", 1, 2)
+
+
+def test_screenshots_wait_for_the_blob_store_even_across_a_restart_of_the_worker(fleet, other):
+    with broken_blobs(fleet):
+        job = other.run(click(), click(), done()).job
+        other.kill()
 
     other.start()
 
@@ -213,7 +226,9 @@ def test_logs_carry_ids_and_no_key_or_image(fleet, desk):
 
     assert {line["worker"] for line in lines} == {desk.name}
     assert "Step 1: click done" in [line["message"] for line in lines if line.get("job") == job.id]
-    assert not any(text in desk.log + fleet.api.log for text in (API_KEY, KEY, PASSWORD, "base64"))
+    assert not any(
+        text in desk.log + fleet.api.log for text in (API_KEY, WORKER_KEY, KEY, PASSWORD, "base64")
+    )
 
 
 def test_the_last_screen_shows_what_an_interrupted_action_did(fleet):

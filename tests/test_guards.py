@@ -113,13 +113,6 @@ def test_a_redis_in_trouble_is_a_503_and_the_same_key_later_makes_one_job(fleet,
     assert sum(job.task == trouble for job in fleet.client.jobs()) == 1
 
 
-def test_an_upload_needs_that_attempts_token(fleet):
-    job = fleet.client.submit("Never claimed")
-
-    for path in ("screenshots/1", "files/a.txt"):
-        assert fleet.http.put(f"/v1/attempts/{job.id}/1/{path}", content=b"a").status_code == 401
-
-
 def test_no_generated_request_gets_a_5xx(fleet):
     schema = schemathesis.openapi.from_url(f"{fleet.url}/openapi.json")
     modes = list(schemathesis.GenerationMode)

@@ -1,10 +1,11 @@
-"""The providers' rules against real workers: today's, and the last release's."""
+"""The providers' rules against real workers."""
 
 import pytest
 
+from tests.support.fleet import Fleet
 from tests.support.model.providers import PROVIDERS
 from tests.support.model.script import call, click, error
-from tests.support.release import build_release
+from tests.support.release import FIRST, release_at
 
 DONE = call("done", summary="Done.", success=True)
 
@@ -30,6 +31,14 @@ def test_a_refusal_of_every_job_makes_the_worker_unhealthy_and_keeps_the_queue(f
     assert desk.run(DONE).ending == "completed"
 
 
+@pytest.fixture(scope="module")
+def careless_fleet(tmp_path_factory):
+    """The first release knew none of the rules."""
+    folder = tmp_path_factory.mktemp("first")
+    with Fleet(folder, release=release_at(FIRST, folder / "code")) as fleet:
+        yield fleet
+
+
 @pytest.mark.parametrize(
     ("dialect", "rules"),
     [
@@ -46,8 +55,8 @@ def test_a_refusal_of_every_job_makes_the_worker_unhealthy_and_keeps_the_queue(f
         ("messages", {"anthropic": "bound to a different conversation"}),
     ],
 )
-def test_the_last_release_breaks_these_rules(fleet, tmp_path_factory, dialect, rules):
-    desk = fleet.desk(DESKQ_DIALECT=dialect, **build_release(tmp_path_factory).settings)
+def test_the_rules_catch_a_worker_that_breaks_them(careless_fleet, dialect, rules):
+    fleet, desk = careless_fleet, careless_fleet.desk(DESKQ_DIALECT=dialect)
     clicks = [click(100 * n, 500) for n in range(1, 5)]
     for each in clicks:
         each.reasoning = "A thought"

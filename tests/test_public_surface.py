@@ -9,12 +9,14 @@ import pytest
 from deskq import Job, Step
 from deskq_schemas.job import STATUSES
 from tests.support import surface
-from tests.support.release import build_release
+from tests.support.release import LAST, release_at
 
 
 @pytest.fixture(scope="module")
 def released(tmp_path_factory):
-    return json.loads(build_release(tmp_path_factory).python(inspect.getsource(surface)))
+    return json.loads(
+        release_at(LAST, tmp_path_factory.mktemp("release")).python(inspect.getsource(surface))
+    )
 
 
 def test_status_keeps_the_six_values_that_polling_loops_know():

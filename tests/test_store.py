@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from deskq_schemas.usage import Usage
-from deskq_store.errors import LeaseLost
+from deskq_schemas.protocol import LeaseLost, StepReport
 from deskq_store.files import register_file
 from deskq_store.profiles import Profiles
 from deskq_store.records import job_fields
@@ -34,9 +33,12 @@ def test_a_retry_gets_the_steps_of_every_earlier_try_that_is_kept(store):
         store.run(store.jobs.retry(lease.job.id))
     lease = store.claim(member)
 
-    assert [each.tool for each in store.run(lease.earlier_steps())] == ["first", "second"]
+    assert [each.tool for each in store.run(store.jobs.earlier_steps(lease.job.id))] == [
+        "first",
+        "second",
+    ]
     store.run(store.database.run("remove", ids=[first.id]))
-    assert [each.tool for each in store.run(lease.earlier_steps())] == ["second"]
+    assert [each.tool for each in store.run(store.jobs.earlier_steps(lease.job.id))] == ["second"]
 
 
 def test_a_chunk_that_arrives_after_the_commit_adds_no_rows(store):
@@ -50,9 +52,9 @@ def test_a_chunk_that_arrives_after_the_commit_adds_no_rows(store):
 
 def test_a_step_that_arrives_after_its_outcome_does_not_erase_it(store):
     job, lease = store.submit(), store.claim(store.member())
-    store.run(lease.record(step(outcome="skipped"), acts=False, usage=Usage()))
+    store.run(lease.record(StepReport(step=step(outcome="skipped"), acts=False)))
 
-    store.run(lease.record(step(), acts=True, usage=Usage()))
+    store.run(lease.record(StepReport(step=step(), acts=True)))
 
     job = store.run(store.jobs.get(job.id))
     assert (job.acted, store.steps(job)[0].outcome) == (False, "skipped")
@@ -63,7 +65,7 @@ def test_a_claim_that_arrives_after_its_job_has_ended_takes_no_other(store):
     lease = store.claim(member)
     store.fail(lease)
 
-    assert store.run(member.claim(lease.token, "pool.default")) is None
+    assert store.claim(member, lease.token) is None
 
 
 @pytest.mark.parametrize("is_swept", [True, False])
@@ -106,9 +108,7 @@ def test_a_stale_save_of_a_profile_loses_and_so_does_one_without_its_lease(store
 
     def save(lease, started_from, blob):
         store.run(register_file(store.database, blob))
-        store.run(
-            profiles.save(lease.job.id, lease.token, started_from, name="shop", blob=blob, size=1)
-        )
+        store.run(profiles.save(lease, started_from, name="shop", blob=blob, size=1))
         return store.run(profiles.blob_of("shop"))
 
     assert save(leases[0], None, "blob_a") == "blob_a"

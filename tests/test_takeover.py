@@ -178,7 +178,7 @@ def test_the_model_asks_for_a_person_who_helps_from_a_real_browser(fleet, desk):
         until(lambda: page.wait_for_timeout(20) or "Left" in desk.window.keys)
         page.get_by_label("A message for the agent").fill("Solved.")
         press(page, "Hand back")
-        expect(page.get_by_text("Thank you.")).to_be_visible()
+        expect(page.get_by_text("Thank you.").last).to_be_visible()
 
     ((x, y, button),) = desk.window.clicks
     assert (abs(x - 960) < 4, abs(y - 540) < 4, button) == (True, True, 1)

@@ -18,8 +18,8 @@ from hypothesis.stateful import (
 
 from deskq_schemas.decision import Decision
 from deskq_schemas.job import STATUSES, Ending
-from deskq_schemas.usage import Usage
-from deskq_store.errors import CancelRequested, Conflict, LeaseLost
+from deskq_schemas.protocol import CancelRequested, Finish, GiveBack, LeaseLost, StepReport
+from deskq_store.errors import Conflict
 from deskq_store.statistics import measure_queues
 from deskq_store.sweep import remove_old, sweep
 from deskq_store.workers import Workers
@@ -168,8 +168,8 @@ class Transitions(RuleBasedStateMachine):
             for arrival, (job_id, job) in enumerate(self.expected.items())
             if job.status == "queued" and job.suits(name) and not self.is_held_back(job)
         ]
-        token = f"token-{next(self.tokens)}"
-        lease, again = (self.run(self.members[name].claim(token, "pool.a")) for _ in range(2))
+        token = f"{next(self.tokens):032}"
+        lease, again = (self.store.claim(self.members[name], token) for _ in range(2))
         if not ready:
             assert lease is again is None
             return multiple()
@@ -184,10 +184,10 @@ class Transitions(RuleBasedStateMachine):
         if job.status == "needs_input":
             return
         step = job.next_step()
-        is_recorded = self.twice(lambda: lease.record(step, acts=True, usage=Usage()))
+        is_recorded = self.twice(lambda: lease.record(StepReport(step=step, acts=True)))
         assert is_recorded == (job.token == lease.token and not job.cancel_requested)
         if is_recorded:
-            assert self.twice(lambda: lease.record(step, acts=acts, usage=Usage()))
+            assert self.twice(lambda: lease.record(StepReport(step=step, acts=acts)))
             job.steps += 1
             job.acted |= acts
             job.acted_in_attempt |= acts
@@ -198,7 +198,7 @@ class Transitions(RuleBasedStateMachine):
         if job.status == "needs_input":
             return
         step = job.next_step()
-        is_recorded = self.twice(lambda: lease.ask(step, "approval", None, Usage()))
+        is_recorded = self.twice(lambda: lease.record(StepReport(step=step, asks="approval")))
         assert is_recorded == (job.token == lease.token and not job.cancel_requested)
         if is_recorded:
             job.status, job.steps, job.asked = "needs_input", step.number, (lease, step)
@@ -214,14 +214,18 @@ class Transitions(RuleBasedStateMachine):
         self.twice(lambda: self.jobs.decide(job_id, decision, once=f"step {job.steps}"))
         lease, step = job.asked
         assert self.run(lease.renew()).decision == decision
-        self.run(lease.record(step, acts=True, usage=Usage()))
-        self.run(lease.ask(step, "approval", None, Usage()))  # a delayed copy
+        self.run(lease.record(StepReport(step=step, acts=True)))
+        self.run(lease.record(StepReport(step=step, asks="approval")))  # a delayed copy
         job.status, job.acted, job.acted_in_attempt = "running", True, True
 
     @rule(lease=leases, ending=st.sampled_from([*ENDINGS, None]))
     def finish_or_give_back(self, lease, ending):
         def let_go():
-            return lease.finish(ending, Usage()) if ending else lease.give_back("Why.", Usage())
+            return (
+                lease.finish(Finish(ending=ending))
+                if ending
+                else lease.give_back(GiveBack(why="Why."))
+            )
 
         job = self.expected[lease.job.id]
         assert self.twice(let_go) == (job.token == lease.token)

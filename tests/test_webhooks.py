@@ -12,7 +12,7 @@ from tests.support.docs import examples
 from tests.support.model.script import click, done
 from tests.support.processes import Process, clean_environment, free_port, is_listening, until
 from tests.support.receiver import Receiver
-from tests.support.store import Store
+from tests.support.store import KEY, Store
 
 
 @pytest.fixture
@@ -41,9 +41,9 @@ def test_each_event_tells_of_its_subject_as_it_was_then(fleet, desk, receive):
     fleet.client.pause_batch(fleet.client.pause_batch(batch))
     fleet.client.wait(fleet.client.decide(job, 1, "approve"))
     with Store(fleet.redis) as store:
-        member = store.member("ailing")
+        ailing = store.member("ailing").model_copy(update={"trouble": "No display."})
         for _ in range(2):
-            store.run(member.heartbeat(store.profiles["ailing"], "No display."))
+            store.run(store.workers.heartbeat(KEY, ailing))
     is_up.set()
 
     until(lambda: len(receiver.accepted) == 5 and not receiver.entry.waiting and choosy.accepted)

@@ -14,7 +14,7 @@ Audience = Literal[
     Role,  # has a key whose role allows that, or has signed in to the dashboard with one
     "key_holder",  # has any key; a session will not do
     "monitor",  # anyone, unless DESKQ_METRICS_NEED_KEY is set
-    "attempt",  # has the token of the {job_id} and {attempt} in the path, even after its lease
+    "attempt",  # a worker with the token of the {job_id} and {attempt} in the path, even if late
     "lease_holder",  # is that attempt, and still holds the job
 ]
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
@@ -37,6 +37,8 @@ def declared_for(route: RouteContext) -> Audience | None:
 
 
 def allows(role: str, wanted: Role) -> bool:
+    if "worker" in (role, wanted):  # so that no other key is ever put on a worker's machine
+        return role == wanted
     return role in (wanted, "admin") or wanted == "read"
 
 

@@ -16,6 +16,7 @@ from deskq_api.routes import (
     dashboard,
     events,
     files,
+    fleet,
     health,
     jobs,
     live,
@@ -53,12 +54,14 @@ def create_app(services: Services) -> FastAPI:
     handle_errors(app)
     # The gate checks the key. This only describes it in /docs.
     described = [Depends(HTTPBearer(auto_error=False)), NOTE_IGNORED]
+    for busiest in (attempts, fleet):  # routes are tried in turn
+        app.include_router(busiest.router)
     work = jobs, screenshots, events, live, batches, files, sheets, summary
-    fleet = workers, recipes, profiles, api_keys, webhooks, schedules
-    for keyed in (*work, *fleet):
+    upkeep = workers, recipes, profiles, api_keys, webhooks, schedules
+    for keyed in (*work, *upkeep):
         app.include_router(keyed.router, dependencies=described)
-    for other in (attempts, health, metrics, session, dashboard, reference):
+    for other in (health, metrics, session, dashboard, reference):
         app.include_router(other.router)
-    for router in (recipes.for_attempts, profiles.for_attempts, live.sockets):
+    for router in (recipes.for_attempts, profiles.for_attempts, live.for_attempts, live.sockets):
         app.include_router(router)
     return app

@@ -11,9 +11,9 @@ from datetime import timedelta
 from obstore.exceptions import BaseError
 from obstore.store import LocalStore, ObjectStore, from_url
 
-from deskq_api.settings import ApiSettings
 from deskq_schemas.errors import DeskqError
 from deskq_store.errors import NotFound, Unavailable
+from deskq_store.settings import ApiSettings
 
 log = logging.getLogger(__name__)
 

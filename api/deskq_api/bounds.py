@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import re
 import sys
 from contextlib import suppress
 
@@ -18,7 +19,9 @@ SILENT_SECONDS = 15
 
 # By the start of the path: the most bytes, and the most values of JSON.
 _BODIES = {
-    "/v1/attempts/": (limits.FILE_BYTES, math.inf),
+    "/v1/attempts/[^/]+/[^/]+/(files|profile|recipes)/": (limits.FILE_BYTES, math.inf),
+    "/v1/attempts/": (limits.SCREENSHOT_BYTES, math.inf),
+    "/v1/fleet": (limits.MIB, limits.BODY_VALUES),
     "/v1/files": (limits.FILE_BYTES, math.inf),
     "/v1/batches": (limits.BATCH_BODY_BYTES, limits.BATCH_BODY_VALUES),
     "/v1/schedules": (limits.SCHEDULE_BYTES, limits.BODY_VALUES),
@@ -88,9 +91,7 @@ class BodyLimits:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        most, most_values = next(
-            _BODIES[each] for each in _BODIES if scope["path"].startswith(each)
-        )
+        most, most_values = next(_BODIES[each] for each in _BODIES if re.match(each, scope["path"]))
         too_large = f"The body is larger than {most // limits.MIB} MiB."
         size = values = 0
 

@@ -12,7 +12,8 @@ from starlette.exceptions import HTTPException
 from deskq_api.blobs import BlobsUnavailable
 from deskq_schemas import limits
 from deskq_schemas.base import explain, storable
-from deskq_store.errors import Conflict, Invalid, LeaseLost, NotFound, QueueFull, Unavailable
+from deskq_schemas.protocol import CancelRequested, LeaseLost
+from deskq_store.errors import Conflict, Forbidden, Invalid, NotFound, QueueFull, Unavailable
 
 NOT_SENT_AS_JSON = "body: must be sent as Content-Type: application/json"
 
@@ -27,35 +28,42 @@ class ErrorBody(BaseModel):
 
 
 _STATUSES: dict[type[Exception], int] = {
+    Forbidden: 403,
+    LeaseLost: 403,
     NotFound: 404,
     Conflict: 409,
-    LeaseLost: 409,
+    CancelRequested: 409,
     Invalid: 422,
     QueueFull: 429,
     Unavailable: 503,
+    BlobsUnavailable: 503,
 }
 _CODES = {413: "too_large", 422: "invalid_request", 429: "queue_full", 503: "unavailable"}
+_FOR_WORKERS: dict[type, str] = {LeaseLost: "lease_lost", CancelRequested: "cancel_requested"}
 
 
 def error_response(
-    status: int, message: str, headers: Mapping[str, str] | None = None
+    status: int, message: str, headers: Mapping[str, str] | None = None, code: str | None = None
 ) -> JSONResponse:
-    code = _CODES.get(status) or HTTPStatus(status).name.lower()
+    code = code or _CODES.get(status) or HTTPStatus(status).name.lower()
     body = ErrorBody(error=Problem(code=code, message=storable(message)))
     retry = {"Retry-After": "1"} if status in (429, 503) else {}
     return JSONResponse(body.model_dump(), status, {**retry, **(headers or {})})
 
 
+def response_to(error: Exception) -> JSONResponse:
+    headers = {"Deskq-Trouble": "blobs"} if isinstance(error, BlobsUnavailable) else {}
+    return error_response(
+        _STATUSES[type(error)], str(error), headers, _FOR_WORKERS.get(type(error))
+    )
+
+
 def handle_errors(app: FastAPI) -> None:
     async def ours(request: Request, error: Exception) -> JSONResponse:
-        return error_response(_STATUSES[type(error)], str(error))
+        return response_to(error)
 
     for kind in _STATUSES:
         app.add_exception_handler(kind, ours)
-
-    @app.exception_handler(BlobsUnavailable)
-    async def blobs(request: Request, error: BlobsUnavailable) -> JSONResponse:
-        return error_response(503, str(error), {"Deskq-Trouble": "blobs"})
 
     @app.exception_handler(HTTPException)
     async def http(request: Request, error: HTTPException) -> JSONResponse:

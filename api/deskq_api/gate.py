@@ -1,6 +1,5 @@
 """Turns away a request or a socket that is not let in, before its body is read."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 from starlette.exceptions import HTTPException
@@ -9,12 +8,15 @@ from starlette.routing import BaseRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from deskq_api.access import allows, wanted_by
-from deskq_api.errors import error_response
+from deskq_api.errors import error_response, response_to
+from deskq_api.leases import lease_of
 from deskq_api.reach import Reach
 from deskq_api.services import Services
 from deskq_api.sessions import bearer_token, is_from_our_page
 from deskq_common.waiting import noticed
 from deskq_schemas.api_key import ApiKey, Role
+from deskq_schemas.protocol import PROTOCOL, PROTOCOL_HEADER, LeaseLost
+from deskq_schemas.version import VERSION
 from deskq_store.api_keys import WITHDRAWALS
 from deskq_store.errors import NotFound, Unavailable
 
@@ -44,15 +46,13 @@ class Gate:
             await self._admit(request)
         except HTTPException as refusal:
             return error_response(refusal.status_code, refusal.detail, refusal.headers)
-        except NotFound as error:
-            return error_response(404, str(error))
-        except Unavailable as error:
-            return error_response(503, str(error))
+        except (NotFound, Unavailable, LeaseLost) as error:
+            return response_to(error)
         return None
 
     async def _admit(self, request: HTTPConnection) -> None:
         audience, path = wanted_by(self._routes, request.scope)
-        token = bearer_token(request)
+        request.scope["path_params"] = path
         match audience:
             case "anyone":
                 pass
@@ -61,14 +61,14 @@ class Gate:
                 if needs_key and (await self._require_role(request, "read")).is_limited:
                     raise HTTPException(403, "Metrics are the whole fleet's. This key is limited.")
             case "key_holder":
-                if not await self._use.sessions.holder_of(token):
+                if not await self._use.sessions.holder_of(bearer_token(request)):
                     raise _no_key()
-            case "attempt":
-                await self._require_attempt(token, path["job_id"], path["attempt"])
-            case "lease_holder":
-                await self._require_attempt(token, path["job_id"], path["attempt"])
-                if not await self._use.jobs.accepts_token(path["job_id"], token):
-                    raise HTTPException(401, "The token does not hold this job.")
+            case "worker":
+                await self._require_worker(request)
+            case "attempt" | "lease_holder":
+                await self._require_worker(request)
+                lease = await lease_of(request)
+                request.state.step_count = await lease.check(must_hold=audience == "lease_holder")
             case role:
                 request.state.key = key = await self._require_role(request, role)
                 if key.is_limited:
@@ -93,10 +93,11 @@ class Gate:
         if batch and not await reach.has_batch(await self._use.batches.get(batch)):
             raise NotFound(f"There is no batch with the id {batch}.")
 
-    async def _require_attempt(self, token: str, job_id: str, attempt: str) -> None:
-        is_number = re.fullmatch(r"[0-9]{1,9}", attempt)
-        if not (is_number and await self._use.jobs.accepts_token(job_id, token, int(attempt))):
-            raise HTTPException(401, "The token is not this attempt's.")
+    async def _require_worker(self, request: HTTPConnection) -> None:
+        request.state.key = await self._require_role(request, "worker")
+        if (spoken := request.headers.get(PROTOCOL_HEADER, "none")[:20]) != PROTOCOL:
+            versions = f"protocol {spoken}, and the API, which is deskq {VERSION}, {PROTOCOL}"
+            raise HTTPException(426, f"This worker speaks {versions}. Install the API's version.")
 
 
 async def is_still_let_in(request: HTTPConnection, use: Services) -> bool:

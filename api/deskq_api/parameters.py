@@ -1,6 +1,5 @@
 """Parameters that several routes take."""
 
-import hashlib
 import json
 from datetime import UTC, datetime
 from typing import Annotated
@@ -12,6 +11,7 @@ from pydantic import AfterValidator, BaseModel
 from deskq_api.vault import Vault
 from deskq_schemas import limits
 from deskq_schemas.api_key import FROM_SETTINGS
+from deskq_store import records
 from deskq_store.jobs import Idempotency
 
 Limit = Annotated[int, Query(ge=1, le=limits.PAGE_ITEMS)]
@@ -46,7 +46,7 @@ IdempotencyKey = Annotated[str | None, Depends(_callers_own)]
 
 
 def digest(key: str | None) -> str | None:
-    return key and hashlib.sha256(key.encode()).hexdigest()[:32]
+    return key and records.digest(key)
 
 
 def idempotency(key: str | None, body: BaseModel, vault: Vault) -> Idempotency:

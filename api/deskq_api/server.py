@@ -12,9 +12,11 @@ from deskq_api.bounds import ImpatientProtocol
 from deskq_api.delivering import Deliverer
 from deskq_api.firing import fire_due
 from deskq_api.services import Services
-from deskq_api.settings import ApiSettings
+from deskq_common.settings import keys_in
 from deskq_schemas.errors import DeskqError
 from deskq_store.migrations import migrate
+from deskq_store.redis_users import OPEN_TO_ALL
+from deskq_store.settings import ApiSettings
 from deskq_store.sweep import every, keep_up
 
 log = logging.getLogger(__name__)
@@ -62,17 +64,23 @@ async def _keep_up(services: Services) -> None:
     await asyncio.gather(
         keep_up(services.database, services.blobs.remove_all_of),
         every(1, lambda: fire_due(services)),
+        every(10, services.redis_users.remove_unused),
         Deliverer(services).run(),
     )
 
 
 async def serve(settings: ApiSettings, host: str, port: int) -> None:
-    if not settings.api_keys:
+    if not keys_in(settings.api_key):
         raise DeskqError("The API needs a key. Set DESKQ_API_KEY to a long random string.")
+    if set(keys_in(settings.api_key)) & set(keys_in(settings.worker_key)):
+        raise DeskqError("DESKQ_WORKER_KEY must differ from DESKQ_API_KEY, which opens everything.")
     services = Services(settings)
     chores: list[asyncio.Task[None]] = []
     try:
         await services.database.open()
+        await services.redis_users.require_harmless()
+        if await services.redis_users.is_open_to_all():
+            log.warning(OPEN_TO_ALL)
         await migrate(services.database)
         listener = listen(host, port)
         server = _Server(services)

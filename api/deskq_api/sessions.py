@@ -3,19 +3,22 @@
 import hashlib
 import hmac
 import secrets
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from starlette.requests import HTTPConnection
 
-from deskq_schemas.api_key import FROM_SETTINGS, ApiKey
+from deskq_common.settings import keys_in
+from deskq_schemas.api_key import FROM_SETTINGS, WORKERS_FROM_SETTINGS, ApiKey
 from deskq_store.api_keys import ApiKeys
+from deskq_store.errors import Forbidden
+from deskq_store.settings import ApiSettings
 from deskq_store.tickets import TicketKind, Tickets
 
 LIFETIMES: dict[TicketKind, int] = {"link": 3600, "session": 12 * 3600}
 KEY_PREFIX = "deskq_"
 
 _ADMINISTRATOR = ApiKey(name=FROM_SETTINGS, role="admin")
+_WORKER = ApiKey(name=WORKERS_FROM_SETTINGS, role="worker")
 
 
 def bearer_token(request: HTTPConnection) -> str:
@@ -53,18 +56,22 @@ class Sessions:
     """A ticket is stored as a digest, so Redis holds nothing that signs anyone in. It is signed
     with a configured key, or names a stored one, so a withdrawn key takes its sessions along."""
 
-    def __init__(self, tickets: Tickets, configured: Sequence[str], stored: ApiKeys) -> None:
+    def __init__(self, tickets: Tickets, settings: ApiSettings, stored: ApiKeys) -> None:
         self._tickets = tickets
-        self._configured = configured
+        self._configured = keys_in(settings.api_key)
+        self._of_workers = keys_in(settings.worker_key)
         self._stored = stored
 
     async def holder_of(self, offered: str) -> Holder | None:
-        # Every key is compared, in constant time, so that timing tells nothing about any.
-        if sum(hmac.compare_digest(offered.encode(), key.encode()) for key in self._configured):
-            return Holder(_ADMINISTRATOR, configured=offered)
+        for role, keys in ((_WORKER, self._of_workers), (_ADMINISTRATOR, self._configured)):
+            # Every key is compared, in constant time, so that timing tells nothing about any.
+            if sum(hmac.compare_digest(offered.encode(), key.encode()) for key in keys):
+                return Holder(role, configured=offered)
         return await self._holder(key_digest(offered)) if offered.startswith(KEY_PREFIX) else None
 
     async def issue(self, kind: TicketKind, holder: Holder) -> str:
+        if holder.key.role == "worker":
+            raise Forbidden("A worker's key signs nobody in.")
         ticket = secrets.token_urlsafe(32)
         digest = _digest(ticket, holder.configured)
         await self._tickets.add(kind, digest, holder.digest, LIFETIMES[kind])

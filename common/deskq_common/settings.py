@@ -1,13 +1,14 @@
-"""Settings that the API and the workers share."""
+"""Settings that every part reads. docs/reference/settings.md explains each."""
 
 from pathlib import Path
+from typing import Annotated, Literal
 
 from platformdirs import user_data_path
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 
-class FleetSettings(BaseSettings):
+class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="DESKQ_",
         env_file=".env",
@@ -16,19 +17,13 @@ class FleetSettings(BaseSettings):
         extra="ignore",
     )
 
-    redis_url: str = Field("redis://127.0.0.1:6379/0", repr=False)
-    data_dir: Path = Field(default_factory=lambda: user_data_path("deskq"))
-    lease_seconds: float = Field(15, ge=1)
+    data_dir: Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())] = Field(
+        default_factory=lambda: user_data_path("deskq")
+    )
     keep_seconds: float = Field(7 * 24 * 3600, ge=1)
+    log_format: Literal["text", "json"] = "text"
 
-    @field_validator("redis_url")
-    @classmethod
-    def _is_redis(cls, url: str) -> str:
-        if not url.startswith(("redis://", "rediss://")):
-            raise ValueError("must start with redis:// or rediss://")
-        return url
 
-    @field_validator("data_dir")
-    @classmethod
-    def _absolute(cls, folder: Path) -> Path:
-        return folder.expanduser().absolute()
+def keys_in(setting: str) -> list[str]:
+    """The API takes several, so that one can be rotated. Others use the first."""
+    return [key.strip() for key in setting.split(",") if key.strip()]

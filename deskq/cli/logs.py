@@ -3,13 +3,8 @@
 import json
 import logging
 from datetime import UTC, datetime
-from typing import Literal
 
-from deskq.client.address import ClientSettings
-
-
-class LogSettings(ClientSettings):
-    log_format: Literal["text", "json"] = "text"
+from deskq_common.settings import Settings
 
 
 class _Formatter(logging.Formatter):
@@ -32,7 +27,7 @@ class _Formatter(logging.Formatter):
 
 def start_logging(worker: str | None = None) -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(_Formatter(LogSettings().log_format == "json", worker))
+    handler.setFormatter(_Formatter(Settings().log_format == "json", worker))
     # Libraries stay at WARNING: below that they log URLs and whole requests, images included.
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     for package in ("deskq_api", "deskq_store", "deskq_worker"):

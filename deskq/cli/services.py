@@ -41,7 +41,7 @@ def up(
 def api(host: str = "127.0.0.1", port: Port = 8000) -> None:
     """Serve the HTTP API."""
     from deskq_api.server import serve
-    from deskq_api.settings import ApiSettings
+    from deskq_store.settings import ApiSettings
 
     start_logging()
     asyncio.run(serve(ApiSettings(), host, port))
@@ -49,7 +49,7 @@ def api(host: str = "127.0.0.1", port: Port = 8000) -> None:
 
 def worker(
     name: Annotated[str | None, Option(help="This machine's name unless given.")] = None,
-    pool: Annotated[list[str] | None, Option(help="A pool to serve; repeat for more.")] = None,
+    pool: Annotated[list[str] | None, Option(help="One to serve, if not all its key's.")] = None,
     virtual: Annotated[
         str | None, Option(metavar="WxH", help="Use a private virtual desktop of this size.")
     ] = None,
@@ -66,7 +66,7 @@ def worker(
 
     options = Options(
         name=_checked_name("--name", name or socket.gethostname()[:64]),
-        pools=[_checked_name("--pool", each) for each in dict.fromkeys(pool or ["default"])],
+        pools=[_checked_name("--pool", each) for each in dict.fromkeys(pool or ())],
         virtual=parse_size(virtual) if virtual else None,
         unattended=unattended,
         monitor=monitor,

@@ -1,11 +1,11 @@
 """Where the API is, and its key: as given, from the settings, or as `deskq up` left them."""
 
+import secrets
 from pathlib import Path
 
-from platformdirs import user_data_path
 from pydantic import BaseModel, Field
-from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from deskq_common.settings import Settings
 from deskq_schemas.errors import DeskqError
 
 
@@ -16,10 +16,15 @@ class LocalFleet(BaseModel):
     api_key: str = Field(repr=False)
     secret_key: str = Field(repr=False)
     redis_url: str = Field(repr=False)
+    worker_key: str = Field(default_factory=secrets.token_urlsafe, repr=False)
 
     @staticmethod
     def path(data_dir: Path) -> Path:
-        return data_dir.expanduser() / "up.json"
+        return data_dir / "up.json"
+
+    def is_at(self, url: str) -> bool:
+        """Its keys go to its own API only."""
+        return url.rstrip("/").replace("//localhost:", "//127.0.0.1:") == self.url
 
     @classmethod
     def find(cls, data_dir: Path) -> "LocalFleet | None":
@@ -27,18 +32,9 @@ class LocalFleet(BaseModel):
         return cls.model_validate_json(path.read_bytes()) if path.is_file() else None
 
 
-class ClientSettings(BaseSettings):
-    model_config = SettingsConfigDict(
-        env_prefix="DESKQ_",
-        env_file=".env",
-        env_file_encoding="utf-8-sig",
-        env_ignore_empty=True,
-        extra="ignore",
-    )
-
+class ClientSettings(Settings):
     url: str | None = None
     api_key: str | None = Field(None, repr=False)
-    data_dir: Path = Field(default_factory=lambda: user_data_path("deskq"))
 
 
 def resolve(url: str | None, api_key: str | None) -> tuple[str, str]:
@@ -48,8 +44,7 @@ def resolve(url: str | None, api_key: str | None) -> tuple[str, str]:
     url = (url or (local.url if local else "http://127.0.0.1:8000")).rstrip("/")
     if not url.startswith(("http://", "https://")):
         raise DeskqError(f"The API's address must start with http:// or https://, unlike {url}.")
-    # The local key goes to the local API only.
-    if not api_key and local and url.replace("//localhost:", "//127.0.0.1:") == local.url:
+    if not api_key and local and local.is_at(url):
         api_key = local.api_key
     if not api_key:
         raise DeskqError("There is no API key. Run `deskq up` first, or set DESKQ_API_KEY.")

@@ -1,16 +1,14 @@
-"""HTTP to the API. Every request is safe to repeat, so all of them ride out a restart."""
+"""HTTP to the API."""
 
-import asyncio
 import json
 import logging
-import random
-import time
 from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote
 
 import httpx2
 
+from deskq_common.retrying import Away, error_in, retry_after, while_away
 from deskq_schemas.errors import DeskqError
 
 log = logging.getLogger("deskq")
@@ -34,7 +32,11 @@ class ApiError(DeskqError):
         self.code = code
 
 
-class Unreachable(DeskqError):
+class _Unavailable(ApiError, Away):
+    pass
+
+
+class Unreachable(Away):
     """The API did not answer for `retry_seconds`."""
 
 
@@ -62,42 +64,40 @@ class Connection:
             body = json.dumps(body, default=str).encode()  # str: dates and decimals
             headers["Content-Type"] = "application/json"
         given = {name: value for name, value in query.items() if value is not None}
-        away_since, pause, has_warned = None, 0.05, False
-        while True:
-            failure: DeskqError
+        has_warned = False
+
+        async def send() -> bytes:
             try:
-                response = await self._http.request(
+                reply = await self._http.request(
                     method, path, content=body, headers=headers, params=given
                 )
             except httpx2.TransportError as error:
-                failure = Unreachable(
-                    f"Cannot reach the API at {self.url} ({str(error) or type(error).__name__}). "
-                    "Start it with `deskq up`, or set DESKQ_URL."
-                )
-            else:
-                if response.is_success:
-                    return response.content
-                failure = refusal_in(response)
-                if response.status_code not in _AWAY:
-                    raise failure
-            away_since = away_since or time.monotonic()
-            if time.monotonic() - away_since >= self._retry_seconds:
-                raise failure
-            if not has_warned and time.monotonic() - away_since > _SILENT_SECONDS:
+                problem = f"{self.url} ({str(error) or type(error).__name__})"
+                advice = "Start it with `deskq up`, or set DESKQ_URL."
+                raise Unreachable(f"Cannot reach the API at {problem}. {advice}") from None
+            if not reply.is_success:
+                raise refusal_in(reply)
+            return reply.content
+
+        def tell(failure: Away, seconds: float) -> None:
+            nonlocal has_warned
+            if not has_warned and (has_warned := seconds > _SILENT_SECONDS):
                 log.warning("%s Trying for up to %g seconds.", failure, self._retry_seconds)
-                has_warned = True
-            await asyncio.sleep(random.uniform(pause / 2, pause))
-            pause = min(pause * 2, 2)
+
+        return await while_away(send, tell, self._retry_seconds)
 
     async def close(self) -> None:
         await self._http.aclose()
 
 
-def refusal_in(response: httpx2.Response) -> ApiError:
-    try:
-        error = response.json()["error"]
-        message = _WRONG_KEY if response.status_code == 401 else error["message"]
-        return ApiError(response.status_code, error["code"], message)
-    except (ValueError, LookupError, TypeError):
-        message = f"{response.url} answered {response.status_code}, and not as deskq would."
-        return ApiError(response.status_code, "unexpected_reply", message)
+def refusal_in(reply: httpx2.Response) -> ApiError:
+    status = reply.status_code
+    code, message = error_in(reply) or (
+        "unexpected_reply",
+        f"{reply.url} answered {status}, and not as deskq would.",
+    )
+    if status not in _AWAY:
+        return ApiError(status, code, _WRONG_KEY if code == "unauthorized" else message)
+    refusal = _Unavailable(status, code, message)
+    refusal.retry_after = retry_after(reply)
+    return refusal

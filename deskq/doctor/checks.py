@@ -4,6 +4,7 @@ import getpass
 import os
 import sys
 from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing
 
 import httpx2
 
@@ -17,7 +18,10 @@ from deskq_schemas.errors import DeskqError
 from deskq_store.database import Database
 from deskq_store.durability import durability_settings
 from deskq_store.memory import memory_of
+from deskq_store.redis_users import OPEN_TO_ALL, RedisUsers
+from deskq_store.settings import ApiSettings
 from deskq_worker.agent.tools.toolbox import Toolbox
+from deskq_worker.attempt.api import Api
 from deskq_worker.desktop.elements import NoReader
 from deskq_worker.desktop.hosting.displays import DesktopInUse
 from deskq_worker.desktop.hosting.host import DesktopHost
@@ -39,7 +43,7 @@ class Doctor:
         self._with_trial = with_trial
         self._settings = settings = worker_settings()
         local = LocalFleet.find(settings.data_dir)
-        self._is_local = local is not None and settings.url == local.url
+        self._local = local if local and local.is_at(settings.url) else None
         has_no_display = sys.platform == "linux" and not os.environ.get("DISPLAY")
         self._virtual = virtual or ((1280, 800) if has_no_display else None)
 
@@ -50,6 +54,8 @@ class Doctor:
             "desktop": self._desktop,
             "model": self._model,
         }
+        if self._settings.worker_key and not (self._settings.redis_url or self._local):
+            del checks["Redis"]  # a worker's machine does not know its password
         if only_model:
             checks = {"model": self._model}
         for subject, check in checks.items():
@@ -62,13 +68,16 @@ class Doctor:
                 yield subject, Finding("failed", str(error))
 
     async def _redis(self) -> AsyncIterator[Finding]:
-        database = Database(self._settings)
+        database = Database(ApiSettings(**self._local.model_dump() if self._local else {}))
         try:
             await database.open()
             found, memory = await durability_settings(database), await memory_of(database)
+            is_open = await RedisUsers(database).is_open_to_all()
         finally:
             await database.close()
         yield Finding("ok", f"{database.address} answers.")
+        if is_open:
+            yield Finding("failed", OPEN_TO_ALL)
         if memory.trouble:
             yield Finding("failed", memory.trouble)
         for name, (wanted, risk) in _DURABLE.items():
@@ -90,7 +99,11 @@ class Doctor:
         if not reply.is_success:
             raise DeskqError(f"{url} is not ready. {refusal_in(reply)}")
         yield Finding("ok", f"{url} is ready.")
-        if ClientSettings().api_key or self._is_local:  # a worker's machine has no key
+        if self._settings.worker_key:
+            async with aclosing(Api(self._settings)) as api:
+                pools = ", ".join((await api.own_key(patience=0)).pools or ["every pool"])
+            yield Finding("ok", f"It accepts the worker's key, for {pools}.")
+        if ClientSettings().api_key or self._local:
             async with AsyncClient(url, retry_seconds=0) as client:
                 live = [worker for worker in await client.workers() if worker.state != "offline"]
             yield Finding("ok", f"It accepts the key. Live workers: {len(live)}.")
@@ -130,7 +143,7 @@ class Doctor:
             )
 
     async def _model(self) -> AsyncIterator[Finding]:
-        if self._is_local and not (self._settings.model or self._settings.provider):
+        if self._local and not (self._settings.model or self._settings.provider):
             yield Finding("warning", "DESKQ_MODEL is not set in this shell, so none was checked.")
             return
         async for finding in check_model(

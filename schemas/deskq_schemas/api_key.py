@@ -6,10 +6,11 @@ from pydantic import Field, model_validator
 
 from deskq_schemas.base import Name, Record, Request, Timestamp
 
-Role = Literal["read", "submit", "review", "admin"]
+Role = Literal["read", "submit", "review", "admin", "worker"]
 
 FROM_SETTINGS = "DESKQ_API_KEY"
-"""The name that all the keys in that setting share."""
+WORKERS_FROM_SETTINGS = "DESKQ_WORKER_KEY"
+"""The names that all the keys in those settings share."""
 
 
 class ApiKeyRequest(Request):
@@ -20,10 +21,12 @@ class ApiKeyRequest(Request):
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
-        if self.name == FROM_SETTINGS:
+        if self.name in (FROM_SETTINGS, WORKERS_FROM_SETTINGS):
             raise ValueError("name: stands for the keys in that setting")
         if self.role == "admin" and (self.pools or self.profiles is not None):
             raise ValueError("role: an admin can make any key, so it cannot be limited")
+        if self.role == "worker" and (not self.pools or self.profiles is not None):
+            raise ValueError("pools: a worker's key needs them, and takes no profiles")
         return self
 
 

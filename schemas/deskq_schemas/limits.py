@@ -36,6 +36,11 @@ WEBHOOKS = 50
 SCHEDULES = 1_000
 SCHEDULE_BYTES = MIB
 
+# What one attempt may store.
+SCREENSHOT_BYTES = 20 * MIB
+UPLOADS = FILES_PER_JOB + 20  # with its profile and its recipe, and any that are sent again
+STEP_BYTES = 256 * MIB
+
 REPLY_BYTES = 8 * MIB
 REPLY_CHARACTERS = 200_000
 

@@ -40,8 +40,8 @@ def required_by(job: Mapping[str, Any]) -> list[str]:
 def offered_with(
     apps: Iterable[str], tools: Iterable[str], lacking: Iterable[str] = ()
 ) -> list[str]:
-    named = (app for app in apps if re.fullmatch(NAME_PATTERN, app))
-    return _listed(named, tools, FEATURES.keys() - lacking)
+    is_name = re.compile(NAME_PATTERN).fullmatch  # no job could ask for any other
+    return _listed(filter(is_name, apps), filter(is_name, tools), FEATURES.keys() - lacking)
 
 
 def is_feature(requirement: str) -> bool:

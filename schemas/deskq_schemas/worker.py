@@ -15,9 +15,7 @@ class ScreenSize(Record):
 class WorkerProfile(Record):
     """What a worker says of itself."""
 
-    name: str
     host: str
-    pools: list[str]
     model: str
     dialect: str
     virtual: bool
@@ -26,11 +24,15 @@ class WorkerProfile(Record):
     screen: ScreenSize | None = None
     version: str | None = None
     """Null from a worker before 0.2, which does not say what it offers either."""
-    offers: list[str] = []
-    """It takes a job only if all that the job `requires` is here."""
 
 
 class Worker(WorkerProfile):
+    name: str
+    pools: list[str]
+    offers: list[str] = []
+    """It takes a job only if all that the job `requires` is here."""
+    key: str | None = None
+    """The name of its key, unless that has been withdrawn."""
     outdated: bool = False
     """Whether its version is older than the API's."""
     state: WorkerState | str

@@ -20,9 +20,8 @@ from deskq_store.statistics import read_totals
 
 
 class Batches:
-    def __init__(self, database: Database, max_queued: int) -> None:
+    def __init__(self, database: Database) -> None:
         self._database = database
-        self._max_queued = max_queued
 
     async def submit(
         self,
@@ -59,7 +58,6 @@ class Batches:
             files=" ".join(packed.files),
             queues=list(packed.queues),
             shared=packed.shared_fields,
-            max_queued=self._max_queued,
             **asdict(idempotency),
         )
         await advance(self._database, batch_id)

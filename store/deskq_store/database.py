@@ -18,9 +18,9 @@ from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 from redis.commands.core import AsyncScript
 
-from deskq_common.settings import FleetSettings
 from deskq_schemas.errors import DeskqError
 from deskq_store.errors import REFUSALS, NewerFormat, Unavailable
+from deskq_store.settings import ApiSettings
 from deskq_store.wakeups import WakeUps
 
 FORMAT = "1"
@@ -39,7 +39,7 @@ _NEED_MEMORY = {"submit", "retry", "register_file", "stage_batch", "commit_batch
 _READ_ONLY = {
     *("get_job", "list_jobs", "list_batches", "list_results", "list_workers"),
     *("find_made", "list_profiles", "list_webhooks", "list_schedules", "list_steps"),
-    *("list_recipes", "search_jobs", "summarise", "measure_queues"),
+    *("list_recipes", "search_jobs", "check_token", "summarise", "measure_queues"),
 }
 _REFUSAL = re.compile(r"REFUSED (\w+) <(.*)>")
 
@@ -91,7 +91,7 @@ class _Patient(Redis):
 
 
 class Database:
-    def __init__(self, settings: FleetSettings) -> None:
+    def __init__(self, settings: ApiSettings) -> None:
         self.settings = settings
         self.address = urlsplit(settings.redis_url).netloc.rpartition("@")[2]
         # Short enough that a renewal stuck on a dead connection is tried again within its lease.
@@ -137,6 +137,7 @@ class Database:
         given = {name: value for name, value in arguments.items() if value is not None}
         given["format"] = FORMAT
         given["lease_ms"] = round(self.settings.lease_seconds * 1000)
+        given["max_queued"] = self.settings.max_queued
         given["keep_ms"] = round(self.settings.keep_seconds * 1000)
         with self.reaching():
             try:

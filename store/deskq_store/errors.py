@@ -1,6 +1,7 @@
 """Why the store did not do what it was asked."""
 
 from deskq_schemas.errors import DeskqError
+from deskq_schemas.protocol import CancelRequested, LeaseLost
 
 
 class Unavailable(DeskqError):
@@ -23,12 +24,8 @@ class QueueFull(DeskqError):
     pass
 
 
-class LeaseLost(DeskqError):
-    """The attempt's token no longer holds the job."""
-
-
-class CancelRequested(DeskqError):
-    """The job is being cancelled, so no further step is recorded."""
+class Forbidden(DeskqError):
+    pass
 
 
 class NewerFormat(DeskqError):
@@ -41,6 +38,7 @@ class NewerFormat(DeskqError):
 REFUSALS: dict[str, type[DeskqError]] = {
     "not_found": NotFound,
     "unavailable": Unavailable,
+    "forbidden": Forbidden,
     "conflict": Conflict,
     "invalid": Invalid,
     "queue_full": QueueFull,

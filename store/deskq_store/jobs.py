@@ -1,7 +1,7 @@
 """What a user can do with jobs. `by` is the name of their key."""
 
-import hmac
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ from deskq_schemas.decision import Decision
 from deskq_schemas.job import ErrorCode, Job, Status
 from deskq_schemas.step import Step
 from deskq_store.database import Database, key
+from deskq_store.errors import NotFound
 from deskq_store.records import Fields, Spec, job_fields, new_id, page_of, read_job
 from deskq_store.search import Search
 
@@ -23,9 +24,8 @@ class Idempotency:
 
 
 class Jobs:
-    def __init__(self, database: Database, max_queued: int) -> None:
+    def __init__(self, database: Database) -> None:
         self._database = database
-        self._max_queued = max_queued
 
     async def submit(
         self,
@@ -37,7 +37,6 @@ class Jobs:
         fields = await self._database.run(
             "submit",
             job={"id": new_id("job_"), **job_fields(spec)},
-            max_queued=self._max_queued,
             include_acted=include_acted,
             by=by,
             **asdict(idempotency or Idempotency()),
@@ -105,9 +104,7 @@ class Jobs:
         return read_job(fields)
 
     async def retry(self, job_id: str, by: str | None = None) -> Job:
-        fields = await self._database.run(
-            "retry", id=job_id, new_id=new_id("job_"), max_queued=self._max_queued, by=by
-        )
+        fields = await self._database.run("retry", id=job_id, new_id=new_id("job_"), by=by)
         return read_job(fields)
 
     async def steps(self, job: Job, after: int = 0) -> AsyncIterator[Step]:
@@ -144,12 +141,14 @@ class Jobs:
             shared = key("batch", batch or "", "shared")
             return str(sealed or await self._database.redis.hget(shared, "sealed") or "")
 
-    async def accepts_token(self, job_id: str, token: str, attempt: int | None = None) -> bool:
-        """Whether `token` holds the job now, or, given an `attempt`, was that attempt's."""
-        field = "token" if attempt is None else f"upload_token:{attempt}"
-        with self._database.reaching():
-            known = await self._database.redis.hget(key("job", job_id), field)
-        return known is not None and hmac.compare_digest(known.encode(), token.encode())
+    async def earlier_steps(self, job_id: str) -> list[Step]:
+        """Oldest first: those of the jobs that this one retries, then of its own attempts."""
+        steps: list[Step] = []
+        with suppress(NotFound):  # an earlier try may have been kept long enough
+            while job_id:
+                job = await self.get(job_id)
+                steps, job_id = [step async for step in self.steps(job)] + steps, job.retry_of or ""
+        return steps
 
 
 def _abandoned(step: Step, decided: str | None) -> Step:

@@ -46,7 +46,7 @@ class Live:
 
     async def tell_of_viewer(self, worker: str) -> None:
         with self._database.reaching():
-            await self._redis.publish(key("signal", worker), "")
+            await self._redis.publish(key("changes"), f"worker:{worker}")
 
     async def take_over(self, job_id: str, control: str, by: str) -> Job:
         """`Conflict` while someone else has control."""

@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import NoReturn, Self, TypeVar
+from typing import NoReturn, TypeVar
 
 from deskq_common.waiting import noticed
 from deskq_store.database import Database, key
@@ -19,27 +19,14 @@ _PING_SECONDS = 2
 class Notices:
     """A notice only says "read again". After a break, when some may be lost, everyone gets one."""
 
-    def __init__(self, database: Database, channel: str) -> None:
+    def __init__(self, database: Database) -> None:
         self._database = database
-        self._channel = channel
         self._waiters: defaultdict[str, set[asyncio.Event]] = defaultdict(set)
         self.is_closing = False
 
-    @classmethod
-    def of_changes(cls, database: Database) -> Self:
-        """Subjects are the ids of whatever changed."""
-        return cls(database, key("changes"))
-
-    @classmethod
-    def for_worker(cls, database: Database, name: str) -> Self:
-        """There is one subject, the empty one."""
-        return cls(database, key("signal", name))
-
     @contextmanager
-    def about(
-        self, subject: str = "", event: asyncio.Event | None = None
-    ) -> Iterator[asyncio.Event]:
-        """One `event` can serve for several subjects."""
+    def about(self, subject: str, event: asyncio.Event | None = None) -> Iterator[asyncio.Event]:
+        """A subject is the id of whatever changes. One `event` can serve for several."""
         event = event or asyncio.Event()
         self._waiters[subject].add(event)
         try:
@@ -77,7 +64,7 @@ class Notices:
 
     async def _listen_until_silent(self) -> None:
         async with self._database.redis.pubsub() as subscription:
-            await subscription.subscribe(self._channel)
+            await subscription.subscribe(key("changes"))
             while True:
                 message = await subscription.get_message(timeout=_PING_SECONDS)
                 if message is None:  # quiet, or a half-open connection?

@@ -2,6 +2,7 @@
 
 from deskq_schemas.profile import Profile
 from deskq_store.database import Database, key
+from deskq_store.lease import Lease
 from deskq_store.records import moment
 
 
@@ -21,11 +22,11 @@ class Profiles:
         return blob
 
     async def save(
-        self, job_id: str, token: str, started_from: str | None, *, name: str, blob: str, size: int
+        self, lease: Lease, started_from: str | None, *, name: str, blob: str, size: int
     ) -> None:
         """`blob` must be a registered file. It is dropped if another job has saved meanwhile."""
         given = {"started_from": started_from, "fields": {"name": name, "blob": blob, "size": size}}
-        await self._database.run("save_profile", id=job_id, token=token, **given)
+        await self._database.run("save_profile", id=lease.job_id, token=lease.token_digest, **given)
 
     async def remove(self, name: str) -> None:
         await self._database.run("remove_profile", name=name)

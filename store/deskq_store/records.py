@@ -58,6 +58,11 @@ def new_id(prefix: str) -> str:
     return f"{prefix}{secrets.token_hex(10)}"
 
 
+def digest(secret: str) -> str:
+    """Of what is long and random, or no secret, so that a quick hash is enough."""
+    return hashlib.sha256(secret.encode()).hexdigest()[:32]
+
+
 def moment(milliseconds: str | int) -> datetime:
     return _EPOCH + timedelta(milliseconds=int(milliseconds))
 

@@ -1,15 +1,17 @@
 """The list of workers, and one worker's place in it."""
 
 import json
-import secrets
-from collections.abc import Sequence
+from typing import Any
 
+from deskq_schemas.api_key import ApiKey
+from deskq_schemas.job import Job
+from deskq_schemas.protocol import Claim, Heartbeat, Member, Pause
 from deskq_schemas.version import VERSION, is_older
-from deskq_schemas.worker import Worker, WorkerProfile, WorkerState
+from deskq_schemas.worker import Worker, WorkerState
 from deskq_store.database import Database
-from deskq_store.lease import Lease
+from deskq_store.errors import Forbidden
 from deskq_store.queues import lane, pool_queue, worker_queue
-from deskq_store.records import Fields, moment, read_job
+from deskq_store.records import Fields, digest, moment, read_job
 
 
 class Workers:
@@ -26,45 +28,32 @@ class Workers:
     async def resume(self, name: str) -> None:
         await self._database.run("pause_worker", name=name)
 
+    async def heartbeat(self, key: ApiKey, beat: Heartbeat) -> dict[str, Any]:
+        """Its pools and its queues, whether it is paused, and whether it has work."""
+        pools = beat.pools or key.pools or ["default"]
+        if beyond := [pool for pool in pools if key.pools and pool not in key.pools]:
+            raise Forbidden(f"The key {key.name} is not for the pool {beyond[0]}. Check --pool.")
+        plain = [worker_queue(beat.name), *map(pool_queue, pools)]
+        queues = plain + [lane(queue, beat.offers) for queue in plain if beat.offers]
+        own = {"name": beat.name, "pools": pools, "offers": beat.offers}
+        given = {"profile": json.dumps(beat.profile.model_dump() | own), "trouble": beat.trouble}
+        found = await self._run("heartbeat", key, beat, queues=queues, key_pools=key.pools, **given)
+        return {"pools": pools, "queues": queues, **found}
 
-class Membership:
-    """One process's use of a worker's name."""
-
-    def __init__(
-        self, database: Database, name: str, pools: Sequence[str], offers: Sequence[str] = ()
-    ) -> None:
-        self._database = database
-        self._name = name
-        self._instance = secrets.token_hex(8)
-        plain = [worker_queue(name), *map(pool_queue, pools)]
-        self.queues = plain + [lane(queue, offers) for queue in plain if offers]
-
-    async def heartbeat(self, profile: WorkerProfile, trouble: str | None = None) -> bool:
-        """Stay listed, and learn whether we are paused. `Conflict` if the name is taken."""
-        reply = await self._database.run(
-            "heartbeat",
-            name=self._name,
-            instance=self._instance,
-            profile=profile.model_dump_json(),
-            queues=self.queues,
-            trouble=trouble,
-        )
-        return bool(reply["paused"])
-
-    async def claim(self, token: str, woken_by: str) -> Lease | None:
+    async def claim(self, key: ApiKey, claim: Claim) -> Job | None:
         """Take the best ready job. Asking again with the same token gives the same job."""
-        fields = await self._database.run(
-            "claim",
-            worker=self._name,
-            instance=self._instance,
-            queues=self.queues,
-            woken_by=woken_by,
-            token=token,
-        )
-        return Lease(self._database, read_job(fields), token) if fields else None
+        fields = await self._run("claim", key, claim, token=digest(claim.token))
+        return read_job(fields) if fields else None
 
-    async def sign_off(self) -> None:
-        await self._database.run("sign_off", name=self._name, instance=self._instance)
+    async def pause_itself(self, key: ApiKey, pause: Pause) -> None:
+        await self._run("pause_worker", key, pause, reason=pause.reason)
+
+    async def sign_off(self, key: ApiKey, member: Member) -> None:
+        await self._run("sign_off", key, member)
+
+    async def _run(self, script: str, key: ApiKey, member: Member, **arguments: Any) -> Any:
+        own = {"key": key.name, "name": member.name, "instance": digest(member.instance)}
+        return await self._database.run(script, **own, **arguments)
 
 
 def read_worker(fields: Fields) -> Worker:
@@ -81,6 +70,7 @@ def read_worker(fields: Fields) -> Worker:
     return Worker(
         **profile,
         outdated=is_older(profile.get("version"), VERSION),
+        key=fields.get("key"),
         state=state,
         paused="paused" in fields,
         reason=fields.get("paused") or fields.get("trouble"),

@@ -44,3 +44,16 @@ def bucket_in(folder):
         )
     finally:
         server.kill()
+
+
+@contextmanager
+def broken_blobs(fleet):
+    """A file stands in the place of the API's blob folder."""
+    blobs = fleet.folder / "api-data" / "blobs"
+    blobs.rename(blobs.with_name("aside"))
+    blobs.touch()
+    try:
+        yield
+    finally:
+        blobs.unlink()
+        blobs.with_name("aside").rename(blobs)

@@ -21,6 +21,7 @@ from deskq_store.queues import pool_queue
 from tests.support.model.script import call, click, done
 from tests.support.processes import until
 from tests.support.proxy import Proxy
+from tests.support.redis_server import PASSWORD
 
 LEASE = 3
 BACKLOG = 12
@@ -36,6 +37,7 @@ FAULTS = (
     "delete_wake_ups",
     "duplicate_wake_ups",
     "half_open_connection",
+    "half_open_redis",
     "kill_display",
     "fill_redis",
 )
@@ -64,13 +66,18 @@ class Chaos:
         self._hook, self._seen_on_the_way = [], []
         # Each request holds its screenshots, which a long run has no memory for.
         fleet.model.requests = defaultdict(lambda: deque(maxlen=0))
+        self._to_redis = [fleet.own(Proxy(fleet.redis.port)) for _ in range(2)]
+        for name, proxy in zip(("REDIS", "WORKER_REDIS"), self._to_redis, strict=True):
+            password = f":{PASSWORD}@" * (name == "REDIS")
+            fleet.api.environment[f"DESKQ_{name}_URL"] = f"redis://{password}127.0.0.1:{proxy.port}"
+        fleet.restart_api()
         for _ in range(workers):
             # One pixel for each step of the grid, so that a click names its job.
-            display, proxy = fleet.display(size="1000x1000"), fleet.own(Proxy(fleet.redis.port))
+            display, proxy = fleet.display(size="1000x1000"), fleet.own(Proxy(fleet.port))
             self.windows.append(display.recorder())
-            url = fleet.redis.url.replace(f":{fleet.redis.port}/", f":{proxy.port}/")
+            url = f"http://127.0.0.1:{proxy.port}"
             worker = fleet.worker(
-                "--unattended", "--pool", "default", display=display, DESKQ_REDIS_URL=url
+                "--unattended", "--pool", "default", display=display, DESKQ_URL=url
             )
             worker.display, worker.proxy = display, proxy
             self.workers.append(worker)
@@ -252,6 +259,8 @@ class Chaos:
         redis.config_set("maxmemory", 0)
 
     def kill_api(self, _):
+        self.fleet.api.kill()
+        time.sleep(self.random.uniform(0, 1.5) * LEASE)
         self.fleet.restart_api()
 
     def delete_wake_ups(self, _):
@@ -267,6 +276,10 @@ class Chaos:
 
     def half_open_connection(self, worker):
         worker.proxy.go_silent()
+
+    def half_open_redis(self, _):
+        """The API's connections, or those on which the workers wait for wake-ups."""
+        self.random.choice(self._to_redis).go_silent()
 
     def kill_display(self, worker):
         worker.display.restart()

@@ -18,6 +18,7 @@ from tests.support.redis_server import RedisServer
 from tests.support.runs import Ended
 
 API_KEY = "api-key-of-the-tests"
+WORKER_KEY = "worker-key-of-the-tests"
 DESKQ = (sys.executable, "-m", "deskq")
 # Chromium looks up its maker's hosts at every start. Tests talk to loopback alone.
 LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
@@ -25,14 +26,24 @@ BROWSER = f"{default_apps()['browser']} --disable-gpu '{LOOPBACK_ONLY}'"
 
 
 class Fleet(ExitStack):
-    def __init__(self, folder, host="127.0.0.1", redis_options=(), api_settings=None, **settings):
+    def __init__(
+        self,
+        folder,
+        host="127.0.0.1",
+        redis_options=(),
+        api_settings=None,
+        release=None,
+        **settings,
+    ):
         super().__init__()
         self.folder, self.host, self.port = folder, host, free_port()
         self.url = f"http://{host}:{self.port}"
         self._numbers = itertools.count(1)
         self.redis = self.own(RedisServer(folder, *redis_options, host=host))
         self.model = self.own(model_server.ModelServer(host))
-        self.settings = {"DESKQ_REDIS_URL": self.redis.url, "DESKQ_URL": self.url} | settings
+        self.settings = {"DESKQ_URL": self.url, "DESKQ_WORKER_KEY": WORKER_KEY} | settings
+        if release:  # all of the fleet runs it, and its workers talk to Redis
+            self.settings |= release.settings | {"DESKQ_REDIS_URL": self.redis.url}
         self.api = self.start_api(self.port, **api_settings or {})
         self.client = self.enter_context(Client(self.url, API_KEY))
         self.http = self.enter_context(
@@ -50,6 +61,7 @@ class Fleet(ExitStack):
 
     def start_api(self, port, **settings):
         own = {
+            "DESKQ_REDIS_URL": self.redis.url,
             "DESKQ_API_KEY": f"an-older-key,{API_KEY}",
             "DESKQ_SECRET_KEY": "secret-key-of-the-tests",
             "DESKQ_DATA_DIR": self.folder / "api-data",
@@ -64,11 +76,6 @@ class Fleet(ExitStack):
         self.api.kill()
         self.api.start()
         until(lambda: is_listening(self.port, self.host), what=lambda: self.api.log)
-
-    def upgrade_api(self):
-        """Today's API takes the place of one that was started with `api_settings`."""
-        self.api.stop()
-        self.api = self.start_api(self.port)
 
     def display(self, **options):
         return self.own(XServer(self.folder / self.unique("display"), **options))

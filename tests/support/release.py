@@ -1,12 +1,4 @@
-"""The last release, built from git history, to run beside today's code.
-
-release = build_release(tmp_path_factory)
-fleet = Fleet(folder, api_settings=release.settings)  # its API
-fleet.worker(**release.settings)  # its worker
-fleet.cli("jobs", **release.settings)  # its command line
-fleet.python("from deskq import Client; ...", **release.settings)  # its client
-fleet.upgrade_api()  # today's API takes over the same Redis and blobs
-"""
+"""A release, built from git history. `Fleet(folder, release=...)` runs one."""
 
 import os
 import subprocess
@@ -14,11 +6,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock
-
 from tests.support.processes import clean_environment, require
 
-COMMIT = "cc33057"
+FIRST, LAST = "cc33057", "f352bd7"
 _REPOSITORY = Path(__file__).parents[2]
 _PACKAGES = (
     "deskq",
@@ -51,19 +41,6 @@ class Release:
         return result.stdout
 
 
-def build_release(tmp_path_factory):
-    """Once for each test run, however many processes ask."""
-    shared = tmp_path_factory.getbasetemp()
-    if "PYTEST_XDIST_WORKER" in os.environ:
-        shared = shared.parent
-    release, built = Release(shared / "release"), shared / "release.built"
-    with FileLock(shared / "release.lock"):
-        if not built.exists():
-            release_at(COMMIT, release.folder)
-            built.touch()
-    return release
-
-
 def release_at(commit, folder):
     _unpack(folder, commit)
     _check_that_it_is_loaded(release := Release(folder))
@@ -78,7 +55,7 @@ def _unpack(folder, commit):
 
 
 def _check_that_it_is_loaded(release):
-    """Or every test of an upgrade would compare today's code with itself."""
+    """Or a test would compare today's code with itself."""
     names = [Path(package).name for package in _PACKAGES]
     loaded = release.python(f"for name in {names}: print(*__import__(name).__path__)")
     assert loaded.splitlines() == [str(release.folder / package) for package in _PACKAGES]

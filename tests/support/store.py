@@ -5,19 +5,29 @@ import secrets
 from contextlib import ExitStack
 from datetime import UTC, datetime
 
-from deskq_common.settings import FleetSettings
+from deskq_schemas.api_key import ApiKey
 from deskq_schemas.batch import BatchRequest
 from deskq_schemas.job import Ending, JobRequest
+from deskq_schemas.protocol import Claim, Finish, Heartbeat, StepReport
 from deskq_schemas.step import Step
-from deskq_schemas.usage import Usage
 from deskq_schemas.version import VERSION
 from deskq_schemas.worker import WorkerProfile
 from deskq_store.batches import Batches
 from deskq_store.database import Database
 from deskq_store.jobs import Idempotency, Jobs
+from deskq_store.lease import Lease
 from deskq_store.packing import Packed
+from deskq_store.settings import ApiSettings
 from deskq_store.sweep import sweep
-from deskq_store.workers import Membership
+from deskq_store.workers import Workers
+
+KEY = ApiKey(name="DESKQ_WORKER_KEY", role="worker")
+
+
+def heartbeat(name, pools=(), offers=()):
+    profile = WorkerProfile(host="", model="", dialect="", virtual=True, version=VERSION)
+    instance = secrets.token_hex(16)
+    return Heartbeat(name=name, instance=instance, profile=profile, pools=pools, offers=offers)
 
 
 def spec(**fields):
@@ -32,11 +42,12 @@ def step(number=1, **fields):
 class Store(ExitStack):
     def __init__(self, redis_server):
         super().__init__()
-        self.redis, self.profiles = redis_server.client, {}
+        self.redis = redis_server.client
         self.run = self.enter_context(asyncio.Runner()).run
-        self.database = Database(FleetSettings(redis_url=redis_server.url, lease_seconds=600))
+        self.database = Database(ApiSettings(redis_url=redis_server.url, lease_seconds=600))
         self.callback(lambda: self.run(self.database.close()))
-        self.jobs, self.batches = Jobs(self.database, 10_000), Batches(self.database, 10_000)
+        self.jobs, self.batches = Jobs(self.database), Batches(self.database)
+        self.workers = Workers(self.database)
 
     def submit(self, **fields):
         return self.run(self.jobs.submit(spec(**fields)))
@@ -57,22 +68,25 @@ class Store(ExitStack):
 
         return self.run(read())
 
-    def member(self, name="one", pools=("default",), offers=(), version=VERSION):
-        facts = {"host": "", "model": "", "dialect": "", "virtual": True}
-        profile = WorkerProfile(name=name, pools=pools, offers=offers, version=version, **facts)
-        self.profiles[name] = profile
-        member = Membership(self.database, name, pools, offers)
-        self.run(member.heartbeat(profile))
+    def member(self, name="one", pools=("default",), offers=()):
+        member = heartbeat(name, pools, offers)
+        self.run(self.workers.heartbeat(KEY, member))
         return member
 
-    def claim(self, member):
-        return self.run(member.claim(secrets.token_hex(8), member.queues[0]))
+    def claim(self, member, token=None):
+        token = token or secrets.token_hex(16)
+        claim = Claim(name=member.name, instance=member.instance, token=token)
+        if job := self.run(self.workers.claim(KEY, claim)):
+            lease = Lease(self.database, job.id, job.attempt, token)
+            lease.job, lease.token = job, token
+            return lease
+        return None
 
     def fail(self, lease, *steps):
         """Each of the steps acts."""
         for each in steps:
-            self.run(lease.record(each, acts=True, usage=Usage()))
-        self.run(lease.finish(Ending.failure("gave_up", "No."), Usage()))
+            self.run(lease.record(StepReport(step=each, acts=True)))
+        self.run(lease.finish(Finish(ending=Ending.failure("gave_up", "No."))))
 
     def sweep(self):
         self.run(sweep(self.database))

@@ -6,33 +6,30 @@ import signal
 import socket
 import sys
 from collections.abc import Sequence
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, aclosing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from deskq_common.waiting import first_of
 from deskq_schemas.actions import ReadClipboard
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.requirements import offered_with
 from deskq_schemas.version import VERSION
 from deskq_schemas.worker import WorkerProfile
-from deskq_store.database import Database
-from deskq_store.errors import Unavailable
-from deskq_store.live import Live
-from deskq_store.notices import Notices
-from deskq_store.workers import Workers
 from deskq_worker.agent.assembly import AgentConfig
 from deskq_worker.agent.conversation.budget import Pictures
 from deskq_worker.agent.tools.plugins import load_toolbox
 from deskq_worker.agent.tools.toolbox import Toolbox
-from deskq_worker.attempt.api import AttemptApi
+from deskq_worker.attempt.api import Api
 from deskq_worker.attempt.attempt import WorkerResources
 from deskq_worker.attempt.recipes import Recipes
-from deskq_worker.attempt.retrying import until_redis_answers
+from deskq_worker.attempt.signals import Signals
 from deskq_worker.attempt.uploads import ScreenshotUploads
 from deskq_worker.desktop.hosting.apps import available_apps, browser_takes_profiles
 from deskq_worker.desktop.hosting.displays import Display, RealDisplay
 from deskq_worker.desktop.hosting.host import DesktopHost
 from deskq_worker.desktop.hosting.programs import has_clipboard
+from deskq_worker.fleet.membership import Membership
 from deskq_worker.fleet.worker import Worker
 from deskq_worker.models.choice import choose
 from deskq_worker.models.dialects import COMPUTER_TOOLS, open_model
@@ -52,7 +49,7 @@ _ASKS_FIRST = (
 @dataclass(frozen=True)
 class Options:
     name: str
-    pools: Sequence[str] = ("default",)
+    pools: Sequence[str] = ()
     virtual: tuple[int, int] | None = None
     unattended: bool = False
     monitor: int = 1
@@ -100,45 +97,45 @@ async def run_worker(options: Options, given: WorkerSettings) -> None:
     choice = choose(given)
     settings = choice.settings
     async with AsyncExitStack() as stack:
-        database = Database(settings)
-        stack.push_async_callback(database.close)
+        api = await stack.enter_async_context(aclosing(Api(settings)))
         apps = available_apps(settings.apps)
-        resources = await _open_resources(options, settings, apps, database, stack)
+        toolbox = load_toolbox(options.plugins, options.tools_file, apps)
+        if not has_clipboard():
+            toolbox = toolbox.only(toolbox.tools.keys() - {ReadClipboard.tool})
+        offers = offered_with(apps, toolbox.tools, _lacking(options, settings))
+        membership = Membership(api, options.name, options.pools, offers)
+        resources = await _open_resources(options, settings, toolbox, api, membership, stack)
         log.info(choice.explanation)
         for name in sorted(settings.apps.keys() - apps):
             log.warning("The app %r in DESKQ_APPS is not installed, so it is not offered.", name)
+        if settings.redis_url:
+            log.warning("A worker needs no DESKQ_REDIS_URL, which opens every job. Remove it here.")
         profile = WorkerProfile(
-            name=options.name,
             host=socket.gethostname(),
-            pools=list(options.pools),
             model=resources.agent_config.default_model,
             dialect=settings.dialect,
             virtual=bool(options.virtual),
             unattended=resources.agent_config.unattended,
             version=VERSION,
-            offers=offered_with(
-                apps, resources.agent_config.toolbox.tools, _lacking(options, settings)
-            ),
         )
-        worker = Worker(profile, database, resources)
-        given_up = _stop_on_signals(worker)
-        await worker.enrol()
-        log.info("Ready, serving %s with %s.", ", ".join(options.pools), profile.model)
-        if not profile.virtual:
-            log.warning(_ACTS_FREELY if profile.unattended else _ASKS_FIRST)
-        chores = (
-            resources.signals.listen(),
-            resources.uploads.send_forever(),
-            worker.stay_listed(),
-        )
-        tasks = [asyncio.create_task(work) for work in (*chores, worker.serve(), given_up.wait())]
-        ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        for task in tasks:
-            task.cancel()
-        await asyncio.wait(tasks)
-        with suppress(Unavailable):
-            await worker.sign_off()
-        ended.pop().result()
+        worker = Worker(profile, membership, resources)
+
+        async def work() -> None:
+            standing = await worker.enrol()
+            if not profile.virtual:
+                log.warning(_ACTS_FREELY if profile.unattended else _ASKS_FIRST)
+            await first_of(
+                api.listen(f"/v1/fleet/signals/{options.name}", resources.signals.hear),
+                resources.uploads.send_forever(),
+                worker.stay_listed(),
+                worker.serve(standing),
+            )
+
+        try:
+            await first_of(work(), _until_given_up(worker))
+        finally:
+            with suppress(DeskqError):
+                await membership.sign_off()
 
 
 def _lacking(options: Options, settings: WorkerSettings) -> list[str]:
@@ -150,56 +147,38 @@ def _lacking(options: Options, settings: WorkerSettings) -> list[str]:
 async def _open_resources(
     options: Options,
     settings: WorkerSettings,
-    apps: set[str],
-    database: Database,
+    toolbox: Toolbox,
+    api: Api,
+    membership: Membership,
     stack: AsyncExitStack,
 ) -> WorkerResources:
     """Everything that the worker works with. Each part is checked before a job depends on it."""
     display = open_display(options.virtual, settings)
-    unattended = options.unattended or options.virtual is not None
-    toolbox = load_toolbox(options.plugins, options.tools_file, apps)
-    if not has_clipboard():
-        toolbox = toolbox.only(toolbox.tools.keys() - {ReadClipboard.tool})
-    config = configure_agent(settings, toolbox, unattended)
+    config = configure_agent(settings, toolbox, options.unattended or options.virtual is not None)
     stack.push_async_callback(config.model.close)
-    await database.open()
     model_health = ModelHealth(config.model, config.default_model, config.toolbox.specs)
     await model_health.check_at_start()
     host = DesktopHost(
         display, settings.apps, options.monitor, settings.image_format, settings.read_screen
     )
     stack.push_async_callback(host.close)
-    api = AttemptApi(settings.url)
-    stack.push_async_callback(api.close)
-    live = Live(database)
-    stack.push_async_callback(live.close)
-    return WorkerResources(
-        settings,
-        config,
-        model_health,
-        host,
-        api,
-        ScreenshotUploads(settings.data_dir / "spool" / options.name, api),
-        Recipes(api),
-        Notices.for_worker(database, options.name),
-        live,
-        pause=lambda reason: until_redis_answers(
-            lambda: Workers(database).pause(options.name, reason)
-        ),
-    )
+    uploads = ScreenshotUploads(settings.data_dir / "spool" / options.name, api)
+    parts = model_health, host, api, uploads, Recipes(), Signals()
+    return WorkerResources(settings, config, *parts, membership.pause)
 
 
-def _stop_on_signals(worker: Worker) -> asyncio.Event:
-    """The event is set when a second signal has not stopped the worker, as when Redis is away."""
-    loop, given_up, signals = asyncio.get_running_loop(), asyncio.Event(), 0
+async def _until_given_up(worker: Worker) -> None:
+    """Returns when signals have not stopped the worker, as when the API is away."""
+    loop, signals = asyncio.get_running_loop(), asyncio.Queue[None]()
 
     def on_signal() -> None:
-        nonlocal signals
-        signals += 1
         worker.stop()
-        if signals > 1:
-            loop.call_later(_LAST_WORD_SECONDS, given_up.set)
+        signals.put_nowait(None)
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(on_signal))
-    return given_up
+    await signals.get()
+    await asyncio.sleep(_LAST_WORD_SECONDS)
+    if worker.attempt:
+        await signals.get()
+        await asyncio.sleep(_LAST_WORD_SECONDS)

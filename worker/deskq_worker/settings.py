@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from deskq_common.settings import FleetSettings
+from deskq_common.settings import Settings
 from deskq_schemas.usage import Usage
 from deskq_worker.desktop.protocol import ImageFormat
 
@@ -33,8 +33,11 @@ class Price(BaseModel, extra="forbid"):
         ) / 1e6
 
 
-class WorkerSettings(FleetSettings):
+class WorkerSettings(Settings):
     url: str = Field("http://127.0.0.1:8000", pattern=_WEB_ADDRESS)
+    worker_key: str = Field("", repr=False)
+    redis_url: str | None = Field(None, repr=False)
+    """It is the API's, and is read only to say that a worker must not have it."""
 
     provider: str | None = None
     dialect: Literal[

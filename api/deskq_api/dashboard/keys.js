@@ -12,6 +12,7 @@ const ROLES = {
   submit: "submit: also starts and cancels",
   review: "review: also decides and takes over",
   admin: "admin: does everything",
+  worker: "worker: takes the jobs of its pools, and sees no others",
 };
 
 export function keysPage(query) {
@@ -33,7 +34,7 @@ export function keysPage(query) {
         ".fields",
         form.input("name", "Name", { required: true, help: "Of a person or a program" }),
         form.choice("role", "Role", ROLES),
-        form.input("pools", "Only these pools", { help: "Empty for all" }),
+        form.input("pools", "Only these pools", { help: "Empty for all. A worker needs them" }),
         form.input("profiles", "Only these profiles", { help: "Empty for all" }),
       ),
       h(".actions", h("button.primary", "Add")),
@@ -52,7 +53,7 @@ export function keysPage(query) {
       badge(role),
       [h("b.line", name), h("p.line.small.muted", reach({ pools, profiles }))],
       when(created_at),
-      removal("Withdraw", `Withdraw ${name}? Its sessions end.`, path`/v1/keys/${name}`),
+      removal("Withdraw", `Withdraw ${name}? Its sessions and workers end.`, path`/v1/keys/${name}`),
     ],
     async load() {
       audit = await get("/v1/audit", { cursor: query.cursor, limit: 20 });

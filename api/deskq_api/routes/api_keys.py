@@ -40,8 +40,9 @@ async def list_keys(use: Use) -> Page[ApiKey]:
 async def remove_key(
     name: Annotated[str, Path(pattern=NAME_PATTERN)], use: Use, caller: Caller
 ) -> None:
-    """Its sessions, streams and sockets end at once. Removing it again is no error."""
+    """Its sessions, streams, sockets and workers end at once. Removing it again is no error."""
     await use.api_keys.remove(name, caller.key.name)
+    await use.redis_users.remove_unused()
 
 
 @router.get("/audit")

@@ -2,11 +2,13 @@
 
 import secrets
 
-from fastapi import APIRouter, WebSocket
+from fastapi import APIRouter, Request, WebSocket
 
 from deskq_api.access import open_to
+from deskq_api.leases import Held
 from deskq_api.parameters import IdempotencyKey, digest
 from deskq_api.reach import Caller
+from deskq_api.relaying import relay
 from deskq_api.services import Use
 from deskq_api.viewing import Viewing
 from deskq_schemas.job import Job
@@ -15,6 +17,7 @@ from deskq_store.errors import Conflict
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 sockets = APIRouter(prefix="/v1/jobs")
+for_attempts = APIRouter(prefix="/v1/attempts/{job_id}/{attempt}", include_in_schema=False)
 
 _STOPPING_SECONDS = 12  # more than the longest `wait`
 _NO_MESSAGE = "I have finished. Go on with the task."
@@ -58,3 +61,23 @@ async def hand_back(
 @open_to("read")
 async def live(job_id: str, socket: WebSocket, use: Use) -> None:
     await Viewing(socket, job_id, use).run()
+
+
+@for_attempts.put("/frame")
+@open_to("lease_holder")
+async def put_frame(job_id: str, request: Request, use: Use) -> bool:
+    """Says whether anyone is still watching."""
+    return bool(await use.live.send("frames", job_id, await request.body()))
+
+
+@for_attempts.websocket("/input")
+@open_to("lease_holder")
+async def pass_input(socket: WebSocket, lease: Held, use: Use) -> None:
+    async def send() -> None:
+        async with use.live.listening("input", lease.job_id) as messages:
+            await socket.send_bytes(b"")  # it will miss nothing from here on
+            async for message in messages:
+                await lease.check()  # or it would hear what is typed for the next attempt
+                await socket.send_bytes(message)
+
+    await relay(socket, send, use)

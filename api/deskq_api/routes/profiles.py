@@ -8,9 +8,9 @@ from fastapi import APIRouter, Path, Request, Response
 from deskq_api.access import open_to
 from deskq_api.blobs import input_path
 from deskq_api.intake import store_file
+from deskq_api.leases import Held
 from deskq_api.reach import Caller
 from deskq_api.services import Services, Use
-from deskq_api.sessions import bearer_token
 from deskq_schemas.base import NAME_PATTERN, Page
 from deskq_schemas.profile import Profile
 from deskq_store.errors import NotFound
@@ -54,12 +54,13 @@ async def get_profile(job_id: str, use: Use) -> Response:
 
 @for_attempts.put("/{version}", status_code=204)
 @open_to("lease_holder")
-async def put_profile(job_id: str, version: str, request: Request, use: Use) -> None:
+async def put_profile(job_id: str, lease: Held, version: str, request: Request, use: Use) -> None:
     """`version` is the one that the attempt started from."""
     name, content, blob = await _name(job_id, use), await request.body(), new_id("blob_")
-    await store_file(use, blob, await asyncio.to_thread(use.vault.encrypt, content))
-    attempt = job_id, bearer_token(request), None if version == _NONE else version
-    await use.profiles.save(*attempt, name=name, blob=blob, size=len(content))
+    async with lease.uploading():
+        await store_file(use, blob, await asyncio.to_thread(use.vault.encrypt, content))
+    started_from = None if version == _NONE else version
+    await use.profiles.save(lease, started_from, name=name, blob=blob, size=len(content))
 
 
 async def _name(job_id: str, use: Services) -> str:

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from deskq_api.access import open_to
 from deskq_api.blobs import input_path
 from deskq_api.intake import store_file
+from deskq_api.leases import Held
 from deskq_api.services import Services, Use
 from deskq_schemas.base import Page, explain
 from deskq_schemas.job import Job
@@ -69,11 +70,11 @@ async def get_content(job_id: str, screen: Screen, use: Use) -> Response:
 @for_attempts.put("/{version}")
 @open_to("attempt")
 async def put_recipe(
-    job_id: str, attempt: int, screen: Screen, version: int, request: Request, use: Use
+    lease: Held, screen: Screen, version: int, request: Request, use: Use
 ) -> Response:
     """Answers with the name of its blob, or with nothing if another worker was first."""
-    job = await use.jobs.get(job_id)
-    if (job.status, job.attempt) != ("completed", attempt):
+    job = await use.jobs.get(lease.job_id)
+    if (job.status, job.attempt) != ("completed", lease.attempt):
         raise Conflict("Only the attempt that has completed a row can teach.")
     recipe_id, template = await _identify(job, screen, use)
     head, _, content = (await request.body()).partition(b"\n")
@@ -81,7 +82,8 @@ async def put_recipe(
         summary = RecipeSummary.model_validate_json(head)
     except ValidationError as error:
         raise Invalid(explain(error.errors())) from None
-    await store_file(use, blob := new_id("blob_"), content)
+    async with lease.uploading():
+        await store_file(use, blob := new_id("blob_"), content)
     about = {"batch": job.batch or "", "template": template, "screen": screen}
     return Response(blob * await use.recipes.save(recipe_id, version, blob, summary, **about))
 

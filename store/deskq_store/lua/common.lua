@@ -125,7 +125,7 @@ end
 
 local function announce(id) redis.call('PUBLISH', key('changes'), id) end
 
-local function signal(worker) redis.call('PUBLISH', key('signal', worker), '') end
+local function signal(worker) announce('worker:' .. worker) end
 
 -- `args.by` is the name of the caller's key.
 local function audit(action, subject)

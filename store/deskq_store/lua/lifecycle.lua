@@ -97,7 +97,8 @@ local function leave_worker(job)
   if redis.call('HGET', key('worker', job.worker), 'job') == job.id then
     redis.call('HDEL', key('worker', job.worker), 'job')
   end
-  update(job, { token = false })
+  -- For what the attempt still has to deliver.
+  update(job, { token = false, ['late_token:' .. job.attempt] = job.token, ['left_at:' .. job.attempt] = now })
   if job.taken_over then update(job, { taken_over = false, control = false, control_until = false }) end
 end
 

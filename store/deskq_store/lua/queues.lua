@@ -84,3 +84,24 @@ local function reply(result)
   end
   return cjson.encode({ result = result, wake = lacking })
 end
+
+-- Of the jobs that a worker on these queues has the means for.
+local function best_ready(listened)
+  local queues, best_id, best_rank = { unpack(listened) }
+  for _, lane in ipairs(lanes_in_use()) do
+    if any_covers(listened, lane) then queues[#queues + 1] = lane end
+  end
+  for _, queue in ipairs(queues) do
+    local head = redis.call('ZRANGE', key('ready', queue), 0, 0, 'WITHSCORES')
+    if head[1] and (not best_id or tonumber(head[2]) < best_rank) then
+      best_id, best_rank = head[1], tonumber(head[2])
+    end
+  end
+  return best_id
+end
+
+-- The caller's own record, unless another process or another key has its name by now.
+local function own_worker()
+  local worker = read(key('worker', args.name))
+  return worker and worker.instance == args.instance and worker.key == args.key and worker or nil
+end

@@ -1,4 +1,4 @@
-if redis.call('HGET', key('worker', args.name), 'instance') == args.instance then
+if own_worker() then
   redis.call('ZADD', key('workers'), now, args.name)
   redis.call('HDEL', key('worker', args.name), 'owes_sign_off')
 end

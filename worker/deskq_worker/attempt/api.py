@@ -1,80 +1,148 @@
-"""The API's routes for an attempt, which carry what is too large for Redis."""
+"""The worker's line to the API. While that is away, every call waits."""
 
-import asyncio
 import logging
 import math
+import re
 import time
-from collections.abc import Mapping
-from urllib.parse import quote
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import NoReturn
 
 import httpx2
+import tenacity
+from pydantic import BaseModel
+from websockets.asyncio.client import connect
+from websockets.exceptions import WebSocketException
 
+from deskq_common.retrying import Away, error_in, retry_after, while_away
+from deskq_common.settings import keys_in
+from deskq_schemas.api_key import ApiKey
 from deskq_schemas.errors import DeskqError
-from deskq_store.lease import Lease
+from deskq_schemas.protocol import PROTOCOL, PROTOCOL_HEADER, ApiRefused, CancelRequested, LeaseLost
+from deskq_worker.settings import WorkerSettings
 
 log = logging.getLogger(__name__)
 
 _BLOB_SECONDS = 5  # for which a job waits on a blob store that the API has found broken
+_TRANSFER_SECONDS = 30
+_NO_KEY = (
+    "A worker needs DESKQ_URL and DESKQ_WORKER_KEY, and no DESKQ_REDIS_URL. Make a key with "
+    "`deskq keys add NAME --role worker --pool POOL`, or start `deskq up` on this machine."
+)
 
 
-class ApiRefused(DeskqError):
+class ShutOut(LeaseLost):
+    """The API does not take this worker's key or its protocol, so it can do nothing more."""
+
+
+class NameTaken(ApiRefused):
     pass
 
 
-class AttemptApi:
-    """An attempt's token opens that attempt's routes and no others. A worker has no API key."""
+_REFUSALS = {
+    "lease_lost": LeaseLost,
+    "cancel_requested": CancelRequested,
+    "conflict": NameTaken,
+    "upgrade_required": ShutOut,
+}
 
-    def __init__(self, url: str) -> None:
-        self._http = httpx2.AsyncClient(base_url=url, timeout=30)
+
+@dataclass(frozen=True)
+class Reply:
+    content: bytes
+    asked_at: float
+    """When the try that got through began."""
+
+
+class Api:
+    def __init__(self, settings: WorkerSettings) -> None:
+        key, *_ = *keys_in(settings.worker_key), ""
+        if not re.fullmatch(r"[ -~]+", key):
+            raise DeskqError(_NO_KEY)
+        self._url = settings.url.rstrip("/")
+        self._headers = {"Authorization": f"Bearer {key}", PROTOCOL_HEADER: PROTOCOL}
+        # An idle connection is dropped before the API would drop it.
+        self._http = httpx2.AsyncClient(limits=httpx2.Limits(keepalive_expiry=4))
+        self._blobs_failed_at = math.inf
         self.is_reachable = True
-        self._blobs_failed_at: float | None = None
+        self.lease_seconds: float = 15
+
+    async def own_key(self, patience: float = math.inf) -> ApiKey:
+        reply = await self.request("GET", "/v1/fleet/key", patience=patience)
+        return ApiKey.model_validate_json(reply.content)
 
     async def request(
         self,
         method: str,
-        attempt: tuple[str, int, str],
         path: str,
-        content: bytes | None = None,
-        give_up_at: float = math.inf,
-    ) -> httpx2.Response:
-        """Keeps trying while the API is away."""
-        job_id, number, token = attempt
-        url = f"/v1/attempts/{job_id}/{number}/{quote(path)}"
-        headers: Mapping[str, str] = {"Authorization": f"Bearer {token}"}
-        while True:
+        body: BaseModel | bytes | None = None,
+        patience: float = math.inf,
+        headers: Mapping[str, str] = {},
+    ) -> Reply:
+        """`Away` once `patience` has run out."""
+        headers, timeout = {**self._headers, **headers}, float(_TRANSFER_SECONDS)
+        if isinstance(body, BaseModel):
+            # One that is stuck on a dead connection must be tried again within the lease.
+            body, timeout = body.model_dump_json().encode(), self.lease_seconds / 3
+            headers["Content-Type"] = "application/json"
+
+        async def send() -> Reply:
+            asked_at = time.monotonic()
             try:
-                response = await self._http.request(method, url, content=content, headers=headers)
+                reply = await self._http.request(
+                    method, self._url + path, content=body, headers=headers, timeout=timeout
+                )
             except httpx2.TransportError as error:
-                problem = str(error) or type(error).__name__
-            else:
-                if response.is_success:
-                    self.is_reachable, self._blobs_failed_at = True, None
-                    return response
-                problem = f"answered {response.status_code}: {_message(response)}"
-                if response.status_code < 500 and response.status_code != 429:
-                    self.is_reachable = True
-                    raise ApiRefused(f"The API {problem}")
-                if "Deskq-Trouble" in response.headers and give_up_at < math.inf:
-                    self._blobs_failed_at = self._blobs_failed_at or time.monotonic()
-                    if time.monotonic() - self._blobs_failed_at > _BLOB_SECONDS:
-                        raise ApiRefused(_message(response))
-            if self.is_reachable:
-                log.warning("The API at %s is away (%s). Waiting.", self._http.base_url, problem)
-            self.is_reachable = False
-            if time.monotonic() > give_up_at:
-                raise ApiRefused(f"The API stayed away: {problem}")
-            await asyncio.sleep(0.5)
+                raise self._away(str(error) or type(error).__name__) from None
+            if not reply.is_success:
+                raise self._refusal(reply, is_patient=patience == math.inf)
+            self.is_reachable = True
+            if method == "PUT" and not path.endswith("/frame"):
+                self._blobs_failed_at = math.inf
+            return Reply(reply.content, asked_at)
 
-    async def close(self) -> None:
+        return await while_away(send, self._tell, patience, longest_pause=0.4)
+
+    def _refusal(self, reply: httpx2.Response, is_patient: bool) -> DeskqError:
+        code, message = error_in(reply) or ("", f"it answered {reply.status_code}")
+        if code == "unauthorized":
+            return ShutOut("The API does not take DESKQ_WORKER_KEY. It is wrong, or withdrawn.")
+        if "Deskq-Trouble" in reply.headers:
+            now = time.monotonic()
+            self._blobs_failed_at = min(self._blobs_failed_at, now)
+            if not is_patient and now - self._blobs_failed_at > _BLOB_SECONDS:
+                return ApiRefused(message)
+        # A proxy has many ways to say that nothing is behind it.
+        if code == "unavailable" or (not code and reply.status_code != 413):
+            away = self._away(message.rstrip("."))
+            away.retry_after = retry_after(reply)
+            return away
+        return _REFUSALS.get(code, ApiRefused)(message if code else f"A proxy refused: {message}.")
+
+    def _away(self, cause: str) -> Away:
+        return Away(f"The API at {self._url} is away ({cause}).")
+
+    def _tell(self, away: Away, seconds: float) -> None:
+        if self.is_reachable and not seconds:
+            log.warning("%s Waiting for it. Its address is DESKQ_URL.", away)
+        self.is_reachable = False
+
+    @tenacity.retry(
+        retry=tenacity.retry_if_exception_type((OSError, EOFError, WebSocketException)),
+        wait=tenacity.wait_random(0.1, 1),
+    )
+    async def listen(
+        self, path: str, hear: Callable[[bytes], None], headers: Mapping[str, str] = {}
+    ) -> NoReturn:
+        """An empty message comes with each new connection, and with the end of one."""
+        url, headers = f"ws{self._url[4:]}{path}", {**self._headers, **headers}
+        options = {"open_timeout": 5, "ping_interval": 5, "ping_timeout": 5, "close_timeout": 0.1}
+        async with connect(url, additional_headers=headers, **options) as socket:  # type: ignore[arg-type]
+            try:
+                while True:
+                    hear(await socket.recv(decode=False))
+            finally:
+                hear(b"")
+
+    async def aclose(self) -> None:
         await self._http.aclose()
-
-
-def _message(refusal: httpx2.Response) -> str:
-    try:
-        return str(refusal.json()["error"]["message"])
-    except (ValueError, LookupError, TypeError):  # a proxy's
-        return refusal.text[:200]
-
-
-def credentials(lease: Lease) -> tuple[str, int, str]:
-    return lease.job.id, lease.job.attempt, lease.token

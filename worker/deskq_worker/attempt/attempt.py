@@ -9,26 +9,24 @@ from dataclasses import dataclass
 from deskq_common.waiting import noticed, stop
 from deskq_schemas.base import storable
 from deskq_schemas.errors import DeskqError
-from deskq_schemas.job import Ending
-from deskq_store.errors import CancelRequested, LeaseLost
-from deskq_store.lease import Lease
-from deskq_store.live import Live
-from deskq_store.notices import Notices
+from deskq_schemas.job import Ending, Job
+from deskq_schemas.protocol import ApiRefused, CancelRequested, Finish, GiveBack, LeaseLost
 from deskq_worker.agent.assembly import AgentConfig, Assignment, assemble
 from deskq_worker.agent.conversation.recovery import SUSPECT_KINDS, ModelFailure
 from deskq_worker.agent.failure import JobFailure
 from deskq_worker.agent.loop import Agent
 from deskq_worker.agent.meter import Meter
 from deskq_worker.agent.replay.session import Session
-from deskq_worker.attempt.api import ApiRefused, AttemptApi
+from deskq_worker.attempt.api import Api
 from deskq_worker.attempt.collecting import with_collected
 from deskq_worker.attempt.decisions import DecisionWait
 from deskq_worker.attempt.folder import JobFolder
 from deskq_worker.attempt.inputs import Inputs
+from deskq_worker.attempt.lease import Lease
 from deskq_worker.attempt.live_view import LiveView
 from deskq_worker.attempt.profiles import KeptProfile
 from deskq_worker.attempt.recipes import Recipes
-from deskq_worker.attempt.retrying import until_redis_answers
+from deskq_worker.attempt.signals import Signals
 from deskq_worker.attempt.step_log import LeasedStepLog
 from deskq_worker.attempt.takeover import RemotePerson
 from deskq_worker.attempt.uploads import ScreenshotUploads
@@ -53,37 +51,31 @@ class WorkerResources:
     agent_config: AgentConfig
     model_health: ModelHealth
     host: DesktopHost
-    api: AttemptApi
+    api: Api
     uploads: ScreenshotUploads
     recipes: Recipes
-    signals: Notices
-    live: Live
+    signals: Signals
     pause: Callable[[str], Awaitable[None]]
 
 
-@dataclass(frozen=True)
-class GiveBack:
-    """The trouble is the worker's, so the store decides what becomes of the job."""
-
-    why: str
-
-
 class Attempt:
-    def __init__(self, lease: Lease, desktop: DesktopProcess, resources: WorkerResources) -> None:
-        self._lease = lease
-        self._job = lease.job
+    def __init__(
+        self, job: Job, token: str, desktop: DesktopProcess, resources: WorkerResources
+    ) -> None:
+        self._job = job
+        self._lease = lease = Lease(resources.api, job.id, job.attempt, token)
         self._desktop = desktop
         self._resources = resources
-        self._folder = JobFolder(
-            f"{lease.job.id}.{lease.job.attempt}", resources.settings.desktop_user
-        )
-        self._meter = Meter(lease.job.usage)
+        self._folder = JobFolder(f"{job.id}.{job.attempt}", resources.settings.desktop_user)
+        self._meter = Meter(job.usage)
         self._agent: Agent | None = None
         self._replay: Session | None = None
-        self._steps = LeasedStepLog(lease, self._meter, resources.uploads, desktop.permit_input)
-        self._profile = KeptProfile(lease, resources.api, resources.host)
-        self._view = LiveView(lease.job.id, resources.live, desktop)
-        self._log = logging.LoggerAdapter(log, {"job": lease.job.id})
+        self._steps = LeasedStepLog(
+            lease, job.step_count, self._meter, resources.uploads, desktop.permit_input
+        )
+        self._profile = KeptProfile(job.profile, lease, resources.host)
+        self._view = LiveView(lease, desktop)
+        self._log = logging.LoggerAdapter(log, {"job": job.id})
         self._interruption: asyncio.Future[Ending | GiveBack] = asyncio.Future()
 
     def interrupt(self, outcome: Ending | GiveBack) -> None:
@@ -105,8 +97,8 @@ class Attempt:
             with suppress(DesktopError):  # the host tries again once the desktop is back
                 await self._resources.host.clear_secrets()
             await self._report(outcome)
-        except LeaseLost:
-            self._log.warning("The lease was lost, and the job is no longer ours.")
+        except ApiRefused as refusal:
+            self._log.warning("The job is no longer ours. %s", refusal)
         finally:
             await stop(working, holding, showing)
             self._desktop.permit_input(0)
@@ -115,7 +107,7 @@ class Attempt:
         self._folder.put_away(self._resources.settings.leftovers_dir)
 
     async def _hold_lease(self) -> None:
-        with self._resources.signals.about() as signal:
+        with self._resources.signals.awaited() as signal:
             while True:
                 try:
                     renewal = await self._steps.renew()
@@ -124,11 +116,11 @@ class Attempt:
                     if renewal.is_watched:
                         self._view.is_watched.set()
                 except LeaseLost:
-                    self.interrupt(GiveBack("The lease was lost."))
+                    self.interrupt(GiveBack(why="The lease was lost."))
                     return
                 except Exception:  # input stops by itself if the lease runs out meanwhile
                     self._log.exception("The lease could not be renewed. Trying again.")
-                await noticed(signal, self._resources.settings.lease_seconds / 5)
+                await noticed(signal, self._resources.api.lease_seconds / 5)
 
     async def _work(self) -> Ending | GiveBack:
         try:
@@ -145,13 +137,13 @@ class Attempt:
         except DesktopError as error:
             outcome = Ending.failure("desktop_error", str(error))
         except ApiRefused as refusal:
-            outcome = Ending.failure("internal_error", str(refusal))
+            outcome = Ending.failure("internal_error", f"The API refused a call. {refusal}")
         except Exception as error:
             self._log.exception("The attempt failed unexpectedly.")
             outcome = Ending.failure("internal_error", storable(f"{type(error).__name__}: {error}"))
         if isinstance(outcome, GiveBack):
             return outcome
-        return await with_collected(outcome, self._lease, self._folder, self._resources.api)
+        return await with_collected(outcome, self._job, self._lease, self._folder)
 
     async def _run_agent(self) -> Ending | GiveBack:
         job, desktop = self._job, self._desktop
@@ -189,20 +181,22 @@ class Attempt:
             self._resources.model_health.doubt()
             return ending
         trouble = await self._resources.model_health.suspect()
-        return GiveBack(trouble) if trouble else ending
+        return GiveBack(why=trouble) if trouble else ending
 
     async def _assignment(self, wait: DecisionWait) -> Assignment:
-        inputs = Inputs(self._lease, self._resources.api)
-        earlier_steps = await until_redis_answers(self._lease.earlier_steps)
+        inputs = Inputs(self._job, self._lease)
+        earlier_steps = await inputs.earlier_steps()
         await inputs.place_files(self._folder)
         images, secrets = await inputs.images(), await inputs.secrets()
         await self._profile.load()
         if self._job.replay:
             screen = await self._desktop.size()
-            self._replay = await self._resources.recipes.begin(self._lease, screen, secrets)
+            self._replay = await self._resources.recipes.begin(
+                self._job, self._lease, screen, secrets
+            )
             if self._replay and self._profile.is_new:
                 self._replay.recording.flaw = "It began signed out, as later rows will not."
-        person = RemotePerson(self._job.id, self._resources.live, self._desktop, wait)
+        person = RemotePerson(self._lease, self._desktop, wait)
         given = earlier_steps, images, secrets, self._replay, person
         return Assignment(self._job, self._folder, self._open, *given)
 
@@ -215,9 +209,8 @@ class Attempt:
         usage, effort = self._meter.total, self._meter.take()
         if isinstance(outcome, GiveBack):
             self._log.warning("Giving the job back. %s", outcome.why)
-            await until_redis_answers(
-                lambda: self._lease.give_back(outcome.why, usage, effort.retries)
-            )
+            giving_back = GiveBack(why=outcome.why, usage=usage, retries=effort.retries)
+            await self._lease.post("give-back", giving_back)
             return
         if screen := await self._last_screen():
             self._resources.uploads.add(self._lease, "last", screen.data)
@@ -234,7 +227,9 @@ class Attempt:
         ending = await self._profile.saved_after(outcome.model_copy(update=more))
         # A finish that got through but lost its reply finds the lease gone when it is repeated.
         with suppress(LeaseLost):
-            await until_redis_answers(lambda: self._lease.finish(ending, usage, effort.model_ms))
+            await self._lease.post(
+                "finish", Finish(ending=ending, usage=usage, model_ms=effort.model_ms)
+            )
             self._log.info("Ended as %s.", ending.error.code if ending.error else ending.status)
         if ending.status == "completed" and self._replay and (lesson := self._replay.lesson(usage)):
             await self._resources.recipes.teach(lesson)

@@ -1,29 +1,31 @@
 """Brings back the files that a job's `collect` asks for."""
 
 import asyncio
-import time
+import logging
 
+from deskq_common.retrying import Away
 from deskq_schemas import limits
 from deskq_schemas.base import storable
-from deskq_schemas.job import Artifact, Ending
-from deskq_store.lease import Lease
-from deskq_worker.attempt.api import ApiRefused, AttemptApi, credentials
+from deskq_schemas.job import Artifact, Ending, Job
+from deskq_schemas.protocol import ApiRefused
 from deskq_worker.attempt.folder import JobFolder, Unreadable
+from deskq_worker.attempt.lease import Lease
+
+log = logging.getLogger(__name__)
 
 
-async def with_collected(
-    ending: Ending, lease: Lease, folder: JobFolder, api: AttemptApi
-) -> Ending:
-    if not lease.job.collect:
+async def with_collected(ending: Ending, job: Job, lease: Lease, folder: JobFolder) -> Ending:
+    if not job.collect:
         return ending
-    paths, warnings = await asyncio.to_thread(_wanted, lease.job.collect, folder)
-    # Bounded, or a blob store that is down would keep the job from ending.
-    names, artifacts, give_up_at = sorted(paths), [], time.monotonic() + lease.job.timeout_seconds
+    paths, warnings = await asyncio.to_thread(_wanted, job.collect, folder)
+    names, artifacts = sorted(paths), []
     for name in names[: limits.FILES_PER_JOB]:
         try:
             content = await asyncio.to_thread(folder.read, paths[name])
-            await api.request("PUT", credentials(lease), f"files/{name}", content, give_up_at)
-        except (Unreadable, ApiRefused) as problem:
+            # Bounded, or a blob store that is down would keep the job from ending.
+            await lease.put(f"files/{name}", content, patience=job.timeout_seconds)
+        except (Unreadable, ApiRefused, Away) as problem:
+            log.warning("A file was not stored. %s", problem, extra={"job": job.id})
             artifacts.append(Artifact(name=storable(name), size=0, problem=str(problem)))
         else:
             artifacts.append(Artifact(name=name, size=len(content)))

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from deskq_common.waiting import noticed
 from deskq_schemas.decision import Decision
 from deskq_schemas.step import Step
-from deskq_store.notices import Notices
 from deskq_worker.agent.acting.approvals import Query
 from deskq_worker.agent.failure import JobFailure
 from deskq_worker.agent.watching import watching
+from deskq_worker.attempt.signals import Signals
 from deskq_worker.attempt.step_log import LeasedStepLog
 from deskq_worker.desktop.protocol import Desktop, Screenshot
 
@@ -21,7 +21,7 @@ _LOOK_AGAIN_SECONDS = 3  # in case a signal is lost
 @dataclass(frozen=True)
 class DecisionWait:
     step_log: LeasedStepLog
-    signals: Notices
+    signals: Signals
     desktop: Desktop
     job_timeout: asyncio.Timeout
 
@@ -31,7 +31,7 @@ class DecisionWait:
             return await watching(self.desktop, self.decision_on(step))
 
     async def decision_on(self, step: Step) -> Decision:
-        with self.signals.about() as signal:
+        with self.signals.awaited() as signal:
             while True:
                 renewal = await self.step_log.renew()
                 if renewal.decision and renewal.decision.step == step.number:

@@ -3,44 +3,48 @@
 import asyncio
 import io
 import json
+from dataclasses import dataclass
 
 import PIL.Image
 
-from deskq_store.lease import Lease
+from deskq_schemas.base import Page
+from deskq_schemas.job import Job
+from deskq_schemas.step import Step
 from deskq_worker.agent.conversation.transcript import as_image
 from deskq_worker.agent.model import Image
 from deskq_worker.agent.secrets import Secrets
-from deskq_worker.attempt.api import AttemptApi, credentials
 from deskq_worker.attempt.folder import JobFolder
+from deskq_worker.attempt.lease import Lease
 from deskq_worker.desktop.protocol import Screenshot
 
 _ASSUMED_SIZE = 1280, 720  # of an image that only the provider fetches
 
 
+@dataclass(frozen=True)
 class Inputs:
-    def __init__(self, lease: Lease, api: AttemptApi) -> None:
-        self._lease = lease
-        self._api = api
+    job: Job
+    lease: Lease
+
+    async def earlier_steps(self) -> list[Step]:
+        if not (self.job.step_count or self.job.retry_of):
+            return []
+        return Page[Step].model_validate_json(await self.lease.get("earlier-steps")).items
 
     async def secrets(self) -> Secrets:
-        job = self._lease.job
-        values = json.loads(await self._fetch("secrets")) if job.secrets else {}
-        return Secrets(values, job.one_time_codes)
+        values = json.loads(await self.lease.get("secrets")) if self.job.secrets else {}
+        return Secrets(values, self.job.one_time_codes)
 
     async def place_files(self, folder: JobFolder) -> None:
-        for name, file_id in (self._lease.job.files or {}).items():
-            await asyncio.to_thread(folder.place, name, await self._fetch(f"inputs/{file_id}"))
+        for name, file_id in (self.job.files or {}).items():
+            await asyncio.to_thread(folder.place, name, await self.lease.get(f"inputs/{file_id}"))
         folder.hand_over()
 
     async def images(self) -> list[Image]:
-        return [await self._image(reference) for reference in self._lease.job.images or ()]
+        return [await self._image(reference) for reference in self.job.images or ()]
 
     async def _image(self, reference: str) -> Image:
         if reference.startswith("https://"):
             return Image(reference, *_ASSUMED_SIZE)
-        data = await self._fetch(f"inputs/{reference}")
+        data = await self.lease.get(f"inputs/{reference}")
         image = PIL.Image.open(io.BytesIO(data))
         return as_image(Screenshot(data, str(image.get_format_mimetype()), *image.size))
-
-    async def _fetch(self, path: str) -> bytes:
-        return (await self._api.request("GET", credentials(self._lease), path)).content

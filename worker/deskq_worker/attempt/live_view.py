@@ -5,17 +5,16 @@ from contextlib import suppress
 from typing import NoReturn
 
 from deskq_common.waiting import noticed
-from deskq_store.errors import Unavailable
-from deskq_store.live import Live
+from deskq_schemas.errors import DeskqError
+from deskq_worker.attempt.lease import Lease
 from deskq_worker.desktop.process.parent import DesktopProcess
 
 _REPEAT_SECONDS = 1  # for a newcomer, and to learn that everyone has gone
 
 
 class LiveView:
-    def __init__(self, job_id: str, live: Live, desktop: DesktopProcess) -> None:
-        self._job_id = job_id
-        self._live = live
+    def __init__(self, lease: Lease, desktop: DesktopProcess) -> None:
+        self._lease = lease
         self._desktop = desktop
         self._frame = b""
         self._has_frame = asyncio.Event()
@@ -27,7 +26,7 @@ class LiveView:
             self._frame = b""
             self._desktop.show_live(self._keep_latest)
             try:
-                with suppress(Unavailable):  # the next renewal starts it again
+                with suppress(DeskqError):  # the next renewal starts it again
                     await self._send_while_watched()
             finally:
                 self._desktop.show_live(None)
@@ -36,7 +35,7 @@ class LiveView:
         while True:
             await noticed(self._has_frame, _REPEAT_SECONDS)
             self.is_watched.clear()
-            if self._frame and not await self._live.send("frames", self._job_id, self._frame):
+            if self._frame and await self._lease.put("frame", self._frame, patience=0) == b"false":
                 return
 
     def _keep_latest(self, frame: bytes) -> None:

@@ -1,31 +1,27 @@
 """Brings a job's profile to its desktop, and back to the API once the job has completed."""
 
-import time
-
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.job import Ending
-from deskq_store.lease import Lease
 from deskq_worker.agent.failure import JobFailure
-from deskq_worker.attempt.api import AttemptApi, credentials
+from deskq_worker.attempt.lease import Lease
 from deskq_worker.desktop.hosting.host import DesktopHost
 
 _SAVING_SECONDS = 30
 
 
 class KeptProfile:
-    def __init__(self, lease: Lease, api: AttemptApi, host: DesktopHost) -> None:
+    def __init__(self, name: str | None, lease: Lease, host: DesktopHost) -> None:
+        self._name = name
         self._lease = lease
-        self._api = api
         self._host = host
         self._version: str | None = None
         self.is_new = False
 
     async def load(self) -> None:
-        if not (name := self._lease.job.profile):
+        if not (name := self._name):
             return
         try:
-            reply = await self._api.request("GET", credentials(self._lease), "profile")
-            version, _, content = reply.content.partition(b"\n")
+            version, _, content = (await self._lease.get("profile")).partition(b"\n")
             await self._host.load_profile(content)
         except DeskqError as error:
             advice = f"`deskq profiles remove {name}` makes a new start."
@@ -38,10 +34,9 @@ class KeptProfile:
         if self._version is None or ending.status != "completed":
             return ending
         try:
-            content, path = await self._host.take_profile(), f"profile/{self._version}"
-            give_up_at = time.monotonic() + _SAVING_SECONDS
-            await self._api.request("PUT", credentials(self._lease), path, content, give_up_at)
+            content = await self._host.take_profile()
+            await self._lease.put(f"profile/{self._version}", content, _SAVING_SECONDS)
         except (DeskqError, OSError) as error:
-            warning = f"The profile {self._lease.job.profile} was not saved. {error}"
+            warning = f"The profile {self._name} was not saved. {error}"
             return ending.model_copy(update={"warnings": [*ending.warnings, warning]})
         return ending

@@ -3,17 +3,18 @@
 import asyncio
 import json
 import logging
-import time
 
+from deskq_common.retrying import Away
+from deskq_schemas.job import Job
+from deskq_schemas.protocol import ApiRefused
 from deskq_schemas.replay import RecipeSummary, ReplayReport
 from deskq_schemas.usage import Usage
-from deskq_store.lease import Lease
 from deskq_worker.agent.replay import packing, wording
 from deskq_worker.agent.replay.learning import Lesson, learn
 from deskq_worker.agent.replay.recipe import Recipe
 from deskq_worker.agent.replay.session import Session
 from deskq_worker.agent.secrets import Secrets
-from deskq_worker.attempt.api import ApiRefused, AttemptApi, credentials
+from deskq_worker.attempt.lease import Lease
 
 log = logging.getLogger(__name__)
 
@@ -24,20 +25,19 @@ _MOST_TRIES = 10
 class Recipes:
     """One for each worker, which keeps the recipe that it used last."""
 
-    def __init__(self, api: AttemptApi) -> None:
-        self._api = api
+    def __init__(self) -> None:
         self._kept: tuple[str, Recipe | None] = "", None
 
     async def begin(
-        self, lease: Lease, screen: tuple[int, int], secrets: Secrets
+        self, job: Job, lease: Lease, screen: tuple[int, int], secrets: Secrets
     ) -> Session | None:
         self._lease, self._path = lease, "recipes/{}x{}".format(*screen)
         try:
             recipe = await self._fetch()
-        except ApiRefused as refusal:
-            log.warning("The model does this row alone. %s", refusal, extra={"job": lease.job.id})
+        except (ApiRefused, Away) as refusal:
+            log.warning("The model does this row alone. %s", refusal, extra={"job": job.id})
             return None
-        return Session(lease.job, self._entry["template"], recipe, secrets, self._entry["uses"])
+        return Session(job, self._entry["template"], recipe, secrets, self._entry["uses"])
 
     def report(self, session: Session, usage: Usage) -> ReplayReport:
         return session.report(usage).model_copy(update={"recipe": self._entry["id"]})
@@ -49,22 +49,18 @@ class Recipes:
                 recipe, self._kept = await self._fetch(), ("", None)
                 recipe, body = await asyncio.to_thread(_learned, recipe, lesson)
                 path = f"{self._path}/{self._entry['version'] + 1}"
-                if blob := (await self._request("PUT", path, body)).decode():
+                if blob := (await self._lease.put(path, body, _PATIENCE_SECONDS)).decode():
                     self._kept = blob, recipe
                     return
         except Exception:
-            log.exception("Nothing was learned from the row.", extra={"job": self._lease.job.id})
+            log.exception("Nothing was learned from the row.", extra={"job": self._lease.job_id})
 
     async def _fetch(self) -> Recipe | None:
-        self._entry = json.loads(await self._request("GET", self._path))
+        self._entry = json.loads(await self._lease.get(self._path, _PATIENCE_SECONDS))
         if (blob := self._entry["blob"]) != self._kept[0]:
-            content = blob and await self._request("GET", f"{self._path}/content")
+            content = blob and await self._lease.get(f"{self._path}/content", _PATIENCE_SECONDS)
             self._kept = blob, await asyncio.to_thread(_readable, content) if content else None
         return self._kept[1]
-
-    async def _request(self, method: str, path: str, body: bytes | None = None) -> bytes:
-        attempt, give_up_at = credentials(self._lease), time.monotonic() + _PATIENCE_SECONDS
-        return (await self._api.request(method, attempt, path, body, give_up_at)).content
 
 
 def _readable(content: bytes) -> Recipe | None:

@@ -10,9 +10,8 @@ from deskq_schemas.decision import Decision
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.step import Step
 from deskq_schemas.takeover import PersonsInput
-from deskq_store.errors import Unavailable
-from deskq_store.live import Live
 from deskq_worker.attempt.decisions import DecisionWait
+from deskq_worker.attempt.lease import Lease
 from deskq_worker.desktop.process.parent import DesktopProcess
 from deskq_worker.desktop.protocol import Screenshot
 
@@ -22,8 +21,7 @@ _CHECK_SECONDS = 0.2
 
 @dataclass(frozen=True)
 class RemotePerson:
-    job_id: str
-    live: Live
+    lease: Lease
     desktop: DesktopProcess
     wait: DecisionWait
 
@@ -36,6 +34,11 @@ class RemotePerson:
         inputs: asyncio.Queue[PersonsInput] = asyncio.Queue()
         is_listening = asyncio.Event()
 
+        def hear(message: bytes) -> None:
+            is_listening.set()
+            if message:
+                inputs.put_nowait(PersonsInput.model_validate_json(message))
+
         async def decision() -> Decision:
             await is_listening.wait()  # before anyone is told that they may begin
             await self.wait.step_log.ask(step, seen, "question", _MESSAGE)
@@ -44,20 +47,11 @@ class RemotePerson:
         try:
             with self.wait.job_timeout_stopped():
                 return await first_of(
-                    decision(), self._listen(inputs, is_listening), self._perform(inputs)
+                    decision(), self.lease.listen("input", hear), self._perform(inputs)
                 )
         finally:
             with suppress(DeskqError):
                 await self.desktop.let_go()
-
-    async def _listen(self, inputs: asyncio.Queue[PersonsInput], ready: asyncio.Event) -> NoReturn:
-        while True:
-            with suppress(Unavailable):
-                async with self.live.listening("input", self.job_id) as messages:
-                    ready.set()
-                    async for message in messages:
-                        inputs.put_nowait(PersonsInput.model_validate_json(message))
-            await asyncio.sleep(_CHECK_SECONDS)
 
     async def _perform(self, inputs: asyncio.Queue[PersonsInput]) -> NoReturn:
         log, last_control = self.wait.step_log, None

@@ -3,45 +3,48 @@
 import asyncio
 import threading
 from collections.abc import Sequence
+from urllib.parse import urlsplit
 
 from deskq_common.wakeups import WAKE_TASK, celery_app, celery_queue
-from deskq_store.database import Database
+from deskq_schemas.errors import DeskqError
 
 
 class WakeUpConsumer:
-    def __init__(self, database: Database, queues: Sequence[str]) -> None:
-        self._database = database
-        self._queues = queues
-        self._loop = asyncio.get_running_loop()
+    def __init__(self, redis_url: str, queues: Sequence[str], woken: asyncio.Event) -> None:
+        self._address = urlsplit(redis_url).netloc.rpartition("@")[2]
+        self._app = celery_app(redis_url, socket_timeout=10)
+        # Declaring a queue writes to Redis, which a worker may not.
+        self._app.conf.task_queues = {celery_queue(each): {"no_declare": True} for each in queues}
+        self._app.conf.task_default_queue = celery_queue(queues[0])
+        self._loop, self._woken = asyncio.get_running_loop(), woken
         self._wanted = threading.Event()
-        self._waiter: asyncio.Future[str] | None = None
         self._consumer: threading.Thread | None = None
 
-    async def next(self, seconds: float) -> str | None:
-        """The queue that has a job, or None if no wake-up came in time."""
-        self._waiter = waiter = self._loop.create_future()
+    def check(self) -> None:
+        try:
+            with self._app.connection_for_read() as connection:
+                connection.ensure_connection(max_retries=0)
+        except Exception as error:
+            raise DeskqError(
+                f"Redis at {self._address}, which the API named, is unavailable: {error} "
+                "Give the API the address at which workers reach it, as DESKQ_WORKER_REDIS_URL."
+            ) from None
+
+    def want_one(self) -> None:
         self._wanted.set()
         if not (self._consumer and self._consumer.is_alive()):
             self._consumer = threading.Thread(target=self._consume, name="celery", daemon=True)
             self._consumer.start()
-        try:
-            await asyncio.wait([waiter], timeout=seconds)
-        finally:
-            self._waiter = None
-        return waiter.result() if waiter.done() else None
 
     def _consume(self) -> None:
-        app = celery_app(self._database.settings.redis_url, socket_timeout=10)
-
-        @app.task(name=WAKE_TASK, shared=False)  # type: ignore[untyped-decorator]
+        @self._app.task(name=WAKE_TASK, shared=False)  # type: ignore[untyped-decorator]
         def wake(queue: str) -> None:
-            self._on_wake_up(queue)
+            self._on_wake_up()
 
-        app.finalize()
-        app.set_current()
+        self._app.finalize()
+        self._app.set_current()
         # The controller rather than the `celery worker` command: signals and logs stay ours.
-        app.WorkController(
-            queues=[celery_queue(queue) for queue in self._queues],
+        self._app.WorkController(
             pool_cls="solo",
             concurrency=1,
             use_eventloop=False,
@@ -50,15 +53,9 @@ class WakeUpConsumer:
             without_heartbeat=True,
         ).start()
 
-    def _on_wake_up(self, queue: str) -> None:
+    def _on_wake_up(self) -> None:
         # The solo pool fetches nothing while a task runs. So the task lasts until the worker
-        # wants more, and a busy, paused or unhealthy worker holds back no wake-up.
+        # wants more, and a busy, paused or unhealthy worker holds back no more than this one.
         self._wanted.clear()
-        self._loop.call_soon_threadsafe(self._deliver, queue)
+        self._loop.call_soon_threadsafe(self._woken.set)
         self._wanted.wait()
-
-    def _deliver(self, queue: str) -> None:
-        if self._waiter and not self._waiter.done():
-            self._waiter.set_result(queue)
-        else:  # the consumer was already listening when the worker stopped waiting
-            self._database.wake_ups.send({queue: 1})
