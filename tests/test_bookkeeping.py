@@ -58,11 +58,13 @@ def test_jobs_are_filtered_by_time_and_by_key(fleet, customers):
     assert job.id in fleet.cli("jobs", "--key", "late", "--search", "LATE", "--json").stdout
 
 
-def test_an_unknown_parameter_is_accepted_and_named(fleet):
+def test_an_unknown_parameter_is_refused_and_named(fleet):
     reply = fleet.http.get("/v1/jobs?serach=a&limit=1")
 
-    assert (reply.json()["ignored"], reply.headers["Deskq-Ignored"]) == (["serach"], "serach")
-    assert "Deskq-Ignored" not in fleet.http.get("/v1/jobs?search=a&limit=1").headers
+    assert (reply.status_code, reply.json()["error"]["message"]) == (
+        422,
+        "serach: unknown parameter",
+    )
 
 
 def test_a_job_ends_at_its_max_cost(priced):

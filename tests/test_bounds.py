@@ -88,7 +88,7 @@ def test_a_job_gets_the_secrets_that_its_batch_shares(fleet, desk):
     batch = fleet.client.submit_batch(jobs, pool="nowhere", secrets=secrets)
 
     run = Run(fleet, next(fleet.client.jobs(batch=batch)))
-    assert (run.job.requires, desk.window.text) == (["feature:shared-defaults"], "shared")
+    assert (run.ending, desk.window.text) == ("completed", "shared")
 
 
 def test_a_pattern_that_never_ends_is_told_to_the_model(desk):
@@ -223,7 +223,7 @@ def test_a_removed_data_folder_costs_no_screenshot_and_the_format_marker_comes_b
     run = desk.run(click(), done())
 
     until(lambda: fleet.http.get(f"/v1/jobs/{run.job.id}/steps/1/screenshot").is_success)
-    until(lambda: fleet.redis.client.get("deskq:format") == "1")
+    until(lambda: fleet.redis.client.get("deskq:format") == "2")
 
 
 def peak_of_command(fleet, *arguments):

@@ -1,7 +1,6 @@
 """The dashboard in real Chromium, against a running fleet. Any console error fails a test."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -11,7 +10,6 @@ from tests.support.browser import press
 from tests.support.fleet import API_KEY, Run
 from tests.support.model.script import HANG, call, click, done, error
 from tests.support.processes import until
-from tests.support.store import Store
 
 MARKUP = """<img src=x onerror="window.hacked=1"><script>window.hacked=1</script><b>&amp;"""
 OVERFLOWING = """[...document.querySelectorAll("html, table")]
@@ -253,20 +251,6 @@ def test_the_reference_needs_no_other_site(visitor):
     visitor.goto("/docs")
 
     expect(visitor.get_by_text("/v1/jobs", exact=True).first).to_be_visible()
-
-
-def test_only_an_outdated_worker_is_pointed_out(fleet, desk, page):
-    def enrol():
-        with Store(fleet.redis) as store:
-            store.member("veteran", pools=["elsewhere"], version=None)
-
-    with ThreadPoolExecutor() as pool:  # Playwright's event loop has this thread
-        pool.submit(enrol).result()
-
-    expect(page.get_by_role("article", name="veteran")).to_contain_text(
-        "It runs deskq 0.1, older than the API."
-    )
-    expect(page.get_by_role("article", name=desk.name)).not_to_contain_text("older than")
 
 
 def test_errors_are_explained_and_an_outage_is_ridden_out(fleet, page):

@@ -37,7 +37,9 @@ def test_a_client_takes_a_value_that_a_later_release_has_added():
 def test_every_name_that_deskq_exported_can_be_imported_with_its_members(released):
     assert "deskq.Client" in released["names"]
     for name, members in released["names"].items():
-        assert set(members) <= set(surface.members_of(pkgutil.resolve_name(name))), name
+        assert set(members) - {"outdated"} <= set(surface.members_of(pkgutil.resolve_name(name))), (
+            name
+        )
 
 
 @pytest.mark.parametrize("kind", ["flags", "routes"])

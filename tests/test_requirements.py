@@ -5,31 +5,16 @@ import json
 import pytest
 
 from deskq_api.hints import Hints
-from deskq_schemas.requirements import FEATURES, offered_with, required_by
-from deskq_schemas.version import is_older
+from deskq_schemas.requirements import means, required_by
 from deskq_store.statistics import measure_queues
 from deskq_store.workers import Workers
 from deskq_worker.desktop.hosting.apps import available_apps
 from tests.support.fleet import Run
 from tests.support.model.script import done
 from tests.support.processes import until
-from tests.support.release import build_release
-from tests.support.store import Store, spec
+from tests.support.store import spec
 
 LEDGER = json.dumps({"ledger": "mousepad", "ghost": "no-such-program"})
-
-
-@pytest.fixture
-def hologram(monkeypatch):
-    """A field from a later version, which only this process knows of."""
-    monkeypatch.setitem(FEATURES, "hologram", lambda job: "hologram" in job)
-    return {"hologram": True}
-
-
-@pytest.fixture(scope="module")
-def released(fleet, tmp_path_factory):
-    settings = build_release(tmp_path_factory).settings
-    return fleet.worker(DESKQ_APPS=LEDGER, **settings)
 
 
 def drain(store, member):
@@ -42,13 +27,13 @@ def hint(store, job):
     ).hint
 
 
-def test_requirements_come_from_apps_addresses_plugin_tools_and_features(hologram):
+def test_requirements_come_from_apps_addresses_plugin_tools_and_a_profile():
     job = spec(launch=["ledger", "https://a.test/", "browser"], tools=["*", "ask_user", "lookup"])
 
-    everything = ["app:browser", "app:ledger", "feature:hologram", "tool:lookup"]
-    assert required_by(job | hologram) == everything
-    assert required_by(spec(tools=["click", "done"])) == []
-    assert set(everything) <= set(offered_with(["ledger", "browser"], ["click", "lookup"]))
+    everything = ["app:browser", "app:ledger", "feature:profiles", "tool:lookup"]
+    assert required_by(job | {"profile": "shop"}) == everything
+    assert required_by(spec(tools=["click", "done"], by_person=True, max_cost=1)) == []
+    assert means(["ledger", "browser", "no name"], ["click", "lookup"], True) == everything
 
 
 def test_only_installed_apps_are_offered(monkeypatch):
@@ -64,7 +49,7 @@ def test_a_worker_gets_past_a_backlog_that_it_lacks_the_means_for(store, needs):
     store.submit(task="less urgent", priority=4)
     lacking = store.member("lacking")
 
-    taken = drain(store, lacking) + drain(store, lacking)  # one claim sets 100 aside at most
+    taken = drain(store, lacking)
 
     assert [job.task for job in taken] == ["last row", "less urgent"]
     figures = store.run(measure_queues(store.database))
@@ -99,28 +84,6 @@ def test_a_hint_names_what_is_missing(store):
     assert hint(store, store.submit(tools=["lookup"])).endswith("two is paused: Lunch.")
 
 
-def test_an_older_worker_is_handed_only_the_next_job_and_only_as_a_last_resort(store):
-    older = store.member("older", version=None)
-    first, second = store.submit(launch=["ledger"]), store.submit(launch=["ledger"])
-
-    def handed_over():
-        store.sweep()
-        return store.redis.zrange("deskq:ready:pool.default", 0, -1)
-
-    assert handed_over() == handed_over() == [first.id]
-    assert hint(store, second) is None
-    store.run(store.jobs.cancel(first.id))
-    store.member("current", offers=["app:ledger"])
-    store.run(store.jobs.retry(first.id))
-    assert handed_over() == []
-    assert store.claim(older) is None
-
-
-def test_versions_are_compared_by_number():
-    assert is_older(None, "0.2.0") and is_older("0.9.1", "0.10.0")
-    assert not is_older("0.2.0", "0.2.0") and not is_older("1.0.0", "0.2.0")
-
-
 def test_a_worker_that_lacks_an_app_leaves_its_jobs_for_one_that_has_it(fleet):
     lacking = fleet.worker("--pool", "books")
     tasks = [fleet.model.script(done()) for _ in range(2)]
@@ -137,31 +100,4 @@ def test_a_worker_that_lacks_an_app_leaves_its_jobs_for_one_that_has_it(fleet):
     assert fleet.client.wait_batch(batch, 60).counts["completed"] == 2
     assert "app:ledger" in having.entry.offers and "app:ghost" not in having.entry.offers
     assert "'ghost' in DESKQ_APPS is not installed" in having.log
-    assert not having.entry.outdated
     until(lambda: not fleet.redis.client.keys("deskq:wake:pool.books*"))
-
-
-def test_a_released_worker_runs_what_it_did_before_and_no_job_with_a_feature(
-    fleet, released, hologram
-):
-    plain = spec(task=fleet.model.script(done()), pool=released.name)
-    newer = plain | hologram | {"priority": 9}
-    with Store(fleet.redis) as store:
-        single = store.run(store.jobs.submit(newer))
-        pinned = store.run(store.jobs.submit(newer | {"on_worker": released.name}))
-        newer_row, plain_row = store.rows(store.submit_batch([newer, plain]).id)
-
-    assert Run(fleet, plain_row).ending == "completed"
-    assert released.run(done(), launch=["ledger"]).ending == "completed"
-
-    for job in map(fleet.client.get, (single, pinned, newer_row)):
-        assert (job.status, job.attempt) == ("queued", 0)
-        assert job.hint.endswith("offers feature:hologram.")
-
-
-def test_a_released_worker_is_pointed_out(fleet, released):
-    (line,) = [each for each in fleet.cli("workers").stdout.splitlines() if "outdated" in each]
-    findings = fleet.cli("doctor", **fleet.worker_settings()).stdout
-
-    assert released.name in line and released.entry.version is None
-    assert f"{released.name} runs deskq 0.1, which is older than the API" in findings

@@ -8,7 +8,7 @@ from deskq_api.access import open_to
 from deskq_api.bounds import BodyLimits, Crowding, room_for_requests
 from deskq_api.errors import ErrorBody, handle_errors
 from deskq_api.gate import Gate
-from deskq_api.parameters import NOTE_IGNORED
+from deskq_api.parameters import refuse_unknown_parameters
 from deskq_api.routes import (
     api_keys,
     attempts,
@@ -53,7 +53,7 @@ def create_app(services: Services) -> FastAPI:
     app.add_middleware(Crowding, room=room_for_requests())
     handle_errors(app)
     # The gate checks the key. This only describes it in /docs.
-    described = [Depends(HTTPBearer(auto_error=False)), NOTE_IGNORED]
+    described = [Depends(HTTPBearer(auto_error=False)), Depends(refuse_unknown_parameters)]
     for busiest in (attempts, fleet):  # routes are tried in turn
         app.include_router(busiest.router)
     work = jobs, screenshots, events, live, batches, files, sheets, summary

@@ -31,25 +31,22 @@ class BlobsUnavailable(Unavailable):
     pass
 
 
-def screenshot_path(job_id: str, attempt: int | None, name: str | int) -> str:
-    return f"{_folder_of(job_id, attempt)}/screenshots/{name}"
+def screenshot_path(job_id: str, attempt: int, name: str | int) -> str:
+    return f"{folder_of(job_id, attempt)}/screenshots/{name}"
 
 
 def input_path(file_id: str) -> str:
     return f"{file_id}/content"
 
 
-def file_path(job_id: str, attempt: int | None, name: str) -> str:
+def file_path(job_id: str, attempt: int, name: str) -> str:
     # By digest, so that no name can mean something to a file system or a bucket.
-    return f"{_folder_of(job_id, attempt)}/files/{hashlib.sha256(name.encode()).hexdigest()}"
+    return f"{folder_of(job_id, attempt)}/files/{hashlib.sha256(name.encode()).hexdigest()}"
 
 
-def _folder_of(job_id: str, attempt: int | None) -> str:
-    """Each attempt has its own, so that a late upload from one replaces nothing of the next.
-
-    `None` gives the folder that all of a job's attempts shared in the first release.
-    """
-    return job_id if attempt is None else f"{job_id}/attempts/{attempt}"
+def folder_of(job_id: str, attempt: int) -> str:
+    """Each attempt has its own, so that a late upload from one replaces nothing of the next."""
+    return f"{job_id}/attempts/{attempt}"
 
 
 class Blobs:
@@ -82,20 +79,23 @@ class Blobs:
         if not self._is_writable or time.monotonic() - self._written_at > _TRUSTED_SECONDS:
             await self.put("probe", b"")
 
-    async def get(self, *paths: str, if_missing: str) -> bytes:
-        """The first of them that exists."""
-        for path in paths:
-            with _reaching(), suppress(FileNotFoundError):
-                return bytes(await (await self._store.get_async(path)).bytes_async())
+    async def get(self, path: str, if_missing: str) -> bytes:
+        with _reaching(), suppress(FileNotFoundError):
+            return bytes(await (await self._store.get_async(path)).bytes_async())
         raise NotFound(if_missing)
 
-    async def remove_all_of(self, owner: str) -> None:
-        # Another API process may be removing the same ones.
+    async def paths_in(self, folder: str) -> list[str]:
         with _reaching(), suppress(FileNotFoundError):
-            async for found in self._store.list(f"{owner}/"):
-                for blob in found:
-                    with suppress(FileNotFoundError):
-                        await self._store.delete_async(blob["path"])
+            return [blob["path"] for blob in await self._store.list(f"{folder}/").collect_async()]
+        return []
+
+    async def remove(self, path: str) -> None:
+        with _reaching(), suppress(FileNotFoundError):  # another API process may have been first
+            await self._store.delete_async(path)
+
+    async def remove_all_of(self, owner: str) -> None:
+        for path in await self.paths_in(owner):
+            await self.remove(path)
 
 
 @contextmanager

@@ -26,8 +26,7 @@ SpecMaker = Callable[[dict[str, Any], Any], Spec]
 def expand(request: BatchRequest, intake: Intake) -> Packed:
     noun, items = ("row", request.rows) if request.template else ("job", request.jobs)
     spec_of = (_from_rows if request.template else _from_jobs)(request, intake)
-    packed, places_of_keys = Packed(), dict[str, str]()
-    packed.share(intake.as_stored(request.defaults), len(items or ()))
+    packed, places_of_keys = Packed(intake.as_stored(request.defaults)), dict[str, str]()
     for index, item in enumerate(items or ()):
         place = f"{noun} {request.row_numbers[index] if request.row_numbers else index + 1}"
         try:

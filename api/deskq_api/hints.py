@@ -4,7 +4,6 @@ import time
 from collections.abc import Sequence
 
 from deskq_schemas.job import Job
-from deskq_schemas.requirements import USUAL_APPS, is_feature
 from deskq_schemas.worker import Worker
 from deskq_store.batches import Batches
 from deskq_store.database import Database
@@ -50,7 +49,7 @@ def _hint(job: Job, fleet: Sequence[Worker]) -> str | None:
     live = [worker for worker in suitable if worker.state != "offline"]
     if not live:
         return f"No live worker {wanted}."
-    able = _able(live, job.requires)
+    able = [worker for worker in live if set(job.requires) <= set(worker.offers)]
     if not able:
         return f"No live worker that {wanted} offers {_missing(live, job.requires)}."
     if any(worker.state in ("idle", "busy") and not worker.paused for worker in able):
@@ -59,14 +58,6 @@ def _hint(job: Job, fleet: Sequence[Worker]) -> str | None:
         wanted += f" and offers {', '.join(job.requires)}"
     state = "paused" if able[0].paused else able[0].state
     return f"No worker that {wanted} can take jobs. {able[0].name} is {state}: {able[0].reason}"
-
-
-def _able(workers: Sequence[Worker], requires: Sequence[str]) -> list[Worker]:
-    """As the store decides it: one that does not say what it offers is a last resort."""
-    offering = [each for each in workers if each.version and set(requires) <= set(each.offers)]
-    if any(map(is_feature, requires)) or (offering and not USUAL_APPS.issuperset(requires)):
-        return offering
-    return offering + [each for each in workers if not each.version]
 
 
 def _missing(workers: Sequence[Worker], requires: Sequence[str]) -> str:

@@ -3,15 +3,15 @@
 import json
 from datetime import UTC, datetime
 from typing import Annotated
-from urllib.parse import quote
 
-from fastapi import Depends, Header, Query, Request, Response
+from fastapi import Depends, Header, Query, Request
 from pydantic import AfterValidator, BaseModel
 
 from deskq_api.vault import Vault
 from deskq_schemas import limits
 from deskq_schemas.api_key import FROM_SETTINGS
 from deskq_store import records
+from deskq_store.errors import Invalid
 from deskq_store.jobs import Idempotency
 
 Limit = Annotated[int, Query(ge=1, le=limits.PAGE_ITEMS)]
@@ -57,15 +57,8 @@ def idempotency(key: str | None, body: BaseModel, vault: Vault) -> Idempotency:
     return Idempotency(digest(key), vault.fingerprint(canonical.encode()))
 
 
-def _ignored(request: Request, response: Response) -> list[str]:
-    """A misspelt filter would list everything. Released programs may send one, so it is not
-    refused."""
+async def refuse_unknown_parameters(request: Request) -> None:
+    """A misspelt filter would list everything."""
     known = {field.alias for field in request.scope["route"].dependant.query_params}
-    names = sorted(request.query_params.keys() - known)[:20]
-    if names:
-        response.headers["Deskq-Ignored"] = ", ".join(quote(name[:64]) for name in names)
-    return names
-
-
-NOTE_IGNORED = Depends(_ignored)
-Ignored = Annotated[list[str], NOTE_IGNORED]
+    if unknown := request.query_params.keys() - known:
+        raise Invalid(f"{min(unknown)[:64]}: unknown parameter")

@@ -35,7 +35,7 @@ class Reach:
         if not self.key.is_limited:
             return True
         places = await self._use.batches.places(batch.id)
-        return places is not None and all(self._sees(each, batch.submitted_by) for each in places)
+        return all(self._sees(each, batch.submitted_by) for each in places)
 
     async def require(self, places: Iterable[Place]) -> None:
         """Before work is sent there. A worker takes a job that names it whatever its pool."""

@@ -11,10 +11,10 @@ from deskq_api.app import create_app
 from deskq_api.bounds import ImpatientProtocol
 from deskq_api.delivering import Deliverer
 from deskq_api.firing import fire_due
+from deskq_api.migrations import migrate
 from deskq_api.services import Services
 from deskq_common.settings import keys_in
 from deskq_schemas.errors import DeskqError
-from deskq_store.migrations import migrate
 from deskq_store.redis_users import OPEN_TO_ALL
 from deskq_store.settings import ApiSettings
 from deskq_store.sweep import every, keep_up
@@ -81,7 +81,7 @@ async def serve(settings: ApiSettings, host: str, port: int) -> None:
         await services.redis_users.require_harmless()
         if await services.redis_users.is_open_to_all():
             log.warning(OPEN_TO_ALL)
-        await migrate(services.database)
+        await migrate(services)
         listener = listen(host, port)
         server = _Server(services)
         gc.freeze()  # or each full collection, which stops all requests, walks the libraries too

@@ -71,15 +71,10 @@ def _print_workers(found: list[Worker]) -> None:
             ", ".join(worker.pools),
             worker.screen and f"{worker.screen.width}x{worker.screen.height}",
             worker.model,
-            _version(worker),
+            worker.version,
             " ".join(filter(None, (worker.job, worker.reason))),
         )
         for worker in found
     ]
     columns = ("worker", "state", "host", "pools", "screen", "model", "version", "job or reason")
     print_table(columns, rows)
-
-
-def _version(worker: Worker) -> str:
-    version = worker.version or "0.1"
-    return f"{version} (outdated)" if worker.outdated else version

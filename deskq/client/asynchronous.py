@@ -150,17 +150,13 @@ class AsyncClient(Administration):
             "defaults": {**defaults, **own_limit},
             "max_concurrent": max_concurrent,
             "pause_after_failures": pause_after_failures,
-        }
-        newer = {
             "replay": replay,
             "optional": list(optional),
-            "row_numbers": list(row_numbers),
-            "row_files": list(row_files),
+            "row_numbers": list(row_numbers) or None,
+            "row_files": list(row_files) or None,
             "include_acted": include_acted,
+            "max_cost": max_cost,
         }
-        body |= {name: value for name, value in newer.items() if value}  # for an older API's sake
-        if max_cost is not None:
-            body["max_cost"] = max_cost
         key = idempotency_key or str(uuid.uuid4())
         return Batch.model_validate_json(await self._request("POST", "/v1/batches", body, key))
 

@@ -110,12 +110,6 @@ class Doctor:
             for worker in live:
                 if worker.state == "unhealthy":
                     yield Finding("failed", f"{worker.name} is unhealthy. {worker.reason}")
-                if worker.outdated:
-                    yield Finding(
-                        "warning",
-                        f"{worker.name} runs deskq {worker.version or '0.1'}, which is older than "
-                        "the API. It takes no job that requires a newer feature. Upgrade it.",
-                    )
 
     async def _desktop(self) -> AsyncIterator[Finding]:
         settings = self._settings

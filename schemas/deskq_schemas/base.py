@@ -115,5 +115,3 @@ Item = TypeVar("Item")
 class Page(Record, Generic[Item]):
     items: list[Item]
     next_cursor: str | None = None
-    ignored: list[str] = Field([], exclude_if=lambda names: not names)
-    """The query parameters that mean nothing here."""

@@ -23,7 +23,6 @@ class WorkerProfile(Record):
     """If not, each action of each job needs approval."""
     screen: ScreenSize | None = None
     version: str | None = None
-    """Null from a worker before 0.2, which does not say what it offers either."""
 
 
 class Worker(WorkerProfile):
@@ -33,8 +32,6 @@ class Worker(WorkerProfile):
     """It takes a job only if all that the job `requires` is here."""
     key: str | None = None
     """The name of its key, unless that has been withdrawn."""
-    outdated: bool = False
-    """Whether its version is older than the API's."""
     state: WorkerState | str
     paused: bool
     """Also true of a busy worker that will take no further job."""

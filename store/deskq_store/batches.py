@@ -97,13 +97,13 @@ class Batches:
     ) -> Batch:
         return await self._steer(batch_id, order=order, max_cost=max_cost, by=by)
 
-    async def places(self, batch_id: str) -> list[Place] | None:
-        """Those of its jobs. None for a batch from before 0.2."""
+    async def places(self, batch_id: str) -> list[Place]:
+        """Those of its jobs."""
         with self._database.reaching():
             stored = await self._database.redis.hget(
                 key("batch", batch_id.replace(":", "")), "places"
             )
-        return stored and [Place(*each) for each in json.loads(stored)]
+        return [Place(*each) for each in json.loads(stored or "[]")]
 
     async def delete(self, batch_id: str, by: str | None = None) -> None:
         await self._database.run("delete", batch=batch_id, by=by)

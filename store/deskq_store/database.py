@@ -23,7 +23,7 @@ from deskq_store.errors import REFUSALS, NewerFormat, Unavailable
 from deskq_store.settings import ApiSettings
 from deskq_store.wakeups import WakeUps
 
-FORMAT = "1"
+FORMAT = "2"
 FULL = (
     "Redis has reached its maxmemory, so it takes no new work. Accepted work goes on. "
     "Raise maxmemory, or delete ended jobs and batches."
@@ -116,10 +116,7 @@ class Database:
             version = (await self.redis.info("server"))["redis_version"]
             if int(str(version).split(".")[0]) < 7:
                 raise DeskqError(f"deskq needs Redis 7 or later; {self.address} is {version}.")
-            found = await self.redis.get(key("format"))
-            if found is None:
-                await self.redis.set(key("format"), FORMAT, nx=True)
-            elif found != FORMAT:
+            if int(found := await self.redis.get(key("format")) or FORMAT) > int(FORMAT):
                 raise NewerFormat(found)
 
     async def close(self) -> None:

@@ -64,6 +64,14 @@ class Jobs:
         )
         return page_of(found, limit, read_job, "sequence" if batch is None else "position")
 
+    async def of_batch(self, batch_id: str) -> AsyncIterator[Job]:
+        cursor = None
+        while cursor != "":
+            page = await self.page(200, cursor, batch=batch_id)
+            for job in page.items:
+                yield job
+            cursor = page.next_cursor or ""
+
     async def _search(self, search: Search, where: dict[str, Any]) -> list[Fields]:
         found: list[Fields] = []
         while len(found) < where["limit"]:

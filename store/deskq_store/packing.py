@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 from pydantic_core import to_json
 
@@ -12,27 +11,19 @@ from deskq_store.records import Fields, Place, Spec, job_fields
 _CHUNK_JOBS = 1_000
 _CHUNK_BYTES = 1_000_000
 _BYTES_BESIDE_A_JOB = 1_200  # its indexes, and Redis's own overhead
-_SHARING_FROM_BYTES = 16 * limits.MIB
+# The defaults that can be large, and so are stored once for all of the jobs.
 _SHAREABLE = (
     *("instructions", "metadata", "output_schema", "expect", "launch", "collect", "tools"),
     *("files", "sealed"),
 )
 
 
-@dataclass
 class Packed:
-    jobs: list[str] = field(default_factory=list)
-    queues: set[str] = field(default_factory=set)
-    files: set[str] = field(default_factory=set)
-    places: set[Place] = field(default_factory=set)
-    size: int = 0
-    _shared: Spec = field(default_factory=dict)
-
-    def share(self, defaults: Spec, jobs: int) -> None:
-        """Large defaults are stored once. Small ones are copied, as older workers need that."""
-        common = {name: defaults[name] for name in _SHAREABLE if name in defaults}
-        if len(to_json(common)) * jobs > _SHARING_FROM_BYTES:
-            self._shared = common
+    def __init__(self, defaults: Spec) -> None:
+        self._shared = {name: defaults[name] for name in _SHAREABLE if name in defaults}
+        self.jobs: list[str] = []
+        self.queues, self.files, self.places = set[str](), set[str](), set[Place]()
+        self.size = 0
 
     def add(self, spec: Spec) -> None:
         fields = job_fields(spec, self._shared)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from pydantic_core import to_json
 
 from deskq_schemas.base import Item, Page
 from deskq_schemas.job import Job
-from deskq_schemas.requirements import USUAL_APPS, required_by
+from deskq_schemas.requirements import required_by
 from deskq_store.queues import lane, pool_queue, worker_queue
 
 Fields = dict[str, Any]
@@ -73,23 +73,17 @@ def file_ids(spec: Spec) -> list[str]:
 
 
 def placement(spec: Spec) -> Fields:
-    """A job's queue and requirements. Only what any worker may be able to run is in no lane."""
+    """A job's queue and its requirements."""
     on_worker, requires = spec.get("on_worker"), required_by(spec)
     queue = worker_queue(on_worker) if on_worker else pool_queue(spec["pool"])
-    fields = {"queue": queue if USUAL_APPS.issuperset(requires) else lane(queue, requires)}
-    if requires:
-        fields["requires"] = " ".join(requires)
-    return fields
+    return {"queue": lane(queue, requires)} | ({"requires": " ".join(requires)} if requires else {})
 
 
-def job_fields(spec: Spec, shared: Spec | None = None) -> Fields:
+def job_fields(spec: Spec, shared: Mapping[str, Any] = {}) -> Fields:
     """A new job's record: its spec, and beside it the few values that Lua decides by. Whatever is
     as in `shared` is left to its batch's record."""
-    own = spec
-    if shared:
-        spec = spec | {"shares_defaults": True}
-        own = {name: spec[name] for name in spec if spec[name] != shared.get(name)}
-        own = dict.fromkeys(shared.keys() - spec.keys()) | own
+    own = dict.fromkeys(shared.keys() - spec.keys())
+    own |= {name: spec[name] for name in spec if name not in shared or spec[name] != shared[name]}
     fields = {
         "spec": to_json({name: own[name] for name in own if name not in _BESIDE_SPEC}).decode(),
         **placement(spec),
@@ -98,8 +92,6 @@ def job_fields(spec: Spec, shared: Spec | None = None) -> Fields:
         "max_attempts": spec["max_attempts"],
     }
     fields |= {name: own[name] for name in (*_BESIDE_SPEC, "key") if own.get(name)}
-    if shared:
-        fields["shares"] = 1
     if "key" in spec:
         values = spec["digest" if "digest" in spec else "task"]
         fields["digest"] = hashlib.sha256(values.encode()).hexdigest()[:12]

@@ -21,7 +21,6 @@ async def sweep(database: Database) -> None:
     """Settle the jobs of lost workers, expire old ones, and see that ready ones reach a worker."""
     while (await database.run("sweep"))["more"]:
         pass
-    await database.run("hand_over")
 
 
 async def finish_batch_work(database: Database) -> None:

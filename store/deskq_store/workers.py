@@ -6,7 +6,6 @@ from typing import Any
 from deskq_schemas.api_key import ApiKey
 from deskq_schemas.job import Job
 from deskq_schemas.protocol import Claim, Heartbeat, Member, Pause
-from deskq_schemas.version import VERSION, is_older
 from deskq_schemas.worker import Worker, WorkerState
 from deskq_store.database import Database
 from deskq_store.errors import Forbidden
@@ -66,10 +65,8 @@ def read_worker(fields: Fields) -> Worker:
         state = "paused"
     elif "trouble" in fields:
         state = "unhealthy"
-    profile = json.loads(fields["profile"])
     return Worker(
-        **profile,
-        outdated=is_older(profile.get("version"), VERSION),
+        **json.loads(fields["profile"]),
         key=fields.get("key"),
         state=state,
         paused="paused" in fields,

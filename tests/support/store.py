@@ -5,6 +5,7 @@ import secrets
 from contextlib import ExitStack
 from datetime import UTC, datetime
 
+from deskq_api.services import Services
 from deskq_schemas.api_key import ApiKey
 from deskq_schemas.batch import BatchRequest
 from deskq_schemas.job import Ending, JobRequest
@@ -12,14 +13,11 @@ from deskq_schemas.protocol import Claim, Finish, Heartbeat, StepReport
 from deskq_schemas.step import Step
 from deskq_schemas.version import VERSION
 from deskq_schemas.worker import WorkerProfile
-from deskq_store.batches import Batches
-from deskq_store.database import Database
-from deskq_store.jobs import Idempotency, Jobs
+from deskq_store.jobs import Idempotency
 from deskq_store.lease import Lease
 from deskq_store.packing import Packed
 from deskq_store.settings import ApiSettings
 from deskq_store.sweep import sweep
-from deskq_store.workers import Workers
 
 KEY = ApiKey(name="DESKQ_WORKER_KEY", role="worker")
 
@@ -44,16 +42,20 @@ class Store(ExitStack):
         super().__init__()
         self.redis = redis_server.client
         self.run = self.enter_context(asyncio.Runner()).run
-        self.database = Database(ApiSettings(redis_url=redis_server.url, lease_seconds=600))
+        folder = redis_server.log_path.parent / "api-data"
+        self.use = Services(
+            ApiSettings(redis_url=redis_server.url, lease_seconds=600, data_dir=folder)
+        )
+        self.database = self.use.database
         self.callback(lambda: self.run(self.database.close()))
-        self.jobs, self.batches = Jobs(self.database), Batches(self.database)
-        self.workers = Workers(self.database)
+        self.jobs, self.batches = self.use.jobs, self.use.batches
+        self.workers = self.use.workers
 
     def submit(self, **fields):
         return self.run(self.jobs.submit(spec(**fields)))
 
     def submit_batch(self, specs, **brakes):
-        packed = Packed()
+        packed = Packed({})
         for each in specs:
             packed.add(each)
         request = BatchRequest(jobs=specs, **brakes)
@@ -93,5 +95,6 @@ class Store(ExitStack):
 
     def age(self, job, seconds):
         """As if it had been submitted that much earlier."""
-        self.redis.hincrby(f"deskq:job:{job.id}", "created_at", -seconds * 1000)
+        for field in {"created_at", "resumed_at"} & set(self.redis.hkeys(f"deskq:job:{job.id}")):
+            self.redis.hincrby(f"deskq:job:{job.id}", field, -seconds * 1000)
         self.redis.zadd("deskq:expiries", {job.id: -seconds * 1000}, xx=True, incr=True)

@@ -13,7 +13,7 @@ from pathlib import Path
 from deskq_common.waiting import first_of
 from deskq_schemas.actions import ReadClipboard
 from deskq_schemas.errors import DeskqError
-from deskq_schemas.requirements import offered_with
+from deskq_schemas.requirements import means
 from deskq_schemas.version import VERSION
 from deskq_schemas.worker import WorkerProfile
 from deskq_worker.agent.assembly import AgentConfig
@@ -102,7 +102,7 @@ async def run_worker(options: Options, given: WorkerSettings) -> None:
         toolbox = load_toolbox(options.plugins, options.tools_file, apps)
         if not has_clipboard():
             toolbox = toolbox.only(toolbox.tools.keys() - {ReadClipboard.tool})
-        offers = offered_with(apps, toolbox.tools, _lacking(options, settings))
+        offers = means(apps, toolbox.tools, _keeps_profiles(options, settings))
         membership = Membership(api, options.name, options.pools, offers)
         resources = await _open_resources(options, settings, toolbox, api, membership, stack)
         log.info(choice.explanation)
@@ -138,10 +138,10 @@ async def run_worker(options: Options, given: WorkerSettings) -> None:
                 await membership.sign_off()
 
 
-def _lacking(options: Options, settings: WorkerSettings) -> list[str]:
+def _keeps_profiles(options: Options, settings: WorkerSettings) -> bool:
     """A profile must reach no other job, so it needs a desktop that is made for one job alone."""
     is_private = options.virtual and not settings.keep_desktop
-    return [] if is_private and browser_takes_profiles(settings.apps) else ["profiles"]
+    return bool(is_private) and browser_takes_profiles(settings.apps)
 
 
 async def _open_resources(

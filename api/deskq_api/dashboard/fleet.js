@@ -80,9 +80,7 @@ export function fleetPage() {
         job ? h("a.task", { href }, job.task) : h("p.task.muted", doing(worker)),
         h("p.small.muted", job && `Step ${job.step_count} · `, about.filter(Boolean).join(" · ")),
         worker.lost_at &&
-          h("p.small.outdated", `It died ${ago(worker.lost_at)}, and was started again.`),
-        worker.outdated &&
-          h("p.small.outdated", `It runs deskq ${worker.version ?? "0.1"}, older than the API.`),
+          h("p.small.warning", `It died ${ago(worker.lost_at)}, and was started again.`),
         job && worker.paused && h("p.small.muted", "It pauses after this job."),
       ),
     );

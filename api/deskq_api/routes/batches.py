@@ -9,7 +9,7 @@ from pydantic import SkipValidation, ValidationError
 from deskq_api import submission
 from deskq_api.access import open_to
 from deskq_api.errors import NOT_SENT_AS_JSON
-from deskq_api.parameters import Cursor, IdempotencyKey, Ignored, Limit, Wait, digest
+from deskq_api.parameters import Cursor, IdempotencyKey, Limit, Wait, digest
 from deskq_api.reach import Caller
 from deskq_api.services import Use
 from deskq_schemas.base import Page, explain
@@ -46,11 +46,10 @@ def _validated(body: object) -> BatchRequest:
 @router.get("")
 @open_to("read")
 async def list_batches(
-    use: Use, caller: Caller, ignored: Ignored, limit: Limit = 100, cursor: Cursor = None
+    use: Use, caller: Caller, limit: Limit = 100, cursor: Cursor = None
 ) -> Page[Batch]:
     """Newest first."""
-    page = await caller.page(partial(use.batches.page, limit), caller.has_batch, cursor)
-    return page.model_copy(update={"ignored": ignored})
+    return await caller.page(partial(use.batches.page, limit), caller.has_batch, cursor)
 
 
 @router.delete("/{batch_id}", status_code=204)
@@ -130,7 +129,7 @@ async def retry_batch(
 ) -> Batch:
     """A new job takes the row of each failed one that never acted, or of every failed one."""
     include_acted = include_acted or bool(request and request.include_acted)
-    await caller.require(await use.batches.places(batch_id) or ())
+    await caller.require(await use.batches.places(batch_id))
     return await use.batches.retry(
         batch_id, include_acted, digest(idempotency_key), caller.key.name
     )

@@ -10,7 +10,6 @@ from deskq_api.blobs import INERT, file_path
 from deskq_api.parameters import (
     Cursor,
     IdempotencyKey,
-    Ignored,
     Limit,
     Moment,
     Wait,
@@ -50,7 +49,6 @@ async def submit(
 async def list_jobs(
     use: Use,
     caller: Caller,
-    ignored: Ignored,
     status: Status | None = None,
     batch: str | None = None,
     error: ErrorCode | None = None,
@@ -80,7 +78,7 @@ async def list_jobs(
 
     page = await caller.page(read, is_listed, cursor)
     items = [await use.hints.added_to(job) for job in page.items]
-    return Page(items=items, next_cursor=page.next_cursor, ignored=ignored)
+    return Page(items=items, next_cursor=page.next_cursor)
 
 
 def _fits(job: Job, *filters: str | None) -> bool:
@@ -138,7 +136,7 @@ async def list_steps(job_id: str, use: Use, reply: Response, cursor: Cursor = No
     steps = use.jobs.steps(await use.jobs.get(job_id), after=int(cursor or 0))
     first = await anext(steps, None)  # while a failure can still be a 503
 
-    # Released clients follow no cursor here, so the list is streamed and not paged.
+    # Streamed, since a long job's steps could take more memory than the API has.
     async def whole_page() -> AsyncIterator[str]:
         yield '{"items":[' + (first.model_dump_json() if first else "")
         async for step in steps:
@@ -153,8 +151,8 @@ async def list_steps(job_id: str, use: Use, reply: Response, cursor: Cursor = No
 async def download(job_id: str, name: str, use: Use) -> Response:
     """One of the job's `artifacts`. It is always a download, whatever it holds."""
     job = await use.jobs.get(job_id)
-    paths = (file_path(job.id, attempt, name) for attempt in (job.attempt, None))
-    content = await use.blobs.get(*paths, if_missing=f"The job has no file named {name}.")
+    path = file_path(job.id, job.attempt, name)
+    content = await use.blobs.get(path, if_missing=f"The job has no file named {name}.")
     disposition = f"attachment; filename*=UTF-8''{quote(name.rpartition('/')[2], safe='')}"
     headers = {"Content-Disposition": disposition, **INERT}
     return Response(content, media_type="application/octet-stream", headers=headers)

@@ -39,8 +39,7 @@ async def _screenshot(use: Services, job_id: str, step: int | None, optional: bo
         if step is not None and not 1 <= step <= job.step_count:
             raise NotFound(missing)
         taken_by = await use.jobs.attempt_of_step(job, step) if step else job.attempt
-        paths = (screenshot_path(job.id, attempt, step or "last") for attempt in (taken_by, None))
-        image = await use.blobs.get(*paths, if_missing=missing)
+        image = await use.blobs.get(screenshot_path(job.id, taken_by, step or "last"), missing)
     except NotFound:
         if optional:
             return Response(status_code=204, headers=INERT)

@@ -118,17 +118,6 @@ local function note_ending(job, was)
   end
 end
 
-local function change_backlog(job, was)
-  local batch = load_batch(job.batch)
-  if not batch then return end -- it has been kept long enough, and its jobs are about to follow
-  redis.call('SADD', key('batch', batch.id, 'queues'), job.queue)
-  if redis.call('ZREM', key('batch', batch.id, 'backlog', was), job.id) == 0 then return end
-  redis.call('ZADD', key('batch', batch.id, 'backlog', job.queue), job.rank, job.id)
-  local offered = key('batch', batch.id, 'offered')
-  if redis.call('HEXISTS', offered, job.id) == 1 then redis.call('HSET', offered, job.id, job.queue) end
-  changed_batches[batch.id] = true
-end
-
 local function move_in_batch(job, was)
   local backlog = key('batch', job.batch, 'backlog', job.queue)
   if was then redis.call('ZREM', key('batch', job.batch, was), job.id) end

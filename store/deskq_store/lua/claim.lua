@@ -13,15 +13,13 @@ end
 if worker.last_token == args.token then return nil end -- a delayed copy, whose job has moved on
 if worker.paused then return nil end
 
--- Bounded, so that a heap of expired or unsuitable jobs cannot hold Redis up. A wake-up follows.
+-- Bounded, so that a heap of expired jobs cannot hold Redis up. A wake-up follows.
 for _ = 1, 100 do
   local id = best_ready(listened)
   if not id then return nil end
   local job = load_job(id)
-  if job.created_at + job.expires_ms <= now then
+  if expires_at(job) <= now then
     expire(job)
-  elseif not any_covers(listened, lane_of(job)) then
-    divert(job, lane_of(job))
   else
     local attempt = number(job.attempt) + 1
     update(job, {

@@ -1,4 +1,4 @@
--- Key map, format 1. Every key starts with "deskq:". Times are milliseconds on Redis's clock.
+-- Key map, format 2. Every key starts with "deskq:". Times are milliseconds on Redis's clock.
 --
 --   format            string  the version of this layout; a program that reads another stops
 --   migrations        hash    how many are done within that version, and how far the next has come
@@ -25,7 +25,7 @@
 --     :backlog:<queue>  zset    its queued jobs, by rank
 --     :queues           set     the queues that have such a backlog
 --     :files            string  the ids of the input files that its jobs use
---     :shared           hash    its defaults and their secrets, if they are too large to copy
+--     :shared           hash    its defaults and their secrets
 --     :already          hash    by position, the rows whose keys were held
 --     :offered          hash    which of its jobs are in a ready set
 --     :results          list    its jobs, in the order in which they ended

@@ -1,7 +1,6 @@
 -- Keys, each of which names a piece of work.
 --
--- A key points to its latest job, and whether it is held is read from that job. So a worker from
--- before 0.2, whose scripts know no keys, keeps them true all the same.
+-- A key points to its latest job, and whether it is held is read from that job.
 
 local KEY_SECONDS = 400 * 24 * 3600
 local KEPT_OF_A_JOB = 'status error_code ending actions acted_before batch usage created_at started_at finished_at'

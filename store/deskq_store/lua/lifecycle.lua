@@ -5,7 +5,7 @@ local IDLE_LOSSES_ALLOWED = 3
 local function with_spec(job)
   if not job then return nil end
   job.spec = redis.call('GET', key('spec', job.id)) or nil
-  job.shared = job.shares and redis.call('HGET', key('batch', job.batch, 'shared'), 'spec') or nil
+  job.shared = job.spec and job.batch and redis.call('HGET', key('batch', job.batch, 'shared'), 'spec') or nil
   weigh(job.spec, job.shared, job.sealed, job.ending, job.pending)
   job.is_heavy = is_heavy() or nil
   return job
@@ -26,7 +26,9 @@ local function load_row(batch, position)
   if job then return job end
   local row = cjson.decode(redis.call('HGET', key('batch', batch.id, 'already'), position))
   job = job_under(row.key) or { id = row.holder, status = row.status, created_at = now, forgotten = 1 }
-  job.spec = with_spec(job).spec or row.spec
+  if not with_spec(job).spec then
+    job.spec, job.shared = row.spec, redis.call('HGET', key('batch', batch.id, 'shared'), 'spec') or nil
+  end
   job.already, job.row_changed = true, job.digest ~= row.digest
   job.position, job.row_number = position, row.row_number
   return job
@@ -56,40 +58,23 @@ local function note_usage(job, usage)
   update(job, { usage = usage })
 end
 
+local function expires_at(job) return (job.resumed_at or job.created_at) + job.expires_ms end
+
 local function enter_queue(job)
-  redis.call('ZADD', key('expiries'), job.created_at + job.expires_ms, job.id)
+  redis.call('ZADD', key('expiries'), expires_at(job), job.id)
   if not job.batch then make_ready(job.queue, job.rank, job.id) end
 end
 
--- Gives the job its whole time in the queue again. `expires_ms` itself grows, because the claim
--- of an older worker goes by it.
+-- Gives the job its whole time in the queue again.
 local function restart_expiry(job)
-  local submitted = job.submitted_expires_ms or job.expires_ms
-  update(job, { submitted_expires_ms = submitted, expires_ms = now - job.created_at + submitted })
-  if job.status == 'queued' then redis.call('ZADD', key('expiries'), now + submitted, job.id) end
+  update(job, { resumed_at = now })
+  if job.status == 'queued' then redis.call('ZADD', key('expiries'), expires_at(job), job.id) end
 end
 
 local function leave_queue(job)
   redis.call('ZREM', key('expiries'), job.id)
   redis.call('ZREM', key('ready', job.queue), job.id)
   touched[job.queue] = true
-end
-
--- The job keeps its rank.
-local function change_queue(job, queue)
-  local was = job.queue
-  update(job, { queue = queue })
-  if redis.call('ZREM', key('ready', was), job.id) == 1 then
-    touched[was] = true
-    make_ready(queue, job.rank, job.id)
-  end
-  if job.batch then change_backlog(job, was) end
-end
-
--- For the sake of the workers that there are now, so a retry starts in the first queue again.
-local function divert(job, queue)
-  update(job, { submitted_queue = job.submitted_queue or job.queue })
-  change_queue(job, queue)
 end
 
 local function leave_worker(job)
@@ -147,10 +132,8 @@ local function run_again(old, id, by)
     retry_of = old.id,
     submitted_by = by,
     acted_before = has_acted(old) and 1,
-    queue = old.submitted_queue or old.queue,
-    expires_ms = old.submitted_expires_ms or old.expires_ms,
   }
-  for name in ('spec shares sealed files requires priority max_attempts batch position'):gmatch('%S+') do
+  for name in ('spec sealed files queue requires priority expires_ms max_attempts batch position'):gmatch('%S+') do
     fields[name] = old[name]
   end
   fields.key, fields.digest, fields.row_number = old.key, old.digest, old.row_number
@@ -176,7 +159,7 @@ end
 
 local function expire(job)
   local seconds = math.floor(job.expires_ms / 1000)
-  fail(job, 'expired', 'The job was in the queue ' .. seconds .. ' seconds after it was submitted.')
+  fail(job, 'expired', 'No worker took the job within ' .. seconds .. ' seconds.')
 end
 
 local function cancel(job)
@@ -216,7 +199,6 @@ local function controller(job) return number(job.control_until) > now and job.co
 -- Lets the step that waits go on. `decision` is JSON.
 local function go_on(job, decision)
   if is_with_person(job) then update(job, { taken_over = false, control = false, control_until = false }) end
-  -- Beside the decision, in which an older worker would refuse a field that it does not know.
   local step = job.step_count
   update(job, { decision = decision, ['decision:' .. step] = decision, ['decided_by:' .. step] = args.by })
   move(job, 'running')

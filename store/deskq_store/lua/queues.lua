@@ -1,7 +1,7 @@
 -- Ready sets, and the wake-ups that they are owed.
 --
 -- A plain queue is pool.<name> or worker.<name>. A lane is one of those with sorted requirements,
--- as in pool.default+app:ledger+tool:lookup. Workers from before 0.2 look only at plain queues.
+-- as in pool.default+app:ledger+tool:lookup.
 --
 -- Lanes come and go, and a Celery consumer's queues are fixed. So a worker listens on the one lane
 -- that names all that it offers, and is woken there for every lane which that one covers.
@@ -11,10 +11,6 @@ local WAKE_UP_CAP = 32
 local function plain_queue(queue) return queue:match('^[^+]*') end
 
 local function is_lane(queue) return queue ~= plain_queue(queue) end
-
-local function lane_of(job)
-  return plain_queue(job.queue) .. (job.requires or ''):gsub('%s*(%S+)', '+%1')
-end
 
 -- Whether a worker that listens on `listened` has all that the jobs in `queue` require.
 local function covers(listened, queue)

@@ -2,9 +2,6 @@
 local job = find_job(args.id)
 if not job.token then refuse('conflict', 'The job is ' .. job.status .. ', so it has no desktop.') end
 if job.cancel_requested then refuse('conflict', 'The job is being cancelled.') end
-if not (redis.call('HGET', key('worker', job.worker), 'profile') or ''):find('"feature:takeover"', 1, true) then
-  refuse('conflict', 'The worker ' .. job.worker .. ' is too old to be taken over. Upgrade it.')
-end
 if controller(job) == args.control then return job end
 if controller(job) then refuse('conflict', 'Someone else has control of this desktop.') end
 

@@ -1,0 +1,83 @@
+"""A migration can die at any point and be run again, and a newer format is left alone."""
+
+import itertools
+import shutil
+from contextlib import suppress
+
+import pytest
+
+from deskq_api.migrations import MIGRATIONS, migrate
+from tests.release.make_dump import MANY
+from tests.support import dumps
+from tests.support.fleet import Fleet
+from tests.support.processes import until
+from tests.support.release import FIRST, LAST, release_at
+
+
+def migrate_dying_after(store, monkeypatch, calls):
+    """Counts the scripts, and the blobs that are stored or removed. Says whether it finished."""
+    allowed = iter(range(calls))
+
+    def mortal(call):
+        async def counted(*arguments, **options):
+            if next(allowed, None) is None:
+                raise InterruptedError
+            return await call(*arguments, **options)
+
+        return counted
+
+    with monkeypatch.context() as patch, suppress(InterruptedError):
+        for owner, name in (
+            (store.database, "run"),
+            (store.use.blobs, "put"),
+            (store.use.blobs, "remove"),
+        ):
+            patch.setattr(owner, name, mortal(getattr(owner, name)))
+        store.run(migrate(store.use))
+        return True
+    return False
+
+
+@pytest.mark.parametrize("release", [FIRST, LAST])
+def test_a_migration_can_be_interrupted_and_repeated(store, monkeypatch, release):
+    data = store.use.settings.data_dir
+    shutil.rmtree(data / "blobs")
+    left = dumps.load(release, store.redis, data)
+    stored = sorted(path.read_bytes() for path in (data / "blobs").rglob("*") if path.is_file())
+
+    deaths = next(n for n in itertools.count() if migrate_dying_after(store, monkeypatch, n))
+    store.redis.delete("deskq:migrations")
+    store.run(migrate(store.use))
+
+    assert deaths > 5 and store.redis.get("deskq:format") == "2"
+    assert store.redis.hgetall("deskq:migrations") == {"done": str(len(MIGRATIONS))}
+    assert sorted(path.read_bytes() for path in data.glob("blobs/**/*") if path.is_file()) == stored
+    assert not list(data.glob("blobs/*/screenshots/*"))
+    fields = {
+        name for key in store.redis.scan_iter("deskq:job:*") for name in store.redis.hkeys(key)
+    }
+    assert not fields & {"upload_token:1", "shares", "submitted_queue", "submitted_expires_ms"}
+    assert store.redis.hget(f"deskq:job:{left['lost']}", "token") == "void"
+    assert store.rows(left["acted"])[0].acted
+    assert [row.requires for row in store.rows(left["many"])] == [["app:ledger"]] * MANY
+    assert store.claim(store.member("lacking")).job.id == left["plain"]
+    having = store.member("having", offers=["app:editor", "app:ledger"])
+    taken = [lease.job.position for lease in iter(lambda: store.claim(having), None)]
+    assert taken == [*range(1, MANY + 1), None]
+
+
+def test_a_program_that_meets_a_newer_format_says_so_and_stops(tmp_path):
+    with Fleet(tmp_path) as fleet:
+        redis, api = fleet.redis.client, ("api", "--port", fleet.port)
+        settings = fleet.worker_settings() | {"DESKQ_REDIS_URL": fleet.redis.url}
+        released = release_at(LAST, tmp_path / "code").settings
+        old_worker = fleet.cli("worker", "--virtual", "800x600", **settings | released)
+        assert "format 2, which is newer than this program. Upgrade deskq." in old_worker.stderr
+        redis.hset("deskq:migrations", "done", 99)
+        assert "with migration 99, which is newer" in fleet.cli(*api, **settings).stderr
+
+        redis.set("deskq:format", "3")
+
+        until(lambda: not fleet.api.is_running)
+        assert fleet.api.popen.returncode == 1 and "format 3, which is newer" in fleet.api.log
+        assert "format 3, which is newer" in fleet.cli(*api, **settings).stderr
