@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from statistics import median
 
 from benchmarks.common import finish, new_fleet, report
+from deskq_api.redis.database import Database
+from deskq_api.settings import ApiSettings
+from deskq_api.workers.store import Membership
 from deskq_schemas.worker import WorkerProfile
-from deskq_store.database import Database
-from deskq_store.settings import ApiSettings
-from deskq_store.workers import Membership
 from tests.support.fleet import API_KEY
 
 TEMPLATE = "Open the customer form, enter {{name}} of {{town}} with account {{account}}, and save."

@@ -5,14 +5,14 @@ import secrets
 from datetime import UTC, datetime
 
 from benchmarks.common import finish, new_fleet, report
+from deskq_api.jobs.store import Jobs
+from deskq_api.redis.database import Database
+from deskq_api.settings import ApiSettings
+from deskq_api.workers.store import Membership
 from deskq_schemas.job import Ending, JobRequest
 from deskq_schemas.step import Step
 from deskq_schemas.usage import Usage
 from deskq_schemas.worker import WorkerProfile
-from deskq_store.database import Database
-from deskq_store.jobs import Jobs
-from deskq_store.settings import ApiSettings
-from deskq_store.workers import Membership
 from tests.support.model.script import click, done
 
 STEP_SECONDS = 2

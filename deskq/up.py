@@ -15,9 +15,9 @@ from deskq import Client, DeskqError
 from deskq.cli.output import aside, out, plain, print_fields
 from deskq.client.address import LocalFleet
 from deskq.supervisor import Supervisor
+from deskq_api.redis.database import is_answering
 from deskq_api.server import listen
-from deskq_store.database import is_answering
-from deskq_store.settings import ApiSettings
+from deskq_api.settings import ApiSettings
 from deskq_worker.desktop.hosting.accessibility import require_bus
 from deskq_worker.desktop.hosting.programs import require_programs
 from deskq_worker.desktop.hosting.virtual import PROGRAMS

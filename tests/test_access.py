@@ -9,11 +9,11 @@ from fastapi.routing import iter_route_contexts
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from deskq_api.access import declared_for
 from deskq_api.app import create_app
+from deskq_api.auth.access import declared_for
 from deskq_api.services import Services
+from deskq_api.settings import ApiSettings
 from deskq_schemas.protocol import PROTOCOL, PROTOCOL_HEADER
-from deskq_store.settings import ApiSettings
 from tests.support.fleet import API_KEY
 from tests.support.processes import Process, free_port, is_listening, until
 
@@ -69,7 +69,8 @@ OPEN_TO = {
 CARELESS_ADDITIONS = """
 from fastapi import WebSocket
 from deskq.cli import main
-from deskq_api.routes import attempts, health
+from deskq_api.attempts import routes as attempts
+from deskq_api.http import health
 
 @health.router.get("/new")
 @health.router.post("/healthz")

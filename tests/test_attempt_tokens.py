@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import pytest
 
+from deskq_api.attempts.store import LATE_SECONDS
 from deskq_schemas import limits
-from deskq_store.lease import LATE_SECONDS
 from tests.support.by_hand import HandAttempt, HandWorker
 from tests.support.fleet import API_KEY, Fleet
 from tests.support.processes import until

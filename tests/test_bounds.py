@@ -11,10 +11,10 @@ import pytest
 from openpyxl.styles import PatternFill
 
 from deskq import ApiError
-from deskq_api.bounds import Crowding
+from deskq_api.http.bounds import Crowding
+from deskq_api.redis.database import Database
+from deskq_api.settings import ApiSettings
 from deskq_schemas import limits
-from deskq_store.database import Database
-from deskq_store.settings import ApiSettings
 from tests.support import abuse
 from tests.support.bucket import broken_blobs
 from tests.support.fleet import DESKQ, Run

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from deskq_api.hints import Hints
+from deskq_api.jobs.hints import Hints
+from deskq_api.metrics.store import measure_queues
+from deskq_api.workers.store import Workers
 from deskq_schemas.requirements import means, required_by
-from deskq_store.statistics import measure_queues
-from deskq_store.workers import Workers
 from deskq_worker.desktop.hosting.apps import available_apps
 from tests.support.fleet import Run
 from tests.support.model.script import done

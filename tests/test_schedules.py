@@ -7,10 +7,10 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from deskq import ApiError
-from deskq_api.firing import fire_due
+from deskq_api.schedules.scheduler import fire_due
 from deskq_api.services import Services
+from deskq_api.settings import ApiSettings
 from deskq_schemas.schedule import ScheduleRequest
-from deskq_store.settings import ApiSettings
 from tests.support.docs import examples
 from tests.support.processes import until
 

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
+from deskq_api.files.store import register_file
+from deskq_api.jobs.records import job_fields
+from deskq_api.profiles.store import Profiles
+from deskq_api.upkeep.sweep import finish_batch_work
 from deskq_schemas.protocol import LeaseLost, StepReport
-from deskq_store.files import register_file
-from deskq_store.profiles import Profiles
-from deskq_store.records import job_fields
-from deskq_store.sweep import finish_batch_work
 from tests.support.store import spec, step
 
 

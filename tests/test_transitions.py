@@ -16,13 +16,13 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from deskq_api.errors import Conflict
+from deskq_api.metrics.store import measure_queues
+from deskq_api.upkeep.sweep import remove_old, sweep
+from deskq_api.workers.store import Workers
 from deskq_schemas.decision import Decision
 from deskq_schemas.job import STATUSES, Ending
 from deskq_schemas.protocol import CancelRequested, Finish, GiveBack, LeaseLost, StepReport
-from deskq_store.errors import Conflict
-from deskq_store.statistics import measure_queues
-from deskq_store.sweep import remove_old, sweep
-from deskq_store.workers import Workers
 from tests.support.store import spec, step
 
 POOLS = {"one": ["a"], "two": ["a", "b"]}

@@ -9,8 +9,8 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from deskq import ApiError
+from deskq_api.workers.redis_users import COMMANDS
 from deskq_schemas.protocol import PROTOCOL_HEADER, TOKEN_HEADER
-from deskq_store.redis_users import COMMANDS
 from tests.support.by_hand import HandWorker
 from tests.support.fleet import API_KEY, Fleet, Run
 from tests.support.model.script import HANG, call, click, done

@@ -4,35 +4,31 @@ from fastapi import Depends, FastAPI
 from fastapi.routing import iter_route_contexts
 from fastapi.security import HTTPBearer
 
-from deskq_api.access import open_to
-from deskq_api.bounds import BodyLimits, Crowding, room_for_requests
-from deskq_api.errors import ErrorBody, handle_errors
-from deskq_api.gate import Gate
-from deskq_api.parameters import refuse_unknown_parameters
-from deskq_api.routes import (
-    api_keys,
-    attempts,
-    batches,
-    dashboard,
-    events,
-    files,
-    fleet,
-    health,
-    jobs,
-    live,
-    metrics,
-    profiles,
-    recipes,
-    reference,
-    schedules,
-    screenshots,
-    session,
-    sheets,
-    summary,
-    webhooks,
-    workers,
-)
+from deskq_api.attempts import routes as attempts
+from deskq_api.auth import routes as api_keys
+from deskq_api.auth import session_routes
+from deskq_api.auth.access import open_to
+from deskq_api.auth.middleware import AuthMiddleware
+from deskq_api.batches import routes as batches
+from deskq_api.dashboard import routes as dashboard
+from deskq_api.files import routes as files
+from deskq_api.http import health, reference
+from deskq_api.http.bounds import BodyLimits, Crowding, room_for_requests
+from deskq_api.http.errors import ErrorBody, handle_errors
+from deskq_api.http.parameters import refuse_unknown_parameters
+from deskq_api.jobs import events, screenshots
+from deskq_api.jobs import routes as jobs
+from deskq_api.live import routes as live
+from deskq_api.metrics import routes as metrics
+from deskq_api.metrics import summary
+from deskq_api.profiles import routes as profiles
+from deskq_api.recipes import routes as recipes
+from deskq_api.schedules import routes as schedules
 from deskq_api.services import Services
+from deskq_api.sheets import routes as sheets
+from deskq_api.webhooks import routes as webhooks
+from deskq_api.workers import membership
+from deskq_api.workers import routes as workers
 from deskq_schemas.version import VERSION
 
 
@@ -49,18 +45,18 @@ def create_app(services: Services) -> FastAPI:
             open_to("anyone")(own.endpoint)
     app.state.services = services
     app.add_middleware(BodyLimits)  # the last to be added is the first to be passed
-    app.add_middleware(Gate, routes=app.routes, services=services)
+    app.add_middleware(AuthMiddleware, routes=app.routes, services=services)
     app.add_middleware(Crowding, room=room_for_requests())
     handle_errors(app)
-    # The gate checks the key. This only describes it in /docs.
+    # The middleware checks the key. This only describes it in /docs.
     described = [Depends(HTTPBearer(auto_error=False)), Depends(refuse_unknown_parameters)]
-    for busiest in (attempts, fleet):  # routes are tried in turn
+    for busiest in (attempts, membership):  # routes are tried in turn
         app.include_router(busiest.router)
     work = jobs, screenshots, events, live, batches, files, sheets, summary
     upkeep = workers, recipes, profiles, api_keys, webhooks, schedules
     for keyed in (*work, *upkeep):
         app.include_router(keyed.router, dependencies=described)
-    for other in (health, metrics, session, dashboard, reference):
+    for other in (health, metrics, session_routes, dashboard, reference):
         app.include_router(other.router)
     for router in (recipes.for_attempts, profiles.for_attempts, live.for_attempts, live.sockets):
         app.include_router(router)

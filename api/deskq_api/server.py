@@ -8,16 +8,16 @@ import socket
 import uvicorn
 
 from deskq_api.app import create_app
-from deskq_api.bounds import ImpatientProtocol
-from deskq_api.delivering import Deliverer
-from deskq_api.firing import fire_due
-from deskq_api.migrations import migrate
+from deskq_api.http.bounds import ImpatientProtocol
+from deskq_api.schedules.scheduler import fire_due
 from deskq_api.services import Services
+from deskq_api.settings import ApiSettings
+from deskq_api.upkeep.migrations import migrate
+from deskq_api.upkeep.sweep import every, keep_up
+from deskq_api.webhooks.delivery import Deliverer
+from deskq_api.workers.redis_users import OPEN_TO_ALL
 from deskq_common.settings import keys_in
 from deskq_schemas.errors import DeskqError
-from deskq_store.redis_users import OPEN_TO_ALL
-from deskq_store.settings import ApiSettings
-from deskq_store.sweep import every, keep_up
 
 log = logging.getLogger(__name__)
 

@@ -5,24 +5,24 @@ from typing import Annotated
 from fastapi import Depends
 from starlette.requests import HTTPConnection
 
-from deskq_api.blobs import Blobs
-from deskq_api.hints import Hints
-from deskq_api.sessions import Sessions
-from deskq_api.vault import Vault
-from deskq_store.api_keys import ApiKeys
-from deskq_store.batches import Batches
-from deskq_store.database import Database
-from deskq_store.jobs import Jobs
-from deskq_store.live import Live
-from deskq_store.notices import Notices
-from deskq_store.profiles import Profiles
-from deskq_store.recipes import Recipes
-from deskq_store.redis_users import RedisUsers
-from deskq_store.schedules import Schedules
-from deskq_store.settings import ApiSettings
-from deskq_store.tickets import Tickets
-from deskq_store.webhooks import Webhooks
-from deskq_store.workers import Workers
+from deskq_api.auth.sessions import Sessions
+from deskq_api.auth.store import ApiKeys
+from deskq_api.auth.tickets import Tickets
+from deskq_api.auth.vault import Vault
+from deskq_api.batches.store import Batches
+from deskq_api.files.blobs import Blobs
+from deskq_api.jobs.hints import Hints
+from deskq_api.jobs.store import Jobs
+from deskq_api.live.store import Live
+from deskq_api.profiles.store import Profiles
+from deskq_api.recipes.store import Recipes
+from deskq_api.redis.database import Database
+from deskq_api.redis.notices import Notices
+from deskq_api.schedules.store import Schedules
+from deskq_api.settings import ApiSettings
+from deskq_api.webhooks.store import Webhooks
+from deskq_api.workers.redis_users import RedisUsers
+from deskq_api.workers.store import Workers
 
 
 class Services:

@@ -30,7 +30,7 @@ def start_logging(worker: str | None = None) -> None:
     handler.setFormatter(_Formatter(Settings().log_format == "json", worker))
     # Libraries stay at WARNING: below that they log URLs and whole requests, images included.
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
-    for package in ("deskq_api", "deskq_store", "deskq_worker"):
+    for package in ("deskq_api", "deskq_worker"):
         logging.getLogger(package).setLevel(logging.INFO)
     # Celery logs a traceback for each reconnection, which the worker reports in one line.
     for package in ("celery", "kombu"):

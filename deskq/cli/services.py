@@ -41,7 +41,7 @@ def up(
 def api(host: str = "127.0.0.1", port: Port = 8000) -> None:
     """Serve the HTTP API."""
     from deskq_api.server import serve
-    from deskq_store.settings import ApiSettings
+    from deskq_api.settings import ApiSettings
 
     start_logging()
     asyncio.run(serve(ApiSettings(), host, port))

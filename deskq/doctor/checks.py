@@ -14,12 +14,12 @@ from deskq.client.connection import refusal_in
 from deskq.doctor.finding import Finding
 from deskq.doctor.model import check_model
 from deskq.joining import worker_settings
+from deskq_api.redis.database import Database
+from deskq_api.redis.durability import durability_settings
+from deskq_api.redis.memory import memory_of
+from deskq_api.settings import ApiSettings
+from deskq_api.workers.redis_users import OPEN_TO_ALL, RedisUsers
 from deskq_schemas.errors import DeskqError
-from deskq_store.database import Database
-from deskq_store.durability import durability_settings
-from deskq_store.memory import memory_of
-from deskq_store.redis_users import OPEN_TO_ALL, RedisUsers
-from deskq_store.settings import ApiSettings
 from deskq_worker.agent.tools.toolbox import Toolbox
 from deskq_worker.attempt.api import Api
 from deskq_worker.desktop.elements import NoReader

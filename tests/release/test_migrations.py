@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 
-from deskq_api.migrations import MIGRATIONS, migrate
+from deskq_api.upkeep.migrations import MIGRATIONS, migrate
 from tests.release.make_dump import MANY
 from tests.support import dumps
 from tests.support.fleet import Fleet

@@ -3,7 +3,7 @@
 import asyncio
 import json
 
-from deskq_api.bounds import room_for_requests
+from deskq_api.http.bounds import room_for_requests
 from tests.support.fleet import API_KEY
 
 DOUBLING = {

@@ -13,11 +13,11 @@ import time
 from collections import Counter, defaultdict, deque
 from pathlib import Path
 
-import deskq_store
+import deskq_api
 from deskq import ApiError
+from deskq_api.workers.queues import pool_queue
 from deskq_common.wakeups import celery_queue
 from deskq_schemas.template import render
-from deskq_store.queues import pool_queue
 from tests.support.model.script import call, click, done
 from tests.support.processes import until
 from tests.support.proxy import Proxy
@@ -45,9 +45,9 @@ FAULTS = (
 
 def without_token_check(folder):
     """Settings for a fleet whose store lets any attempt write."""
-    copy = folder / "mutant" / "deskq_store"
-    shutil.copytree(Path(deskq_store.__file__).parent, copy)
-    script, check = copy / "lua" / "lifecycle.lua", " or job.token ~= args.token"
+    copy = folder / "mutant" / "deskq_api"
+    shutil.copytree(Path(deskq_api.__file__).parent, copy)
+    script, check = copy / "redis" / "lua" / "lifecycle.lua", " or job.token ~= args.token"
     assert check in script.read_text()
     script.write_text(script.read_text().replace(check, ""))
     return {"PYTHONPATH": copy.parent}

@@ -1,6 +1,6 @@
 import redis
 
-from deskq_store.database import is_answering
+from deskq_api.redis.database import is_answering
 from tests.support.processes import Process, free_port, until
 
 PASSWORD = "redis-password-of-the-tests"

@@ -5,7 +5,12 @@ import secrets
 from contextlib import ExitStack
 from datetime import UTC, datetime
 
+from deskq_api.attempts.store import Lease
+from deskq_api.batches.packing import Packed
+from deskq_api.jobs.store import Idempotency
 from deskq_api.services import Services
+from deskq_api.settings import ApiSettings
+from deskq_api.upkeep.sweep import sweep
 from deskq_schemas.api_key import ApiKey
 from deskq_schemas.batch import BatchRequest
 from deskq_schemas.job import Ending, JobRequest
@@ -13,11 +18,6 @@ from deskq_schemas.protocol import Claim, Finish, Heartbeat, StepReport
 from deskq_schemas.step import Step
 from deskq_schemas.version import VERSION
 from deskq_schemas.worker import WorkerProfile
-from deskq_store.jobs import Idempotency
-from deskq_store.lease import Lease
-from deskq_store.packing import Packed
-from deskq_store.settings import ApiSettings
-from deskq_store.sweep import sweep
 
 KEY = ApiKey(name="DESKQ_WORKER_KEY", role="worker")
 

@@ -1,0 +1,1 @@
+"""One worker's go at one job."""

@@ -1,0 +1,105 @@
+"""Who is let in: a program with a key, or a browser that has signed in with one."""
+
+import hashlib
+import hmac
+import secrets
+from dataclasses import dataclass, field
+
+from starlette.requests import HTTPConnection
+
+from deskq_api.auth.store import ApiKeys
+from deskq_api.auth.tickets import TicketKind, Tickets
+from deskq_api.errors import Forbidden
+from deskq_api.settings import ApiSettings
+from deskq_common.settings import keys_in
+from deskq_schemas.api_key import FROM_SETTINGS, WORKERS_FROM_SETTINGS, ApiKey
+
+LIFETIMES: dict[TicketKind, int] = {"link": 3600, "session": 12 * 3600}
+KEY_PREFIX = "deskq_"
+
+_ADMINISTRATOR = ApiKey(name=FROM_SETTINGS, role="admin")
+_WORKER = ApiKey(name=WORKERS_FROM_SETTINGS, role="worker")
+
+
+def bearer_token(request: HTTPConnection) -> str:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def cookie_name(request: HTTPConnection) -> str:
+    # All ports of a host share their cookies, and two fleets must not sign each other out.
+    host = request.headers.get("host", "")
+    return f"deskq_{hashlib.sha256(host.encode()).hexdigest()[:8]}"
+
+
+def is_from_our_page(request: HTTPConnection) -> bool:
+    """SameSite alone would let in a page on another port or subdomain."""
+    host = request.headers.get("host")
+    return request.headers.get("origin") in (f"http://{host}", f"https://{host}")
+
+
+def key_digest(key: str) -> str:
+    """A stored key is long and random, so a quick hash is enough."""
+    return hashlib.sha256(key.encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Holder:
+    key: ApiKey
+    configured: str = field(default="", repr=False)
+    """The key itself, if it is in the settings."""
+    digest: str = ""
+    """Or else that under which it is stored."""
+
+
+class Sessions:
+    """A ticket is stored as a digest, so Redis holds nothing that signs anyone in. It is signed
+    with a configured key, or names a stored one, so a withdrawn key takes its sessions along."""
+
+    def __init__(self, tickets: Tickets, settings: ApiSettings, stored: ApiKeys) -> None:
+        self._tickets = tickets
+        self._configured = keys_in(settings.api_key)
+        self._of_workers = keys_in(settings.worker_key)
+        self._stored = stored
+
+    async def holder_of(self, offered: str) -> Holder | None:
+        for role, keys in ((_WORKER, self._of_workers), (_ADMINISTRATOR, self._configured)):
+            # Every key is compared, in constant time, so that timing tells nothing about any.
+            if sum(hmac.compare_digest(offered.encode(), key.encode()) for key in keys):
+                return Holder(role, configured=offered)
+        return await self._holder(key_digest(offered)) if offered.startswith(KEY_PREFIX) else None
+
+    async def issue(self, kind: TicketKind, holder: Holder) -> str:
+        if holder.key.role == "worker":
+            raise Forbidden("A worker's key signs nobody in.")
+        ticket = secrets.token_urlsafe(32)
+        digest = _digest(ticket, holder.configured)
+        await self._tickets.add(kind, digest, holder.digest, LIFETIMES[kind])
+        return ticket
+
+    async def use_up(self, kind: TicketKind, ticket: str) -> Holder | None:
+        """Whose the ticket was, if it was still good."""
+        holder = await self._owner(kind, ticket)
+        is_first = holder and await self._tickets.remove(kind, _digest(ticket, holder.configured))
+        return holder if is_first else None
+
+    async def signed_in(self, request: HTTPConnection) -> Holder | None:
+        return await self._owner("session", request.cookies.get(cookie_name(request), ""))
+
+    async def _owner(self, kind: TicketKind, ticket: str) -> Holder | None:
+        if not ticket:
+            return None
+        signers = [*self._configured, ""]
+        owners = await self._tickets.owners(kind, [_digest(ticket, each) for each in signers])
+        for signer, owner in zip(signers, owners, strict=True):
+            if owner is not None:
+                return Holder(_ADMINISTRATOR, signer) if signer else await self._holder(owner)
+        return None
+
+    async def _holder(self, digest: str) -> Holder | None:
+        key = await self._stored.find(digest)
+        return Holder(key, digest=digest) if key else None
+
+
+def _digest(ticket: str, key: str) -> str:
+    return hmac.new(key.encode(), ticket.encode(), "sha256").hexdigest()

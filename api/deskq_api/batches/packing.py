@@ -1,0 +1,60 @@
+"""A batch's jobs, made ready for Redis."""
+
+import json
+from collections.abc import Iterator
+
+from pydantic_core import to_json
+
+from deskq_api.jobs.records import Place, Spec, job_fields
+from deskq_api.redis.records import Fields
+from deskq_schemas import limits
+
+_CHUNK_JOBS = 1_000
+_CHUNK_BYTES = 1_000_000
+_BYTES_BESIDE_A_JOB = 1_200  # its indexes, and Redis's own overhead
+# The defaults that can be large, and so are stored once for all of the jobs.
+_SHAREABLE = (
+    *("instructions", "metadata", "output_schema", "expect", "launch", "collect", "tools"),
+    *("files", "sealed"),
+)
+
+
+class Packed:
+    def __init__(self, defaults: Spec) -> None:
+        self._shared = {name: defaults[name] for name in _SHAREABLE if name in defaults}
+        self.jobs: list[str] = []
+        self.queues, self.files, self.places = set[str](), set[str](), set[Place]()
+        self.size = 0
+
+    def add(self, spec: Spec) -> None:
+        fields = job_fields(spec, self._shared)
+        if (
+            size := len((job := json.dumps(fields, ensure_ascii=False)).encode())
+        ) > limits.JOB_BYTES:
+            raise ValueError(f"takes more than {limits.JOB_BYTES // limits.MIB} MiB")
+        self.jobs.append(job)
+        self.queues.add(fields["queue"])
+        self.files.update(fields.get("files", "").split())
+        self.places.add(Place.of(spec))
+        self.size += size
+
+    @property
+    def shared_fields(self) -> Fields | None:
+        spec = {name: value for name, value in self._shared.items() if name != "sealed"}
+        sealed = {"sealed": self._shared["sealed"]} if "sealed" in self._shared else {}
+        return {"spec": to_json(spec).decode(), **sealed} if self._shared else None
+
+    @property
+    def bytes_in_redis(self) -> int:
+        return self.size + _BYTES_BESIDE_A_JOB * len(self.jobs)
+
+    def chunks(self) -> Iterator[list[str]]:
+        chunk: list[str] = []
+        size = 0
+        for job in self.jobs:
+            if len(chunk) == _CHUNK_JOBS or size > _CHUNK_BYTES:
+                yield chunk
+                chunk, size = [], 0
+            chunk.append(job)
+            size += len(job)
+        yield chunk

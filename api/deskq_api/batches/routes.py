@@ -1,0 +1,135 @@
+import asyncio
+from contextlib import suppress
+from functools import partial
+from typing import Annotated
+
+from fastapi import APIRouter, Body
+from pydantic import SkipValidation, ValidationError
+
+from deskq_api.auth.access import open_to
+from deskq_api.auth.scope import Caller
+from deskq_api.errors import Invalid
+from deskq_api.http.errors import NOT_SENT_AS_JSON
+from deskq_api.http.parameters import Cursor, IdempotencyKey, Limit, Wait, digest
+from deskq_api.jobs import submission
+from deskq_api.services import Use
+from deskq_api.upkeep.sweep import remove_old
+from deskq_schemas.base import Page, explain
+from deskq_schemas.batch import Batch, BatchRequest, BatchResume, BatchRetry
+from deskq_schemas.job import Job
+
+router = APIRouter(prefix="/v1/batches", tags=["batches"])
+
+
+@router.post("", status_code=202)
+@open_to("submit")
+async def submit_batch(
+    body: Annotated[SkipValidation[BatchRequest], Body()],
+    use: Use,
+    caller: Caller,
+    idempotency_key: IdempotencyKey,
+) -> Batch:
+    """Accepted whole or refused whole."""
+    request = await asyncio.to_thread(_validated, body)
+    return await submission.submit_batch(use, caller, request, idempotency_key)
+
+
+def _validated(body: object) -> BatchRequest:
+    if isinstance(body, bytes):
+        raise Invalid(NOT_SENT_AS_JSON)
+    try:
+        return BatchRequest.model_validate(body)
+    except ValidationError as error:
+        raise Invalid(explain(error.errors())) from None
+
+
+@router.get("")
+@open_to("read")
+async def list_batches(
+    use: Use, caller: Caller, limit: Limit = 100, cursor: Cursor = None
+) -> Page[Batch]:
+    """Newest first."""
+    return await caller.page(partial(use.batches.page, limit), caller.has_batch, cursor)
+
+
+@router.delete("/{batch_id}", status_code=204)
+@open_to("admin")
+async def delete_batch(batch_id: str, use: Use, caller: Caller) -> None:
+    """With its jobs, and their screenshots and files. It must have ended. Its keys stay."""
+    await use.batches.delete(batch_id, caller.key.name)
+    with suppress(TimeoutError):  # the upkeep finishes a large one
+        await asyncio.wait_for(remove_old(use.database, use.blobs.remove_all_of), 5)
+
+
+@router.get("/{batch_id}")
+@open_to("read")
+async def get_batch(batch_id: str, use: Use, wait: Wait = 0) -> Batch:
+    """With `wait`, the reply is held until the batch ends, or is paused with no job running."""
+    return await use.changes.until(
+        batch_id, wait, lambda: use.batches.get(batch_id), lambda batch: batch.is_at_rest
+    )
+
+
+@router.get("/{batch_id}/results")
+@open_to("read")
+async def list_results(
+    batch_id: str,
+    use: Use,
+    caller: Caller,
+    limit: Limit = 100,
+    cursor: Cursor = None,
+    wait: Wait = 0,
+) -> Page[Job]:
+    """Its jobs in the order in which they end, without those that have been retried.
+
+    `next_cursor` is null once there are no more, and the batch has ended or is at a pause.
+    """
+    start = int(cursor or 0)
+    batch, jobs, has_more = await use.changes.until(
+        batch_id,
+        wait,
+        lambda: use.batches.results(batch_id, start, limit),
+        lambda found: bool(found[1]) or found[0].is_at_rest,
+    )
+    is_last = batch.is_at_rest and len(jobs) < limit and not has_more
+    return Page(
+        items=[await caller.veiled(job) for job in jobs if job.already or not job.retried_by],
+        next_cursor=None if is_last else str(start + len(jobs)),
+    )
+
+
+@router.post("/{batch_id}/pause")
+@open_to("submit")
+async def pause_batch(batch_id: str, use: Use) -> Batch:
+    """Jobs that are running go on; no other starts."""
+    return await use.batches.steer(batch_id, "pause")
+
+
+@router.post("/{batch_id}/resume")
+@open_to("submit")
+async def resume_batch(batch_id: str, use: Use, request: BatchResume | None = None) -> Batch:
+    return await use.batches.steer(batch_id, "resume", request.max_cost if request else None)
+
+
+@router.post("/{batch_id}/cancel")
+@open_to("submit")
+async def cancel_batch(batch_id: str, use: Use, caller: Caller) -> Batch:
+    return await use.batches.steer(batch_id, "cancel", by=caller.key.name)
+
+
+@router.post("/{batch_id}/retry", status_code=202)
+@open_to("submit")
+async def retry_batch(
+    batch_id: str,
+    use: Use,
+    caller: Caller,
+    idempotency_key: IdempotencyKey,
+    request: BatchRetry | None = None,
+    include_acted: bool = False,
+) -> Batch:
+    """A new job takes the row of each failed one that never acted, or of every failed one."""
+    include_acted = include_acted or bool(request and request.include_acted)
+    await caller.require(await use.batches.places(batch_id))
+    return await use.batches.retry(
+        batch_id, include_acted, digest(idempotency_key), caller.key.name
+    )

@@ -1,0 +1,156 @@
+"""What a user can do with batches."""
+
+import json
+from dataclasses import asdict
+from typing import Literal
+
+from deskq_api.batches.packing import Packed
+from deskq_api.errors import QueueFull
+from deskq_api.jobs.records import Place, read_job
+from deskq_api.jobs.store import Idempotency
+from deskq_api.metrics.store import read_totals
+from deskq_api.recipes.store import read_report
+from deskq_api.redis.database import Database, key
+from deskq_api.redis.memory import memory_of
+from deskq_api.redis.records import Fields, moment, new_id, page_of
+from deskq_schemas import limits
+from deskq_schemas.base import Page
+from deskq_schemas.batch import ID_PREFIX, Batch, BatchRequest, RetryReport
+from deskq_schemas.job import Job
+from deskq_schemas.usage import Usage
+
+
+class Batches:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def submit(
+        self,
+        request: BatchRequest,
+        title: str,
+        packed: Packed,
+        idempotency: Idempotency,
+        by: str | None = None,
+    ) -> Batch:
+        """Whole or not at all: the jobs are hidden until one small write commits them."""
+        batch_id, offset = new_id(ID_PREFIX), 0
+        if not await self._database.run("find_made", **asdict(idempotency)):
+            await self._require_room(packed)
+            for chunk in packed.chunks():
+                await self._database.run("stage_batch", id=batch_id, offset=offset, jobs=chunk)
+                offset += len(chunk)
+        record = {
+            "id": batch_id,
+            "title": title,
+            "submitted_by": by,
+            "places": json.dumps(list(packed.places)),
+            "total": len(packed.jobs),
+            "max_concurrent": request.max_concurrent,
+            "pause_after_failures": request.pause_after_failures,
+            "max_cost": request.max_cost,
+            "include_acted": int(request.include_acted),
+            "replay": request.replay,
+            "template": request.replay and request.template,
+            "launch": request.replay and json.dumps(request.defaults.launch),
+        }
+        batch_id = await self._database.run(
+            "commit_batch",
+            batch={name: value for name, value in record.items() if value},
+            files=" ".join(packed.files),
+            queues=list(packed.queues),
+            shared=packed.shared_fields,
+            **asdict(idempotency),
+        )
+        await advance(self._database, batch_id)
+        return await self.get(batch_id)
+
+    async def _require_room(self, packed: Packed) -> None:
+        """Once it is accepted it must be unpacked, whatever that takes."""
+        memory = await memory_of(self._database)
+        if packed.bytes_in_redis > memory.room:
+            needed, room = packed.bytes_in_redis / limits.MIB, max(memory.room, 0) / limits.MIB
+            raise QueueFull(
+                f"The batch needs about {needed:,.1f} MiB of Redis's memory, which has room for "
+                f"{room:,.1f}. Submit it in parts, or raise maxmemory."
+            )
+
+    async def get(self, batch_id: str) -> Batch:
+        (fields,) = await self._database.run("list_batches", id=batch_id)
+        return read_batch(fields)
+
+    async def page(self, limit: int, cursor: str | None = None) -> Page[Batch]:
+        found = await self._database.run("list_batches", cursor=cursor, limit=limit + 1)
+        return page_of(found, limit, read_batch, cursor_field="sequence")
+
+    async def results(
+        self, batch_id: str, cursor: int, limit: int
+    ) -> tuple[Batch, list[Job], bool]:
+        """And whether there are more already."""
+        found = await self._database.run("list_results", id=batch_id, cursor=cursor, limit=limit)
+        return read_batch(found["batch"]), list(map(read_job, found["jobs"])), found["has_more"]
+
+    async def steer(
+        self,
+        batch_id: str,
+        order: Literal["pause", "resume", "cancel"],
+        max_cost: float | None = None,
+        by: str | None = None,
+    ) -> Batch:
+        return await self._steer(batch_id, order=order, max_cost=max_cost, by=by)
+
+    async def places(self, batch_id: str) -> list[Place]:
+        """Those of its jobs."""
+        with self._database.reaching():
+            stored = await self._database.redis.hget(
+                key("batch", batch_id.replace(":", "")), "places"
+            )
+        return [Place(*each) for each in json.loads(stored or "[]")]
+
+    async def delete(self, batch_id: str, by: str | None = None) -> None:
+        await self._database.run("delete", batch=batch_id, by=by)
+
+    async def retry(
+        self, batch_id: str, include_acted: bool, once: str | None, by: str | None = None
+    ) -> Batch:
+        """Each failed job is replaced, in its row, by a new one."""
+        given = {"include_acted": include_acted, "once": once or new_id(""), "by": by}
+        return await self._steer(batch_id, order="retry", **given)
+
+    async def _steer(self, batch_id: str, **arguments: object) -> Batch:
+        await self._database.run("steer_batch", id=batch_id, **arguments)
+        await advance(self._database, batch_id)
+        return await self.get(batch_id)
+
+
+async def advance(database: Database, batch_id: str) -> None:
+    while await database.run("advance_batch", id=batch_id):
+        pass
+
+
+def read_batch(fields: Fields) -> Batch:
+    tallies = read_totals(fields.get("tallies", {}))
+    already, prefix = int(fields.get("already", 0)), "last_retry:"
+    retry = {name.removeprefix(prefix): fields[name] for name in fields if name.startswith(prefix)}
+    return Batch(
+        id=fields["id"],
+        title=fields["title"],
+        total=int(fields["total"]) - already,
+        already=already,
+        submitted_by=fields.get("submitted_by"),
+        cancelled="cancelled" in fields,
+        changed_rows=fields.get("changed_rows", "").split(),
+        max_cost=fields.get("max_cost"),
+        last_retry=RetryReport(**retry) if retry else None,
+        counts=fields["counts"],
+        errors={code: int(jobs) for code, jobs in tallies["error"].items() if jobs},
+        usage=Usage.model_validate(tallies["usage"]),
+        jobs_per_minute=fields.get("jobs_per_minute"),
+        paused="paused" in fields,
+        pause_reason=fields.get("paused"),
+        max_concurrent=fields.get("max_concurrent"),
+        pause_after_failures=fields.get("pause_after_failures"),
+        replay=fields.get("replay"),
+        replay_report=read_report(fields, tallies) if "replay" in fields else None,
+        created_at=moment(fields["created_at"]),
+        finished_at=moment(fields["finished_at"]) if "finished_at" in fields else None,
+    )

@@ -1,0 +1,45 @@
+"""Serves the dashboard's files. They hold no data, so they need no key."""
+
+from pathlib import Path
+
+from fastapi import APIRouter, Response
+
+from deskq_api.auth.access import open_to
+from deskq_api.errors import NotFound
+
+router = APIRouter(include_in_schema=False)
+
+# Not from `mimetypes`, which on Windows can call a script plain text.
+_TYPES = {
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+}
+_FILES = {file.name: file for file in Path(__file__).parent.iterdir() if file.suffix in _TYPES}
+_POLICY = (
+    *(f"{kind}-src 'self'" for kind in ("script", "style", "connect")),
+    "img-src 'self' blob:",
+    *(f"{rest} 'none'" for rest in ("default-src", "base-uri", "form-action", "frame-ancestors")),
+    "require-trusted-types-for 'script'",
+)
+_HEADERS = {
+    "Content-Security-Policy": "; ".join(_POLICY),
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-cache",
+}
+
+
+@router.get("/")
+@open_to("anyone")
+async def page() -> Response:
+    return await asset("index.html")
+
+
+@router.get("/dashboard/{name}")
+@open_to("anyone")
+async def asset(name: str) -> Response:
+    if name not in _FILES:
+        raise NotFound(f"The dashboard has no file {name}.")
+    media_type = _TYPES[_FILES[name].suffix]
+    return Response(_FILES[name].read_bytes(), media_type=media_type, headers=_HEADERS)

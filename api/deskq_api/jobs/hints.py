@@ -1,0 +1,66 @@
+"""Says why a queued job is not being taken."""
+
+import time
+from collections.abc import Sequence
+
+from deskq_api.batches.store import Batches
+from deskq_api.redis.database import Database
+from deskq_api.redis.memory import memory_of
+from deskq_api.workers.store import Workers
+from deskq_schemas.job import Job
+from deskq_schemas.worker import Worker
+
+_FRESH_SECONDS = 0.25
+
+
+class Hints:
+    def __init__(self, database: Database, workers: Workers, batches: Batches) -> None:
+        self._database = database
+        self._trouble: str | None = None
+        self._workers = workers
+        self._batches = batches
+        self._pauses: dict[str, str | None] = {}
+        self._fleet: Sequence[Worker] = ()
+        self._read_at = -_FRESH_SECONDS
+
+    async def added_to(self, job: Job) -> Job:
+        if job.status != "queued":
+            return job
+        if time.monotonic() - self._read_at >= _FRESH_SECONDS:
+            self._fleet, self._read_at = await self._workers.all(), time.monotonic()
+            self._pauses, self._trouble = {}, (await memory_of(self._database)).trouble
+        hint = await self._pause_of(job.batch) if job.batch else None
+        return job.model_copy(update={"hint": hint or _hint(job, self._fleet) or self._trouble})
+
+    async def _pause_of(self, batch_id: str) -> str | None:
+        pauses = self._pauses
+        if batch_id not in pauses:
+            pauses[batch_id] = (await self._batches.get(batch_id)).pause_reason
+        return pauses[batch_id] and f"Its batch is paused. {pauses[batch_id]}"
+
+
+def _hint(job: Job, fleet: Sequence[Worker]) -> str | None:
+    if job.on_worker:
+        wanted = f"is named {job.on_worker}"
+        suitable = [worker for worker in fleet if worker.name == job.on_worker]
+    else:
+        wanted = f"serves the pool {job.pool}"
+        suitable = [worker for worker in fleet if job.pool in worker.pools]
+    live = [worker for worker in suitable if worker.state != "offline"]
+    if not live:
+        return f"No live worker {wanted}."
+    able = [worker for worker in live if set(job.requires) <= set(worker.offers)]
+    if not able:
+        return f"No live worker that {wanted} offers {_missing(live, job.requires)}."
+    if any(worker.state in ("idle", "busy") and not worker.paused for worker in able):
+        return None
+    if len(able) < len(live):
+        wanted += f" and offers {', '.join(job.requires)}"
+    state = "paused" if able[0].paused else able[0].state
+    return f"No worker that {wanted} can take jobs. {able[0].name} is {state}: {able[0].reason}"
+
+
+def _missing(workers: Sequence[Worker], requires: Sequence[str]) -> str:
+    offered = {offer for worker in workers for offer in worker.offers}
+    missing = [each for each in requires if each not in offered]
+    return " or ".join(missing) or f"all of {', '.join(requires)}"

@@ -1,0 +1,114 @@
+"""Between a job and the flat hash that Lua works on."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from pydantic_core import to_json
+
+from deskq_api.redis.records import Fields, moment
+from deskq_api.workers.queues import lane, pool_queue, worker_queue
+from deskq_schemas.job import Job
+from deskq_schemas.requirements import required_by
+
+Spec = dict[str, Any]
+"""A validated request, as it is stored. Its secrets are encrypted, under "sealed". Under
+"digest" may be what a change of its row is told by, which is otherwise its task."""
+
+_BESIDE_SPEC = ("sealed", "row_number", "digest")
+_FORGOTTEN = '{"task": "(Its record has been removed.)"}'
+_COPIED = (
+    "id",
+    "status",
+    "worker",
+    "attempt",
+    "cancel_requested",
+    "retry_of",
+    "retried_by",
+    "step_count",
+    "batch",
+    "position",
+    "row_number",
+    "already",
+    "row_changed",
+    "forgotten",
+    "taken_over",
+    "submitted_by",
+)
+
+
+class Place(NamedTuple):
+    """All that a key's limits bear on."""
+
+    pool: str
+    on_worker: str | None
+    profile: str | None
+
+    @classmethod
+    def of(cls, spec: Spec) -> "Place":
+        return cls(spec["pool"], spec.get("on_worker"), spec.get("profile"))
+
+
+def file_ids(spec: Spec) -> list[str]:
+    images = [image for image in spec.get("images", ()) if not image.startswith("https://")]
+    return [*images, *spec.get("files", {}).values()]
+
+
+def placement(spec: Spec) -> Fields:
+    """A job's queue and its requirements."""
+    on_worker, requires = spec.get("on_worker"), required_by(spec)
+    queue = worker_queue(on_worker) if on_worker else pool_queue(spec["pool"])
+    return {"queue": lane(queue, requires)} | ({"requires": " ".join(requires)} if requires else {})
+
+
+def job_fields(spec: Spec, shared: Mapping[str, Any] = {}) -> Fields:
+    """A new job's record: its spec, and beside it the few values that Lua decides by. Whatever is
+    as in `shared` is left to its batch's record."""
+    own = dict.fromkeys(shared.keys() - spec.keys())
+    own |= {name: spec[name] for name in spec if name not in shared or spec[name] != shared[name]}
+    fields = {
+        "spec": to_json({name: own[name] for name in own if name not in _BESIDE_SPEC}).decode(),
+        **placement(spec),
+        "priority": spec["priority"],
+        "expires_ms": spec["expires_in_seconds"] * 1000,
+        "max_attempts": spec["max_attempts"],
+    }
+    fields |= {name: own[name] for name in (*_BESIDE_SPEC, "key") if own.get(name)}
+    if "key" in spec:
+        values = spec["digest" if "digest" in spec else "task"]
+        fields["digest"] = hashlib.sha256(values.encode()).hexdigest()[:12]
+    if files := file_ids(spec):
+        fields["files"] = " ".join(files)
+    return fields
+
+
+def read_job(fields: Fields) -> Job:
+    times = ("created_at", "started_at", "finished_at")
+    ending = json.loads(fields.get("ending", "{}"))
+    checks = ending.get("checks")
+    return Job.model_validate(
+        {
+            **json.loads(fields.get("shared", "{}")),
+            **json.loads(fields.get("spec", _FORGOTTEN)),
+            **ending,
+            "verified": all(check["passed"] for check in checks) if checks else None,
+            **{name: fields[name] for name in _COPIED if name in fields},
+            **{name: moment(fields[name]) for name in times if name in fields},
+            "pending": _read_pending(fields) if "pending" in fields else None,
+            "hint": fields.get("held_up") if fields["status"] == "running" else None,
+            "requires": fields.get("requires", "").split(),
+            "acted": int(fields.get("actions", 0)) > 0 or "acted_before" in fields,
+            "usage": json.loads(fields.get("usage", "{}")),
+        }
+    )
+
+
+def _read_pending(fields: Fields) -> Fields:
+    step = fields["step_count"]
+    return {
+        **json.loads(fields["pending"]),
+        "step": step,
+        "screenshot": f"/v1/jobs/{fields['id']}/steps/{step}/screenshot",
+        "expires_at": moment(fields["decide_by"]),
+    }

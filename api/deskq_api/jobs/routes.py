@@ -1,0 +1,158 @@
+from collections.abc import AsyncIterator
+from typing import Annotated
+from urllib.parse import quote
+
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import StreamingResponse
+
+from deskq_api.auth.access import open_to
+from deskq_api.auth.scope import Caller
+from deskq_api.files.blobs import INERT, file_path
+from deskq_api.http.parameters import (
+    Cursor,
+    IdempotencyKey,
+    Limit,
+    Moment,
+    Wait,
+    digest,
+)
+from deskq_api.jobs.records import Place
+from deskq_api.jobs.search import Search
+from deskq_api.jobs.submission import submit_job
+from deskq_api.services import Use
+from deskq_api.upkeep.sweep import remove_old
+from deskq_schemas import limits
+from deskq_schemas.base import Page
+from deskq_schemas.decision import Decision
+from deskq_schemas.job import ErrorCode, Job, JobRequest, Status
+from deskq_schemas.step import Step
+
+router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
+
+
+@router.post("", status_code=202)
+@open_to("submit")
+async def submit(
+    request: JobRequest,
+    use: Use,
+    caller: Caller,
+    idempotency_key: IdempotencyKey,
+    include_acted: bool = False,
+) -> Job:
+    """409 if its `key` is held. `include_acted` takes that of a job which failed after acting."""
+    job = await submit_job(use, caller, request, idempotency_key, include_acted)
+    return await use.hints.added_to(job)
+
+
+@router.get("")
+@open_to("read")
+async def list_jobs(
+    use: Use,
+    caller: Caller,
+    status: Status | None = None,
+    batch: str | None = None,
+    error: ErrorCode | None = None,
+    search: Annotated[str | None, Query(max_length=200)] = None,
+    key: Annotated[str | None, Query(max_length=limits.KEY_CHARACTERS)] = None,
+    retried: bool | None = None,
+    since: Moment = None,
+    before: Moment = None,
+    limit: Limit = 100,
+    cursor: Cursor = None,
+) -> Page[Job]:
+    """Newest first, or a batch's in the order of its rows.
+
+    `search` finds text in the task or the row, whatever its case. `key` gives the latest job that
+    was given it. `since` and `before` go by when a job was submitted.
+    """
+    wanted = Search(search, since, before)
+
+    async def read(after: str | None) -> Page[Job]:
+        if key is None:
+            return await use.jobs.page(limit, after, status, batch, error, wanted)
+        found = filter(wanted.finds, await use.jobs.under_key(key.strip()))
+        return Page(items=[job for job in found if _fits(job, status, batch, error)])
+
+    async def is_listed(job: Job) -> bool:
+        return retried in (None, bool(job.retried_by)) and await caller.has_job(job)
+
+    page = await caller.page(read, is_listed, cursor)
+    items = [await use.hints.added_to(job) for job in page.items]
+    return Page(items=items, next_cursor=page.next_cursor)
+
+
+def _fits(job: Job, *filters: str | None) -> bool:
+    facts = job.status, job.batch, job.error and job.error.code
+    return all(wanted in (None, fact) for wanted, fact in zip(filters, facts, strict=True))
+
+
+@router.delete("/{job_id}", status_code=204)
+@open_to("admin")
+async def delete_job(job_id: str, use: Use, caller: Caller) -> None:
+    """With its screenshots and files. It must have ended. Its key stays as it is."""
+    await use.jobs.delete(job_id, caller.key.name)
+    await remove_old(use.database, use.blobs.remove_all_of)
+
+
+@router.get("/{job_id}")
+@open_to("read")
+async def get_job(job_id: str, use: Use, wait: Wait = 0) -> Job:
+    """With `wait`, the reply is held until the job ends or needs a person."""
+    job = await use.changes.until(
+        job_id, wait, lambda: use.jobs.get(job_id), lambda job: job.is_at_rest
+    )
+    return await use.hints.added_to(job)
+
+
+@router.post("/{job_id}/cancel")
+@open_to("submit")
+async def cancel(job_id: str, use: Use, caller: Caller) -> Job:
+    """A running job has `cancel_requested` at once, and is `cancelled` when its worker stops."""
+    return await use.jobs.cancel(job_id, caller.key.name)
+
+
+@router.post("/{job_id}/decision")
+@open_to("review")
+async def decide(
+    job_id: str, decision: Decision, use: Use, caller: Caller, idempotency_key: IdempotencyKey
+) -> Job:
+    """409 unless `step` is the one that waits."""
+    once = digest(idempotency_key and idempotency_key + decision.model_dump_json())
+    return await use.jobs.decide(job_id, decision, once, caller.key.name)
+
+
+@router.post("/{job_id}/retry", status_code=202)
+@open_to("submit")
+async def retry(job_id: str, use: Use, caller: Caller) -> Job:
+    """Run an ended job again as a new one. Asking again returns the same new job."""
+    await caller.require([Place.of(dict(await use.jobs.get(job_id)))])
+    return await use.hints.added_to(await use.jobs.retry(job_id, caller.key.name))
+
+
+@router.get("/{job_id}/steps", response_model=Page[Step])
+@open_to("read")
+async def list_steps(job_id: str, use: Use, reply: Response, cursor: Cursor = None) -> Response:
+    """All steps, or those after the step whose number is `cursor`."""
+    steps = use.jobs.steps(await use.jobs.get(job_id), after=int(cursor or 0))
+    first = await anext(steps, None)  # while a failure can still be a 503
+
+    # Streamed, since a long job's steps could take more memory than the API has.
+    async def whole_page() -> AsyncIterator[str]:
+        yield '{"items":[' + (first.model_dump_json() if first else "")
+        async for step in steps:
+            yield "," + step.model_dump_json()
+        yield '],"next_cursor":null}'
+
+    return StreamingResponse(whole_page(), headers=reply.headers, media_type="application/json")
+
+
+@router.get("/{job_id}/files/{name:path}", response_class=Response)
+@open_to("read")
+async def download(job_id: str, name: str, use: Use) -> Response:
+    """One of the job's `artifacts`. It is always a download, whatever it holds."""
+    job = await use.jobs.get(job_id)
+    path = file_path(job.id, job.attempt, name)
+    content = await use.blobs.get(path, if_missing=f"The job has no file named {name}.")
+    disposition = f"attachment; filename*=UTF-8''{quote(name.rpartition('/')[2], safe='')}"
+    headers = {"Content-Disposition": disposition, **INERT}
+    return Response(content, media_type="application/octet-stream", headers=headers)

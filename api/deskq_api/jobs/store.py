@@ -1,0 +1,173 @@
+"""What a user can do with jobs. `by` is the name of their key."""
+
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from deskq_api.errors import NotFound
+from deskq_api.jobs.records import Spec, job_fields, read_job
+from deskq_api.jobs.search import Search
+from deskq_api.redis.database import Database, key
+from deskq_api.redis.records import Fields, new_id, page_of
+from deskq_schemas.base import Page
+from deskq_schemas.decision import Decision
+from deskq_schemas.job import ErrorCode, Job, Status
+from deskq_schemas.step import Step
+
+
+@dataclass(frozen=True)
+class Idempotency:
+    once: str | None = None
+    """A digest of the Idempotency-Key."""
+    fingerprint: str | None = None
+    """A digest of the body that came with it."""
+
+
+class Jobs:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def submit(
+        self,
+        spec: Spec,
+        idempotency: Idempotency | None = None,
+        include_acted: bool = False,
+        by: str | None = None,
+    ) -> Job:
+        fields = await self._database.run(
+            "submit",
+            job={"id": new_id("job_"), **job_fields(spec)},
+            include_acted=include_acted,
+            by=by,
+            **asdict(idempotency or Idempotency()),
+        )
+        return read_job(fields)
+
+    async def get(self, job_id: str) -> Job:
+        return read_job(await self._database.run("get_job", id=job_id))
+
+    async def page(
+        self,
+        limit: int,
+        cursor: str | None = None,
+        status: Status | None = None,
+        batch: str | None = None,
+        error: ErrorCode | None = None,
+        search: Search | None = None,
+    ) -> Page[Job]:
+        if error and status not in (None, "failed"):
+            return Page(items=[])
+        only = f"error:{error}" if error else status and f"status:{status}"
+        where = {"only": only, "batch": batch, "cursor": cursor, "limit": limit + 1}
+        found = await (
+            self._search(search, where) if search else self._database.run("list_jobs", **where)
+        )
+        return page_of(found, limit, read_job, "sequence" if batch is None else "position")
+
+    async def of_batch(self, batch_id: str) -> AsyncIterator[Job]:
+        cursor = None
+        while cursor != "":
+            page = await self.page(200, cursor, batch=batch_id)
+            for job in page.items:
+                yield job
+            cursor = page.next_cursor or ""
+
+    async def _search(self, search: Search, where: dict[str, Any]) -> list[Fields]:
+        found: list[Fields] = []
+        while len(found) < where["limit"]:
+            chunk = await self._database.run("search_jobs", **where, **search.arguments)
+            found += (fields for fields in chunk["jobs"] if search.finds(read_job(fields)))
+            if "cursor" not in chunk:
+                break
+            if found and any("is_heavy" in fields for fields in chunk["jobs"]):
+                found[-1]["is_heavy"] = True
+                break
+            where["cursor"] = chunk["cursor"]
+        return found
+
+    async def under_key(self, name: str) -> list[Job]:
+        """The latest job that was given it, if any."""
+        found = await self._database.run("list_jobs", key=name)
+        return [read_job(fields).model_copy(update={"key": name}) for fields in found]
+
+    async def delete(self, job_id: str, by: str | None = None) -> None:
+        await self._database.run("delete", id=job_id, by=by)
+
+    async def cancel(self, job_id: str, by: str | None = None) -> Job:
+        return read_job(await self._database.run("cancel", id=job_id, by=by))
+
+    async def decide(
+        self, job_id: str, decision: Decision, once: str | None = None, by: str | None = None
+    ) -> Job:
+        """`Conflict` unless its step is waiting, or it repeats a call with the same `once`."""
+        fields = await self._database.run(
+            "decide",
+            id=job_id,
+            step=decision.step,
+            verdict=decision.decision,
+            decision=decision.model_dump_json(),
+            once=once or new_id(""),
+            by=by,
+        )
+        return read_job(fields)
+
+    async def retry(self, job_id: str, by: str | None = None) -> Job:
+        fields = await self._database.run("retry", id=job_id, new_id=new_id("job_"), by=by)
+        return read_job(fields)
+
+    async def steps(self, job: Job, after: int = 0) -> AsyncIterator[Step]:
+        """The steps that `job` had when it was read, from number `after` + 1 on."""
+        while after < job.step_count and (steps := await self._next_steps(job, after)):
+            for step in steps:
+                yield step
+            after += len(steps)
+
+    async def _next_steps(self, job: Job, after: int) -> list[Step]:
+        stored = await self._database.run("list_steps", id=job.id, after=after, last=job.step_count)
+        steps = [Step.model_validate_json(text) for text in stored]
+        record: dict[str, str] = {}
+        if any(step.decision for step in steps):
+            with self._database.reaching():
+                record = await self._database.redis.hgetall(key("job", job.id))
+        live_attempt = None if job.ended or job.status == "queued" else job.attempt
+
+        def told(step: Step) -> Step:
+            if not (step.outcome or step.attempt == live_attempt):
+                step = _abandoned(step, record.get(f"decision:{step.number}"))
+            return step.model_copy(update={"decided_by": record.get(f"decided_by:{step.number}")})
+
+        return list(map(told, steps))
+
+    async def attempt_of_step(self, job: Job, number: int) -> int:
+        with self._database.reaching():
+            stored = await self._database.redis.lindex(key("steps", job.id), number - 1)
+        return Step.model_validate_json(stored).attempt if stored else job.attempt
+
+    async def sealed_secrets(self, job_id: str) -> str:
+        with self._database.reaching():
+            sealed, batch = await self._database.redis.hmget(key("job", job_id), "sealed", "batch")
+            shared = key("batch", batch or "", "shared")
+            return str(sealed or await self._database.redis.hget(shared, "sealed") or "")
+
+    async def earlier_steps(self, job_id: str) -> list[Step]:
+        """Oldest first: those of the jobs that this one retries, then of its own attempts."""
+        steps: list[Step] = []
+        with suppress(NotFound):  # an earlier try may have been kept long enough
+            while job_id:
+                job = await self.get(job_id)
+                steps, job_id = [step async for step in self.steps(job)] + steps, job.retry_of or ""
+        return steps
+
+
+def _abandoned(step: Step, decided: str | None) -> Step:
+    """A step whose worker was lost before it had an outcome."""
+    if step.decision != "waiting":
+        return step.model_copy(update={"outcome": "unknown"})
+    if step.source == "person":
+        return step.model_copy(update={"decision": None, "outcome": "unknown"})
+    if decided and (decision := Decision.model_validate_json(decided)).decision == "answer":
+        result = f"Done: the user answers: {decision.message}"  # which the next attempt is told
+        return step.model_copy(update={"decision": "answer", "outcome": "done", "result": result})
+    result = "Skipped: the worker was lost before it was performed."
+    return step.model_copy(update={"decision": None, "outcome": "skipped", "result": result})

@@ -1,0 +1,48 @@
+"""The one way in for a job or a batch, whether a caller or a schedule submits it."""
+
+import asyncio
+
+from deskq_api.auth.scope import KeyScope
+from deskq_api.batches.rows import expand
+from deskq_api.http.parameters import idempotency
+from deskq_api.jobs.records import Place
+from deskq_api.jobs.validation import Validator
+from deskq_api.services import Services
+from deskq_schemas.batch import Batch, BatchRequest
+from deskq_schemas.job import Job, JobRequest
+
+_TITLE_CHARACTERS = 200
+
+
+async def submit_job(
+    use: Services,
+    caller: KeyScope,
+    request: JobRequest,
+    key: str | None,
+    include_acted: bool = False,
+) -> Job:
+    validator = Validator(use)
+    is_slow = request.output_schema or request.images
+    spec = await asyncio.to_thread(validator.spec, request) if is_slow else validator.spec(request)
+    await caller.require([Place.of(spec)])
+    await validator.store_images()
+    once = idempotency(key, request, use.vault)
+    return await use.jobs.submit(spec, once, include_acted, caller.key.name)
+
+
+async def submit_batch(
+    use: Services, caller: KeyScope, request: BatchRequest, key: str | None
+) -> Batch:
+    # All that takes time by the row is done in a thread, so that other requests go on.
+    validator = Validator(use)
+    packed = await asyncio.to_thread(expand, request, validator)
+    await caller.require(packed.places)
+    once = await asyncio.to_thread(idempotency, key, request, use.vault)
+    await validator.store_images()
+    return await use.batches.submit(request, title_of(request), packed, once, caller.key.name)
+
+
+def title_of(request: JobRequest | BatchRequest) -> str:
+    if isinstance(request, JobRequest):
+        return request.task[:_TITLE_CHARACTERS]
+    return str(request.jobs[0]["task"] if request.jobs else request.template)[:_TITLE_CHARACTERS]

@@ -1,0 +1,1 @@
+"""Watching a job's desktop, and taking it over."""

@@ -1,0 +1,1 @@
+"""What replay has learned."""

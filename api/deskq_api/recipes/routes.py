@@ -1,0 +1,98 @@
+"""Recipes: users read and remove them, and workers fetch and store them."""
+
+import hashlib
+import json
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Path, Request, Response
+from pydantic import ValidationError
+
+from deskq_api.attempts.tokens import Held
+from deskq_api.auth.access import open_to
+from deskq_api.errors import Conflict, Invalid, NotFound
+from deskq_api.files.blobs import input_path
+from deskq_api.jobs.validation import store_file
+from deskq_api.redis.records import new_id
+from deskq_api.services import Services, Use
+from deskq_schemas.base import Page, explain
+from deskq_schemas.job import Job
+from deskq_schemas.replay import ID_PREFIX, Recipe, RecipeSummary
+
+router = APIRouter(prefix="/v1/recipes", tags=["recipes"])
+for_attempts = APIRouter(
+    prefix="/v1/attempts/{job_id}/{attempt}/recipes/{screen}", include_in_schema=False
+)
+
+Screen = Annotated[str, Path(pattern=r"^[0-9]{1,5}x[0-9]{1,5}$")]
+
+
+@router.get("")
+@open_to("admin")
+async def list_recipes(use: Use) -> Page[Recipe]:
+    """The one that was used last comes first."""
+    return Page(items=await use.recipes.all())
+
+
+@router.get("/{recipe_id}")
+@open_to("admin")
+async def get_recipe(recipe_id: str, use: Use) -> Recipe:
+    return await use.recipes.get(recipe_id)
+
+
+@router.delete("/{recipe_id}", status_code=204)
+@open_to("admin")
+async def remove_recipe(recipe_id: str, use: Use) -> None:
+    """The next rows of its template are learned from anew. Removing it again is no error."""
+    await use.recipes.remove(recipe_id)
+
+
+@for_attempts.get("")
+@open_to("attempt")  # a row teaches once it has completed, and so has no lease
+async def find_recipe(job_id: str, screen: Screen, use: Use) -> dict[str, Any]:
+    job = await use.jobs.get(job_id)
+    recipe_id, template = await _identify(job, screen, use)
+    entry = await use.recipes.use(recipe_id, rows=int(not job.ended))
+    return {"id": recipe_id, "template": template, **entry}
+
+
+@for_attempts.get("/content")
+@open_to("attempt")
+async def get_content(job_id: str, screen: Screen, use: Use) -> Response:
+    """Empty if it has been lost, so that a new one takes its place."""
+    recipe_id, _ = await _identify(await use.jobs.get(job_id), screen, use)
+    blob = (await use.recipes.use(recipe_id))["blob"]
+    try:
+        return Response(await use.blobs.get(input_path(blob), if_missing=""))
+    except NotFound:
+        return Response()
+
+
+@for_attempts.put("/{version}")
+@open_to("attempt")
+async def put_recipe(
+    lease: Held, screen: Screen, version: int, request: Request, use: Use
+) -> Response:
+    """Answers with the name of its blob, or with nothing if another worker was first."""
+    job = await use.jobs.get(lease.job_id)
+    if (job.status, job.attempt) != ("completed", lease.attempt):
+        raise Conflict("Only the attempt that has completed a row can teach.")
+    recipe_id, template = await _identify(job, screen, use)
+    head, _, content = (await request.body()).partition(b"\n")
+    try:
+        summary = RecipeSummary.model_validate_json(head)
+    except ValidationError as error:
+        raise Invalid(explain(error.errors())) from None
+    async with lease.uploading():
+        await store_file(use, blob := new_id("blob_"), content)
+    about = {"batch": job.batch or "", "template": template, "screen": screen}
+    return Response(blob * await use.recipes.save(recipe_id, version, blob, summary, **about))
+
+
+async def _identify(job: Job, screen: str, use: Services) -> tuple[str, str]:
+    """The id of the job's recipe, and its template."""
+    if not (job.replay and job.batch):
+        raise Conflict("The job is not to be replayed.")
+    template, launch = await use.recipes.patterns_of(job.batch)
+    facts = [template, job.instructions, launch, job.tools and sorted(job.tools), screen]
+    facts += filter(None, [job.profile])
+    return ID_PREFIX + hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:20], template

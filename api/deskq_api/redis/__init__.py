@@ -1,0 +1,1 @@
+"""The connection to Redis, and what every domain uses of it."""

@@ -1,0 +1,1 @@
+"""Work that is submitted at set times."""

@@ -1,0 +1,94 @@
+import asyncio
+import secrets
+from typing import Annotated
+
+from fastapi import APIRouter, Path
+
+from deskq_api.auth.access import open_to
+from deskq_api.auth.scope import Caller
+from deskq_api.batches.rows import expand
+from deskq_api.errors import Invalid
+from deskq_api.http.parameters import IdempotencyKey, digest
+from deskq_api.jobs.records import file_ids
+from deskq_api.jobs.submission import title_of
+from deskq_api.jobs.validation import Validator
+from deskq_api.schedules.scheduler import fire
+from deskq_api.services import Services, Use
+from deskq_schemas.base import NAME_PATTERN, Page
+from deskq_schemas.schedule import Schedule, ScheduleRequest
+
+router = APIRouter(prefix="/v1/schedules", tags=["schedules"])
+
+Name = Annotated[str, Path(pattern=NAME_PATTERN)]
+
+
+@router.post("", status_code=201)
+@open_to("admin")
+async def add_schedule(
+    request: ScheduleRequest, use: Use, caller: Caller, idempotency_key: IdempotencyKey
+) -> Schedule:
+    """Its job or batch is checked now, as it will be at each firing."""
+    files, text = (
+        await asyncio.to_thread(_try_out, request, use),
+        request.model_dump_json(exclude_unset=True),
+    )
+    work = request.job or request.batch
+    assert work
+    once = idempotency_key and use.vault.fingerprint(f"{idempotency_key}{text}".encode())
+    stored = {"id": once or secrets.token_hex(16), "request": use.vault.protect(text)}
+    now = await use.schedules.now()
+    return await use.schedules.add(
+        request, now, files, caller.key.name, title=title_of(work), **stored
+    )
+
+
+def _try_out(request: ScheduleRequest, use: Services) -> set[str]:
+    """Gives the uploaded files that it needs kept."""
+    validator = Validator(use)
+    try:
+        if request.job:
+            files = set(file_ids(validator.spec(request.job)))
+        elif request.batch:
+            files = expand(request.batch, validator).files
+    except Invalid as error:
+        raise Invalid(f"{'job' if request.job else 'batch'}: {error}") from None
+    return files - validator.image_ids
+
+
+@router.get("")
+@open_to("admin")
+async def list_schedules(use: Use) -> Page[Schedule]:
+    return Page(items=await use.schedules.all())
+
+
+@router.delete("/{name}", status_code=204)
+@open_to("admin")
+async def remove_schedule(name: Name, use: Use, caller: Caller) -> None:
+    """What it has submitted stays. Removing it again is no error."""
+    await use.schedules.remove(name, caller.key.name)
+
+
+@router.post("/{name}/pause")
+@open_to("admin")
+async def pause_schedule(name: Name, use: Use) -> Schedule:
+    await use.schedules.pause(name)
+    return await use.schedules.get(name)
+
+
+@router.post("/{name}/resume")
+@open_to("admin")
+async def resume_schedule(name: Name, use: Use) -> Schedule:
+    await use.schedules.resume(name, await use.schedules.now())
+    return await use.schedules.get(name)
+
+
+@router.post("/{name}/run")
+@open_to("admin")
+async def run_schedule(
+    name: Name, use: Use, caller: Caller, idempotency_key: IdempotencyKey
+) -> Schedule:
+    """Now, even if it is paused. 409 while its last run has not ended."""
+    once = digest(idempotency_key) or secrets.token_hex(16)
+    if firing := await use.schedules.begin_by_hand(name, once, caller.key.name):
+        await fire(use, firing)
+    return await use.schedules.get(name)

@@ -1,0 +1,1 @@
+"""Spreadsheets, for callers that have no Python."""

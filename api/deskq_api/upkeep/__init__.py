@@ -1,0 +1,1 @@
+"""The chores of every API process, and migrations."""

@@ -1,0 +1,91 @@
+"""Brings what an earlier version stored up to date. The API does this before it listens.
+
+A migration works a chunk at a time. Each chunk is safe to repeat, so any number of API processes
+can migrate at once, and one can die at any point.
+"""
+
+import asyncio
+import json
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from deskq_api.errors import NewerFormat, NotFound
+from deskq_api.files.blobs import folder_of
+from deskq_api.jobs.records import Place, placement
+from deskq_api.redis.database import FORMAT, key
+from deskq_api.services import Services
+from deskq_api.upkeep.sweep import finish_batch_work
+from deskq_schemas.job import Job
+
+log = logging.getLogger(__name__)
+
+_CHUNK = 200
+
+
+async def _mark_retries_of_jobs_that_acted(use: Services, cursor: str | None) -> str | None:
+    page = await use.jobs.page(_CHUNK, cursor)
+    await use.database.run("mark_retries", ids=[job.id for job in page.items])
+    return page.next_cursor
+
+
+async def _give_jobs_their_lanes_and_void_tokens(use: Services, cursor: str | None) -> str | None:
+    page = await use.jobs.page(_CHUNK, cursor)
+    jobs = [{"id": job.id, **placement(job.model_dump(exclude_none=True))} for job in page.items]
+    await use.database.run("convert_jobs", jobs=jobs)
+    return page.next_cursor
+
+
+async def _give_batches_their_places(use: Services, cursor: str | None) -> str | None:
+    page = await use.batches.page(1, cursor)
+    for batch in page.items:
+        if not await use.batches.places(batch.id):
+            places = {Place.of(dict(job)) async for job in use.jobs.of_batch(batch.id)}
+            await use.database.run("note_places", id=batch.id, places=json.dumps(list(places)))
+    return page.next_cursor
+
+
+async def _move_blobs_to_their_attempts(use: Services, cursor: str | None) -> str | None:
+    async def move(job: Job, kind: str) -> None:
+        for path in await use.blobs.paths_in(f"{job.id}/{kind}"):
+            name = path.rpartition("/")[2]
+            is_of_step = kind == "screenshots" and name != "last"
+            attempt = await use.jobs.attempt_of_step(job, int(name)) if is_of_step else job.attempt
+            folder = f"{folder_of(job.id, attempt)}/{kind}"
+            with suppress(NotFound):  # another API process has moved it
+                if f"{folder}/{name}" not in await use.blobs.paths_in(folder):
+                    await use.blobs.put(f"{folder}/{name}", await use.blobs.get(path, ""))
+            await use.blobs.remove(path)
+
+    page = await use.jobs.page(_CHUNK // 10, cursor)
+    started = [job for job in page.items if job.attempt]
+    await asyncio.gather(*(move(job, kind) for job in started for kind in ("screenshots", "files")))
+    return page.next_cursor
+
+
+# Each does the chunk at a cursor, and gives the next cursor. A new one goes at the end.
+MIGRATIONS: list[Callable[[Services, str | None], Awaitable[str | None]]] = [
+    _mark_retries_of_jobs_that_acted,
+    _give_jobs_their_lanes_and_void_tokens,
+    _give_batches_their_places,
+    _move_blobs_to_their_attempts,
+]
+
+
+async def migrate(use: Services) -> None:
+    database = use.database
+    with database.reaching():
+        await database.redis.set(key("format"), FORMAT)  # which stops every older program
+    while True:
+        with database.reaching():
+            progress = await database.redis.hgetall(key("migrations"))
+        done, cursor = int(progress.get("done", 0)), progress.get("cursor")
+        if done > len(MIGRATIONS):  # what we wrote from here on would never be migrated
+            raise NewerFormat(f"{FORMAT} with migration {done}")
+        if done == len(MIGRATIONS):
+            return
+        if cursor is None:
+            log.info("Running migration %d.", done + 1)
+            await finish_batch_work(database)  # rows that are not unpacked yet would be missed
+        cursor = await MIGRATIONS[done](use, cursor)
+        await database.run("note_migration", number=done + 1, cursor=cursor)

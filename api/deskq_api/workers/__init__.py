@@ -1,0 +1,1 @@
+"""Who is in the fleet, and which job goes to whom."""

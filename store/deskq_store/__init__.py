@@ -1,1 +1,0 @@
-"""The only code that knows Redis keys. `lua/common.lua` maps them."""
