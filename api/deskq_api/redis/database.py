@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
-from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -32,15 +31,7 @@ FULL = (
 GIVES_WAY = ContextVar("gives_way", default=False)
 
 _CONNECTIONS = 6
-_LIBRARY = ("common", "outbox", "keys", "queues", "batches", "lifecycle")
-# A full Redis refuses new work, but work under way must still be able to end and be removed.
-_NEED_MEMORY = {"submit", "retry", "register_file", "stage_batch", "commit_batch"}
-# These write nothing, so they are answered even while Redis refuses writes.
-_READ_ONLY = {
-    *("get_job", "list_jobs", "list_batches", "list_results", "list_workers"),
-    *("find_made", "list_profiles", "list_webhooks", "list_schedules", "list_steps"),
-    *("list_recipes", "search_jobs", "check_token", "summarise", "measure_queues"),
-}
+_FLAGS = {"reads": " flags=no-writes", "writes": " flags=allow-oom", "adds": ""}
 _REFUSAL = re.compile(r"REFUSED (\w+) <(.*)>")
 
 
@@ -48,17 +39,19 @@ def key(*parts: str) -> str:
     return ":".join(("deskq", *parts))
 
 
-@cache
-def _source(name: str) -> str:
-    return (files("deskq_api.redis") / "lua" / f"{name}.lua").read_text(encoding="utf-8")
-
-
-def _script(name: str) -> str:
-    flag = "no-writes" if name in _READ_ONLY else "allow-oom"
-    shebang = "#!lua" if name in _NEED_MEMORY else f"#!lua flags={flag}"
-    body = f"local function transition()\n{_source(name)}\nend"
-    ending = "local result = transition()\nsettle_batches()\nreturn reply(result)"
-    return "\n".join([shebang, *map(_source, _LIBRARY), body, ending])
+def _scripts(client: Redis) -> dict[str, AsyncScript]:
+    """By the name of each transition, the script for its kind. Each holds all of the Lua."""
+    common = Path(__file__).with_name("common.lua")
+    domains = sorted(set(common.parents[1].glob("*/*.lua")) - {common})
+    lua = common.read_text("utf-8") + "".join(f"do\n{p.read_text('utf-8')}end\n" for p in domains)
+    scripts: dict[str, AsyncScript] = {}
+    for kind, flags in _FLAGS.items():
+        run = f"local result = {kind}[args.transition]()\nBatches.settle()\n"
+        script = AsyncScript(
+            client, f"#!lua{flags}\n{lua}{run}return Workers.with_wake_ups(result)"
+        )
+        scripts |= dict.fromkeys(re.findall(rf"^function {kind}\.(\w+)", lua, re.MULTILINE), script)
+    return scripts
 
 
 def is_answering(url: str) -> bool:
@@ -108,7 +101,7 @@ class Database:
         )
         self.redis: Any = _Patient.from_pool(pool)
         self.wake_ups = WakeUps(settings.redis_url)
-        self._scripts: dict[str, AsyncScript] = {}
+        self._scripts = _scripts(self.redis)
 
     async def open(self) -> None:
         """Check that Redis answers, and that its contents are in a format that we can read."""
@@ -127,18 +120,16 @@ class Database:
         with self.reaching():
             await self.redis.ping()
 
-    async def run(self, script: str, **arguments: Any) -> Any:
+    async def run(self, transition: str, /, **arguments: Any) -> Any:
         """Run one transition, then send the wake-ups that it found lacking."""
-        if script not in self._scripts:
-            self._scripts[script] = self.redis.register_script(_script(script))
         given = {name: value for name, value in arguments.items() if value is not None}
-        given["format"] = FORMAT
+        given |= {"transition": transition, "format": FORMAT}
         given["lease_ms"] = round(self.settings.lease_seconds * 1000)
         given["max_queued"] = self.settings.max_queued
         given["keep_ms"] = round(self.settings.keep_seconds * 1000)
         with self.reaching():
             try:
-                reply = json.loads(await self._scripts[script](args=[json.dumps(given)]))
+                reply = json.loads(await self._scripts[transition](args=[json.dumps(given)]))
             except exceptions.TimeoutError:
                 # Its idle neighbours are likely half-open too, and each would cost a timeout.
                 await self.redis.connection_pool.disconnect(inuse_connections=False)

@@ -1,4 +1,4 @@
-"""The names of queues. `lua/queues.lua` explains lanes."""
+"""The names of queues. `workers.lua` explains lanes."""
 
 from collections.abc import Iterable
 

@@ -1,0 +1,388 @@
+-- Batches. Their queued jobs wait in backlogs of their own. Only the heads of those are on offer in
+-- the ready sets, so a pause or a concurrency limit withdraws a few entries, whatever the size.
+--
+--   batch:<id>         hash    a batch's record. Below it:
+--     :staged          list    jobs that are not unpacked yet; it expires until the commit
+--     :<status>        zset    its jobs, by position, without those that were retried
+--     :error:<code>    zset    the same, for one cause of failure
+--     :backlog:<queue> zset    its queued jobs, by rank
+--     :queues          set     the queues that have such a backlog
+--     :files           string  the ids of the input files that its jobs use
+--     :shared          hash    its defaults and their secrets
+--     :already         hash    by position, the rows whose keys were held
+--     :offered         hash    which of its jobs are in a ready set
+--     :results         list    its jobs, in the order in which they ended
+--     :tallies         hash    its usage, its failures by code, and what replay has saved and missed
+--   batches            zset    every batch, by sequence
+--   open_batches       set     those that have not ended
+--   busy_batches       set     those with unpacking, cancelling, resuming or retrying left to do
+--   ended_batches      zset    ended batches, by when they ended
+
+local OFFER_WINDOW = 16
+
+function Batches.load(id) return read(key('batch', id)) end
+
+function Batches.find(id)
+  local batch = not id:find(':', 1, true) and Batches.load(id) -- or it could name a key below one
+  if not batch or batch.removed then
+    refuse('not_found', 'There is no batch with the id ' .. id .. '.')
+  end
+  return batch
+end
+
+function Batches.update(batch, fields) write(key('batch', batch.id), batch, fields) end
+
+local function count(batch, status) return redis.call('ZCARD', key('batch', batch.id, status)) end
+
+local function staged(batch) return redis.call('LLEN', key('batch', batch.id, 'staged')) end
+
+local function has_work_left(batch)
+  return staged(batch) + count(batch, 'queued') + count(batch, 'running') + count(batch, 'needs_input') > 0
+end
+
+function Batches.first_job_id(batch, position)
+  return 'job_' .. batch.id:sub(#'batch_' + 1) .. '_' .. position
+end
+
+-- A batch's row: its latest job, or the job that held its key.
+function Batches.load_row(batch, position)
+  local job = Jobs.load(Batches.first_job_id(batch, position))
+  while job and job.retried_by do job = Jobs.load(job.retried_by) end
+  if job then return job end
+  local row = cjson.decode(redis.call('HGET', key('batch', batch.id, 'already'), position))
+  job = Jobs.under_key(row.key) or { id = row.holder, status = row.status, created_at = now, forgotten = 1 }
+  if not Jobs.with_spec(job).spec then
+    job.spec, job.shared = row.spec, redis.call('HGET', key('batch', batch.id, 'shared'), 'spec') or nil
+  end
+  job.already, job.row_changed = true, job.digest ~= row.digest
+  job.position, job.row_number = position, row.row_number
+  return job
+end
+
+function Batches.describe(batch)
+  batch.counts = {}
+  for _, status in ipairs(STATUSES) do batch.counts[status] = count(batch, status) end
+  batch.counts.queued = batch.counts.queued + staged(batch)
+  batch.tallies = read(key('batch', batch.id, 'tallies'))
+  return batch
+end
+
+function Batches.tally(batch_id, name, amount)
+  redis.call('HINCRBYFLOAT', key('batch', batch_id, 'tallies'), name, amount)
+end
+
+local function offer(batch)
+  local offered = key('batch', batch.id, 'offered')
+  for id, queue in pairs(read(offered) or {}) do
+    redis.call('ZREM', key('ready', queue), id)
+    Workers.touched[queue] = true
+  end
+  redis.call('DEL', offered)
+  local active = count(batch, 'running') + count(batch, 'needs_input')
+  local room = (tonumber(batch.max_concurrent) or OFFER_WINDOW + active) - active
+  if batch.paused or batch.cancelling or room <= 0 then return end
+  -- Every queue gets an offer, so that a pool with no workers holds no other back.
+  local queues = redis.call('SMEMBERS', key('batch', batch.id, 'queues'))
+  local each = math.min(room, math.ceil(OFFER_WINDOW / #queues))
+  for _, queue in ipairs(queues) do
+    local head = redis.call('ZRANGE', key('batch', batch.id, 'backlog', queue), 0, each - 1, 'WITHSCORES')
+    for i = 1, #head, 2 do
+      Workers.make_ready(queue, head[i + 1], head[i])
+      redis.call('HSET', offered, head[i], queue)
+    end
+  end
+end
+
+-- The batches that this script changed. They are brought up to date at its end.
+Batches.changed = {}
+
+function Batches.settle()
+  for id in pairs(Batches.changed) do
+    local batch = Batches.load(id)
+    offer(batch)
+    local is_over = not has_work_left(batch)
+    if is_over and not batch.finished_at then
+      Batches.update(batch, { finished_at = now, paused = false, failures_in_a_row = 0 })
+      redis.call('ZADD', key('ended_batches'), now, id)
+      Webhooks.emit('batch.ended', id, function() return Batches.describe(batch) end)
+    elseif batch.finished_at and not is_over then
+      Batches.update(batch, { finished_at = false })
+      redis.call('ZREM', key('ended_batches'), id)
+    end
+    redis.call(is_over and 'SREM' or 'SADD', key('open_batches'), id)
+    announce(id)
+  end
+  Batches.changed = {}
+end
+
+local function pause(batch, reason)
+  if batch.paused then return end
+  Batches.update(batch, { paused = reason })
+  if not has_work_left(batch) then return end
+  Webhooks.emit('batch.paused', batch.id, function() return Batches.describe(Batches.load(batch.id)) end)
+end
+
+local function is_over_budget(batch)
+  local limit = tonumber(batch.max_cost)
+  return limit and number(redis.call('HGET', key('batch', batch.id, 'tallies'), 'usage:cost')) >= limit
+end
+
+local function note_ending(job, was)
+  redis.call('RPUSH', key('batch', job.batch, 'results'), job.id)
+  if job.error_code then
+    Batches.tally(job.batch, 'error:' .. job.error_code, 1)
+    redis.call('ZADD', key('batch', job.batch, 'error', job.error_code), job.position, job.id)
+  end
+  for name, amount in pairs(cjson.decode(job.usage or '{}')) do
+    if amount ~= cjson.null then Batches.tally(job.batch, 'usage:' .. name, amount) end
+  end
+  if was == 'queued' then return end
+  local batch = Batches.load(job.batch)
+  if is_over_budget(batch) then
+    pause(batch, 'It has reached its max_cost of ' .. batch.max_cost .. '.')
+  end
+  if job.status == 'cancelled' then return end
+  local failures = job.status == 'failed' and number(batch.failures_in_a_row) + 1 or 0
+  Batches.update(batch, { failures_in_a_row = failures })
+  if batch.pause_after_failures and failures >= number(batch.pause_after_failures) then
+    pause(batch, failures .. ' jobs failed in a row, the last as ' .. job.error_code .. '.')
+  end
+end
+
+function Batches.move_row(job, was)
+  local backlog = key('batch', job.batch, 'backlog', job.queue)
+  if was then redis.call('ZREM', key('batch', job.batch, was), job.id) end
+  redis.call('ZADD', key('batch', job.batch, job.status), job.position, job.id)
+  if was == 'queued' then redis.call('ZREM', backlog, job.id) end
+  if job.status == 'queued' then redis.call('ZADD', backlog, job.rank, job.id) end
+  if FINAL[job.status] then note_ending(job, was) end
+  Batches.changed[job.batch] = true
+end
+
+-- Adds a chunk of jobs to a batch that nobody can see yet, and that expires unless committed.
+function adds.stage_batch()
+  if Batches.load(args.id) then return end -- a delayed copy, which the commit has overtaken
+  local chunks = key('batch', args.id, 'staged')
+  if redis.call('LLEN', chunks) == args.offset then
+    redis.call('RPUSH', chunks, unpack(args.jobs))
+    redis.call('EXPIRE', chunks, 600)
+  end
+end
+
+-- The one small write that accepts a batch.
+function adds.commit_batch()
+  local batch, chunks = args.batch, key('batch', args.batch.id, 'staged')
+  if Batches.load(batch.id) then return batch.id end
+
+  local is_whole = staged(batch) == batch.total
+  redis.call('EXPIRE', chunks, 2) -- so that a refused batch frees its memory
+  local earlier = Jobs.made_before()
+  if earlier then return earlier end
+  if not is_whole then refuse('unavailable', 'Redis lost a part of the batch.') end
+  Jobs.require_room(batch.total)
+  Files.require(args.files)
+
+  redis.call('PERSIST', chunks)
+  batch.once, batch.created_at = args.once, now
+  batch.sequence = redis.call('INCRBY', key('sequence'), batch.total) - batch.total
+  Batches.update({ id = batch.id }, batch)
+  if args.shared then write(key('batch', batch.id, 'shared'), {}, args.shared) end
+  Files.use(args.files, 1)
+  redis.call('SET', key('batch', batch.id, 'files'), args.files)
+  redis.call('SADD', key('batch', batch.id, 'queues'), unpack(args.queues))
+  redis.call('ZADD', key('batches'), batch.sequence, batch.id)
+  redis.call('SADD', key('busy_batches'), batch.id)
+  Jobs.remember_made(batch.id)
+  return batch.id
+end
+
+-- Does a chunk of a batch's bulk work, so that Redis is never held for long. Says if more is left.
+-- Whoever asked for the work calls this until it is done. If they die, the sweep does.
+function writes.advance_batch()
+  local CHUNK = 250
+  local batch = Batches.load(args.id)
+
+  local function leave_out(row, holder)
+    local already = number(batch.already) + 1
+    local changed = batch.changed_rows or ''
+    if holder.digest ~= row.digest and select(2, changed:gsub(' ', '')) < 100 then
+      changed = changed .. ' ' .. (row.row_number or row.position)
+    end
+    Batches.update(batch, { already = already, changed_rows = changed })
+    row.holder, row.status, row.sealed = holder.id, holder.status, nil
+    redis.call('HSET', key('batch', batch.id, 'already'), row.position, cjson.encode(row))
+    redis.call('RPUSH', key('batch', batch.id, 'results'), row.position)
+    Batches.changed[batch.id] = true
+  end
+
+  local function unpack_jobs()
+    if staged(batch) == 0 then return false end
+    local position = number(batch.unpacked)
+    for _ = 1, CHUNK do
+      local packed = not is_heavy() and redis.call('LPOP', key('batch', batch.id, 'staged'))
+      if not packed then break end
+      weigh(packed)
+      position = position + 1
+      local fields = cjson.decode(packed)
+      fields.id, fields.batch, fields.position = Batches.first_job_id(batch, position), batch.id, position
+      fields.submitted_by = batch.submitted_by
+      local holder = Jobs.take_key(fields, batch.include_acted)
+      if holder then
+        leave_out(fields, holder)
+      else
+        Jobs.create(fields, batch.sequence + position, batch.created_at)
+      end
+    end
+    Batches.update(batch, { unpacked = position })
+    return true
+  end
+
+  local function cancel_jobs()
+    if not batch.cancelling then return false end
+    local ids = redis.call('ZRANGE', key('batch', batch.id, 'queued'), 0, CHUNK - 1)
+    for _, id in ipairs(ids) do
+      Jobs.cancel(Jobs.load(id))
+      if is_heavy() then break end
+    end
+    if #ids == 0 then Batches.update(batch, { cancelling = false }) end
+    return #ids > 0
+  end
+
+  local function rows_after(position, status)
+    local rows = key('batch', batch.id, status)
+    return redis.call('ZRANGEBYSCORE', rows, '(' .. position, '+inf', 'LIMIT', 0, CHUNK)
+  end
+
+  -- The pause is lifted last, so that no claim meets a row whose time ran out during it.
+  local function resume_jobs()
+    if not batch.resume_after then return false end
+    local ids, last = rows_after(batch.resume_after, 'queued'), false
+    for _, id in ipairs(ids) do
+      local job = Jobs.load(id)
+      last = job.position
+      Jobs.restart_expiry(job)
+      if is_heavy() then break end
+    end
+    Batches.update(batch, { resume_after = last })
+    if #ids == 0 then
+      Batches.update(batch, { paused = false, failures_in_a_row = 0 })
+      Batches.changed[batch.id] = true
+    end
+    return #ids > 0
+  end
+
+  local function retry_jobs()
+    if not batch.retry_after then return false end
+    local ids = rows_after(batch.retry_after, 'failed')
+    local last = false
+    for _, id in ipairs(ids) do
+      local job = Jobs.load(id)
+      last = job.position
+      local outcome = 'last_retry:left_acted'
+      if batch.retry_acted or not Jobs.has_acted(job) then
+        local again = Jobs.run_again(job, Batches.first_job_id(batch, job.position) .. '_' .. batch.retries, batch.retry_by)
+        outcome = again and 'last_retry:taken' or 'last_retry:left_superseded'
+      end
+      Batches.update(batch, { [outcome] = number(batch[outcome]) + 1 })
+      if is_heavy() then break end
+    end
+    Batches.update(batch, { retry_after = last })
+    return #ids > 0
+  end
+
+  if batch and (unpack_jobs() or cancel_jobs() or resume_jobs() or retry_jobs()) then return true end
+  redis.call('SREM', key('busy_batches'), args.id)
+  return false
+end
+
+function writes.steer_batch()
+  local batch = Batches.find(args.id)
+
+  local function with_jobs_in_hand(change)
+    for _, status in ipairs({ 'running', 'needs_input' }) do
+      for _, id in ipairs(redis.call('ZRANGE', key('batch', batch.id, status), 0, -1)) do
+        change(Jobs.load(id))
+      end
+    end
+  end
+
+  if args.order == 'pause' then
+    if not batch.finished_at then
+      pause(batch, 'Someone paused it.')
+      Batches.update(batch, { paused = 'Someone paused it.', resume_after = false })
+    end
+  elseif args.order == 'resume' then
+    batch.max_cost = args.max_cost or batch.max_cost
+    if batch.paused and is_over_budget(batch) then
+      refuse('conflict', 'The batch has reached its max_cost. Resume it with a higher one.')
+    end
+    if args.max_cost and not redis.call('HGET', key('batch', batch.id), 'max_cost') then
+      refuse('conflict', 'The batch has no max_cost to change, so its workers may have no prices.')
+    end
+    Batches.update(batch, { max_cost = batch.max_cost })
+    Batches.update(batch, { failures_in_a_row = 0, resume_after = batch.paused and 0 })
+    if batch.paused then with_jobs_in_hand(Jobs.restart_expiry) end
+    redis.call('SADD', key('busy_batches'), batch.id)
+  elseif args.order == 'cancel' then
+    if not (batch.cancelling or batch.finished_at) then Auth.audit('batch.cancel', batch.id) end
+    Batches.update(batch, { cancelling = 1, retry_after = false, cancelled = not batch.finished_at and 1 or nil })
+    with_jobs_in_hand(Jobs.cancel)
+    redis.call('SADD', key('busy_batches'), batch.id)
+  elseif not batch['retry:' .. args.once] then
+    -- Remembered, or a repeated request would run again the retries that have failed meanwhile.
+    if batch.retry_after or batch.cancelling then
+      refuse('conflict', 'The batch is still being retried or cancelled.')
+    end
+    Auth.audit('batch.retry', batch.id)
+    Batches.update(batch, {
+      ['retry:' .. args.once] = 1,
+      retries = number(batch.retries) + 1,
+      retry_after = 0,
+      retry_by = args.by,
+      retry_acted = args.include_acted and 1,
+      ['last_retry:taken'] = 0,
+      ['last_retry:left_acted'] = 0,
+      ['last_retry:left_superseded'] = 0,
+    })
+    redis.call('SADD', key('busy_batches'), batch.id)
+  end
+  Batches.changed[batch.id] = true
+end
+
+-- One batch, or a page of them with the newest first.
+function reads.list_batches()
+  local PACE_WINDOW = 50
+
+  -- From its latest endings up to now, so that it falls when the work stalls.
+  local function with_pace(batch)
+    if batch.finished_at or batch.paused then return batch end
+    local latest = redis.call('LRANGE', key('batch', batch.id, 'results'), -PACE_WINDOW, -1)
+    for i, id in ipairs(latest) do
+      local ended_at = redis.call('HGET', key('job', id), 'finished_at')
+      if ended_at then
+        if #latest - i >= 2 then
+          batch.jobs_per_minute = tostring((#latest - i) * 60000 / math.max(now - ended_at, 1))
+        end
+        break
+      end
+    end
+    return batch
+  end
+
+  if args.id then return { with_pace(Batches.describe(Batches.find(args.id))) } end
+  local batches = {}
+  for i, id in ipairs(newest(key('batches'))) do batches[i] = Batches.describe(Batches.load(id)) end
+  return batches
+end
+
+-- A batch's jobs in the order in which they ended.
+function reads.list_results()
+  local batch = Batches.describe(Batches.find(args.id))
+  local results = key('batch', batch.id, 'results')
+  local jobs = {}
+  for i, id in ipairs(redis.call('LRANGE', results, args.cursor, args.cursor + args.limit - 1)) do
+    jobs[i] = tonumber(id) and Batches.load_row(batch, id) or Jobs.load(id)
+    if is_heavy() then break end
+  end
+  return { batch = batch, jobs = jobs, has_more = args.cursor + #jobs < redis.call('LLEN', results) }
+end

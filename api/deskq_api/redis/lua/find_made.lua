@@ -1,1 +1,0 @@
-return made_before()

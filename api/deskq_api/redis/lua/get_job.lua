@@ -1,1 +1,0 @@
-return find_job(args.id)

@@ -1,0 +1,81 @@
+-- schedule:<name>  hash  a schedule's record, with its encrypted request
+-- schedules        zset  their names, by when each next needs attention
+
+function writes.add_schedule()
+  local schedule = args.schedule
+  local earlier = read(key('schedule', schedule.name))
+  if earlier and earlier.id == schedule.id then return end
+  if earlier then refuse('conflict', 'There is a schedule named ' .. schedule.name .. ' already.') end
+  if redis.call('ZCARD', key('schedules')) >= args.most then
+    refuse('conflict', 'There can be at most ' .. args.most .. ' schedules.')
+  end
+  Files.require(schedule.files)
+
+  Files.use(schedule.files, 1)
+  schedule.created_at = now
+  write(key('schedule', schedule.name), {}, schedule)
+  redis.call('ZADD', key('schedules'), schedule.next_at, schedule.name)
+  Auth.audit('schedule.add', schedule.name)
+end
+
+-- One, those that need attention by a given time, or all. None has its request, which is large.
+function reads.list_schedules()
+  local FIELDS = { 'name', 'id', 'cron', 'timezone', 'title', 'paused', 'next_at', 'firing', 'last_at', 'last_run', 'problem', 'skipped', 'created_at' }
+  local names = args.name and { args.name } or due('schedules', args.due_by or '+inf', -1)
+  local schedules = {}
+  for i, name in ipairs(names) do
+    local values = redis.call('HMGET', key('schedule', name), unpack(FIELDS))
+    if not values[1] then refuse('not_found', 'There is no schedule named ' .. name .. '.') end
+    schedules[i] = {}
+    for place, field in ipairs(FIELDS) do schedules[i][field] = values[place] or nil end
+  end
+  return schedules
+end
+
+-- A firing has two halves, so that any API process can finish what another began. The first
+-- decides whether it is to be, and the second notes what its idempotent submission made.
+function writes.steer_schedule()
+  local name = key('schedule', args.name)
+  local schedule = read(name)
+  if not schedule then
+    if args.order == 'remove' then return end
+    refuse('not_found', 'There is no schedule named ' .. args.name .. '.')
+  end
+
+  local function change(fields) write(name, schedule, fields) end
+
+  local function is_under_way()
+    if schedule.firing then return true end
+    if not schedule.last_run then return false end
+    local batch, job = Batches.load(schedule.last_run), Jobs.load(schedule.last_run)
+    while job and job.retried_by do job = Jobs.load(job.retried_by) end
+    return (batch and not batch.finished_at) or (job and not FINAL[job.status])
+  end
+
+  if args.order == 'remove' then
+    Files.use(schedule.files, -1)
+    redis.call('DEL', name)
+    redis.call('ZREM', key('schedules'), args.name)
+    Auth.audit('schedule.remove', args.name)
+    return
+  elseif args.order == 'pause' then
+    change({ paused = 1, next_at = false })
+  elseif args.order == 'resume' and schedule.paused then
+    change({ paused = false, next_at = args.next_at })
+  elseif args.order == 'run' and schedule.run_once ~= args.firing then
+    if is_under_way() then refuse('conflict', 'Its last run has not ended.') end
+    change({ firing = args.firing, run_once = args.firing, last_at = now })
+    Auth.audit('schedule.run', args.name)
+  elseif args.order == 'come_due' and schedule.next_at == args.firing then
+    change({ next_at = args.next_at or false, last_at = args.at })
+    if is_under_way() then
+      change({ problem = 'Skipped, as its last run had not ended.', skipped = number(schedule.skipped) + 1 })
+    else
+      change({ firing = args.firing })
+    end
+  elseif args.order == 'note' and schedule.firing == args.firing then
+    change({ firing = false, last_run = args.made, problem = args.problem or false })
+  end
+  redis.call('ZADD', key('schedules'), schedule.firing and 0 or schedule.next_at or '+inf', args.name)
+  return schedule.firing and { firing = schedule.firing, id = schedule.id, request = schedule.request }
+end

@@ -1,0 +1,165 @@
+-- sweep       hash  when the last sweep ran, and until when leases are spared
+-- migrations  hash  how many are done, and how far the next has come
+
+local CHUNK = 200
+
+-- Reaps leases, expires jobs and restores lost wake-ups.
+function writes.sweep()
+  if not format then redis.call('SET', key('format'), args.format) end -- Redis has been emptied
+
+  -- A gap between sweeps may mean that Redis was away and nobody could renew. Workers then get
+  -- one lease period to come back.
+  local sweep = read(key('sweep')) or {}
+  if now - number(sweep.ran_at) > args.lease_ms / 2 then
+    write(key('sweep'), sweep, { spare_until = now + args.lease_ms })
+  end
+  write(key('sweep'), sweep, { ran_at = now })
+
+  if now >= number(sweep.spare_until) then
+    for _, id in ipairs(due('leases', now, CHUNK)) do
+      local job = Jobs.load(id)
+      Attempts.take_back(job, 'The worker ' .. job.worker .. ' stopped answering.')
+    end
+  end
+
+  local expired = due('expiries', now, CHUNK)
+  for _, id in ipairs(expired) do
+    local job = Jobs.load(id)
+    local batch = job.batch and Batches.load(job.batch)
+    if not (batch and batch.paused) then
+      Jobs.expire(job)
+    elseif batch.resume_after then
+      Jobs.restart_expiry(job) -- the resume may be past this row already
+    else
+      redis.call('ZREM', key('expiries'), id) -- the resume puts it back
+    end
+    if is_heavy() then break end
+  end
+
+  for _, name in ipairs(due('workers', now - args.keep_ms, CHUNK)) do
+    redis.call('DEL', key('worker', name))
+    redis.call('ZREM', key('workers'), name)
+  end
+
+  for _, queue in ipairs(redis.call('SMEMBERS', key('queues'))) do
+    Workers.touched[queue] = true
+    if redis.call('EXISTS', key('ready', queue), key('wake', queue)) == 0 then
+      redis.call('SREM', key('queues'), queue)
+    end
+  end
+
+  return { more = #expired == CHUNK or is_heavy() }
+end
+
+-- A batch is hidden, then its jobs are marked as old, and then its own keys go.
+local function retire(batch)
+  redis.call('ZREM', key('batches'), batch.id)
+  local first = number(batch.removed) + 1
+  local last = math.min(first + CHUNK - 1, number(batch.total))
+  for position = first, last do
+    local id = Batches.first_job_id(batch, position)
+    while id do
+      redis.call('ZADD', key('ended'), 0, id)
+      if batch.deleted then Jobs.mark_deleted(id) end
+      id = redis.call('HGET', key('job', id), 'retried_by')
+    end
+  end
+  if last < number(batch.total) then return Batches.update(batch, { removed = last }) end
+  for name in pairs(read(key('batch', batch.id, 'tallies')) or {}) do
+    if name:find('^error:') then redis.call('UNLINK', key('batch', batch.id, name)) end
+  end
+  for _, part in ipairs({ 'queues', 'results', 'tallies', 'already', 'shared', unpack(STATUSES) }) do
+    redis.call('UNLINK', key('batch', batch.id, part))
+  end
+  if batch.once then redis.call('DEL', key('once', batch.once)) end
+  Files.use(redis.call('GETDEL', key('batch', batch.id, 'files')), -1, batch.deleted)
+  redis.call('DEL', key('batch', batch.id))
+  redis.call('ZREM', key('ended_batches'), batch.id)
+end
+
+-- What has been kept long enough, a chunk at a time.
+function writes.list_old()
+  for _, id in ipairs(due('ended_batches', now - args.keep_ms, 1)) do retire(Batches.load(id)) end
+
+  -- A file is forgotten at once, so that no new job can name it while its bytes are being removed.
+  local old = due('ended', now - args.keep_ms, CHUNK)
+  for _, id in ipairs(old) do redis.call('DEL', key('file', id)) end
+  return old
+end
+
+function writes.remove()
+  for _, id in ipairs(args.ids) do
+    redis.call('ZREM', key('ended'), id)
+    local job = read(key('job', id))
+    if job then
+      redis.call('DEL', key('job', id), key('spec', id), key('steps', id))
+      redis.call('ZREM', key('jobs'), id)
+      redis.call('ZREM', key('status', job.status), id)
+      if job.error_code then redis.call('ZREM', key('error', job.error_code), id) end
+      if job.counts_as_retried and redis.call('HINCRBY', key('retried'), job.error_code, -1) == 0 then
+        redis.call('HDEL', key('retried'), job.error_code)
+      end
+      if job.once then redis.call('DEL', key('once', job.once)) end
+      Files.use(job.files, -1, job.deleted)
+      Jobs.outlive(job)
+    end
+  end
+end
+
+-- Records how far a migration has come. With no cursor, it is done.
+function writes.note_migration()
+  local progress = read(key('migrations')) or {}
+  if args.number ~= number(progress.done) + 1 then return end -- another API process is ahead
+  write(key('migrations'), progress, {
+    done = not args.cursor and args.number or nil,
+    cursor = args.cursor or false,
+  })
+end
+
+local function retries_one_that_acted(job)
+  local earlier = job.retry_of and read(key('job', job.retry_of))
+  return earlier and (Jobs.has_acted(earlier) or retries_one_that_acted(earlier))
+end
+
+function writes.mark_retries()
+  for _, id in ipairs(args.ids) do
+    local job = read(key('job', id))
+    if job and retries_one_that_acted(job) then Jobs.update(job, { acted_before = 1 }) end
+  end
+end
+
+-- The job keeps its rank.
+local function change_queue(job, queue)
+  local was, batch = job.queue, job.batch and Batches.load(job.batch)
+  Jobs.update(job, { queue = queue })
+  local was_ready = redis.call('ZREM', key('ready', was), job.id) == 1
+  if not batch then return was_ready and Workers.make_ready(queue, job.rank, job.id) end
+  redis.call('SADD', key('batch', batch.id, 'queues'), queue)
+  if redis.call('ZREM', key('batch', batch.id, 'backlog', was), job.id) == 1 then
+    redis.call('ZADD', key('batch', batch.id, 'backlog', queue), job.rank, job.id)
+    Batches.changed[batch.id] = true
+  end
+end
+
+function writes.convert_jobs()
+  for _, given in ipairs(args.jobs) do
+    local job = read(key('job', given.id))
+    if job then
+      local fields = { requires = given.requires or false, shares = false, submitted_queue = false }
+      for attempt = 1, number(job.attempt) do fields['upload_token:' .. attempt] = false end
+      -- Its lease is left to run out, since its worker may be acting until then.
+      if job.token and job.token == job['upload_token:' .. job.attempt] then fields.token = 'void' end
+      if job.submitted_expires_ms then
+        fields.resumed_at = job.created_at + job.expires_ms - job.submitted_expires_ms
+        fields.expires_ms, fields.submitted_expires_ms = job.submitted_expires_ms, false
+      end
+      Jobs.update(job, fields)
+      if given.queue ~= job.queue then change_queue(job, given.queue) end
+    end
+  end
+end
+
+function writes.note_places()
+  local batch = Batches.load(args.id)
+  if batch then Batches.update(batch, { places = args.places }) end
+end
