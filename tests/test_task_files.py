@@ -7,13 +7,13 @@ import openpyxl
 import pytest
 
 from deskq import DeskqError
-from deskq.files.attachments import attached
-from deskq.files.doubts import Doubt
-from deskq.files.results import write_csv
-from deskq.files.results_workbook import write_workbook
-from deskq.files.tasks import Choices, read_tasks
+from deskq.cli.attachments import attached
 from deskq_schemas.job import Job
 from deskq_schemas.template import render_address
+from deskq_sheets.doubts import Doubt
+from deskq_sheets.results import write_csv
+from deskq_sheets.results_workbook import write_workbook
+from deskq_sheets.tasks import Choices, read_tasks
 
 pytestmark = pytest.mark.quick
 

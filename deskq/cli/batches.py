@@ -13,10 +13,10 @@ import typer
 from deskq import Batch, DeskqError
 from deskq.cli.connect import connect
 from deskq.cli.output import AsJson, describe_counts, one_line, print_json, print_table
-from deskq.files.results import write_csv, write_jsonl
-from deskq.files.results_workbook import write_workbook
-from deskq.files.spool import spooled
 from deskq_schemas.base import Page
+from deskq_sheets.results import write_csv, write_jsonl
+from deskq_sheets.results_workbook import write_workbook
+from deskq_sheets.spool import spooled
 
 
 def batches(limit: Annotated[int, typer.Option(min=1)] = 20, as_json: AsJson = False) -> None:

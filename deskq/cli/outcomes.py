@@ -9,7 +9,7 @@ import typer
 from deskq import Batch, Client, Job
 from deskq.cli.following import follow, follow_batch
 from deskq.cli.output import aside, one_line, plain, print_batch, print_job, warn
-from deskq.files.results_workbook import reason_of
+from deskq_sheets.results_workbook import reason_of
 
 _MOST_NAMED = 20
 

@@ -11,14 +11,14 @@ import typer
 from typer import Option
 
 from deskq import ApiError, Batch, Client, DeskqError
+from deskq.cli.attachments import attached
 from deskq.cli.connect import connect
 from deskq.cli.outcomes import see_batch_through, see_job_through
 from deskq.cli.output import AsJson, plain, warn
-from deskq.files.attachments import attached
-from deskq.files.doubts import Doubt
-from deskq.files.tasks import Choices, TaskFile, read_tasks
 from deskq_schemas.replay import ReplayMode
 from deskq_schemas.template import columns_in, render_address, require_secrets
+from deskq_sheets.doubts import Doubt
+from deskq_sheets.tasks import Choices, TaskFile, read_tasks
 
 
 def _batch_option(text: str, *names: str) -> Any:

@@ -7,10 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
-from deskq.files.number_formats import shown_number
-from deskq.files.table import rows_of_text
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.template import render, render_address
+from deskq_sheets.number_formats import shown_number
+from deskq_sheets.table import rows_of_text
 from deskq_worker.agent.conversation.replies import Vetter
 from deskq_worker.agent.model import Call, Fault, Reply
 from deskq_worker.agent.secrets import Secrets

@@ -12,14 +12,14 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
-from deskq.files.doubts import Doubt
-from deskq.files.results_workbook import write_workbook
-from deskq.files.spool import Spool
-from deskq.files.tasks import BadRows, Choices, read_columns, read_tasks
 from deskq_schemas.base import Prose, Record, Request
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.job import FileId
 from deskq_schemas.template import render_address
+from deskq_sheets.doubts import Doubt
+from deskq_sheets.results_workbook import write_workbook
+from deskq_sheets.spool import Spool
+from deskq_sheets.tasks import BadRows, Choices, read_columns, read_tasks
 
 REQUEST, JOBS, RESULT = "request", "jobs", "result"
 _PREVIEWED = 10

@@ -10,7 +10,6 @@ from typing import Annotated
 from fastapi import APIRouter, Depends
 from fastapi.responses import FileResponse
 
-from deskq.files.spool import Spool
 from deskq_api.auth.access import open_to
 from deskq_api.auth.scope import Caller
 from deskq_api.errors import Invalid
@@ -19,6 +18,7 @@ from deskq_api.services import Use
 from deskq_api.sheets import converter
 from deskq_api.sheets.converter import JOBS, REQUEST, RESULT, SheetReading, SheetRequest
 from deskq_schemas.base import TimeZone
+from deskq_sheets.spool import Spool
 
 router = APIRouter(prefix="/v1", tags=["sheets"])
 

@@ -8,12 +8,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from deskq.files.doubts import Doubt, Doubts, listed
-from deskq.files.table import Line, likely_columns, rows_of_text, rows_of_workbook, tops_of
-from deskq.files.workbook import read_sheets
 from deskq_schemas import limits
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.template import cell, column_key, columns_in, render
+from deskq_sheets.doubts import Doubt, Doubts, listed
+from deskq_sheets.table import Line, likely_columns, rows_of_text, rows_of_workbook, tops_of
+from deskq_sheets.workbook import read_sheets
 
 _WORKBOOKS = (".xlsx", ".xlsm")
 _JSON_LINES = (".jsonl", ".ndjson", ".json")

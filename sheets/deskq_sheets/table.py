@@ -8,10 +8,10 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
-from deskq.files import results
-from deskq.files.workbook import ErrorCell, RoundedCell, read_sheets
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.template import column_key
+from deskq_sheets import results
+from deskq_sheets.workbook import ErrorCell, RoundedCell, read_sheets
 
 Cells = Sequence[str]
 

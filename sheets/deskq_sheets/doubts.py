@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
 
-from deskq.files.table import Line
 from deskq_schemas.template import column_key
+from deskq_sheets.table import Line
 
 _TOTAL = re.compile(
     r"\s*((grand|sub)[ -]?)?"
