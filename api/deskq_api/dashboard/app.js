@@ -3,25 +3,25 @@
 // A page is { title, load, view, onKey?, onEnterInField?, leave? }. `load` fetches its data, and
 // `view` describes it.
 
-import { get } from "./api.js";
-import { batchesPage, batchPage } from "./batches.js";
-import { h, render } from "./dom.js";
-import { fleetPage } from "./fleet.js";
-import { plural, sum } from "./format.js";
-import { jobPage } from "./job.js";
-import { jobsPage } from "./jobs.js";
-import { keysPage } from "./keys.js";
-import { action, events, report } from "./live.js";
-import { button, empty, notice } from "./parts.js";
-import { profilesPage } from "./profiles.js";
-import { schedulesPage } from "./schedules.js";
-import { forgetUnusedPictures } from "./screen.js";
-import { establishSession, may, noteLink, session, signInForm, signOut } from "./session.js";
-import { SETTINGS } from "./settings.js";
-import { sheetPage } from "./sheet.js";
-import { submitPage } from "./submit.js";
-import { waitingPage } from "./waiting.js";
-import { webhooksPage } from "./webhooks.js";
+import { get } from "./lib/api.js";
+import { batchesPage, batchPage } from "./pages/batches.js";
+import { h, render } from "./lib/dom.js";
+import { fleetPage } from "./pages/fleet.js";
+import { plural, sum } from "./lib/format.js";
+import { jobPage } from "./pages/job.js";
+import { jobsPage } from "./pages/jobs.js";
+import { keysPage } from "./pages/keys.js";
+import { action, events, report } from "./lib/live.js";
+import { button, empty, notice } from "./components/parts.js";
+import { profilesPage } from "./pages/profiles.js";
+import { schedulesPage } from "./pages/schedules.js";
+import { forgetUnusedPictures } from "./components/screen.js";
+import { establishSession, may, noteLink, session, signInForm, signOut } from "./components/session.js";
+import { SETTINGS } from "./components/settings.js";
+import { sheetPage } from "./pages/sheet.js";
+import { submitPage } from "./pages/submit.js";
+import { waitingPage } from "./pages/waiting.js";
+import { webhooksPage } from "./pages/webhooks.js";
 
 const REFRESH_MS = 1000;
 const HIDDEN_REFRESH_MS = 5000; // for the count in the tab's title

@@ -16,7 +16,8 @@ _TYPES = {
     ".css": "text/css",
     ".svg": "image/svg+xml",
 }
-_FILES = {file.name: file for file in Path(__file__).parent.iterdir() if file.suffix in _TYPES}
+_HERE = Path(__file__).parent
+_FILES = {p.relative_to(_HERE).as_posix(): p for p in _HERE.rglob("*") if p.suffix in _TYPES}
 _POLICY = (
     *(f"{kind}-src 'self'" for kind in ("script", "style", "connect")),
     "img-src 'self' blob:",
@@ -36,7 +37,7 @@ async def page() -> Response:
     return await asset("index.html")
 
 
-@router.get("/dashboard/{name}")
+@router.get("/dashboard/{name:path}")
 @open_to("anyone")
 async def asset(name: str) -> Response:
     if name not in _FILES:

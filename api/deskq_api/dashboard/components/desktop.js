@@ -1,8 +1,8 @@
 // A running job's desktop, live, and the mouse and keyboard of whoever has taken it over.
 
-import { path, post } from "./api.js";
-import { h } from "./dom.js";
-import { action, redraw, report } from "./live.js";
+import { path, post } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { action, redraw, report } from "../lib/live.js";
 import { button } from "./parts.js";
 
 const RECONNECT_MS = 1000;

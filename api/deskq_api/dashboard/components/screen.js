@@ -1,8 +1,8 @@
 // A screenshot, with the action that was aimed at it.
 
-import { path } from "./api.js";
-import { h } from "./dom.js";
-import { redraw } from "./live.js";
+import { path } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { redraw } from "../lib/live.js";
 
 const KEEP_MS = 30_000;
 const pictures = new Map();

@@ -1,12 +1,12 @@
 // The wall of workers.
 
-import { get, path, post } from "./api.js";
-import { h } from "./dom.js";
-import { ago, count, hasEnded, plural, words } from "./format.js";
-import { action, redraw } from "./live.js";
-import { badge, button, empty, heading } from "./parts.js";
-import { picture, screen, screenshotPath } from "./screen.js";
-import { may } from "./session.js";
+import { get, path, post } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { ago, count, hasEnded, plural, words } from "../lib/format.js";
+import { action, redraw } from "../lib/live.js";
+import { badge, button, empty, heading } from "../components/parts.js";
+import { picture, screen, screenshotPath } from "../components/screen.js";
+import { may } from "../components/session.js";
 
 const TILES_AT_ONCE = 48;
 const FIGURES = ["queued", "running", "needs_input", "completed", "failed"];

@@ -1,10 +1,10 @@
 // The form for a new job, for a batch with one task on each line, or for an edited copy of a job.
 
-import { get, path, post, withQuery } from "./api.js";
-import { h } from "./dom.js";
-import { draftForm } from "./forms.js";
-import { heading, notice } from "./parts.js";
-import { placing, placingDefaults, placingFields, suggestions } from "./placing.js";
+import { get, path, post, withQuery } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { draftForm } from "../components/forms.js";
+import { heading, notice } from "../components/parts.js";
+import { placing, placingDefaults, placingFields, suggestions } from "../components/placing.js";
 
 // What a copy keeps of its original, beside the fields of the form.
 const KEPT = `on_worker priority model timeout_seconds expires_in_seconds max_tokens_total max_cost

@@ -1,14 +1,14 @@
 // One job: what waits, its steps, and what came of it.
 
-import { get, path, post, withQuery } from "./api.js";
-import { decisionForms } from "./decisions.js";
-import { liveDesktop } from "./desktop.js";
-import { h } from "./dom.js";
-import { ago, hasEnded, runTime, size, usage, when } from "./format.js";
-import { action } from "./live.js";
-import { badge, button, card, cause, facts, heading, notice } from "./parts.js";
-import { may } from "./session.js";
-import { retries, stepViewer } from "./steps.js";
+import { get, path, post, withQuery } from "../lib/api.js";
+import { decisionForms } from "../components/decisions.js";
+import { liveDesktop } from "../components/desktop.js";
+import { h } from "../lib/dom.js";
+import { ago, hasEnded, runTime, size, usage, when } from "../lib/format.js";
+import { action } from "../lib/live.js";
+import { badge, button, card, cause, facts, heading, notice } from "../components/parts.js";
+import { may } from "../components/session.js";
+import { retries, stepViewer } from "../components/steps.js";
 
 export function jobPage(_, id) {
   let job;

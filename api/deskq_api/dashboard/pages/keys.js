@@ -1,11 +1,11 @@
 // The keys that open the API, and what has been done with them.
 
-import { get, path, post } from "./api.js";
-import { h } from "./dom.js";
-import { when } from "./format.js";
-import { draftForm, wordsIn } from "./forms.js";
-import { badge, pager, table } from "./parts.js";
-import { removal, settingsPage, shownOnce } from "./settings.js";
+import { get, path, post } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { when } from "../lib/format.js";
+import { draftForm, wordsIn } from "../components/forms.js";
+import { badge, pager, table } from "../components/parts.js";
+import { removal, settingsPage, shownOnce } from "../components/settings.js";
 
 const ROLES = {
   read: "read: sees everything",

@@ -1,9 +1,9 @@
 // The form for a step that waits for a person.
 
-import { now, path, post } from "./api.js";
-import { h } from "./dom.js";
-import { details, duration, words } from "./format.js";
-import { action, redraw } from "./live.js";
+import { now, path, post } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { details, duration, words } from "../lib/format.js";
+import { action, redraw } from "../lib/live.js";
 import { button, notice } from "./parts.js";
 import { picture } from "./screen.js";
 

@@ -1,8 +1,8 @@
 // Signing in and out. The key is sent once and kept nowhere.
 
-import { get, path, request } from "./api.js";
-import { h } from "./dom.js";
-import { redraw, refresh } from "./live.js";
+import { get, path, request } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { redraw, refresh } from "../lib/live.js";
 import { notice } from "./parts.js";
 
 export const session = { isSignedIn: null, problem: null, key: null };

@@ -1,8 +1,8 @@
 // A form whose draft outlasts the page, and whose errors stand beside their fields.
 
-import { newKey } from "./api.js";
-import { h } from "./dom.js";
-import { action, redraw } from "./live.js";
+import { newKey } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { action, redraw } from "../lib/live.js";
 
 const SECRET = /\{\{\s*(?:secret|totp)\.([^{}]*[^{}\s])\s*\}\}/g;
 const PLAIN_WORDS = [

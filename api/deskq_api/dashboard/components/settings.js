@@ -1,8 +1,8 @@
 // What the pages for profiles, keys, webhooks and schedules share.
 
-import { get, remove } from "./api.js";
-import { h } from "./dom.js";
-import { action } from "./live.js";
+import { get, remove } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { action } from "../lib/live.js";
 import { button, empty, heading, notice, table } from "./parts.js";
 import { may } from "./session.js";
 

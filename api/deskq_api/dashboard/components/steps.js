@@ -1,8 +1,8 @@
 // Steps through a job's screenshots.
 
-import { h } from "./dom.js";
-import { details, duration, hasEnded, sum, words } from "./format.js";
-import { redraw } from "./live.js";
+import { h } from "../lib/dom.js";
+import { details, duration, hasEnded, sum, words } from "../lib/format.js";
+import { redraw } from "../lib/live.js";
 import { badge, bar, button, card, empty } from "./parts.js";
 import { picture, screen, screenshotPath } from "./screen.js";
 

@@ -1,13 +1,13 @@
 // Work that is submitted at set times.
 
-import { path, post } from "./api.js";
-import { h } from "./dom.js";
-import { when } from "./format.js";
-import { draftForm } from "./forms.js";
-import { action } from "./live.js";
-import { button } from "./parts.js";
-import { placing, placingDefaults, placingFields, suggestions } from "./placing.js";
-import { removal, settingsPage } from "./settings.js";
+import { path, post } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { when } from "../lib/format.js";
+import { draftForm } from "../components/forms.js";
+import { action } from "../lib/live.js";
+import { button } from "../components/parts.js";
+import { placing, placingDefaults, placingFields, suggestions } from "../components/placing.js";
+import { removal, settingsPage } from "../components/settings.js";
 
 export function schedulesPage() {
   let form, suggested;

@@ -1,8 +1,8 @@
 // Pieces that several pages use.
 
-import { withQuery } from "./api.js";
-import { h } from "./dom.js";
-import { count, sum, words } from "./format.js";
+import { withQuery } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { count, sum, words } from "../lib/format.js";
 
 export const STATUSES = ["queued", "running", "needs_input", "completed", "failed", "cancelled"];
 

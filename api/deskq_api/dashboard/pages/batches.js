@@ -1,10 +1,10 @@
 // The list of batches, and one batch with its jobs.
 
-import { get, now, path, post, withQuery } from "./api.js";
-import { h } from "./dom.js";
-import { ago, count, duration, hasEnded, plural, usage, when } from "./format.js";
+import { get, now, path, post, withQuery } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { ago, count, duration, hasEnded, plural, usage, when } from "../lib/format.js";
 import { jobList, PAGE_ITEMS } from "./jobs.js";
-import { action } from "./live.js";
+import { action } from "../lib/live.js";
 import {
   badge,
   button,
@@ -15,8 +15,8 @@ import {
   pauseReason,
   progress,
   table,
-} from "./parts.js";
-import { may } from "./session.js";
+} from "../components/parts.js";
+import { may } from "../components/session.js";
 
 export function batchesPage(query) {
   let page;

@@ -1,9 +1,9 @@
 // Lists of jobs.
 
-import { get, path, withQuery } from "./api.js";
-import { h } from "./dom.js";
-import { runTime, usage, when } from "./format.js";
-import { badge, cause, empty, filters, heading, pager, table } from "./parts.js";
+import { get, path, withQuery } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { runTime, usage, when } from "../lib/format.js";
+import { badge, cause, empty, filters, heading, pager, table } from "../components/parts.js";
 
 export const PAGE_ITEMS = 50;
 

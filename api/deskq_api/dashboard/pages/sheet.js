@@ -1,13 +1,13 @@
 // Runs a spreadsheet: a job for each row, from a template.
 
-import { path, post } from "./api.js";
-import { h } from "./dom.js";
-import { plural, spelt } from "./format.js";
-import { draftForm, numberIn, wordsIn } from "./forms.js";
-import { action } from "./live.js";
-import { button, card, heading, notice } from "./parts.js";
-import { placing, placingDefaults, placingFields, suggestions } from "./placing.js";
-import { PATIENT, read, reader } from "./reading.js";
+import { path, post } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { plural, spelt } from "../lib/format.js";
+import { draftForm, numberIn, wordsIn } from "../components/forms.js";
+import { action } from "../lib/live.js";
+import { button, card, heading, notice } from "../components/parts.js";
+import { placing, placingDefaults, placingFields, suggestions } from "../components/placing.js";
+import { PATIENT, read, reader } from "../lib/reading.js";
 
 const COLUMN = /\{\{\s*(?!\s|secret\.|totp\.)([^{}]*[^{}\s])\s*\}\}/g;
 const DOUBTS = ["hidden", "totals", "duplicates"];

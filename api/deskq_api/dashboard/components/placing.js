@@ -1,7 +1,7 @@
 // The fields that say where and how a job runs, for a job's form and a spreadsheet's.
 
-import { get } from "./api.js";
-import { h } from "./dom.js";
+import { get } from "../lib/api.js";
+import { h } from "../lib/dom.js";
 import { numberIn, wordsIn } from "./forms.js";
 import { session } from "./session.js";
 

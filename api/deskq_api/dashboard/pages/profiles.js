@@ -1,10 +1,10 @@
 // Kept sign-ins.
 
-import { path } from "./api.js";
-import { h } from "./dom.js";
-import { size, when } from "./format.js";
-import { may } from "./session.js";
-import { removal, settingsPage } from "./settings.js";
+import { path } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { size, when } from "../lib/format.js";
+import { may } from "../components/session.js";
+import { removal, settingsPage } from "../components/settings.js";
 
 export const profilesPage = () =>
   settingsPage("profiles", {

@@ -1,12 +1,12 @@
 // Addresses that are told of events.
 
-import { path, post } from "./api.js";
-import { h } from "./dom.js";
-import { count, when } from "./format.js";
-import { draftForm } from "./forms.js";
-import { action } from "./live.js";
-import { button } from "./parts.js";
-import { removal, settingsPage, shownOnce } from "./settings.js";
+import { path, post } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { count, when } from "../lib/format.js";
+import { draftForm } from "../components/forms.js";
+import { action } from "../lib/live.js";
+import { button } from "../components/parts.js";
+import { removal, settingsPage, shownOnce } from "../components/settings.js";
 
 const EVENTS = {
   "job.ended": "A job has ended",

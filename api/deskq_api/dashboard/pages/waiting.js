@@ -1,14 +1,14 @@
 // Every step that waits. A card keeps its place once it has been decided, so that no other slides
 // under a reviewer's pointer.
 
-import { get, path } from "./api.js";
-import { decisionForms } from "./decisions.js";
-import { h } from "./dom.js";
-import { plural } from "./format.js";
-import { redraw } from "./live.js";
-import { button, empty, heading, notice } from "./parts.js";
-import { screen } from "./screen.js";
-import { may } from "./session.js";
+import { get, path } from "../lib/api.js";
+import { decisionForms } from "../components/decisions.js";
+import { h } from "../lib/dom.js";
+import { plural } from "../lib/format.js";
+import { redraw } from "../lib/live.js";
+import { button, empty, heading, notice } from "../components/parts.js";
+import { screen } from "../components/screen.js";
+import { may } from "../components/session.js";
 
 const CARDS_AT_ONCE = 50;
 const VERDICTS = { approve: "Approved", refuse: "Refused", answer: "Answered" };
