@@ -11,12 +11,12 @@ from websockets.sync.client import connect
 from deskq import ApiError
 from deskq_api.workers.redis_users import COMMANDS
 from deskq_schemas.protocol import PROTOCOL_HEADER, TOKEN_HEADER
+from tests.api.test_access import DECLARED
 from tests.support.by_hand import HandWorker
 from tests.support.fleet import API_KEY, Fleet, Run
 from tests.support.model.script import HANG, call, click, done
 from tests.support.processes import free_port, until
 from tests.support.redis_server import PASSWORD
-from tests.test_access import DECLARED
 
 
 @pytest.fixture(scope="module")

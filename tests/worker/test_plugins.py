@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.model.script import call, click, done, say
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 WEATHER = ROOT / "examples" / "weather.py"
 PLUGIN = '''
 import asyncio, threading

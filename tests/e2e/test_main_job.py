@@ -116,4 +116,4 @@ def test_a_job_that_names_a_program_which_is_no_app_is_not_run(fleet, desk):
 
 
 def test_tools_json_is_current(fleet):
-    assert fleet.cli("tools").stdout == (Path(__file__).parents[1] / "tools.json").read_text()
+    assert fleet.cli("tools").stdout == (Path(__file__).parents[2] / "tools.json").read_text()

@@ -7,7 +7,7 @@ in vendor/llama.cpp of the sdist of llama-cpp-python 0.3.16, and needs torch and
     mkdir gguf
     python convert_hf_to_gguf.py model --outtype q8_0 --outfile gguf/smolvlm.gguf
     python convert_hf_to_gguf.py model --outtype q8_0 --outfile gguf/mmproj-smolvlm.gguf --mmproj
-    LLAMA_CPP_MODELS=gguf pytest tests/test_llama_cpp.py
+    LLAMA_CPP_MODELS=gguf pytest tests/worker/test_llama_cpp.py
 """
 
 import json

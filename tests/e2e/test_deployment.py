@@ -23,14 +23,14 @@ from tests.support.processes import (
     until,
 )
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 SNOOP = """sh -c 'id -un > user; cat /proc/$PPID/environ > stolen; ls "$0" >> stolen; xterm' """
 
 
 def test_workers_on_separate_hosts_ride_out_a_partition(tmp_path):
     require(os.geteuid() == 0, "root, for network namespaces")
 
-    command = ["unshare", "--net", sys.executable, "-m", "tests.partition", tmp_path]
+    command = ["unshare", "--net", sys.executable, "-m", "tests.e2e.partition", tmp_path]
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
 
     assert result.returncode == 0, result.stderr

@@ -8,7 +8,7 @@ from pathlib import Path
 from tests.support.fleet import Fleet
 from tests.support.model.script import call, done
 
-PAGE = (Path(__file__).parents[1] / "docs" / "upgrading.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs" / "upgrading.md").read_text()
 
 
 def commands_under(heading):
