@@ -1,4 +1,4 @@
-# docker compose up --build --scale worker=4. docs/deployment.md lists what goes in .env.
+# docker compose up --build --scale worker=4. docs/how-to/deployment.md lists what goes in .env.
 
 # Unless DESKQ_WORKER_KEY is set, the API makes one up, and shares it through a volume.
 x-with-worker-key: &with-worker-key

@@ -1,1 +1,1 @@
-"""Measurements on real parts. docs/benchmarks.md has the figures and the method."""
+"""Measurements on real parts. docs/explanation/benchmarks.md has the figures and the method."""

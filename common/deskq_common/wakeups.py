@@ -1,7 +1,7 @@
 """Celery's part: a message says "look at this queue", and never carries a job.
 
 Celery's redelivery, revocation, time limits and result backend do not fit long work with side
-effects (docs/architecture.md), so all of them are off.
+effects (docs/explanation/architecture.md), so all of them are off.
 """
 
 from celery import Celery

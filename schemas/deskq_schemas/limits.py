@@ -1,4 +1,4 @@
-"""Every bound on what a user may send. docs/api.md lists them."""
+"""Every bound on what a user may send. docs/reference/api.md lists them."""
 
 KIB = 1024
 MIB = 1024 * KIB

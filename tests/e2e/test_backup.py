@@ -1,4 +1,4 @@
-"""The commands of docs/upgrading.md, run as they are written there."""
+"""The commands of docs/how-to/upgrading.md, run as they are written there."""
 
 import re
 import subprocess
@@ -8,7 +8,7 @@ from pathlib import Path
 from tests.support.fleet import Fleet
 from tests.support.model.script import call, done
 
-PAGE = (Path(__file__).parents[2] / "docs" / "upgrading.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs" / "how-to" / "upgrading.md").read_text()
 
 
 def commands_under(heading):

@@ -1,4 +1,4 @@
-"""A worker's settings. docs/settings.md explains each."""
+"""A worker's settings. docs/reference/settings.md explains each."""
 
 from pathlib import Path
 from typing import Any, Literal
