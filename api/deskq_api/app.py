@@ -1,13 +1,12 @@
 """The FastAPI application."""
 
-from fastapi import Depends, FastAPI
+from fastapi import FastAPI
 from fastapi.routing import iter_route_contexts
-from fastapi.security import HTTPBearer
 
 from deskq_api.attempts import routes as attempts
 from deskq_api.auth import routes as api_keys
 from deskq_api.auth import session_routes
-from deskq_api.auth.access import open_to
+from deskq_api.auth.access import DECLARED
 from deskq_api.auth.middleware import AuthMiddleware
 from deskq_api.batches import routes as batches
 from deskq_api.dashboard import routes as dashboard
@@ -15,7 +14,6 @@ from deskq_api.files import routes as files
 from deskq_api.http import health, reference
 from deskq_api.http.bounds import BodyLimits, Crowding, room_for_requests
 from deskq_api.http.errors import ErrorBody, handle_errors
-from deskq_api.http.parameters import refuse_unknown_parameters
 from deskq_api.jobs import events, screenshots
 from deskq_api.jobs import routes as jobs
 from deskq_api.live import routes as live
@@ -41,23 +39,17 @@ def create_app(services: Services) -> FastAPI:
         responses={"4XX": {"model": ErrorBody}, 503: {"model": ErrorBody}},
     )
     for own in iter_route_contexts(app.routes):  # so far, only /openapi.json
-        if own.endpoint:
-            open_to("anyone")(own.endpoint)
+        DECLARED[own.endpoint] = "anyone"
     app.state.services = services
     app.add_middleware(BodyLimits)  # the last to be added is the first to be passed
     app.add_middleware(AuthMiddleware, routes=app.routes, services=services)
     app.add_middleware(Crowding, room=room_for_requests())
     handle_errors(app)
-    # The middleware checks the key. This only describes it in /docs.
-    described = [Depends(HTTPBearer(auto_error=False)), Depends(refuse_unknown_parameters)]
-    for busiest in (attempts, membership):  # routes are tried in turn
-        app.include_router(busiest.router)
-    work = jobs, screenshots, events, live, batches, files, sheets, summary
-    upkeep = workers, recipes, profiles, api_keys, webhooks, schedules
-    for keyed in (*work, *upkeep):
-        app.include_router(keyed.router, dependencies=described)
-    for other in (health, metrics, session_routes, dashboard, reference):
-        app.include_router(other.router)
-    for router in (recipes.for_attempts, profiles.for_attempts, live.for_attempts, live.sockets):
-        app.include_router(router)
+    # They are tried in turn, so the busiest come first.
+    work = attempts, membership, jobs, screenshots, events, live, batches, files, sheets, summary
+    fleet = workers, recipes, profiles, api_keys, webhooks, schedules, health, metrics
+    for module in (*work, *fleet, session_routes, dashboard, reference):
+        app.include_router(module.routes.router)
+    for module in (live, recipes, profiles):
+        app.include_router(module.for_attempts.router)
     return app

@@ -1,4 +1,4 @@
-"""Why the store did not do what it was asked."""
+"""Why the API did not do what it was asked."""
 
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.protocol import CancelRequested, LeaseLost
@@ -35,14 +35,20 @@ class NewerFormat(DeskqError):
         )
 
 
-REFUSALS: dict[str, type[DeskqError]] = {
-    "not_found": NotFound,
-    "unavailable": Unavailable,
-    "forbidden": Forbidden,
-    "conflict": Conflict,
-    "invalid": Invalid,
-    "queue_full": QueueFull,
-    "lease_lost": LeaseLost,
-    "cancel_requested": CancelRequested,
-    "newer_format": NewerFormat,
+class BlobsUnavailable(Unavailable):
+    pass
+
+
+# Each one's status and code. Lua refuses by the code too.
+REFUSALS: dict[type[DeskqError], tuple[int, str]] = {
+    Forbidden: (403, "forbidden"),
+    LeaseLost: (403, "lease_lost"),
+    NotFound: (404, "not_found"),
+    Conflict: (409, "conflict"),
+    CancelRequested: (409, "cancel_requested"),
+    Invalid: (422, "invalid_request"),
+    QueueFull: (429, "queue_full"),
+    Unavailable: (503, "unavailable"),
+    BlobsUnavailable: (503, "unavailable"),
+    NewerFormat: (503, "newer_format"),
 }

@@ -1,13 +1,7 @@
 """What the routes work with."""
 
-from typing import Annotated
-
-from fastapi import Depends
-from starlette.requests import HTTPConnection
-
 from deskq_api.auth.sessions import Sessions
-from deskq_api.auth.store import ApiKeys
-from deskq_api.auth.tickets import Tickets
+from deskq_api.auth.store import ApiKeys, Tickets
 from deskq_api.auth.vault import Vault
 from deskq_api.batches.store import Batches
 from deskq_api.files.blobs import Blobs
@@ -45,11 +39,3 @@ class Services:
         self.redis_users = RedisUsers(self.database)
         self.changes = Notices(self.database)
         self.hints = Hints(self.database, self.workers, self.batches)
-
-
-async def _services(request: HTTPConnection) -> Services:
-    services: Services = request.app.state.services
-    return services
-
-
-Use = Annotated[Services, Depends(_services)]

@@ -4,6 +4,8 @@ Celery's redelivery, revocation, time limits and result backend do not fit long 
 effects (docs/explanation/architecture.md), so all of them are off.
 """
 
+from urllib.parse import urlsplit
+
 from celery import Celery
 
 WAKE_TASK = "deskq.wake"
@@ -11,6 +13,11 @@ WAKE_TASK = "deskq.wake"
 
 def celery_queue(queue: str) -> str:
     return f"deskq:wake:{queue}"
+
+
+def address_of(redis_url: str) -> str:
+    """Without the password."""
+    return urlsplit(redis_url).netloc.rpartition("@")[2]
 
 
 def celery_app(redis_url: str, socket_timeout: float) -> Celery:

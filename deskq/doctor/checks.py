@@ -15,10 +15,10 @@ from deskq.doctor.finding import Finding
 from deskq.doctor.model import check_model
 from deskq.joining import worker_settings
 from deskq_api.redis.database import Database
-from deskq_api.redis.durability import durability_settings
-from deskq_api.redis.memory import memory_of
+from deskq_api.redis.health import durability_settings, memory_of
 from deskq_api.settings import ApiSettings
 from deskq_api.workers.redis_users import OPEN_TO_ALL, RedisUsers
+from deskq_common.wakeups import address_of
 from deskq_schemas.errors import DeskqError
 from deskq_worker.agent.tools.toolbox import Toolbox
 from deskq_worker.attempt.api import Api
@@ -75,7 +75,7 @@ class Doctor:
             is_open = await RedisUsers(database).is_open_to_all()
         finally:
             await database.close()
-        yield Finding("ok", f"{database.address} answers.")
+        yield Finding("ok", f"{address_of(database.url)} answers.")
         if is_open:
             yield Finding("failed", OPEN_TO_ALL)
         if memory.trouble:

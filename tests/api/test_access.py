@@ -10,7 +10,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from deskq_api.app import create_app
-from deskq_api.auth.access import declared_for
+from deskq_api.auth import access
 from deskq_api.services import Services
 from deskq_api.settings import ApiSettings
 from deskq_schemas.protocol import PROTOCOL, PROTOCOL_HEADER
@@ -72,14 +72,14 @@ from deskq.cli import main
 from deskq_api.attempts import routes as attempts
 from deskq_api.http import health
 
-@health.router.get("/new")
-@health.router.post("/healthz")
-@attempts.router.get("/new")
+@health.routes.router.get("/new")
+@health.routes.router.post("/healthz")
+@attempts.routes.router.get("/new")
 async def route():
     return "private"
 
-@health.router.websocket("/socket")
-@health.router.websocket("/healthz")
+@health.routes.router.websocket("/socket")
+@health.routes.router.websocket("/healthz")
 async def socket(socket: WebSocket):
     await socket.accept()
     await socket.send_text("private")
@@ -92,7 +92,7 @@ main()
 def callers(tmp_path_factory):
     app = create_app(Services(ApiSettings(data_dir=tmp_path_factory.mktemp("data"))))
     return {
-        f"{method} {route.path_format}": declared_for(route)
+        f"{method} {route.path_format}": access.DECLARED.get(route.endpoint)
         for route in iter_route_contexts(app.routes)
         for method in route.methods or ["SOCKET"]
         if method != "HEAD"

@@ -138,7 +138,7 @@ def test_a_request_overtakes_a_crowd_that_came_to_wait(fleet, path, query):
     database, answered = Database(ApiSettings(redis_url=fleet.redis.url)), []
 
     async def answer(scope, *_):
-        await database.ping()
+        await database.redis.ping()
         answered.append(scope)
 
     async def arrive(*requests):

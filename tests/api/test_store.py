@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from deskq_api.files.store import register_file
+from deskq_api.files.store import store_file
 from deskq_api.jobs.records import job_fields
 from deskq_api.profiles.store import Profiles
 from deskq_api.upkeep.sweep import finish_batch_work
@@ -107,7 +107,7 @@ def test_a_stale_save_of_a_profile_loses_and_so_does_one_without_its_lease(store
         leases.append(store.claim(store.member(name, offers=["feature:profiles"])))
 
     def save(lease, started_from, blob):
-        store.run(register_file(store.database, blob))
+        store.run(store_file(store.use, blob, b""))
         store.run(profiles.save(lease, started_from, name="shop", blob=blob, size=1))
         return store.run(profiles.blob_of("shop"))
 

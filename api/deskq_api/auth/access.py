@@ -1,12 +1,16 @@
 """Whom each route and socket is for. One that does not say is for administrators alone."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, TypeVar
+from functools import partial
+from typing import Any, Literal, TypeVar, get_args
 
-from fastapi.routing import RouteContext, iter_route_contexts
+from fastapi import APIRouter, Depends
+from fastapi.routing import iter_route_contexts
+from fastapi.security import HTTPBearer
 from starlette.routing import BaseRoute, Match
 from starlette.types import Scope
 
+from deskq_api.http.parameters import refuse_unknown_parameters
 from deskq_schemas.api_key import Role
 
 Audience = Literal[
@@ -19,21 +23,37 @@ Audience = Literal[
 ]
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
-_DECLARED: dict[object, Audience] = {}
+ATTEMPT = "/v1/attempts/{job_id}/{attempt}"
+DECLARED: dict[object, Audience] = {}
+# The middleware checks the key. The first of these only describes it in /docs.
+_PUBLIC = [Depends(HTTPBearer(auto_error=False)), Depends(refuse_unknown_parameters)]
 
 
-def open_to(caller: Audience) -> Callable[[Endpoint], Endpoint]:
-    """Declares whom the middleware lets through to the route or socket that this decorates."""
+class Routes:
+    """A router on which each route and socket must say whom it is for. With a `tag`, they are in
+    the API's reference."""
 
-    def declare(endpoint: Endpoint) -> Endpoint:
-        _DECLARED[endpoint] = caller
-        return endpoint
+    def __init__(self, prefix: str = "", tag: str | None = None) -> None:
+        self.router = APIRouter(
+            prefix=prefix, tags=[tag] if tag else [], include_in_schema=bool(tag)
+        )
+        methods = "get", "post", "put", "delete", "websocket"
+        self.get, self.post, self.put, self.delete, self.socket = (
+            partial(self._route, method) for method in methods
+        )
 
-    return declare
+    def _route(
+        self, method: str, path: str, audience: Audience, **options: Any
+    ) -> Callable[[Endpoint], Endpoint]:
+        if audience in get_args(Role) and self.router.tags and method != "websocket":
+            options["dependencies"] = _PUBLIC
 
+        def declare(endpoint: Endpoint) -> Endpoint:
+            DECLARED[endpoint] = audience
+            getattr(self.router, method)(path, **options)(endpoint)
+            return endpoint
 
-def declared_for(route: RouteContext) -> Audience | None:
-    return _DECLARED.get(route.endpoint)
+        return declare
 
 
 def allows(role: str, wanted: Role) -> bool:
@@ -50,5 +70,5 @@ def wanted_by(routes: Sequence[BaseRoute], scope: Scope) -> tuple[Audience, dict
         for route in iter_route_contexts(routes):
             match, found = route.matches(request)
             if match is Match.FULL:
-                return declared_for(route) or "admin", found["path_params"]
+                return DECLARED.get(route.endpoint, "admin"), found["path_params"]
     return "read", {}  # who is then told that there is no such route

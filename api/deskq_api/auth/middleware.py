@@ -7,13 +7,13 @@ from starlette.requests import HTTPConnection
 from starlette.routing import BaseRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from deskq_api.attempts.tokens import lease_of
 from deskq_api.auth.access import allows, wanted_by
 from deskq_api.auth.scope import KeyScope
 from deskq_api.auth.sessions import bearer_token, is_from_our_page
 from deskq_api.auth.store import WITHDRAWALS
 from deskq_api.errors import NotFound, Unavailable
 from deskq_api.http.errors import error_response, response_to
+from deskq_api.http.parameters import lease_of
 from deskq_api.services import Services
 from deskq_common.waiting import noticed
 from deskq_schemas.api_key import ApiKey, Role

@@ -3,21 +3,18 @@
 import secrets
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Query
+from fastapi import Path, Query
 
-from deskq_api.auth.access import open_to
-from deskq_api.auth.scope import Caller
+from deskq_api.auth.access import Routes
 from deskq_api.auth.sessions import KEY_PREFIX, key_digest
-from deskq_api.http.parameters import IdempotencyKey, Limit, digest
-from deskq_api.services import Use
+from deskq_api.http.parameters import Caller, IdempotencyKey, Limit, Use, digest
 from deskq_schemas.api_key import ApiKey, ApiKeyRequest, AuditEntry, NewApiKey
 from deskq_schemas.base import NAME_PATTERN, Page
 
-router = APIRouter(prefix="/v1", tags=["keys"])
+routes = Routes("/v1", tag="keys")
 
 
-@router.post("/keys", status_code=201)
-@open_to("admin")
+@routes.post("/keys", "admin", status_code=201)
 async def add_key(
     request: ApiKeyRequest, use: Use, caller: Caller, idempotency_key: IdempotencyKey
 ) -> NewApiKey:
@@ -29,14 +26,12 @@ async def add_key(
     return NewApiKey(**dict(made), key=key)
 
 
-@router.get("/keys")
-@open_to("admin")
+@routes.get("/keys", "admin")
 async def list_keys(use: Use) -> Page[ApiKey]:
     return Page(items=await use.api_keys.all())
 
 
-@router.delete("/keys/{name}", status_code=204)
-@open_to("admin")
+@routes.delete("/keys/{name}", "admin", status_code=204)
 async def remove_key(
     name: Annotated[str, Path(pattern=NAME_PATTERN)], use: Use, caller: Caller
 ) -> None:
@@ -45,8 +40,7 @@ async def remove_key(
     await use.redis_users.remove_unused()
 
 
-@router.get("/audit")
-@open_to("admin")
+@routes.get("/audit", "admin")
 async def list_audit(
     use: Use,
     limit: Limit = 100,

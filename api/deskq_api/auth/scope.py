@@ -1,10 +1,8 @@
 """What a key that is limited to pools or profiles can see, and where it can send work."""
 
 from collections.abc import Awaitable, Callable, Iterable
-from typing import Annotated
 
-from fastapi import Depends, HTTPException
-from starlette.requests import HTTPConnection
+from fastapi import HTTPException
 
 from deskq_api.jobs.records import Place
 from deskq_api.services import Services
@@ -77,10 +75,3 @@ class KeyScope:
         # The pool of a job for one worker says nothing of where it runs.
         is_elsewhere = place.on_worker and self.key.pools and submitted_by != self.key.name
         return self._has_pool(place.pool) and self.has_profile(place.profile) and not is_elsewhere
-
-
-async def _scope_of(request: HTTPConnection) -> KeyScope:
-    return KeyScope(request.state.key, request.app.state.services)
-
-
-Caller = Annotated[KeyScope, Depends(_scope_of)]

@@ -1,31 +1,27 @@
 """Signing in to the dashboard."""
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import HTTPException, Request, Response
 
-from deskq_api.auth.access import open_to
+from deskq_api.auth.access import Routes
 from deskq_api.auth.middleware import WRONG_KEY, WRONG_ORIGIN
-from deskq_api.auth.scope import Caller
 from deskq_api.auth.sessions import LIFETIMES, bearer_token, cookie_name, is_from_our_page
-from deskq_api.services import Use
+from deskq_api.http.parameters import Caller, Use
 from deskq_schemas.api_key import ApiKey
 
-router = APIRouter(prefix="/session", include_in_schema=False)
+routes = Routes("/session")
 
 
-@router.get("")
-@open_to("anyone")
+@routes.get("", "anyone")
 async def state(request: Request, use: Use) -> dict[str, bool]:
     return {"signed_in": bool(await use.sessions.signed_in(request))}
 
 
-@router.get("/key")
-@open_to("read")
+@routes.get("/key", "read")
 async def own_key(caller: Caller) -> ApiKey:
     return caller.key
 
 
-@router.post("", status_code=204)
-@open_to("anyone")
+@routes.post("", "anyone", status_code=204)
 async def sign_in(request: Request, response: Response, use: Use) -> None:
     """The bearer token is the API key, or a link's ticket."""
     offered = bearer_token(request)
@@ -44,8 +40,7 @@ async def sign_in(request: Request, response: Response, use: Use) -> None:
     )
 
 
-@router.delete("", status_code=204)
-@open_to("anyone")
+@routes.delete("", "anyone", status_code=204)
 async def sign_out(request: Request, response: Response, use: Use) -> None:
     if not is_from_our_page(request):
         raise HTTPException(403, WRONG_ORIGIN)
@@ -53,8 +48,7 @@ async def sign_out(request: Request, response: Response, use: Use) -> None:
     response.delete_cookie(cookie_name(request))
 
 
-@router.post("/links", status_code=201)
-@open_to("key_holder")
+@routes.post("/links", "key_holder", status_code=201)
 async def new_link(request: Request, use: Use) -> dict[str, str]:
     """Only for the key, or a session could prolong itself for ever."""
     if not (holder := await use.sessions.holder_of(bearer_token(request))):

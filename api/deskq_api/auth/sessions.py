@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 
 from starlette.requests import HTTPConnection
 
-from deskq_api.auth.store import ApiKeys
-from deskq_api.auth.tickets import TicketKind, Tickets
+from deskq_api.auth.store import ApiKeys, TicketKind, Tickets
 from deskq_api.errors import Forbidden
 from deskq_api.settings import ApiSettings
 from deskq_common.settings import keys_in

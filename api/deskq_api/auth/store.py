@@ -1,8 +1,10 @@
-"""The keys that were made through the API. Redis holds only their digests."""
+"""Keys, sign-in links and browser sessions. Redis holds only digests of them."""
 
 import json
+from collections.abc import Sequence
+from typing import Literal
 
-from deskq_api.redis.database import Database, key
+from deskq_api.redis.database import Store, key
 from deskq_api.redis.records import moment
 from deskq_schemas.api_key import ApiKey, ApiKeyRequest, AuditEntry
 from deskq_schemas.base import Page
@@ -11,31 +13,25 @@ WITHDRAWALS = "access"
 """The subject of the notice that a key or a session has ended."""
 
 
-class ApiKeys:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class ApiKeys(Store):
     async def add(self, request: ApiKeyRequest, digest: str, once: str | None, by: str) -> ApiKey:
         given = {"record": request.model_dump_json(), "digest": digest, "once": once, "by": by}
-        return _read(await self._database.run("add_api_key", **given))
+        return _read(await self._run("add_api_key", **given))
 
     async def find(self, digest: str) -> ApiKey | None:
-        with self._database.reaching():
-            stored = await self._database.redis.hget(key("api_keys"), digest)
+        stored = await self._redis.hget(key("api_keys"), digest)
         return _read(stored) if stored else None
 
     async def all(self) -> list[ApiKey]:
-        with self._database.reaching():
-            stored = await self._database.redis.hvals(key("api_keys"))
+        stored = await self._redis.hvals(key("api_keys"))
         return sorted(map(_read, stored), key=lambda each: each.name)
 
     async def remove(self, name: str, by: str) -> None:
-        await self._database.run("remove_api_key", name=name, by=by)
+        await self._run("remove_api_key", name=name, by=by)
 
     async def audit(self, limit: int, cursor: str | None) -> Page[AuditEntry]:
-        with self._database.reaching():
-            before = f"({cursor}" if cursor else "+"
-            found = await self._database.redis.xrevrange(key("audit"), before, count=limit + 1)
+        before = f"({cursor}" if cursor else "+"
+        found = await self._redis.xrevrange(key("audit"), before, count=limit + 1)
         items = [AuditEntry(at=moment(place.split("-")[0]), **entry) for place, entry in found]
         next_cursor = found[limit - 1][0] if len(found) > limit else None
         return Page(items=items[:limit], next_cursor=next_cursor)
@@ -44,3 +40,21 @@ class ApiKeys:
 def _read(stored: str) -> ApiKey:
     fields = json.loads(stored)
     return ApiKey(**json.loads(fields["request"]), created_at=moment(fields["created_at"]))
+
+
+TicketKind = Literal["link", "session"]
+
+
+class Tickets(Store):
+    async def add(self, kind: TicketKind, digest: str, owner: str, seconds: int) -> None:
+        await self._redis.set(key(kind, digest), owner, ex=seconds)
+
+    async def owners(self, kind: TicketKind, digests: Sequence[str]) -> list[str | None]:
+        return list(await self._redis.mget([key(kind, each) for each in digests]))
+
+    async def remove(self, kind: TicketKind, digest: str) -> bool:
+        """True for only one caller, however many ask at once."""
+        was_there = bool(await self._redis.delete(key(kind, digest)))
+        if kind == "session":
+            await self._redis.publish(key("changes"), WITHDRAWALS)
+        return was_there

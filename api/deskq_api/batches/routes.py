@@ -3,26 +3,23 @@ from contextlib import suppress
 from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Body
+from fastapi import Body
 from pydantic import SkipValidation, ValidationError
 
-from deskq_api.auth.access import open_to
-from deskq_api.auth.scope import Caller
+from deskq_api.auth.access import Routes
 from deskq_api.errors import Invalid
 from deskq_api.http.errors import NOT_SENT_AS_JSON
-from deskq_api.http.parameters import Cursor, IdempotencyKey, Limit, Wait, digest
+from deskq_api.http.parameters import Caller, Cursor, IdempotencyKey, Limit, Use, Wait, digest
 from deskq_api.jobs import submission
-from deskq_api.services import Use
 from deskq_api.upkeep.sweep import remove_old
 from deskq_schemas.base import Page, explain
 from deskq_schemas.batch import Batch, BatchRequest, BatchResume, BatchRetry
 from deskq_schemas.job import Job
 
-router = APIRouter(prefix="/v1/batches", tags=["batches"])
+routes = Routes("/v1/batches", tag="batches")
 
 
-@router.post("", status_code=202)
-@open_to("submit")
+@routes.post("", "submit", status_code=202)
 async def submit_batch(
     body: Annotated[SkipValidation[BatchRequest], Body()],
     use: Use,
@@ -43,8 +40,7 @@ def _validated(body: object) -> BatchRequest:
         raise Invalid(explain(error.errors())) from None
 
 
-@router.get("")
-@open_to("read")
+@routes.get("", "read")
 async def list_batches(
     use: Use, caller: Caller, limit: Limit = 100, cursor: Cursor = None
 ) -> Page[Batch]:
@@ -52,8 +48,7 @@ async def list_batches(
     return await caller.page(partial(use.batches.page, limit), caller.has_batch, cursor)
 
 
-@router.delete("/{batch_id}", status_code=204)
-@open_to("admin")
+@routes.delete("/{batch_id}", "admin", status_code=204)
 async def delete_batch(batch_id: str, use: Use, caller: Caller) -> None:
     """With its jobs, and their screenshots and files. It must have ended. Its keys stay."""
     await use.batches.delete(batch_id, caller.key.name)
@@ -61,8 +56,7 @@ async def delete_batch(batch_id: str, use: Use, caller: Caller) -> None:
         await asyncio.wait_for(remove_old(use.database, use.blobs.remove_all_of), 5)
 
 
-@router.get("/{batch_id}")
-@open_to("read")
+@routes.get("/{batch_id}", "read")
 async def get_batch(batch_id: str, use: Use, wait: Wait = 0) -> Batch:
     """With `wait`, the reply is held until the batch ends, or is paused with no job running."""
     return await use.changes.until(
@@ -70,8 +64,7 @@ async def get_batch(batch_id: str, use: Use, wait: Wait = 0) -> Batch:
     )
 
 
-@router.get("/{batch_id}/results")
-@open_to("read")
+@routes.get("/{batch_id}/results", "read")
 async def list_results(
     batch_id: str,
     use: Use,
@@ -98,27 +91,23 @@ async def list_results(
     )
 
 
-@router.post("/{batch_id}/pause")
-@open_to("submit")
+@routes.post("/{batch_id}/pause", "submit")
 async def pause_batch(batch_id: str, use: Use) -> Batch:
     """Jobs that are running go on; no other starts."""
     return await use.batches.steer(batch_id, "pause")
 
 
-@router.post("/{batch_id}/resume")
-@open_to("submit")
+@routes.post("/{batch_id}/resume", "submit")
 async def resume_batch(batch_id: str, use: Use, request: BatchResume | None = None) -> Batch:
     return await use.batches.steer(batch_id, "resume", request.max_cost if request else None)
 
 
-@router.post("/{batch_id}/cancel")
-@open_to("submit")
+@routes.post("/{batch_id}/cancel", "submit")
 async def cancel_batch(batch_id: str, use: Use, caller: Caller) -> Batch:
     return await use.batches.steer(batch_id, "cancel", by=caller.key.name)
 
 
-@router.post("/{batch_id}/retry", status_code=202)
-@open_to("submit")
+@routes.post("/{batch_id}/retry", "submit", status_code=202)
 async def retry_batch(
     batch_id: str,
     use: Use,

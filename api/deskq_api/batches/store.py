@@ -10,8 +10,8 @@ from deskq_api.jobs.records import Place, read_job
 from deskq_api.jobs.store import Idempotency
 from deskq_api.metrics.store import read_totals
 from deskq_api.recipes.store import read_report
-from deskq_api.redis.database import Database, key
-from deskq_api.redis.memory import memory_of
+from deskq_api.redis.database import Database, Store, key
+from deskq_api.redis.health import memory_of
 from deskq_api.redis.records import Fields, moment, new_id, page_of
 from deskq_schemas import limits
 from deskq_schemas.base import Page
@@ -20,10 +20,7 @@ from deskq_schemas.job import Job
 from deskq_schemas.usage import Usage
 
 
-class Batches:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Batches(Store):
     async def submit(
         self,
         request: BatchRequest,
@@ -34,10 +31,10 @@ class Batches:
     ) -> Batch:
         """Whole or not at all: the jobs are hidden until one small write commits them."""
         batch_id, offset = new_id(ID_PREFIX), 0
-        if not await self._database.run("find_made", **asdict(idempotency)):
+        if not await self._run("find_made", **asdict(idempotency)):
             await self._require_room(packed)
             for chunk in packed.chunks():
-                await self._database.run("stage_batch", id=batch_id, offset=offset, jobs=chunk)
+                await self._run("stage_batch", id=batch_id, offset=offset, jobs=chunk)
                 offset += len(chunk)
         record = {
             "id": batch_id,
@@ -53,7 +50,7 @@ class Batches:
             "template": request.replay and request.template,
             "launch": request.replay and json.dumps(request.defaults.launch),
         }
-        batch_id = await self._database.run(
+        batch_id = await self._run(
             "commit_batch",
             batch={name: value for name, value in record.items() if value},
             files=" ".join(packed.files),
@@ -75,18 +72,18 @@ class Batches:
             )
 
     async def get(self, batch_id: str) -> Batch:
-        (fields,) = await self._database.run("list_batches", id=batch_id)
+        (fields,) = await self._run("list_batches", id=batch_id)
         return read_batch(fields)
 
     async def page(self, limit: int, cursor: str | None = None) -> Page[Batch]:
-        found = await self._database.run("list_batches", cursor=cursor, limit=limit + 1)
+        found = await self._run("list_batches", cursor=cursor, limit=limit + 1)
         return page_of(found, limit, read_batch, cursor_field="sequence")
 
     async def results(
         self, batch_id: str, cursor: int, limit: int
     ) -> tuple[Batch, list[Job], bool]:
         """And whether there are more already."""
-        found = await self._database.run("list_results", id=batch_id, cursor=cursor, limit=limit)
+        found = await self._run("list_results", id=batch_id, cursor=cursor, limit=limit)
         return read_batch(found["batch"]), list(map(read_job, found["jobs"])), found["has_more"]
 
     async def steer(
@@ -100,14 +97,11 @@ class Batches:
 
     async def places(self, batch_id: str) -> list[Place]:
         """Those of its jobs."""
-        with self._database.reaching():
-            stored = await self._database.redis.hget(
-                key("batch", batch_id.replace(":", "")), "places"
-            )
+        stored = await self._redis.hget(key("batch", batch_id.replace(":", "")), "places")
         return [Place(*each) for each in json.loads(stored or "[]")]
 
     async def delete(self, batch_id: str, by: str | None = None) -> None:
-        await self._database.run("delete", batch=batch_id, by=by)
+        await self._run("delete", batch=batch_id, by=by)
 
     async def retry(
         self, batch_id: str, include_acted: bool, once: str | None, by: str | None = None
@@ -117,7 +111,7 @@ class Batches:
         return await self._steer(batch_id, order="retry", **given)
 
     async def _steer(self, batch_id: str, **arguments: object) -> Batch:
-        await self._database.run("steer_batch", id=batch_id, **arguments)
+        await self._run("steer_batch", id=batch_id, **arguments)
         await advance(self._database, batch_id)
         return await self.get(batch_id)
 

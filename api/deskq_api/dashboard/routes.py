@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from fastapi import APIRouter, Response
+from fastapi import Response
 
-from deskq_api.auth.access import open_to
+from deskq_api.auth.access import Routes
 from deskq_api.errors import NotFound
 
-router = APIRouter(include_in_schema=False)
+routes = Routes()
 
 # Not from `mimetypes`, which on Windows can call a script plain text.
 _TYPES = {
@@ -31,14 +31,12 @@ _HEADERS = {
 }
 
 
-@router.get("/")
-@open_to("anyone")
+@routes.get("/", "anyone")
 async def page() -> Response:
     return await asset("index.html")
 
 
-@router.get("/dashboard/{name:path}")
-@open_to("anyone")
+@routes.get("/dashboard/{name:path}", "anyone")
 async def asset(name: str) -> Response:
     if name not in _FILES:
         raise NotFound(f"The dashboard has no file {name}.")

@@ -11,7 +11,7 @@ from datetime import timedelta
 from obstore.exceptions import BaseError
 from obstore.store import LocalStore, ObjectStore, from_url
 
-from deskq_api.errors import NotFound, Unavailable
+from deskq_api.errors import BlobsUnavailable, NotFound
 from deskq_api.settings import ApiSettings
 from deskq_schemas.errors import DeskqError
 
@@ -25,10 +25,6 @@ INERT = {
     "Cache-Control": "no-store",
 }
 _TRUSTED_SECONDS = 2
-
-
-class BlobsUnavailable(Unavailable):
-    pass
 
 
 def screenshot_path(job_id: str, attempt: int, name: str | int) -> str:

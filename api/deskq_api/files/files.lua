@@ -4,7 +4,7 @@
 function Files.require(ids)
   for id in (ids or ''):gmatch('%S+') do
     if redis.call('EXISTS', key('file', id)) == 0 then
-      refuse('invalid', 'files: there is no file with the id ' .. id .. '.')
+      refuse('invalid_request', 'files: there is no file with the id ' .. id .. '.')
     end
   end
 end

@@ -1,16 +1,15 @@
 import asyncio
 
-from fastapi import APIRouter, Request
+from fastapi import Request
 
-from deskq_api.auth.access import open_to
+from deskq_api.auth.access import Routes
 from deskq_api.errors import Invalid
-from deskq_api.http.parameters import IdempotencyKey, digest
-from deskq_api.jobs.validation import store_file
+from deskq_api.files.store import store_file
+from deskq_api.http.parameters import IdempotencyKey, Use, digest
 from deskq_api.redis.records import new_id
-from deskq_api.services import Use
 from deskq_schemas.base import Record
 
-router = APIRouter(prefix="/v1/files", tags=["files"])
+routes = Routes("/v1/files", tag="files")
 
 _RAW_BODY = {"content": {"application/octet-stream": {"schema": {"type": "string"}}}}
 
@@ -20,8 +19,7 @@ class File(Record):
     size: int
 
 
-@router.post("", status_code=201, openapi_extra={"requestBody": _RAW_BODY})
-@open_to("submit")
+@routes.post("", "submit", status_code=201, openapi_extra={"requestBody": _RAW_BODY})
 async def upload(request: Request, use: Use, idempotency_key: IdempotencyKey) -> File:
     """An input file, as the request's whole body. A job's `files` gives it a name by this id.
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from http import HTTPStatus
+from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -9,11 +10,9 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from deskq_api.errors import Conflict, Forbidden, Invalid, NotFound, QueueFull, Unavailable
-from deskq_api.files.blobs import BlobsUnavailable
+from deskq_api.errors import REFUSALS, BlobsUnavailable
 from deskq_schemas import limits
 from deskq_schemas.base import explain, storable
-from deskq_schemas.protocol import CancelRequested, LeaseLost
 
 NOT_SENT_AS_JSON = "body: must be sent as Content-Type: application/json"
 
@@ -27,19 +26,7 @@ class ErrorBody(BaseModel):
     error: Problem
 
 
-_STATUSES: dict[type[Exception], int] = {
-    Forbidden: 403,
-    LeaseLost: 403,
-    NotFound: 404,
-    Conflict: 409,
-    CancelRequested: 409,
-    Invalid: 422,
-    QueueFull: 429,
-    Unavailable: 503,
-    BlobsUnavailable: 503,
-}
-_CODES = {413: "too_large", 422: "invalid_request", 429: "queue_full", 503: "unavailable"}
-_FOR_WORKERS: dict[type, str] = {LeaseLost: "lease_lost", CancelRequested: "cancel_requested"}
+_CODES = {413: "too_large", 422: "invalid_request", 503: "unavailable"}
 
 
 def error_response(
@@ -51,18 +38,17 @@ def error_response(
     return JSONResponse(body.model_dump(), status, {**retry, **(headers or {})})
 
 
-def response_to(error: Exception) -> JSONResponse:
+def response_to(error: Any) -> JSONResponse:
+    status, code = REFUSALS[type(error)]
     headers = {"Deskq-Trouble": "blobs"} if isinstance(error, BlobsUnavailable) else {}
-    return error_response(
-        _STATUSES[type(error)], str(error), headers, _FOR_WORKERS.get(type(error))
-    )
+    return error_response(status, str(error), headers, code)
 
 
 def handle_errors(app: FastAPI) -> None:
     async def ours(request: Request, error: Exception) -> JSONResponse:
         return response_to(error)
 
-    for kind in _STATUSES:
+    for kind in REFUSALS:
         app.add_exception_handler(kind, ours)
 
     @app.exception_handler(HTTPException)

@@ -1,18 +1,24 @@
 """Parameters that several routes take."""
 
 import json
+import re
 from datetime import UTC, datetime
 from typing import Annotated
 
 from fastapi import Depends, Header, Query, Request
 from pydantic import AfterValidator, BaseModel
+from starlette.requests import HTTPConnection
 
+from deskq_api.attempts.store import Lease
+from deskq_api.auth.scope import KeyScope
 from deskq_api.auth.vault import Vault
 from deskq_api.errors import Invalid
 from deskq_api.jobs.store import Idempotency
 from deskq_api.redis import records
+from deskq_api.services import Services
 from deskq_schemas import limits
 from deskq_schemas.api_key import FROM_SETTINGS
+from deskq_schemas.protocol import TOKEN_HEADER
 
 Limit = Annotated[int, Query(ge=1, le=limits.PAGE_ITEMS)]
 Cursor = Annotated[str | None, Query(pattern=r"^[0-9]{1,13}$")]
@@ -62,3 +68,24 @@ async def refuse_unknown_parameters(request: Request) -> None:
     known = {field.alias for field in request.scope["route"].dependant.query_params}
     if unknown := request.query_params.keys() - known:
         raise Invalid(f"{min(unknown)[:64]}: unknown parameter")
+
+
+async def lease_of(request: HTTPConnection) -> Lease:
+    """The attempt that a worker's request speaks for."""
+    path, token = request.path_params, request.headers.get(TOKEN_HEADER, "")
+    attempt = int(path["attempt"]) if re.fullmatch(r"[0-9]{1,9}", path["attempt"]) else 0
+    return Lease(request.app.state.services.database, path["job_id"], attempt, token)
+
+
+async def _services(request: HTTPConnection) -> Services:
+    services: Services = request.app.state.services
+    return services
+
+
+async def _caller(request: HTTPConnection) -> KeyScope:
+    return KeyScope(request.state.key, request.app.state.services)
+
+
+Use = Annotated[Services, Depends(_services)]
+Caller = Annotated[KeyScope, Depends(_caller)]
+Held = Annotated[Lease, Depends(lease_of)]

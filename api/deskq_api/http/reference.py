@@ -3,17 +3,15 @@
 from importlib.resources import files
 from typing import Literal
 
-from fastapi import APIRouter
 from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import FileResponse, HTMLResponse
 
-from deskq_api.auth.access import open_to
+from deskq_api.auth.access import Routes
 
-router = APIRouter(prefix="/docs", include_in_schema=False)
+routes = Routes("/docs")
 
 
-@router.get("")
-@open_to("anyone")
+@routes.get("", "anyone")
 async def page() -> HTMLResponse:
     return get_swagger_ui_html(
         openapi_url="/openapi.json",
@@ -25,7 +23,6 @@ async def page() -> HTMLResponse:
     )
 
 
-@router.get("/{name}")
-@open_to("anyone")
+@routes.get("/{name}", "anyone")
 async def asset(name: Literal["swagger-ui-bundle.js", "swagger-ui.css"]) -> FileResponse:
     return FileResponse(str(files("fastapi_offline") / "static" / name))

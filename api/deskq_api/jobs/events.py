@@ -4,23 +4,23 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Annotated
 
-from fastapi import APIRouter, Header, Request, Response
+from fastapi import Header, Request, Response
 from sse_starlette import EventSourceResponse, ServerSentEvent
 
-from deskq_api.auth.access import open_to
+from deskq_api.auth.access import Routes
 from deskq_api.auth.middleware import is_still_let_in
 from deskq_api.auth.store import WITHDRAWALS
-from deskq_api.services import Services, Use
+from deskq_api.http.parameters import Use
+from deskq_api.services import Services
 from deskq_common.waiting import noticed
 from deskq_schemas.errors import DeskqError
 
-router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
+routes = Routes("/v1/jobs", tag="jobs")
 
 _END = "end"
 
 
-@router.get("/{job_id}/events", response_class=Response)
-@open_to("read")
+@routes.get("/{job_id}/events", "read", response_class=Response)
 async def events(
     job_id: str,
     request: Request,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from deskq_api.batches.store import Batches
 from deskq_api.redis.database import Database
-from deskq_api.redis.memory import memory_of
+from deskq_api.redis.health import memory_of
 from deskq_api.workers.store import Workers
 from deskq_schemas.job import Job
 from deskq_schemas.worker import Worker

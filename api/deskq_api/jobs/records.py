@@ -2,13 +2,12 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
 from deskq_api.redis.records import Fields, moment
-from deskq_api.workers.queues import lane, pool_queue, worker_queue
 from deskq_schemas.job import Job
 from deskq_schemas.requirements import required_by
 
@@ -112,3 +111,15 @@ def _read_pending(fields: Fields) -> Fields:
         "screenshot": f"/v1/jobs/{fields['id']}/steps/{step}/screenshot",
         "expires_at": moment(fields["decide_by"]),
     }
+
+
+def pool_queue(pool: str) -> str:
+    return f"pool.{pool}"
+
+
+def worker_queue(worker: str) -> str:
+    return f"worker.{worker}"
+
+
+def lane(queue: str, requirements: Iterable[str]) -> str:
+    return "+".join([queue, *sorted(requirements)])

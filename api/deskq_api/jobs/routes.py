@@ -2,24 +2,24 @@ from collections.abc import AsyncIterator
 from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import APIRouter, Query, Response
+from fastapi import Query, Response
 from fastapi.responses import StreamingResponse
 
-from deskq_api.auth.access import open_to
-from deskq_api.auth.scope import Caller
+from deskq_api.auth.access import Routes
 from deskq_api.files.blobs import INERT, file_path
 from deskq_api.http.parameters import (
+    Caller,
     Cursor,
     IdempotencyKey,
     Limit,
     Moment,
+    Use,
     Wait,
     digest,
 )
 from deskq_api.jobs.records import Place
 from deskq_api.jobs.search import Search
 from deskq_api.jobs.submission import submit_job
-from deskq_api.services import Use
 from deskq_api.upkeep.sweep import remove_old
 from deskq_schemas import limits
 from deskq_schemas.base import Page
@@ -27,11 +27,10 @@ from deskq_schemas.decision import Decision
 from deskq_schemas.job import ErrorCode, Job, JobRequest, Status
 from deskq_schemas.step import Step
 
-router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
+routes = Routes("/v1/jobs", tag="jobs")
 
 
-@router.post("", status_code=202)
-@open_to("submit")
+@routes.post("", "submit", status_code=202)
 async def submit(
     request: JobRequest,
     use: Use,
@@ -44,8 +43,7 @@ async def submit(
     return await use.hints.added_to(job)
 
 
-@router.get("")
-@open_to("read")
+@routes.get("", "read")
 async def list_jobs(
     use: Use,
     caller: Caller,
@@ -86,16 +84,14 @@ def _fits(job: Job, *filters: str | None) -> bool:
     return all(wanted in (None, fact) for wanted, fact in zip(filters, facts, strict=True))
 
 
-@router.delete("/{job_id}", status_code=204)
-@open_to("admin")
+@routes.delete("/{job_id}", "admin", status_code=204)
 async def delete_job(job_id: str, use: Use, caller: Caller) -> None:
     """With its screenshots and files. It must have ended. Its key stays as it is."""
     await use.jobs.delete(job_id, caller.key.name)
     await remove_old(use.database, use.blobs.remove_all_of)
 
 
-@router.get("/{job_id}")
-@open_to("read")
+@routes.get("/{job_id}", "read")
 async def get_job(job_id: str, use: Use, wait: Wait = 0) -> Job:
     """With `wait`, the reply is held until the job ends or needs a person."""
     job = await use.changes.until(
@@ -104,15 +100,13 @@ async def get_job(job_id: str, use: Use, wait: Wait = 0) -> Job:
     return await use.hints.added_to(job)
 
 
-@router.post("/{job_id}/cancel")
-@open_to("submit")
+@routes.post("/{job_id}/cancel", "submit")
 async def cancel(job_id: str, use: Use, caller: Caller) -> Job:
     """A running job has `cancel_requested` at once, and is `cancelled` when its worker stops."""
     return await use.jobs.cancel(job_id, caller.key.name)
 
 
-@router.post("/{job_id}/decision")
-@open_to("review")
+@routes.post("/{job_id}/decision", "review")
 async def decide(
     job_id: str, decision: Decision, use: Use, caller: Caller, idempotency_key: IdempotencyKey
 ) -> Job:
@@ -121,16 +115,14 @@ async def decide(
     return await use.jobs.decide(job_id, decision, once, caller.key.name)
 
 
-@router.post("/{job_id}/retry", status_code=202)
-@open_to("submit")
+@routes.post("/{job_id}/retry", "submit", status_code=202)
 async def retry(job_id: str, use: Use, caller: Caller) -> Job:
     """Run an ended job again as a new one. Asking again returns the same new job."""
     await caller.require([Place.of(dict(await use.jobs.get(job_id)))])
     return await use.hints.added_to(await use.jobs.retry(job_id, caller.key.name))
 
 
-@router.get("/{job_id}/steps", response_model=Page[Step])
-@open_to("read")
+@routes.get("/{job_id}/steps", "read", response_model=Page[Step])
 async def list_steps(job_id: str, use: Use, reply: Response, cursor: Cursor = None) -> Response:
     """All steps, or those after the step whose number is `cursor`."""
     steps = use.jobs.steps(await use.jobs.get(job_id), after=int(cursor or 0))
@@ -146,8 +138,7 @@ async def list_steps(job_id: str, use: Use, reply: Response, cursor: Cursor = No
     return StreamingResponse(whole_page(), headers=reply.headers, media_type="application/json")
 
 
-@router.get("/{job_id}/files/{name:path}", response_class=Response)
-@open_to("read")
+@routes.get("/{job_id}/files/{name:path}", "read", response_class=Response)
 async def download(job_id: str, name: str, use: Use) -> Response:
     """One of the job's `artifacts`. It is always a download, whatever it holds."""
     job = await use.jobs.get(job_id)

@@ -1,21 +1,21 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import Query, Response
 
-from deskq_api.auth.access import open_to
+from deskq_api.auth.access import Routes
 from deskq_api.errors import NotFound
 from deskq_api.files.blobs import INERT, screenshot_path
-from deskq_api.services import Services, Use
+from deskq_api.http.parameters import Use
+from deskq_api.services import Services
 
-router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
+routes = Routes("/v1/jobs", tag="jobs")
 
 _SIGNATURES = {b"\xff\xd8": "image/jpeg", b"RI": "image/webp"}
 
 MayBeMissing = Annotated[bool, Query(description="Answer 204, not 404, if there is none.")]
 
 
-@router.get("/{job_id}/steps/{number}/screenshot", response_class=Response)
-@open_to("read")
+@routes.get("/{job_id}/steps/{number}/screenshot", "read", response_class=Response)
 async def step_screenshot(
     job_id: str, number: int, use: Use, optional: MayBeMissing = False
 ) -> Response:
@@ -23,8 +23,7 @@ async def step_screenshot(
     return await _screenshot(use, job_id, number, optional)
 
 
-@router.get("/{job_id}/screenshot", response_class=Response)
-@open_to("read")
+@routes.get("/{job_id}/screenshot", "read", response_class=Response)
 async def last_screenshot(job_id: str, use: Use, optional: MayBeMissing = False) -> Response:
     """The screen as the job left it."""
     return await _screenshot(use, job_id, None, optional)

@@ -8,7 +8,7 @@ from typing import Any
 from deskq_api.errors import NotFound
 from deskq_api.jobs.records import Spec, job_fields, read_job
 from deskq_api.jobs.search import Search
-from deskq_api.redis.database import Database, key
+from deskq_api.redis.database import Store, key
 from deskq_api.redis.records import Fields, new_id, page_of
 from deskq_schemas.base import Page
 from deskq_schemas.decision import Decision
@@ -24,10 +24,7 @@ class Idempotency:
     """A digest of the body that came with it."""
 
 
-class Jobs:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Jobs(Store):
     async def submit(
         self,
         spec: Spec,
@@ -35,7 +32,7 @@ class Jobs:
         include_acted: bool = False,
         by: str | None = None,
     ) -> Job:
-        fields = await self._database.run(
+        fields = await self._run(
             "submit",
             job={"id": new_id("job_"), **job_fields(spec)},
             include_acted=include_acted,
@@ -45,7 +42,7 @@ class Jobs:
         return read_job(fields)
 
     async def get(self, job_id: str) -> Job:
-        return read_job(await self._database.run("get_job", id=job_id))
+        return read_job(await self._run("get_job", id=job_id))
 
     async def page(
         self,
@@ -60,9 +57,7 @@ class Jobs:
             return Page(items=[])
         only = f"error:{error}" if error else status and f"status:{status}"
         where = {"only": only, "batch": batch, "cursor": cursor, "limit": limit + 1}
-        found = await (
-            self._search(search, where) if search else self._database.run("list_jobs", **where)
-        )
+        found = await (self._search(search, where) if search else self._run("list_jobs", **where))
         return page_of(found, limit, read_job, "sequence" if batch is None else "position")
 
     async def of_batch(self, batch_id: str) -> AsyncIterator[Job]:
@@ -76,7 +71,7 @@ class Jobs:
     async def _search(self, search: Search, where: dict[str, Any]) -> list[Fields]:
         found: list[Fields] = []
         while len(found) < where["limit"]:
-            chunk = await self._database.run("search_jobs", **where, **search.arguments)
+            chunk = await self._run("search_jobs", **where, **search.arguments)
             found += (fields for fields in chunk["jobs"] if search.finds(read_job(fields)))
             if "cursor" not in chunk:
                 break
@@ -88,20 +83,20 @@ class Jobs:
 
     async def under_key(self, name: str) -> list[Job]:
         """The latest job that was given it, if any."""
-        found = await self._database.run("list_jobs", key=name)
+        found = await self._run("list_jobs", key=name)
         return [read_job(fields).model_copy(update={"key": name}) for fields in found]
 
     async def delete(self, job_id: str, by: str | None = None) -> None:
-        await self._database.run("delete", id=job_id, by=by)
+        await self._run("delete", id=job_id, by=by)
 
     async def cancel(self, job_id: str, by: str | None = None) -> Job:
-        return read_job(await self._database.run("cancel", id=job_id, by=by))
+        return read_job(await self._run("cancel", id=job_id, by=by))
 
     async def decide(
         self, job_id: str, decision: Decision, once: str | None = None, by: str | None = None
     ) -> Job:
         """`Conflict` unless its step is waiting, or it repeats a call with the same `once`."""
-        fields = await self._database.run(
+        fields = await self._run(
             "decide",
             id=job_id,
             step=decision.step,
@@ -113,7 +108,7 @@ class Jobs:
         return read_job(fields)
 
     async def retry(self, job_id: str, by: str | None = None) -> Job:
-        fields = await self._database.run("retry", id=job_id, new_id=new_id("job_"), by=by)
+        fields = await self._run("retry", id=job_id, new_id=new_id("job_"), by=by)
         return read_job(fields)
 
     async def steps(self, job: Job, after: int = 0) -> AsyncIterator[Step]:
@@ -124,12 +119,11 @@ class Jobs:
             after += len(steps)
 
     async def _next_steps(self, job: Job, after: int) -> list[Step]:
-        stored = await self._database.run("list_steps", id=job.id, after=after, last=job.step_count)
+        stored = await self._run("list_steps", id=job.id, after=after, last=job.step_count)
         steps = [Step.model_validate_json(text) for text in stored]
         record: dict[str, str] = {}
         if any(step.decision for step in steps):
-            with self._database.reaching():
-                record = await self._database.redis.hgetall(key("job", job.id))
+            record = await self._redis.hgetall(key("job", job.id))
         live_attempt = None if job.ended or job.status == "queued" else job.attempt
 
         def told(step: Step) -> Step:
@@ -140,15 +134,13 @@ class Jobs:
         return list(map(told, steps))
 
     async def attempt_of_step(self, job: Job, number: int) -> int:
-        with self._database.reaching():
-            stored = await self._database.redis.lindex(key("steps", job.id), number - 1)
+        stored = await self._redis.lindex(key("steps", job.id), number - 1)
         return Step.model_validate_json(stored).attempt if stored else job.attempt
 
     async def sealed_secrets(self, job_id: str) -> str:
-        with self._database.reaching():
-            sealed, batch = await self._database.redis.hmget(key("job", job_id), "sealed", "batch")
-            shared = key("batch", batch or "", "shared")
-            return str(sealed or await self._database.redis.hget(shared, "sealed") or "")
+        sealed, batch = await self._redis.hmget(key("job", job_id), "sealed", "batch")
+        shared = key("batch", batch or "", "shared")
+        return str(sealed or await self._redis.hget(shared, "sealed") or "")
 
     async def earlier_steps(self, job_id: str) -> list[Step]:
         """Oldest first: those of the jobs that this one retries, then of its own attempts."""

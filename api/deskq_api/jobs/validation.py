@@ -8,8 +8,7 @@ from PIL import Image
 from pydantic_core import from_json, to_json
 
 from deskq_api.errors import Invalid
-from deskq_api.files.blobs import input_path
-from deskq_api.files.store import register_file
+from deskq_api.files.store import store_file
 from deskq_api.jobs.output_schemas import check_output_schema
 from deskq_api.jobs.records import Spec
 from deskq_api.redis.records import new_id
@@ -20,11 +19,6 @@ from deskq_schemas.one_time_codes import seeds_among
 from deskq_schemas.template import require_secrets
 
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP")
-
-
-async def store_file(use: Services, file_id: str, content: bytes) -> None:
-    await register_file(use.database, file_id)
-    await use.blobs.put(input_path(file_id), content)
 
 
 class Validator:

@@ -32,7 +32,7 @@ function writes.decide()
   end
   local consent = cjson.decode(job.pending).kind == 'question' and 'answer' or 'approve'
   if args.verdict ~= consent and args.verdict ~= 'refuse' then
-    refuse('invalid', 'decision: must be ' .. consent .. ' or refuse for this step')
+    refuse('invalid_request', 'decision: must be ' .. consent .. ' or refuse for this step')
   end
   if job.cancel_requested then refuse('conflict', 'The job is being cancelled.') end
   if now >= number(job.decide_by) then refuse('conflict', 'The time for a decision has run out.') end

@@ -2,29 +2,24 @@
 
 import secrets
 
-from fastapi import APIRouter, Request, WebSocket
+from fastapi import Request, WebSocket
 
-from deskq_api.attempts.tokens import Held
-from deskq_api.auth.access import open_to
-from deskq_api.auth.scope import Caller
+from deskq_api.auth.access import ATTEMPT, Routes
 from deskq_api.errors import Conflict
-from deskq_api.http.parameters import IdempotencyKey, digest
+from deskq_api.http.parameters import Caller, Held, IdempotencyKey, Use, digest
 from deskq_api.live.viewer import Viewer
-from deskq_api.services import Use
 from deskq_api.workers.relay import relay
 from deskq_schemas.job import Job
 from deskq_schemas.takeover import Handback, Takeover
 
-router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
-sockets = APIRouter(prefix="/v1/jobs")
-for_attempts = APIRouter(prefix="/v1/attempts/{job_id}/{attempt}", include_in_schema=False)
+routes = Routes("/v1/jobs", tag="jobs")
+for_attempts = Routes(ATTEMPT)
 
 _STOPPING_SECONDS = 12  # more than the longest `wait`
 _NO_MESSAGE = "I have finished. Go on with the task."
 
 
-@router.post("/{job_id}/takeover")
-@open_to("review")
+@routes.post("/{job_id}/takeover", "review")
 async def take_over(
     job_id: str, use: Use, caller: Caller, idempotency_key: IdempotencyKey
 ) -> Takeover:
@@ -42,8 +37,7 @@ async def take_over(
     return Takeover(**dict(job), control=control)
 
 
-@router.post("/{job_id}/handback")
-@open_to("review")
+@routes.post("/{job_id}/handback", "review")
 async def hand_back(
     job_id: str,
     use: Use,
@@ -57,21 +51,18 @@ async def hand_back(
     return await use.live.hand_back(job_id, message, once, caller.key.name)
 
 
-@sockets.websocket("/{job_id}/live")
-@open_to("read")
+@routes.socket("/{job_id}/live", "read")
 async def live(job_id: str, socket: WebSocket, use: Use) -> None:
     await Viewer(socket, job_id, use).run()
 
 
-@for_attempts.put("/frame")
-@open_to("lease_holder")
+@for_attempts.put("/frame", "lease_holder")
 async def put_frame(job_id: str, request: Request, use: Use) -> bool:
     """Says whether anyone is still watching."""
     return bool(await use.live.send("frames", job_id, await request.body()))
 
 
-@for_attempts.websocket("/input")
-@open_to("lease_holder")
+@for_attempts.socket("/input", "lease_holder")
 async def pass_input(socket: WebSocket, lease: Held, use: Use) -> None:
     async def send() -> None:
         async with use.live.listening("input", lease.job_id) as messages:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from redis.asyncio import Redis
 
 from deskq_api.jobs.records import read_job
-from deskq_api.redis.database import Database, key
+from deskq_api.redis.database import Database, Store, key, reaching
 from deskq_schemas.job import Job
 
 CONTROL_SECONDS = 5
@@ -16,50 +16,47 @@ CONTROL_SECONDS = 5
 Channel = Literal["frames", "input"]
 
 
-class Live:
+class Live(Store):
     def __init__(self, database: Database) -> None:
-        self._database = database
+        super().__init__(database)
         # Connections of its own, so that no frame holds a transition up.
-        self._redis: Any = Redis.from_url(
-            database.settings.redis_url, socket_timeout=2, socket_keepalive=True
-        )
+        self._channels: Any = Redis.from_url(database.url, socket_timeout=2, socket_keepalive=True)
 
     async def send(self, channel: Channel, job_id: str, message: bytes) -> int:
         """Says how many are listening."""
-        with self._database.reaching():
-            return int(await self._redis.publish(key(channel, job_id), message))
+        with reaching(self._database.url):
+            return int(await self._channels.publish(key(channel, job_id), message))
 
     @asynccontextmanager
     async def listening(self, channel: Channel, job_id: str) -> AsyncIterator[AsyncIterator[bytes]]:
         async def messages() -> AsyncIterator[bytes]:
             while True:
-                with self._database.reaching():
+                with reaching(self._database.url):
                     message = await subscription.get_message(timeout=1)
                 if message and message["type"] == "message":
                     yield message["data"]
 
-        async with self._redis.pubsub() as subscription:
-            with self._database.reaching():
+        async with self._channels.pubsub() as subscription:
+            with reaching(self._database.url):
                 await subscription.subscribe(key(channel, job_id))
                 await subscription.get_message(timeout=2)  # its confirmation
             yield messages()
 
     async def tell_of_viewer(self, worker: str) -> None:
-        with self._database.reaching():
-            await self._redis.publish(key("changes"), f"worker:{worker}")
+        await self._redis.publish(key("changes"), f"worker:{worker}")
 
     async def take_over(self, job_id: str, control: str, by: str) -> Job:
         """`Conflict` while someone else has control."""
         given = {"id": job_id, "control": control, "hold_ms": CONTROL_SECONDS * 1000}
-        return read_job(await self._database.run("take_over", by=by, **given))
+        return read_job(await self._run("take_over", by=by, **given))
 
     async def hold(self, job_id: str, control: str, seconds: int = CONTROL_SECONDS) -> bool:
         given = {"id": job_id, "control": control, "hold_ms": seconds * 1000}
-        return bool(await self._database.run("hold_control", **given))
+        return bool(await self._run("hold_control", **given))
 
     async def hand_back(self, job_id: str, message: str, once: str, by: str) -> Job:
-        fields = await self._database.run("hand_back", id=job_id, message=message, once=once, by=by)
+        fields = await self._run("hand_back", id=job_id, message=message, once=once, by=by)
         return read_job(fields)
 
     async def close(self) -> None:
-        await self._redis.aclose()
+        await self._channels.aclose()

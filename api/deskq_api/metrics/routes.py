@@ -6,26 +6,25 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any, get_args
 
-from fastapi import APIRouter, Response
+from fastapi import Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.utils import floatToGoString
 
-from deskq_api.auth.access import open_to
+from deskq_api.auth.access import Routes
+from deskq_api.http.parameters import Use
+from deskq_api.jobs.records import pool_queue
 from deskq_api.metrics.store import BUCKETS, QueueFigures, Totals, measure_queues, summarise
-from deskq_api.services import Use
-from deskq_api.workers.queues import pool_queue
 from deskq_schemas.job import ERROR_CODES
 from deskq_schemas.summary import Summary
 from deskq_schemas.worker import Worker, WorkerState
 
-router = APIRouter(tags=["health"])
+routes = Routes(tag="health")
 
 _ByLabel = Mapping[Any, float]
 
 
-@router.get("/metrics", response_class=Response)
-@open_to("monitor")
+@routes.get("/metrics", "monitor", response_class=Response)
 async def metrics(use: Use) -> Response:
     """Of the whole fleet, and the same from every API process."""
     summary, totals = await summarise(use.database)

@@ -3,40 +3,36 @@
 import asyncio
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Request, Response
+from fastapi import Path, Request, Response
 
-from deskq_api.attempts.tokens import Held
-from deskq_api.auth.access import open_to
-from deskq_api.auth.scope import Caller
+from deskq_api.auth.access import ATTEMPT, Routes
 from deskq_api.errors import NotFound
 from deskq_api.files.blobs import input_path
-from deskq_api.jobs.validation import store_file
+from deskq_api.files.store import store_file
+from deskq_api.http.parameters import Caller, Held, Use
 from deskq_api.redis.records import new_id
-from deskq_api.services import Services, Use
+from deskq_api.services import Services
 from deskq_schemas.base import NAME_PATTERN, Page
 from deskq_schemas.profile import Profile
 
-router = APIRouter(prefix="/v1/profiles", tags=["profiles"])
-for_attempts = APIRouter(prefix="/v1/attempts/{job_id}/{attempt}/profile", include_in_schema=False)
+routes = Routes("/v1/profiles", tag="profiles")
+for_attempts = Routes(ATTEMPT + "/profile")
 
 _NONE = "none"
 
 
-@router.get("")
-@open_to("read")
+@routes.get("", "read")
 async def list_profiles(use: Use, caller: Caller) -> Page[Profile]:
     return Page(items=[each for each in await use.profiles.all() if caller.has_profile(each.name)])
 
 
-@router.delete("/{name}", status_code=204)
-@open_to("admin")
+@routes.delete("/{name}", "admin", status_code=204)
 async def remove_profile(name: Annotated[str, Path(pattern=NAME_PATTERN)], use: Use) -> None:
     """The next job that names it starts signed out. Removing it again is no error."""
     await use.profiles.remove(name)
 
 
-@for_attempts.get("")
-@open_to("lease_holder")
+@for_attempts.get("", "lease_holder")
 async def get_profile(job_id: str, use: Use) -> Response:
     """Its version, a line break, and its content."""
     name = await _name(job_id, use)
@@ -52,8 +48,7 @@ async def get_profile(job_id: str, use: Use) -> Response:
     return Response(f"{_NONE}\n")
 
 
-@for_attempts.put("/{version}", status_code=204)
-@open_to("lease_holder")
+@for_attempts.put("/{version}", "lease_holder", status_code=204)
 async def put_profile(job_id: str, lease: Held, version: str, request: Request, use: Use) -> None:
     """`version` is the one that the attempt started from."""
     name, content, blob = await _name(job_id, use), await request.body(), new_id("blob_")

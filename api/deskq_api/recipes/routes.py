@@ -4,50 +4,44 @@ import hashlib
 import json
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Path, Request, Response
+from fastapi import Path, Request, Response
 from pydantic import ValidationError
 
-from deskq_api.attempts.tokens import Held
-from deskq_api.auth.access import open_to
+from deskq_api.auth.access import ATTEMPT, Routes
 from deskq_api.errors import Conflict, Invalid, NotFound
 from deskq_api.files.blobs import input_path
-from deskq_api.jobs.validation import store_file
+from deskq_api.files.store import store_file
+from deskq_api.http.parameters import Held, Use
 from deskq_api.redis.records import new_id
-from deskq_api.services import Services, Use
+from deskq_api.services import Services
 from deskq_schemas.base import Page, explain
 from deskq_schemas.job import Job
 from deskq_schemas.replay import ID_PREFIX, Recipe, RecipeSummary
 
-router = APIRouter(prefix="/v1/recipes", tags=["recipes"])
-for_attempts = APIRouter(
-    prefix="/v1/attempts/{job_id}/{attempt}/recipes/{screen}", include_in_schema=False
-)
+routes = Routes("/v1/recipes", tag="recipes")
+for_attempts = Routes(ATTEMPT + "/recipes/{screen}")
 
 Screen = Annotated[str, Path(pattern=r"^[0-9]{1,5}x[0-9]{1,5}$")]
 
 
-@router.get("")
-@open_to("admin")
+@routes.get("", "admin")
 async def list_recipes(use: Use) -> Page[Recipe]:
     """The one that was used last comes first."""
     return Page(items=await use.recipes.all())
 
 
-@router.get("/{recipe_id}")
-@open_to("admin")
+@routes.get("/{recipe_id}", "admin")
 async def get_recipe(recipe_id: str, use: Use) -> Recipe:
     return await use.recipes.get(recipe_id)
 
 
-@router.delete("/{recipe_id}", status_code=204)
-@open_to("admin")
+@routes.delete("/{recipe_id}", "admin", status_code=204)
 async def remove_recipe(recipe_id: str, use: Use) -> None:
     """The next rows of its template are learned from anew. Removing it again is no error."""
     await use.recipes.remove(recipe_id)
 
 
-@for_attempts.get("")
-@open_to("attempt")  # a row teaches once it has completed, and so has no lease
+@for_attempts.get("", "attempt")  # a row teaches once it has completed, and so has no lease
 async def find_recipe(job_id: str, screen: Screen, use: Use) -> dict[str, Any]:
     job = await use.jobs.get(job_id)
     recipe_id, template = await _identify(job, screen, use)
@@ -55,8 +49,7 @@ async def find_recipe(job_id: str, screen: Screen, use: Use) -> dict[str, Any]:
     return {"id": recipe_id, "template": template, **entry}
 
 
-@for_attempts.get("/content")
-@open_to("attempt")
+@for_attempts.get("/content", "attempt")
 async def get_content(job_id: str, screen: Screen, use: Use) -> Response:
     """Empty if it has been lost, so that a new one takes its place."""
     recipe_id, _ = await _identify(await use.jobs.get(job_id), screen, use)
@@ -67,8 +60,7 @@ async def get_content(job_id: str, screen: Screen, use: Use) -> Response:
         return Response()
 
 
-@for_attempts.put("/{version}")
-@open_to("attempt")
+@for_attempts.put("/{version}", "attempt")
 async def put_recipe(
     lease: Held, screen: Screen, version: int, request: Request, use: Use
 ) -> Response:

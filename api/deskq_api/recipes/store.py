@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from deskq_api.errors import NotFound
-from deskq_api.redis.database import Database, key
+from deskq_api.redis.database import Store, key
 from deskq_api.redis.records import Fields, moment
 from deskq_schemas.replay import Miss, Recipe, RecipeSummary, ReplayReport
 
@@ -13,19 +13,15 @@ KEEP_SECONDS = 100 * 24 * 3600  # from one quarter's end to the next
 _SUMMED = ("replayed_steps", "model_steps", "requests_saved", "cost_saved")
 
 
-class Recipes:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Recipes(Store):
     async def patterns_of(self, batch_id: str) -> tuple[str, str]:
         """Its template, and its `launch` as JSON, before any row's values went into them."""
-        with self._database.reaching():
-            found = await self._database.redis.hmget(key("batch", batch_id), "template", "launch")
+        found = await self._redis.hmget(key("batch", batch_id), "template", "launch")
         return found[0] or "", found[1] or ""
 
     async def use(self, recipe_id: str, rows: int = 0) -> Fields:
         """Its `version`, its `blob` and its `uses`, to which `rows` are added."""
-        fields = await self._database.run("use_recipe", id=recipe_id, rows=rows) or {}
+        fields = await self._run("use_recipe", id=recipe_id, rows=rows) or {}
         numbers = {name: int(fields.get(name, 0)) for name in ("version", "uses")}
         return {**numbers, "blob": fields.get("blob", "")}
 
@@ -41,21 +37,21 @@ class Recipes:
         """False if `version` is not the next one. `blob` must be a registered file."""
         fields = {"version": version, "blob": blob, "summary": summary.model_dump_json(), **about}
         given = {"fields": fields, "batch": batch, "problem": summary.problem}
-        return bool(await self._database.run("save_recipe", id=recipe_id, **given))
+        return bool(await self._run("save_recipe", id=recipe_id, **given))
 
     async def all(self) -> list[Recipe]:
-        return list(map(_read, await self._database.run("list_recipes")))
+        return list(map(_read, await self._run("list_recipes")))
 
     async def get(self, recipe_id: str) -> Recipe:
-        for fields in await self._database.run("list_recipes", id=recipe_id):
+        for fields in await self._run("list_recipes", id=recipe_id):
             return _read(fields)
         raise NotFound(f"There is no recipe with the id {recipe_id}.")
 
     async def remove(self, recipe_id: str) -> None:
-        await self._database.run("remove_recipes", id=recipe_id)
+        await self._run("remove_recipes", id=recipe_id)
 
     async def remove_unused(self) -> None:
-        await self._database.run("remove_recipes", unused_ms=KEEP_SECONDS * 1000)
+        await self._run("remove_recipes", unused_ms=KEEP_SECONDS * 1000)
 
 
 def _read(fields: Fields) -> Recipe:

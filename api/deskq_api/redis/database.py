@@ -8,7 +8,6 @@ from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 import redis
 from redis import exceptions
@@ -20,6 +19,7 @@ from redis.commands.core import AsyncScript
 from deskq_api.errors import REFUSALS, NewerFormat, Unavailable
 from deskq_api.redis.wakeups import WakeUps
 from deskq_api.settings import ApiSettings
+from deskq_common.wakeups import address_of
 from deskq_schemas.errors import DeskqError
 
 FORMAT = "2"
@@ -61,36 +61,30 @@ def is_answering(url: str) -> bool:
     return False
 
 
+@contextmanager
+def reaching(url: str) -> Iterator[None]:
+    """Turn redis-py's exceptions into ours."""
+    try:
+        yield
+    except exceptions.RedisError as error:
+        if refusal := _REFUSAL.search(str(error)):
+            raise next(k for k in REFUSALS if REFUSALS[k][1] == refusal[1])(refusal[2]) from None
+        if isinstance(error, exceptions.OutOfMemoryError):
+            raise Unavailable(FULL) from None
+        if isinstance(error, exceptions.NoScriptError) or "user_script" in str(error):
+            raise  # redis-py loads the first, and the second is a bug that waiting will not mend
+        raise Unavailable(
+            f"Redis at {address_of(url)} is unavailable: {str(error).rstrip('.')}. "
+            "Check that it runs, and that DESKQ_REDIS_URL is right."
+        ) from error
+
+
 class _Patient(Redis):
     """A call waits its turn for as long as Redis answers those before it, and no longer."""
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
-        self._turns = asyncio.Semaphore(_CONNECTIONS - 1)  # one is for the notices
-        self._turns_of_those_giving_way = asyncio.Semaphore(_CONNECTIONS - 2)
-        self._failure: exceptions.RedisError | None = None
-
-    async def execute_command(self, *arguments: Any, **options: Any) -> Any:
-        known_failure = self._failure
-        lane = self._turns_of_those_giving_way if GIVES_WAY.get() else nullcontext()
-        async with lane, self._turns:
-            if self._failure and self._failure is not known_failure:
-                raise type(self._failure)(*self._failure.args)
-            try:
-                return await super().execute_command(*arguments, **options)  # type: ignore[no-untyped-call]
-            except (exceptions.TimeoutError, exceptions.ConnectionError) as error:
-                self._failure = error
-                raise
-
-
-class Database:
-    def __init__(self, settings: ApiSettings) -> None:
-        self.settings = settings
-        self.address = urlsplit(settings.redis_url).netloc.rpartition("@")[2]
-        # Short enough that a renewal stuck on a dead connection is tried again within its lease.
-        timeout = min(2, settings.lease_seconds / 3)
+    def __init__(self, url: str, timeout: float) -> None:
         pool = BlockingConnectionPool.from_url(
-            settings.redis_url,
+            url,
             max_connections=_CONNECTIONS,
             timeout=2,
             socket_timeout=timeout,
@@ -99,57 +93,62 @@ class Database:
             decode_responses=True,
             retry=Retry(NoBackoff(), 1, supported_errors=(exceptions.ConnectionError,)),
         )
-        self.redis: Any = _Patient.from_pool(pool)
-        self.wake_ups = WakeUps(settings.redis_url)
+        super().__init__(connection_pool=pool)
+        self._url = url
+        self._turns = asyncio.Semaphore(_CONNECTIONS - 1)  # one is for the notices
+        self._turns_of_those_giving_way = asyncio.Semaphore(_CONNECTIONS - 2)
+        self._failure: exceptions.RedisError | None = None
+
+    async def execute_command(self, *arguments: Any, **options: Any) -> Any:
+        known_failure = self._failure
+        lane = self._turns_of_those_giving_way if GIVES_WAY.get() else nullcontext()
+        async with lane, self._turns:
+            with reaching(self._url):
+                if self._failure and self._failure is not known_failure:
+                    raise type(self._failure)(*self._failure.args)
+                try:
+                    return await super().execute_command(*arguments, **options)  # type: ignore[no-untyped-call]
+                except (exceptions.TimeoutError, exceptions.ConnectionError) as error:
+                    self._failure = error
+                    # Its idle neighbours are likely half-open too, and each would cost a timeout.
+                    await self.connection_pool.disconnect(inuse_connections=False)
+                    raise
+
+
+class Database:
+    def __init__(self, settings: ApiSettings) -> None:
+        self.settings, self.url = settings, settings.redis_url
+        # Short enough that a renewal stuck on a dead connection is tried again within its lease.
+        self.redis: Any = _Patient(self.url, timeout=min(2, settings.lease_seconds / 3))
+        self._wake_ups = WakeUps(self.url)
         self._scripts = _scripts(self.redis)
 
     async def open(self) -> None:
         """Check that Redis answers, and that its contents are in a format that we can read."""
-        with self.reaching():
-            version = (await self.redis.info("server"))["redis_version"]
-            if int(str(version).split(".")[0]) < 7:
-                raise DeskqError(f"deskq needs Redis 7 or later; {self.address} is {version}.")
-            if int(found := await self.redis.get(key("format")) or FORMAT) > int(FORMAT):
-                raise NewerFormat(found)
+        version = (await self.redis.info("server"))["redis_version"]
+        if int(str(version).split(".")[0]) < 7:
+            raise DeskqError(f"deskq needs Redis 7 or later; {address_of(self.url)} is {version}.")
+        if int(found := await self.redis.get(key("format")) or FORMAT) > int(FORMAT):
+            raise NewerFormat(found)
 
     async def close(self) -> None:
-        await self.wake_ups.close()
-        await self.redis.aclose()
-
-    async def ping(self) -> None:
-        with self.reaching():
-            await self.redis.ping()
+        await self._wake_ups.close()
+        await self.redis.aclose(close_connection_pool=True)
 
     async def run(self, transition: str, /, **arguments: Any) -> Any:
         """Run one transition, then send the wake-ups that it found lacking."""
         given = {name: value for name, value in arguments.items() if value is not None}
         given |= {"transition": transition, "format": FORMAT}
         given["lease_ms"] = round(self.settings.lease_seconds * 1000)
-        given["max_queued"] = self.settings.max_queued
         given["keep_ms"] = round(self.settings.keep_seconds * 1000)
-        with self.reaching():
-            try:
-                reply = json.loads(await self._scripts[transition](args=[json.dumps(given)]))
-            except exceptions.TimeoutError:
-                # Its idle neighbours are likely half-open too, and each would cost a timeout.
-                await self.redis.connection_pool.disconnect(inuse_connections=False)
-                raise
-        self.wake_ups.send(reply["wake"])
+        given["max_queued"] = self.settings.max_queued
+        reply = json.loads(await self._scripts[transition](args=[json.dumps(given)]))
+        self._wake_ups.send(reply["wake"])
         return reply.get("result")
 
-    @contextmanager
-    def reaching(self) -> Iterator[None]:
-        """Turn redis-py's exceptions into the store's."""
-        try:
-            yield
-        except exceptions.RedisError as error:
-            if refusal := _REFUSAL.search(str(error)):
-                raise REFUSALS[refusal[1]](refusal[2]) from None
-            if isinstance(error, exceptions.OutOfMemoryError):
-                raise Unavailable(FULL) from None
-            if "user_script" in str(error):
-                raise  # a bug of ours, which waiting will not mend
-            raise Unavailable(
-                f"Redis at {self.address} is unavailable: {str(error).rstrip('.')}. "
-                "Check that it runs, and that DESKQ_REDIS_URL is right."
-            ) from error
+
+class Store:
+    """One domain's part of Redis."""
+
+    def __init__(self, database: Database) -> None:
+        self._database, self._redis, self._run = database, database.redis, database.run

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import NoReturn, TypeVar
 
 from deskq_api.errors import Unavailable
-from deskq_api.redis.database import Database, key
+from deskq_api.redis.database import Database, key, reaching
 from deskq_common.waiting import noticed
 
 Value = TypeVar("Value")
@@ -58,7 +58,7 @@ class Notices:
 
     async def listen(self) -> NoReturn:
         while True:
-            with suppress(Unavailable), self._database.reaching():
+            with suppress(Unavailable), reaching(self._database.url):
                 await self._listen_until_silent()
             await asyncio.sleep(0.2)
 

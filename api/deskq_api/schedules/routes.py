@@ -2,28 +2,26 @@ import asyncio
 import secrets
 from typing import Annotated
 
-from fastapi import APIRouter, Path
+from fastapi import Path
 
-from deskq_api.auth.access import open_to
-from deskq_api.auth.scope import Caller
+from deskq_api.auth.access import Routes
 from deskq_api.batches.rows import expand
 from deskq_api.errors import Invalid
-from deskq_api.http.parameters import IdempotencyKey, digest
+from deskq_api.http.parameters import Caller, IdempotencyKey, Use, digest
 from deskq_api.jobs.records import file_ids
 from deskq_api.jobs.submission import title_of
 from deskq_api.jobs.validation import Validator
 from deskq_api.schedules.scheduler import fire
-from deskq_api.services import Services, Use
+from deskq_api.services import Services
 from deskq_schemas.base import NAME_PATTERN, Page
 from deskq_schemas.schedule import Schedule, ScheduleRequest
 
-router = APIRouter(prefix="/v1/schedules", tags=["schedules"])
+routes = Routes("/v1/schedules", tag="schedules")
 
 Name = Annotated[str, Path(pattern=NAME_PATTERN)]
 
 
-@router.post("", status_code=201)
-@open_to("admin")
+@routes.post("", "admin", status_code=201)
 async def add_schedule(
     request: ScheduleRequest, use: Use, caller: Caller, idempotency_key: IdempotencyKey
 ) -> Schedule:
@@ -55,35 +53,30 @@ def _try_out(request: ScheduleRequest, use: Services) -> set[str]:
     return files - validator.image_ids
 
 
-@router.get("")
-@open_to("admin")
+@routes.get("", "admin")
 async def list_schedules(use: Use) -> Page[Schedule]:
     return Page(items=await use.schedules.all())
 
 
-@router.delete("/{name}", status_code=204)
-@open_to("admin")
+@routes.delete("/{name}", "admin", status_code=204)
 async def remove_schedule(name: Name, use: Use, caller: Caller) -> None:
     """What it has submitted stays. Removing it again is no error."""
     await use.schedules.remove(name, caller.key.name)
 
 
-@router.post("/{name}/pause")
-@open_to("admin")
+@routes.post("/{name}/pause", "admin")
 async def pause_schedule(name: Name, use: Use) -> Schedule:
     await use.schedules.pause(name)
     return await use.schedules.get(name)
 
 
-@router.post("/{name}/resume")
-@open_to("admin")
+@routes.post("/{name}/resume", "admin")
 async def resume_schedule(name: Name, use: Use) -> Schedule:
     await use.schedules.resume(name, await use.schedules.now())
     return await use.schedules.get(name)
 
 
-@router.post("/{name}/run")
-@open_to("admin")
+@routes.post("/{name}/run", "admin")
 async def run_schedule(
     name: Name, use: Use, caller: Caller, idempotency_key: IdempotencyKey
 ) -> Schedule:

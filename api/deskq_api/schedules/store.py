@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from deskq_api.redis.database import Database
+from deskq_api.redis.database import Store
 from deskq_api.redis.records import Fields, moment
 from deskq_schemas import limits
 from deskq_schemas.schedule import Schedule, ScheduleRequest, next_time
@@ -22,14 +22,10 @@ class Firing:
     request: str
 
 
-class Schedules:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Schedules(Store):
     async def now(self) -> datetime:
         """On Redis's clock, which all API processes share."""
-        with self._database.reaching():
-            seconds, microseconds = await self._database.redis.time()
+        seconds, microseconds = await self._redis.time()
         return moment(seconds * 1000 + microseconds // 1000)
 
     async def add(
@@ -38,15 +34,15 @@ class Schedules:
         """`more` is its `id`, its `title`, and its `request` as that is to be stored."""
         fields = request.model_dump(include={"name", "cron", "timezone"})
         fields |= {"next_at": _next(fields, now), "files": " ".join(files), **more}
-        await self._database.run("add_schedule", schedule=fields, most=limits.SCHEDULES, by=by)
+        await self._run("add_schedule", schedule=fields, most=limits.SCHEDULES, by=by)
         return await self.get(request.name)
 
     async def all(self) -> list[Schedule]:
-        schedules = map(_read, await self._database.run("list_schedules"))
+        schedules = map(_read, await self._run("list_schedules"))
         return sorted(schedules, key=lambda schedule: schedule.name)
 
     async def get(self, name: str) -> Schedule:
-        (fields,) = await self._database.run("list_schedules", name=name)
+        (fields,) = await self._run("list_schedules", name=name)
         return _read(fields)
 
     async def remove(self, name: str, by: str) -> None:
@@ -65,7 +61,7 @@ class Schedules:
     async def begin_due(self, now: datetime) -> list[Firing]:
         """However many of its times have been missed, a schedule fires once."""
         firings = []
-        for each in await self._database.run("list_schedules", due_by=_milliseconds(now)):
+        for each in await self._run("list_schedules", due_by=_milliseconds(now)):
             times = {"at": _milliseconds(now), "next_at": _next(each, now)}
             due_at = "" if "firing" in each else each["next_at"]
             firings.append(await self._steer(each["name"], "come_due", firing=due_at, **times))
@@ -75,7 +71,7 @@ class Schedules:
         await self._steer(firing.name, "note", firing=firing.firing, made=made, problem=problem)
 
     async def _steer(self, name: str, order: str, **arguments: Any) -> Firing | None:
-        found = await self._database.run("steer_schedule", name=name, order=order, **arguments)
+        found = await self._run("steer_schedule", name=name, order=order, **arguments)
         return Firing(name, **found) if found else None
 
 

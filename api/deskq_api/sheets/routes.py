@@ -7,20 +7,19 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter, Depends
+from fastapi import Depends
 from fastapi.responses import FileResponse
 
-from deskq_api.auth.access import open_to
-from deskq_api.auth.scope import Caller
+from deskq_api.auth.access import Routes
 from deskq_api.errors import Invalid
 from deskq_api.files.blobs import INERT, input_path
-from deskq_api.services import Use
+from deskq_api.http.parameters import Caller, Use
 from deskq_api.sheets import converter
 from deskq_api.sheets.converter import JOBS, REQUEST, RESULT, SheetReading, SheetRequest
 from deskq_schemas.base import TimeZone
 from deskq_sheets.spool import Spool
 
-router = APIRouter(prefix="/v1", tags=["sheets"])
+routes = Routes("/v1", tag="sheets")
 
 _WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _MOST_SECONDS = 180
@@ -37,8 +36,7 @@ async def _folder() -> AsyncIterator[Path]:
 Folder = Annotated[Path, Depends(_folder)]
 
 
-@router.post("/sheets", response_model=SheetReading)
-@open_to("submit")
+@routes.post("/sheets", "submit", response_model=SheetReading)
 async def read_sheet(request: SheetRequest, use: Use, folder: Folder) -> FileResponse:
     """Reads an uploaded file as `deskq submit --dry-run` does. Nothing is submitted."""
     async with _turns:
@@ -50,12 +48,12 @@ async def read_sheet(request: SheetRequest, use: Use, folder: Folder) -> FileRes
     return FileResponse(folder / RESULT, media_type="application/json")
 
 
-@router.get(
+@routes.get(
     "/batches/{batch_id}/results.xlsx",
+    "read",
     response_class=FileResponse,
     responses={200: {"content": {_WORKBOOK: {}}}},
 )
-@open_to("read")
 async def download_results(
     batch_id: str, use: Use, caller: Caller, folder: Folder, timezone: TimeZone = "UTC"
 ) -> FileResponse:

@@ -74,11 +74,9 @@ MIGRATIONS: list[Callable[[Services, str | None], Awaitable[str | None]]] = [
 
 async def migrate(use: Services) -> None:
     database = use.database
-    with database.reaching():
-        await database.redis.set(key("format"), FORMAT)  # which stops every older program
+    await database.redis.set(key("format"), FORMAT)  # which stops every older program
     while True:
-        with database.reaching():
-            progress = await database.redis.hgetall(key("migrations"))
+        progress = await database.redis.hgetall(key("migrations"))
         done, cursor = int(progress.get("done", 0)), progress.get("cursor")
         if done > len(MIGRATIONS):  # what we wrote from here on would never be migrated
             raise NewerFormat(f"{FORMAT} with migration {done}")

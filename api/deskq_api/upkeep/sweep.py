@@ -9,7 +9,7 @@ from deskq_api.batches.store import advance
 from deskq_api.errors import NewerFormat, Unavailable
 from deskq_api.recipes.store import Recipes
 from deskq_api.redis.database import Database, key
-from deskq_api.redis.memory import memory_of
+from deskq_api.redis.health import memory_of
 from deskq_schemas.errors import DeskqError
 
 log = logging.getLogger(__name__)
@@ -25,8 +25,7 @@ async def sweep(database: Database) -> None:
 
 async def finish_batch_work(database: Database) -> None:
     """Take over from an API process that died in the middle of a batch's bulk work."""
-    with database.reaching():
-        busy = await database.redis.smembers(key("busy_batches"))
+    busy = await database.redis.smembers(key("busy_batches"))
     for batch_id in busy:
         await advance(database, batch_id)
 

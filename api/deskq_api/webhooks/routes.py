@@ -1,20 +1,17 @@
 import base64
 import secrets
 
-from fastapi import APIRouter, Response
+from fastapi import Response
 
-from deskq_api.auth.access import open_to
-from deskq_api.auth.scope import Caller
-from deskq_api.http.parameters import IdempotencyKey, digest
-from deskq_api.services import Use
+from deskq_api.auth.access import Routes
+from deskq_api.http.parameters import Caller, IdempotencyKey, Use, digest
 from deskq_schemas.base import Page
 from deskq_schemas.webhook import NewWebhook, Webhook, WebhookRequest
 
-router = APIRouter(prefix="/v1/webhooks", tags=["webhooks"])
+routes = Routes("/v1/webhooks", tag="webhooks")
 
 
-@router.post("", status_code=201)
-@open_to("admin")
+@routes.post("", "admin", status_code=201)
 async def add_webhook(
     request: WebhookRequest, use: Use, caller: Caller, idempotency_key: IdempotencyKey
 ) -> NewWebhook:
@@ -25,22 +22,19 @@ async def add_webhook(
     return NewWebhook(**dict(webhook), secret=use.vault.reveal(secret))
 
 
-@router.get("")
-@open_to("admin")
+@routes.get("", "admin")
 async def list_webhooks(use: Use) -> Page[Webhook]:
     """Each with its latest deliveries."""
     return Page(items=await use.webhooks.all())
 
 
-@router.post("/{webhook_id}/test", status_code=202, response_class=Response)
-@open_to("admin")
+@routes.post("/{webhook_id}/test", "admin", status_code=202, response_class=Response)
 async def test_webhook(webhook_id: str, use: Use) -> None:
     """Send it an event of the type `test`."""
     await use.webhooks.test(webhook_id)
 
 
-@router.delete("/{webhook_id}", status_code=204)
-@open_to("admin")
+@routes.delete("/{webhook_id}", "admin", status_code=204)
 async def remove_webhook(webhook_id: str, use: Use, caller: Caller) -> None:
     """With its undelivered events. Removing it again is no error."""
     await use.webhooks.remove(webhook_id, caller.key.name)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from deskq_api.batches.store import read_batch
 from deskq_api.jobs.records import read_job
-from deskq_api.redis.database import Database, key
+from deskq_api.redis.database import Store, key
 from deskq_api.redis.records import Fields, moment
 from deskq_api.workers.store import read_worker
 from deskq_schemas import limits
@@ -38,40 +38,32 @@ class Event:
         return _READERS[self.type.partition(".")[0]](self.record)
 
 
-class Webhooks:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Webhooks(Store):
     async def add(
         self, webhook_id: str, request: WebhookRequest, secret: str, by: str
     ) -> tuple[Webhook, str]:
         """With its secret, which is the earlier one if the id is not new."""
         events = " ".join(dict.fromkeys(request.events))
         webhook = {"id": webhook_id, "url": request.url, "events": events, "secret": secret}
-        fields = await self._database.run(
-            "add_webhook", webhook=webhook, most=limits.WEBHOOKS, by=by
-        )
+        fields = await self._run("add_webhook", webhook=webhook, most=limits.WEBHOOKS, by=by)
         return _read(fields), fields["secret"]
 
     async def all(self) -> list[Webhook]:
-        webhooks = map(_read, await self._database.run("list_webhooks"))
+        webhooks = map(_read, await self._run("list_webhooks"))
         return sorted(webhooks, key=lambda webhook: webhook.created_at)
 
     async def ids(self) -> set[str]:
-        with self._database.reaching():
-            return set(await self._database.redis.smembers(key("webhooks")))
+        return set(await self._redis.smembers(key("webhooks")))
 
     async def remove(self, webhook_id: str, by: str) -> None:
-        await self._database.run("remove_webhook", id=webhook_id, by=by)
+        await self._run("remove_webhook", id=webhook_id, by=by)
 
     async def test(self, webhook_id: str) -> None:
-        await self._database.run("test_webhook", id=webhook_id)
+        await self._run("test_webhook", id=webhook_id)
 
     async def take(self, webhook_id: str, most: int, seconds: int) -> list[Event]:
         """Those that are due. No other caller gets them for `seconds`."""
-        found = await self._database.run(
-            "take_events", id=webhook_id, most=most, lend_ms=seconds * 1000
-        )
+        found = await self._run("take_events", id=webhook_id, most=most, lend_ms=seconds * 1000)
         events = found["events"] if found else ()
         return [Event(**each, url=found["url"], secret=found["secret"]) for each in events]
 
@@ -83,7 +75,7 @@ class Webhooks:
             | ({"problem": problem} if problem else {})
             for event, problem in tried
         ]
-        await self._database.run("settle_events", id=webhook_id, tries=tries)
+        await self._run("settle_events", id=webhook_id, tries=tries)
 
 
 def _read(fields: Fields) -> Webhook:

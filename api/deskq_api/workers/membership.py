@@ -1,21 +1,19 @@
 """A worker's own routes. What it may serve is decided by its key."""
 
-from fastapi import APIRouter, Request, WebSocket
+from fastapi import Request, WebSocket
 
-from deskq_api.auth.access import open_to
-from deskq_api.auth.scope import Caller
+from deskq_api.auth.access import Routes
 from deskq_api.auth.sessions import bearer_token
-from deskq_api.services import Use
+from deskq_api.http.parameters import Caller, Use
 from deskq_api.workers.relay import relay
 from deskq_schemas.api_key import ApiKey
 from deskq_schemas.job import Job
 from deskq_schemas.protocol import Claim, Heartbeat, Member, Pause, Standing
 
-router = APIRouter(prefix="/v1/fleet", include_in_schema=False)
+routes = Routes("/v1/fleet")
 
 
-@router.post("/heartbeat")
-@open_to("worker")
+@routes.post("/heartbeat", "worker")
 async def heartbeat(beat: Heartbeat, request: Request, use: Use) -> Standing:
     """409 while another process has its name."""
     found = await use.workers.heartbeat(request.state.key, beat)
@@ -23,32 +21,27 @@ async def heartbeat(beat: Heartbeat, request: Request, use: Use) -> Standing:
     return Standing(**found, lease_seconds=use.settings.lease_seconds, redis_url=url)
 
 
-@router.post("/claim")
-@open_to("worker")
+@routes.post("/claim", "worker")
 async def claim(request: Claim, use: Use, caller: Caller) -> Job | None:
     return await use.workers.claim(caller.key, request)
 
 
-@router.post("/pause", status_code=204)
-@open_to("worker")
+@routes.post("/pause", "worker", status_code=204)
 async def pause(request: Pause, use: Use, caller: Caller) -> None:
     await use.workers.pause_itself(caller.key, request)
 
 
-@router.post("/sign-off", status_code=204)
-@open_to("worker")
+@routes.post("/sign-off", "worker", status_code=204)
 async def sign_off(member: Member, use: Use, caller: Caller) -> None:
     await use.workers.sign_off(caller.key, member)
 
 
-@router.get("/key")
-@open_to("worker")
+@routes.get("/key", "worker")
 async def own_key(caller: Caller) -> ApiKey:
     return caller.key
 
 
-@router.websocket("/signals/{name}")
-@open_to("worker")
+@routes.socket("/signals/{name}", "worker")
 async def signals(name: str, socket: WebSocket, use: Use) -> None:
     """Each is empty, and says only "ask again", after a cancel, a pause, a decision or a viewer."""
 

@@ -15,10 +15,10 @@ from redis.asyncio import ConnectionPool, Redis
 from redis.asyncio.connection import parse_url
 from redis.exceptions import AuthenticationError, ResponseError
 
-from deskq_api.errors import Forbidden
-from deskq_api.redis.database import Database, key
+from deskq_api.errors import Forbidden, Unavailable
+from deskq_api.redis.database import Database, key, reaching
 from deskq_api.workers.store import Workers
-from deskq_common.wakeups import celery_queue
+from deskq_common.wakeups import address_of, celery_queue
 from deskq_schemas.errors import DeskqError
 
 COMMANDS = "+brpop", "+ping", "+select"
@@ -33,7 +33,7 @@ _KEPT_WHILE_SILENT = timedelta(minutes=1)
 class RedisUsers:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._own: dict[str, Any] = dict(parse_url(database.settings.redis_url))
+        self._own: dict[str, Any] = dict(parse_url(database.url))
         self._given = given = database.settings.worker_redis_url
         self._supplied = _credentials(dict(parse_url(given))) if given else {}
         self._prefix = f"deskq.{self._own.get('db', 0)}."  # users are the whole server's
@@ -45,9 +45,9 @@ class RedisUsers:
         password = hmac.new(worker_key.encode(), user.encode(), "sha256").hexdigest()
         rules = ["reset", "on", f">{password}", *(f"~{celery_queue(each)}" for each in queues)]
         await self._acl("SETUSER", user, *rules, *COMMANDS)
-        url = urlsplit(self._given or self._database.settings.redis_url)
+        url = urlsplit(self._given or self._database.url)
         options = [each for each in parse_qsl(url.query) if each[0] in _HARMLESS_OPTIONS]
-        place = f"{user}:{password}@{url.netloc.rpartition('@')[2]}"
+        place = f"{user}:{password}@{address_of(url.geturl())}"
         return url._replace(netloc=place, query=urlencode(options)).geturl()
 
     async def remove_unused(self) -> None:
@@ -77,18 +77,17 @@ class RedisUsers:
         probes = ("HGETALL", key("job", "none")), ("BRPOP", key("steps", "none"), "0.01")
         async with Redis.from_pool(ConnectionPool(**place, **credentials)) as redis:
             for probe in probes:
-                with self._database.reaching(), suppress(AuthenticationError, ResponseError):
+                with reaching(self._database.url), suppress(AuthenticationError, ResponseError):
                     await redis.execute_command(*probe)  # type: ignore[no-untyped-call]
                     return True
         return False
 
     async def _acl(self, *command: str) -> Any:
-        with self._database.reaching():
-            try:
-                return await self._database.redis.execute_command("ACL", *command)
-            except ResponseError as error:
-                if str(error).startswith("BUSY"):
-                    raise
+        try:
+            return await self._database.redis.execute_command("ACL", *command)
+        except Unavailable as error:
+            if not isinstance(error.__cause__, ResponseError) or "BUSY" in str(error):
+                raise
         raise Forbidden(
             "Redis does not let the API make a user for this worker. Make one with the rights "
             f"~{celery_queue('*')} {' '.join(COMMANDS)}, and give the API its address as "

@@ -4,29 +4,25 @@ import json
 from typing import Any
 
 from deskq_api.errors import Forbidden
-from deskq_api.jobs.records import read_job
-from deskq_api.redis.database import Database
+from deskq_api.jobs.records import lane, pool_queue, read_job, worker_queue
+from deskq_api.redis.database import Store
 from deskq_api.redis.records import Fields, digest, moment
-from deskq_api.workers.queues import lane, pool_queue, worker_queue
 from deskq_schemas.api_key import ApiKey
 from deskq_schemas.job import Job
 from deskq_schemas.protocol import Claim, Heartbeat, Member, Pause
 from deskq_schemas.worker import Worker, WorkerState
 
 
-class Workers:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Workers(Store):
     async def all(self) -> list[Worker]:
-        workers = map(read_worker, await self._database.run("list_workers"))
+        workers = map(read_worker, await self._run("list_workers"))
         return sorted(workers, key=lambda worker: worker.name)
 
     async def pause(self, name: str, reason: str) -> None:
-        await self._database.run("pause_worker", name=name, reason=reason)
+        await self._run("pause_worker", name=name, reason=reason)
 
     async def resume(self, name: str) -> None:
-        await self._database.run("pause_worker", name=name)
+        await self._run("pause_worker", name=name)
 
     async def heartbeat(self, key: ApiKey, beat: Heartbeat) -> dict[str, Any]:
         """Its pools and its queues, whether it is paused, and whether it has work."""
@@ -37,23 +33,25 @@ class Workers:
         queues = plain + [lane(queue, beat.offers) for queue in plain if beat.offers]
         own = {"name": beat.name, "pools": pools, "offers": beat.offers}
         given = {"profile": json.dumps(beat.profile.model_dump() | own), "trouble": beat.trouble}
-        found = await self._run("heartbeat", key, beat, queues=queues, key_pools=key.pools, **given)
+        found = await self._as_member(
+            "heartbeat", key, beat, queues=queues, key_pools=key.pools, **given
+        )
         return {"pools": pools, "queues": queues, **found}
 
     async def claim(self, key: ApiKey, claim: Claim) -> Job | None:
         """Take the best ready job. Asking again with the same token gives the same job."""
-        fields = await self._run("claim", key, claim, token=digest(claim.token))
+        fields = await self._as_member("claim", key, claim, token=digest(claim.token))
         return read_job(fields) if fields else None
 
     async def pause_itself(self, key: ApiKey, pause: Pause) -> None:
-        await self._run("pause_worker", key, pause, reason=pause.reason)
+        await self._as_member("pause_worker", key, pause, reason=pause.reason)
 
     async def sign_off(self, key: ApiKey, member: Member) -> None:
-        await self._run("sign_off", key, member)
+        await self._as_member("sign_off", key, member)
 
-    async def _run(self, script: str, key: ApiKey, member: Member, **arguments: Any) -> Any:
+    async def _as_member(self, script: str, key: ApiKey, member: Member, **arguments: Any) -> Any:
         own = {"key": key.name, "name": member.name, "instance": digest(member.instance)}
-        return await self._database.run(script, **own, **arguments)
+        return await self._run(script, **own, **arguments)
 
 
 def read_worker(fields: Fields) -> Worker:

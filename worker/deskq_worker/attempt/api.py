@@ -113,7 +113,7 @@ class Api:
             if not is_patient and now - self._blobs_failed_at > _BLOB_SECONDS:
                 return ApiRefused(message)
         # A proxy has many ways to say that nothing is behind it.
-        if code == "unavailable" or (not code and reply.status_code != 413):
+        if (code and reply.status_code == 503) or (not code and reply.status_code != 413):
             away = self._away(message.rstrip("."))
             away.retry_after = retry_after(reply)
             return away

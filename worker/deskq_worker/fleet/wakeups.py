@@ -3,15 +3,14 @@
 import asyncio
 import threading
 from collections.abc import Sequence
-from urllib.parse import urlsplit
 
-from deskq_common.wakeups import WAKE_TASK, celery_app, celery_queue
+from deskq_common.wakeups import WAKE_TASK, address_of, celery_app, celery_queue
 from deskq_schemas.errors import DeskqError
 
 
 class WakeUpConsumer:
     def __init__(self, redis_url: str, queues: Sequence[str], woken: asyncio.Event) -> None:
-        self._address = urlsplit(redis_url).netloc.rpartition("@")[2]
+        self._address = address_of(redis_url)
         self._app = celery_app(redis_url, socket_timeout=10)
         # Declaring a queue writes to Redis, which a worker may not.
         self._app.conf.task_queues = {celery_queue(each): {"no_declare": True} for each in queues}

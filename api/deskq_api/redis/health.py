@@ -1,0 +1,42 @@
+"""Whether Redis has room, and whether it can keep deskq's promises."""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass
+
+from deskq_api.errors import Unavailable
+from deskq_api.redis.database import FULL, Database
+
+_FOR_NEW_WORK = 0.9  # the rest is for the steps of the work that has been accepted
+_FULL_FROM = 0.98  # what is in use wavers by the clients' buffers
+
+
+@dataclass(frozen=True)
+class Memory:
+    used: int
+    most: float
+
+    @property
+    def room(self) -> float:
+        return self.most * _FOR_NEW_WORK - self.used
+
+    @property
+    def trouble(self) -> str | None:
+        return FULL if self.used >= self.most * _FULL_FROM else None
+
+
+async def memory_of(database: Database) -> Memory:
+    facts = await database.redis.info("memory")
+    return Memory(facts["used_memory"], facts.get("maxmemory") or math.inf)
+
+
+async def durability_settings(database: Database) -> dict[str, str | None]:
+    """appendonly, appendfsync and maxmemory-policy. None for one that Redis will not tell."""
+    facts, fsync = await database.redis.info(), None
+    with suppress(Unavailable):  # hosted services turn CONFIG off
+        fsync = (await database.redis.config_get("appendfsync")).get("appendfsync")
+    return {
+        "appendonly": "yes" if facts.get("aof_enabled") else "no",
+        "appendfsync": fsync,
+        "maxmemory-policy": facts.get("maxmemory_policy"),
+    }
