@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -13,6 +14,7 @@ from typer import Option
 from deskq import ApiError, Batch, Client, DeskqError
 from deskq.cli.attachments import attached
 from deskq.cli.connect import connect
+from deskq.cli.option_groups import with_option_groups
 from deskq.cli.outcomes import see_batch_through, see_job_through
 from deskq.cli.output import AsJson, plain, warn
 from deskq_schemas.replay import ReplayMode
@@ -25,108 +27,104 @@ def _batch_option(text: str, *names: str) -> Any:
     return Option(*names, help=text, rich_help_panel="A batch")
 
 
-def submit(
-    task: Annotated[str | None, typer.Argument(help="What to do, in plain language.")] = None,
-    file: Annotated[
-        Path | None, _batch_option("CSV, TSV, xlsx, JSON Lines, or one task a line.")
-    ] = None,
-    template: Annotated[str | None, _batch_option("The task of each row: Enter {{name}}")] = None,
-    encoding: Annotated[str, _batch_option("Of the file, such as cp1252.")] = "utf-8",
-    sheet: Annotated[str | None, _batch_option("Of a workbook.")] = None,
-    rows: Annotated[
-        str | None, _batch_option("Only these, as the sheet numbers them: 4-6,9")
-    ] = None,
-    optional: Annotated[list[str] | None, _batch_option("A column that may be empty.")] = None,
-    skip: Annotated[list[Doubt] | None, _batch_option("Rows to leave out.")] = None,
+@dataclass
+class BatchOptions:
+    template: Annotated[str | None, _batch_option("The task of each row: Enter {{name}}")] = None
+    encoding: Annotated[str, _batch_option("Of the file, such as cp1252.")] = "utf-8"
+    sheet: Annotated[str | None, _batch_option("Of a workbook.")] = None
+    rows: Annotated[str | None, _batch_option("Only these, as the sheet numbers them: 4-6,9")] = (
+        None
+    )
+    optional: Annotated[list[str] | None, _batch_option("A column that may be empty.")] = None
+    skip: Annotated[list[Doubt] | None, _batch_option("Rows to leave out.")] = None
     stored_values: Annotated[
         bool,
         _batch_option("Type numbers unrounded, not as their cells show them.", "--stored-values"),
-    ] = False,
-    max_concurrent: Annotated[int | None, _batch_option("Jobs at a time.")] = None,
-    pause_after_failures: Annotated[int, _batch_option("In a row; 0 for never.")] = 5,
+    ] = False
+    max_concurrent: Annotated[int | None, _batch_option("Jobs at a time.")] = None
+    pause_after_failures: Annotated[int, _batch_option("In a row; 0 for never.")] = 5
     replay: Annotated[
         ReplayMode | None, _batch_option("Repeat what the model did for the first rows.")
-    ] = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Only print the tasks.")] = False,
-    wait: Annotated[bool, Option("--wait", help="Show progress until the end.")] = False,
+    ] = None
+
+
+@dataclass
+class JobOptions:
+    """Each is a job's field of that name."""
+
     key: Annotated[
         str | None, Option(help="Names the work, so that it is done once: invoice-{{Number}}")
+    ] = None
+    launch: Annotated[
+        list[str] | None, Option(help="An app, such as spreadsheet, or a URL to open first.")
+    ] = None
+    collect: Annotated[
+        list[str] | None, Option(help="A pattern of files to bring back, such as '*.txt'.")
+    ] = None
+    profile: Annotated[str | None, Option(help="A kept sign-in, which the first job makes.")] = None
+    pool: Annotated[str | None, Option(help="The pool of workers.")] = None
+    on_worker: Annotated[str | None, Option(help="The one worker that may run it.")] = None
+    priority: Annotated[int | None, Option(help="0 to 9, higher first.")] = None
+    model: Annotated[str | None, Option(help="In place of the worker's model.")] = None
+    approval: Annotated[
+        Literal["none", "each"] | None, Option(help="Whether each action waits for a person.")
+    ] = None
+    max_steps: Annotated[int | None, Option(help="20 unless given.")] = None
+    timeout_seconds: Annotated[int | None, Option(help="900 unless given.")] = None
+
+
+@dataclass
+class Inputs:
+    attach: Annotated[
+        list[Path] | None,
+        Option(help="A file for the job's folder. In a batch, it takes {{column}}."),
+    ] = None
+    secret: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A secret, from this environment variable.")
+    ] = None
+    field: Annotated[
+        list[str] | None, Option(metavar="NAME=JSON", help="Any other field of a job.")
+    ] = None
+
+    def as_fields(self) -> dict[str, Any]:
+        secrets = {"secrets": secrets_from_environment(self.secret)} if self.secret else {}
+        return dict(map(_parse_field, self.field or ())) | secrets
+
+
+@with_option_groups
+def submit(
+    task: Annotated[str | None, typer.Argument(help="What to do, in plain language.")] = None,
+    *,
+    file: Annotated[
+        Path | None, _batch_option("CSV, TSV, xlsx, JSON Lines, or one task a line.")
     ] = None,
+    batch: BatchOptions,
+    job: JobOptions,
+    inputs: Inputs,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only print the tasks.")] = False,
+    wait: Annotated[bool, Option("--wait", help="Show progress until the end.")] = False,
     include_acted: Annotated[
         bool, Option("--include-acted", help="Also take keys whose jobs failed after acting.")
     ] = False,
     max_cost: Annotated[
         float | None, Option(help="Ends a job, or pauses a batch. In the unit of DESKQ_PRICES.")
     ] = None,
-    launch: Annotated[
-        list[str] | None, Option(help="An app, such as spreadsheet, or a URL to open first.")
-    ] = None,
-    collect: Annotated[
-        list[str] | None, Option(help="A pattern of files to bring back, such as '*.txt'.")
-    ] = None,
-    attach: Annotated[
-        list[Path] | None,
-        Option(help="A file for the job's folder. In a batch, it takes {{column}}."),
-    ] = None,
-    secret: Annotated[
-        list[str] | None, Option(metavar="NAME", help="A secret, from this environment variable.")
-    ] = None,
     save_to: Annotated[
         Path | None, Option(help="Wait, then save the collected files in this folder.")
-    ] = None,
-    profile: Annotated[
-        str | None, Option(help="A kept sign-in, which the first job makes.")
-    ] = None,
-    pool: Annotated[str | None, Option(help="The pool of workers.")] = None,
-    on_worker: Annotated[str | None, Option(help="The one worker that may run it.")] = None,
-    priority: Annotated[int | None, Option(help="0 to 9, higher first.")] = None,
-    model: Annotated[str | None, Option(help="In place of the worker's model.")] = None,
-    approval: Annotated[
-        Literal["none", "each"] | None, Option(help="Whether each action waits for a person.")
-    ] = None,
-    max_steps: Annotated[int | None, Option(help="20 unless given.")] = None,
-    timeout_seconds: Annotated[int | None, Option(help="900 unless given.")] = None,
-    field: Annotated[
-        list[str] | None, Option(metavar="NAME=JSON", help="Any other field of a job.")
     ] = None,
     idempotency_key: Annotated[str | None, Option(help="Makes running this again safe.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Queue a task, or a batch of them from a file."""
-    if file and task is not None:
-        raise DeskqError("With --file, give each row's task as --template.")
-    if not file and (task is None or template):
-        raise DeskqError("Give a task, or a --file for a batch.")
-    if not file and (replay or rows or optional or skip or stored_values):
-        raise DeskqError("The options for a batch need a --file.")
-    named = {
-        "key": key,
-        "launch": launch,
-        "collect": collect,
-        "profile": profile,
-        "pool": pool,
-        "on_worker": on_worker,
-        "priority": priority,
-        "model": model,
-        "approval": approval,
-        "max_steps": max_steps,
-        "timeout_seconds": timeout_seconds,
-    }
-    fields: dict[str, Any] = {name: value for name, value in named.items() if value is not None}
-    fields |= dict(map(_parse_field, field or ()))
-    if secret:
-        fields["secrets"] = secrets_from_environment(secret)
-    attach, optional, tasks = attach or [], optional or [], None
-    shared = _shared_files(attach, has_rows=file is not None)
-    if file:
-        # These take row values too, so their columns are needed like the template's.
-        patterns = _texts_in([*map(fields.get, ("expect", "launch", "files")), *map(str, attach)])
-        check = partial(_check_row, fields, attach, optional)
-        numbers = _parse_rows(rows) if rows else None
-        choices = Choices(optional, numbers, skip or (), stored_values, fields.get("key"), check)
-        tasks = read_tasks(file, template, patterns, encoding, sheet, choices)
-        for warning in tasks.warnings:
-            warn(warning)
+    _require_one_form(task, file, batch)
+    fields = {name: value for name, value in vars(job).items() if value is not None}
+    fields |= inputs.as_fields()
+    by_row = [path for path in inputs.attach or () if file and columns_in([str(path)])]
+    try:
+        shared = attached([path for path in inputs.attach or () if path not in by_row])
+    except ValueError as error:
+        raise DeskqError(f"--attach: {error}.") from None
+    tasks = _read_file(file, batch, by_row, fields) if file else None
     if dry_run:
         _check_secrets(task, tasks, fields)
         _print_tasks(tasks.tasks if tasks else [task or ""], as_json)
@@ -135,20 +133,50 @@ def submit(
     for name, path in shared.items():
         fields.setdefault("files", {})[name] = client.upload(path, idempotency_key=idempotency_key)
     fields |= {"idempotency_key": idempotency_key, "include_acted": include_acted}
-    if not tasks:
+    if tasks:
+        fields |= {"max_cost_per_job": fields.get("max_cost"), "max_cost": max_cost}
+        made = _submit_file(client, tasks, batch, by_row, fields)
+        see_batch_through(client, made, wait, save_to, as_json)
+    else:
         fields |= {} if max_cost is None else {"max_cost": max_cost}
         see_job_through(client, client.submit(task or "", **fields), wait, save_to, as_json)
-        return
-    fields |= {"max_concurrent": max_concurrent, "pause_after_failures": pause_after_failures}
-    fields |= {"replay": replay, "max_cost_per_job": fields.get("max_cost"), "max_cost": max_cost}
-    batch = _submit_file(client, tasks, attach, optional, fields)
-    see_batch_through(client, batch, wait, save_to, as_json)
+
+
+def _require_one_form(task: str | None, file: Path | None, batch: BatchOptions) -> None:
+    if file and task is not None:
+        raise DeskqError("With --file, give each row's task as --template.")
+    if not file and task is None:
+        raise DeskqError("Give a task, or a --file for a batch.")
+    for name, value in vars(batch).items():
+        if not file and value != getattr(BatchOptions, name):
+            raise DeskqError(f"--{name.replace('_', '-')} is for a batch, and so needs a --file.")
+
+
+def _read_file(
+    file: Path, batch: BatchOptions, by_row: list[Path], fields: dict[str, Any]
+) -> TaskFile:
+    optional, numbers = batch.optional or [], _parse_rows(batch.rows) if batch.rows else None
+
+    def check(row: dict[str, Any]) -> None:
+        attached(by_row, row)
+        for target in _texts_in(fields.get("launch")):
+            render_address(target, row, optional)
+
+    # These take row values too, so their columns are needed like the template's.
+    patterns = _texts_in([*map(fields.get, ("expect", "launch", "files")), *map(str, by_row)])
+    skip, key = batch.skip or (), fields.get("key")
+    choices = Choices(optional, numbers, skip, batch.stored_values, key, check)
+    tasks = read_tasks(file, batch.template, patterns, batch.encoding, batch.sheet, choices)
+    for warning in tasks.warnings:
+        warn(warning)
+    return tasks
 
 
 def _submit_file(
-    client: Client, tasks: TaskFile, attach: list[Path], optional: list[str], fields: dict[str, Any]
+    client: Client, tasks: TaskFile, batch: BatchOptions, by_row: list[Path], fields: dict[str, Any]
 ) -> Batch:
-    if by_row := [pattern for pattern in attach if columns_in([str(pattern)])]:
+    fields |= {n: getattr(batch, n) for n in ("max_concurrent", "pause_after_failures", "replay")}
+    if by_row:
         upload = cache(partial(client.upload, idempotency_key=fields["idempotency_key"]))
         fields["row_files"] = [
             {name: upload(path) for name, path in attached(by_row, row).items()}
@@ -157,18 +185,10 @@ def _submit_file(
     try:
         if tasks.template is None:
             return client.submit_batch(tasks.items, row_numbers=tasks.numbers, **fields)
-        fields |= {"rows": tasks.items, "row_numbers": tasks.numbers, "optional": optional}
-        return client.submit_batch(template=tasks.template, **fields)
+        fields |= {"rows": tasks.items, "optional": batch.optional or ()}
+        return client.submit_batch(template=tasks.template, row_numbers=tasks.numbers, **fields)
     except ApiError as refusal:
         raise DeskqError(re.sub(r"^(row|job)(?= \d)", tasks.noun, str(refusal))) from None
-
-
-def _check_row(
-    fields: dict[str, Any], attach: list[Path], optional: list[str], row: dict[str, Any]
-) -> None:
-    attached([pattern for pattern in attach if columns_in([str(pattern)])], row)
-    for target in _texts_in(fields.get("launch")):
-        render_address(target, row, optional)
 
 
 def _check_secrets(task: str | None, tasks: TaskFile | None, fields: dict[str, Any]) -> None:
@@ -205,13 +225,6 @@ def secrets_from_environment(names: list[str]) -> dict[str, str]:
     if not all(map(os.environ.get, names)):
         raise DeskqError("--secret takes the name of an environment variable that is set.")
     return {name: os.environ[name] for name in names}
-
-
-def _shared_files(attach: list[Path], has_rows: bool) -> dict[str, Path]:
-    try:
-        return attached([each for each in attach if not (has_rows and columns_in([str(each)]))])
-    except ValueError as error:
-        raise DeskqError(f"--attach: {error}.") from None
 
 
 def _parse_rows(ranges: str) -> set[int]:

@@ -1,8 +1,10 @@
 """A mistake in the set-up gets one clear message, and no traceback."""
 
 import pytest
+from typer.testing import CliRunner
 
 from deskq import Client, Unreachable
+from deskq.cli import app
 from tests.support.fleet import API_KEY
 from tests.support.processes import free_port
 
@@ -75,3 +77,12 @@ def test_a_port_in_use(fleet, command):
     message = refusal(fleet, command, "--port", fleet.port, DESKQ_REDIS_URL=fleet.redis.url)
 
     assert "Choose another --port" in message
+
+
+def test_an_option_for_a_batch_is_not_ignored_without_a_file():
+    options = {"--max-concurrent": "2", "--sheet": "A", "--encoding": "cp1252", "--rows": "1"}
+
+    for option, value in options.items():
+        result = CliRunner().invoke(app, ["submit", "A task", "--dry-run", option, value])
+
+        assert str(result.exception) == f"{option} is for a batch, and so needs a --file."

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import deskq_api
 from deskq import ApiError
-from deskq_api.workers.queues import pool_queue
+from deskq_api.jobs.records import pool_queue
 from deskq_common.wakeups import celery_queue
 from deskq_schemas.template import render
 from tests.support.model.script import call, click, done

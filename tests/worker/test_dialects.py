@@ -155,7 +155,7 @@ def test_asking_again_is_bounded_and_backs_off(desk):
 
     assert (run.ending, len(run.requests), desk.window.clicks) == ("invalid_tool_call", 5, [])
     waits = [retry.waited_ms for retry in run.retries]
-    assert all(100 * 2**n <= wait <= 200 * 2**n for n, wait in enumerate(waits))
+    assert [100 * 2**n <= wait <= 200 * 2**n for n, wait in enumerate(waits)] == [True] * 4
 
 
 @pytest.mark.parametrize("shape", PASSING)
