@@ -9,11 +9,12 @@ import uvicorn
 
 from deskq_api.app import create_app
 from deskq_api.http.bounds import ImpatientProtocol
+from deskq_api.redis.health import require_room
 from deskq_api.schedules.scheduler import fire_due
 from deskq_api.services import Services
 from deskq_api.settings import ApiSettings
 from deskq_api.upkeep.migrations import migrate
-from deskq_api.upkeep.sweep import every, keep_up
+from deskq_api.upkeep.sweep import every, finish_batch_work, remove_old, sweep
 from deskq_api.webhooks.delivery import Deliverer
 from deskq_api.workers.redis_users import OPEN_TO_ALL
 from deskq_common.settings import keys_in
@@ -38,9 +39,6 @@ class _Server(uvicorn.Server):
         super().__init__(config)
         self._services = services
 
-    def stop(self) -> None:
-        self.should_exit = True
-
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._services.changes.release_waiters()  # or each long poll would hold us up
         await super().shutdown(sockets)
@@ -60,12 +58,17 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-async def _keep_up(services: Services) -> None:
+async def _keep_up(use: Services) -> None:
+    """Ends only with `NewerFormat`. Apart, so that a slow bucket cannot delay the sweep."""
     await asyncio.gather(
-        keep_up(services.database, services.blobs.remove_all_of),
-        every(1, lambda: fire_due(services)),
-        every(10, services.redis_users.remove_unused),
-        Deliverer(services).run(),
+        every(min(1, use.settings.lease_seconds / 10), lambda: sweep(use.database)),
+        every(1, lambda: finish_batch_work(use.database)),
+        every(1, lambda: remove_old(use)),
+        every(1, lambda: require_room(use.database)),  # which has the reason logged, once
+        every(1, lambda: fire_due(use)),
+        every(10, use.redis_users.remove_unused),
+        every(60, use.recipes.remove_unused),
+        Deliverer(use).run(),
     )
 
 
@@ -86,7 +89,7 @@ async def serve(settings: ApiSettings, host: str, port: int) -> None:
         server = _Server(services)
         gc.freeze()  # or each full collection, which stops all requests, walks the libraries too
         upkeep = asyncio.create_task(_keep_up(services))
-        upkeep.add_done_callback(lambda _: server.stop())
+        upkeep.add_done_callback(lambda _: setattr(server, "should_exit", True))
         chores += [upkeep, asyncio.create_task(services.changes.listen())]
         log.info("Listening on http://%s:%d", host, port)
         await server.serve([listener])

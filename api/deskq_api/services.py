@@ -1,7 +1,7 @@
 """What the routes work with."""
 
 from deskq_api.auth.sessions import Sessions
-from deskq_api.auth.store import ApiKeys, Tickets
+from deskq_api.auth.store import ApiKeys
 from deskq_api.auth.vault import Vault
 from deskq_api.batches.store import Batches
 from deskq_api.files.blobs import Blobs
@@ -33,7 +33,7 @@ class Services:
         self.api_keys = ApiKeys(self.database)
         self.webhooks = Webhooks(self.database)
         self.schedules = Schedules(self.database)
-        self.sessions = Sessions(Tickets(self.database), settings, self.api_keys)
+        self.sessions = Sessions(self.database)
         self.vault = Vault(settings.secret_key)
         self.workers = Workers(self.database)
         self.redis_users = RedisUsers(self.database)

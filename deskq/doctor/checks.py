@@ -14,8 +14,8 @@ from deskq.client.connection import refusal_in
 from deskq.doctor.finding import Finding
 from deskq.doctor.model import check_model
 from deskq.joining import worker_settings
-from deskq_api.redis.database import Database
-from deskq_api.redis.health import durability_settings, memory_of
+from deskq_api.redis.database import FULL, Database
+from deskq_api.redis.health import durability_settings, is_full
 from deskq_api.settings import ApiSettings
 from deskq_api.workers.redis_users import OPEN_TO_ALL, RedisUsers
 from deskq_common.wakeups import address_of
@@ -71,15 +71,15 @@ class Doctor:
         database = Database(ApiSettings(**self._local.model_dump() if self._local else {}))
         try:
             await database.open()
-            found, memory = await durability_settings(database), await memory_of(database)
+            found, lacks_room = await durability_settings(database), await is_full(database)
             is_open = await RedisUsers(database).is_open_to_all()
         finally:
             await database.close()
         yield Finding("ok", f"{address_of(database.url)} answers.")
         if is_open:
             yield Finding("failed", OPEN_TO_ALL)
-        if memory.trouble:
-            yield Finding("failed", memory.trouble)
+        if lacks_room:
+            yield Finding("failed", FULL)
         for name, (wanted, risk) in _DURABLE.items():
             if found[name] != wanted:
                 yield Finding(

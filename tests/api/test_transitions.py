@@ -1,6 +1,5 @@
 """The store's transitions on real Redis, in any order, against a plain model of them."""
 
-import asyncio
 import itertools
 from dataclasses import dataclass
 
@@ -296,7 +295,7 @@ class Transitions(RuleBasedStateMachine):
                     self.redis.zadd(index, {job_id: 0})
             self.redis.hset("deskq:sweep", mapping={"ran_at": 2**50, "spare_until": 0})
             self.run(sweep(self.database))
-            self.run(remove_old(self.database, lambda owner: asyncio.sleep(0)))
+            self.run(remove_old(self.store.use))
         of_jobs = (
             "job",
             "batch",

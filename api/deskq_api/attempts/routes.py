@@ -15,6 +15,8 @@ from deskq_schemas.step import Step
 
 routes = Routes(ATTEMPT)
 
+Screenshot = Annotated[str, Path(pattern=r"^([1-9][0-9]{0,8}|last)$")]
+
 
 # These four check the token in the very script that writes.
 @routes.post("/step", "worker")
@@ -38,15 +40,8 @@ async def give_back(report: GiveBack, lease: Held) -> None:
     await lease.give_back(report)
 
 
-@routes.put(
-    "/screenshots/{name}", "attempt", status_code=204
-)  # not only the lease's holder, so that a spooled screenshot can still arrive
-async def put_screenshot(
-    name: Annotated[str, Path(pattern=r"^([1-9][0-9]{0,8}|last)$")],
-    request: Request,
-    lease: Held,
-    use: Use,
-) -> None:
+@routes.put("/screenshots/{name}", "attempt", status_code=204)  # a spooled one may come late
+async def put_screenshot(name: Screenshot, request: Request, lease: Held, use: Use) -> None:
     # That of a step which is to wait for a person comes before the step.
     if name != "last" and int(name) > request.state.step_count + 1:
         raise Forbidden(f"The job has no step {name}.")

@@ -4,14 +4,17 @@ import hashlib
 import hmac
 import secrets
 from dataclasses import dataclass, field
+from typing import Literal
 
 from starlette.requests import HTTPConnection
 
-from deskq_api.auth.store import ApiKeys, TicketKind, Tickets
+from deskq_api.auth.store import WITHDRAWALS, ApiKeys
 from deskq_api.errors import Forbidden
-from deskq_api.settings import ApiSettings
+from deskq_api.redis.database import Database, key
 from deskq_common.settings import keys_in
 from deskq_schemas.api_key import FROM_SETTINGS, WORKERS_FROM_SETTINGS, ApiKey
+
+TicketKind = Literal["link", "session"]
 
 LIFETIMES: dict[TicketKind, int] = {"link": 3600, "session": 12 * 3600}
 KEY_PREFIX = "deskq_"
@@ -55,16 +58,15 @@ class Sessions:
     """A ticket is stored as a digest, so Redis holds nothing that signs anyone in. It is signed
     with a configured key, or names a stored one, so a withdrawn key takes its sessions along."""
 
-    def __init__(self, tickets: Tickets, settings: ApiSettings, stored: ApiKeys) -> None:
-        self._tickets = tickets
-        self._configured = keys_in(settings.api_key)
-        self._of_workers = keys_in(settings.worker_key)
-        self._stored = stored
+    def __init__(self, database: Database) -> None:
+        self._redis, self._stored = database.redis, ApiKeys(database)
+        self._configured = keys_in(database.settings.api_key)
+        self._of_workers = keys_in(database.settings.worker_key)
 
     async def holder_of(self, offered: str) -> Holder | None:
         for role, keys in ((_WORKER, self._of_workers), (_ADMINISTRATOR, self._configured)):
             # Every key is compared, in constant time, so that timing tells nothing about any.
-            if sum(hmac.compare_digest(offered.encode(), key.encode()) for key in keys):
+            if sum(hmac.compare_digest(offered.encode(), each.encode()) for each in keys):
                 return Holder(role, configured=offered)
         return await self._holder(key_digest(offered)) if offered.startswith(KEY_PREFIX) else None
 
@@ -72,14 +74,17 @@ class Sessions:
         if holder.key.role == "worker":
             raise Forbidden("A worker's key signs nobody in.")
         ticket = secrets.token_urlsafe(32)
-        digest = _digest(ticket, holder.configured)
-        await self._tickets.add(kind, digest, holder.digest, LIFETIMES[kind])
+        await self._redis.set(
+            _place(kind, ticket, holder.configured), holder.digest, ex=LIFETIMES[kind]
+        )
         return ticket
 
     async def use_up(self, kind: TicketKind, ticket: str) -> Holder | None:
         """Whose the ticket was, if it was still good."""
         holder = await self._owner(kind, ticket)
-        is_first = holder and await self._tickets.remove(kind, _digest(ticket, holder.configured))
+        is_first = holder and await self._redis.delete(_place(kind, ticket, holder.configured))
+        if is_first and kind == "session":
+            await self._redis.publish(key("changes"), WITHDRAWALS)
         return holder if is_first else None
 
     async def signed_in(self, request: HTTPConnection) -> Holder | None:
@@ -89,16 +94,16 @@ class Sessions:
         if not ticket:
             return None
         signers = [*self._configured, ""]
-        owners = await self._tickets.owners(kind, [_digest(ticket, each) for each in signers])
+        owners = await self._redis.mget([_place(kind, ticket, each) for each in signers])
         for signer, owner in zip(signers, owners, strict=True):
             if owner is not None:
                 return Holder(_ADMINISTRATOR, signer) if signer else await self._holder(owner)
         return None
 
     async def _holder(self, digest: str) -> Holder | None:
-        key = await self._stored.find(digest)
-        return Holder(key, digest=digest) if key else None
+        found = await self._stored.find(digest)
+        return Holder(found, digest=digest) if found else None
 
 
-def _digest(ticket: str, key: str) -> str:
-    return hmac.new(key.encode(), ticket.encode(), "sha256").hexdigest()
+def _place(kind: TicketKind, ticket: str, signer: str) -> str:
+    return key(kind, hmac.new(signer.encode(), ticket.encode(), "sha256").hexdigest())

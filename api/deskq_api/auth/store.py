@@ -1,8 +1,6 @@
-"""Keys, sign-in links and browser sessions. Redis holds only digests of them."""
+"""The keys that were made through the API. Redis holds only digests of them."""
 
 import json
-from collections.abc import Sequence
-from typing import Literal
 
 from deskq_api.redis.database import Store, key
 from deskq_api.redis.records import moment
@@ -40,21 +38,3 @@ class ApiKeys(Store):
 def _read(stored: str) -> ApiKey:
     fields = json.loads(stored)
     return ApiKey(**json.loads(fields["request"]), created_at=moment(fields["created_at"]))
-
-
-TicketKind = Literal["link", "session"]
-
-
-class Tickets(Store):
-    async def add(self, kind: TicketKind, digest: str, owner: str, seconds: int) -> None:
-        await self._redis.set(key(kind, digest), owner, ex=seconds)
-
-    async def owners(self, kind: TicketKind, digests: Sequence[str]) -> list[str | None]:
-        return list(await self._redis.mget([key(kind, each) for each in digests]))
-
-    async def remove(self, kind: TicketKind, digest: str) -> bool:
-        """True for only one caller, however many ask at once."""
-        was_there = bool(await self._redis.delete(key(kind, digest)))
-        if kind == "session":
-            await self._redis.publish(key("changes"), WITHDRAWALS)
-        return was_there

@@ -53,7 +53,7 @@ async def delete_batch(batch_id: str, use: Use, caller: Caller) -> None:
     """With its jobs, and their screenshots and files. It must have ended. Its keys stay."""
     await use.batches.delete(batch_id, caller.key.name)
     with suppress(TimeoutError):  # the upkeep finishes a large one
-        await asyncio.wait_for(remove_old(use.database, use.blobs.remove_all_of), 5)
+        await asyncio.wait_for(remove_old(use), 5)
 
 
 @routes.get("/{batch_id}", "read")

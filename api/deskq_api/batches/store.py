@@ -11,7 +11,7 @@ from deskq_api.jobs.store import Idempotency
 from deskq_api.metrics.store import read_totals
 from deskq_api.recipes.store import read_report
 from deskq_api.redis.database import Database, Store, key
-from deskq_api.redis.health import memory_of
+from deskq_api.redis.health import room_for_new_work
 from deskq_api.redis.records import Fields, moment, new_id, page_of
 from deskq_schemas import limits
 from deskq_schemas.base import Page
@@ -63,9 +63,8 @@ class Batches(Store):
 
     async def _require_room(self, packed: Packed) -> None:
         """Once it is accepted it must be unpacked, whatever that takes."""
-        memory = await memory_of(self._database)
-        if packed.bytes_in_redis > memory.room:
-            needed, room = packed.bytes_in_redis / limits.MIB, max(memory.room, 0) / limits.MIB
+        if packed.bytes_in_redis > (room := await room_for_new_work(self._database)):
+            needed, room = packed.bytes_in_redis / limits.MIB, max(room, 0) / limits.MIB
             raise QueueFull(
                 f"The batch needs about {needed:,.1f} MiB of Redis's memory, which has room for "
                 f"{room:,.1f}. Submit it in parts, or raise maxmemory."

@@ -1,7 +1,6 @@
 from deskq_api.auth.access import Routes
-from deskq_api.errors import Unavailable
 from deskq_api.http.parameters import Use
-from deskq_api.redis.health import memory_of
+from deskq_api.redis.health import require_room
 
 routes = Routes(tag="health")
 
@@ -15,7 +14,6 @@ async def alive() -> dict[str, str]:
 @routes.get("/readyz", "anyone")
 async def ready(use: Use) -> dict[str, str]:
     """Redis answers and has room, and the blob store can be written. A 503 says which does not."""
-    if trouble := (await memory_of(use.database)).trouble:
-        raise Unavailable(trouble)
+    await require_room(use.database)
     await use.blobs.probe()
     return {"status": "ok"}

@@ -4,8 +4,8 @@ import time
 from collections.abc import Sequence
 
 from deskq_api.batches.store import Batches
-from deskq_api.redis.database import Database
-from deskq_api.redis.health import memory_of
+from deskq_api.redis.database import FULL, Database
+from deskq_api.redis.health import is_full
 from deskq_api.workers.store import Workers
 from deskq_schemas.job import Job
 from deskq_schemas.worker import Worker
@@ -28,7 +28,7 @@ class Hints:
             return job
         if time.monotonic() - self._read_at >= _FRESH_SECONDS:
             self._fleet, self._read_at = await self._workers.all(), time.monotonic()
-            self._pauses, self._trouble = {}, (await memory_of(self._database)).trouble
+            self._pauses, self._trouble = {}, FULL if await is_full(self._database) else None
         hint = await self._pause_of(job.batch) if job.batch else None
         return job.model_copy(update={"hint": hint or _hint(job, self._fleet) or self._trouble})
 

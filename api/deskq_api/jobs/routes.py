@@ -88,7 +88,7 @@ def _fits(job: Job, *filters: str | None) -> bool:
 async def delete_job(job_id: str, use: Use, caller: Caller) -> None:
     """With its screenshots and files. It must have ended. Its key stays as it is."""
     await use.jobs.delete(job_id, caller.key.name)
-    await remove_old(use.database, use.blobs.remove_all_of)
+    await remove_old(use)
 
 
 @routes.get("/{job_id}", "read")

@@ -60,12 +60,11 @@ class Jobs(Store):
         found = await (self._search(search, where) if search else self._run("list_jobs", **where))
         return page_of(found, limit, read_job, "sequence" if batch is None else "position")
 
-    async def of_batch(self, batch_id: str) -> AsyncIterator[Job]:
+    async def pages_of(self, batch_id: str) -> AsyncIterator[list[Job]]:
         cursor = None
         while cursor != "":
             page = await self.page(200, cursor, batch=batch_id)
-            for job in page.items:
-                yield job
+            yield page.items
             cursor = page.next_cursor or ""
 
     async def _search(self, search: Search, where: dict[str, Any]) -> list[Fields]:

@@ -2,7 +2,6 @@
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass
 
 from deskq_api.errors import Unavailable
 from deskq_api.redis.database import FULL, Database
@@ -11,23 +10,24 @@ _FOR_NEW_WORK = 0.9  # the rest is for the steps of the work that has been accep
 _FULL_FROM = 0.98  # what is in use wavers by the clients' buffers
 
 
-@dataclass(frozen=True)
-class Memory:
-    used: int
-    most: float
-
-    @property
-    def room(self) -> float:
-        return self.most * _FOR_NEW_WORK - self.used
-
-    @property
-    def trouble(self) -> str | None:
-        return FULL if self.used >= self.most * _FULL_FROM else None
-
-
-async def memory_of(database: Database) -> Memory:
+async def _memory(database: Database) -> tuple[int, float]:
     facts = await database.redis.info("memory")
-    return Memory(facts["used_memory"], facts.get("maxmemory") or math.inf)
+    return facts["used_memory"], facts.get("maxmemory") or math.inf
+
+
+async def room_for_new_work(database: Database) -> float:
+    used, most = await _memory(database)
+    return most * _FOR_NEW_WORK - used
+
+
+async def is_full(database: Database) -> bool:
+    used, most = await _memory(database)
+    return used >= most * _FULL_FROM
+
+
+async def require_room(database: Database) -> None:
+    if await is_full(database):
+        raise Unavailable(FULL)
 
 
 async def durability_settings(database: Database) -> dict[str, str | None]:

@@ -23,7 +23,6 @@ routes = Routes("/v1", tag="sheets")
 
 _WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _MOST_SECONDS = 180
-_PAGE_ITEMS = 200
 _turns = asyncio.Semaphore(2)
 
 
@@ -58,13 +57,10 @@ async def download_results(
     batch_id: str, use: Use, caller: Caller, folder: Folder, timezone: TimeZone = "UTC"
 ) -> FileResponse:
     """The workbook that `deskq results` writes."""
-    batch, spool, cursor = await use.batches.get(batch_id), Spool(folder / JOBS), None
+    batch, spool = await use.batches.get(batch_id), Spool(folder / JOBS)
     async with _turns:
-        while True:
-            page = await use.jobs.page(_PAGE_ITEMS, cursor, batch=batch.id)
-            await asyncio.to_thread(spool.extend, [await caller.veiled(job) for job in page.items])
-            if not (cursor := page.next_cursor):
-                break
+        async for jobs in use.jobs.pages_of(batch.id):
+            await asyncio.to_thread(spool.extend, [await caller.veiled(job) for job in jobs])
         await _run(folder, "write", timezone)
     name = f"{batch.id}.xlsx"
     return FileResponse(folder / RESULT, headers=INERT, media_type=_WORKBOOK, filename=name)

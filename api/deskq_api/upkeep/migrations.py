@@ -40,7 +40,9 @@ async def _give_batches_their_places(use: Services, cursor: str | None) -> str |
     page = await use.batches.page(1, cursor)
     for batch in page.items:
         if not await use.batches.places(batch.id):
-            places = {Place.of(dict(job)) async for job in use.jobs.of_batch(batch.id)}
+            places = {
+                Place.of(dict(job)) async for jobs in use.jobs.pages_of(batch.id) for job in jobs
+            }
             await use.database.run("note_places", id=batch.id, places=json.dumps(list(places)))
     return page.next_cursor
 

@@ -6,15 +6,12 @@ from collections.abc import Awaitable, Callable
 from typing import NoReturn
 
 from deskq_api.batches.store import advance
-from deskq_api.errors import NewerFormat, Unavailable
-from deskq_api.recipes.store import Recipes
+from deskq_api.errors import NewerFormat
 from deskq_api.redis.database import Database, key
-from deskq_api.redis.health import memory_of
+from deskq_api.services import Services
 from deskq_schemas.errors import DeskqError
 
 log = logging.getLogger(__name__)
-
-RemoveBlobs = Callable[[str], Awaitable[None]]
 
 
 async def sweep(database: Database) -> None:
@@ -25,35 +22,16 @@ async def sweep(database: Database) -> None:
 
 async def finish_batch_work(database: Database) -> None:
     """Take over from an API process that died in the middle of a batch's bulk work."""
-    busy = await database.redis.smembers(key("busy_batches"))
-    for batch_id in busy:
+    for batch_id in await database.redis.smembers(key("busy_batches")):
         await advance(database, batch_id)
 
 
-async def remove_old(database: Database, remove_blobs: RemoveBlobs) -> None:
+async def remove_old(use: Services) -> None:
     """Remove what has been kept long enough. Blobs go first, so that a crash orphans none."""
-    while old := list(await database.run("list_old")):
+    while old := list(await use.database.run("list_old")):
         for owner in old:
-            await remove_blobs(owner)
-        await database.run("remove", ids=old)
-
-
-async def _require_room(database: Database) -> None:
-    """Which has the reason logged, once."""
-    if trouble := (await memory_of(database)).trouble:
-        raise Unavailable(trouble)
-
-
-async def keep_up(database: Database, remove_blobs: RemoveBlobs) -> None:
-    """Ends only with `NewerFormat`."""
-    # Apart, so that a slow bucket cannot delay the reaping of leases.
-    await asyncio.gather(
-        every(min(1, database.settings.lease_seconds / 10), lambda: sweep(database)),
-        every(1, lambda: finish_batch_work(database)),
-        every(1, lambda: remove_old(database, remove_blobs)),
-        every(1, lambda: _require_room(database)),
-        every(60, Recipes(database).remove_unused),
-    )
+            await use.blobs.remove_all_of(owner)
+        await use.database.run("remove", ids=old)
 
 
 async def every(seconds: float, chore: Callable[[], Awaitable[None]]) -> NoReturn:
