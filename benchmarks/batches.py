@@ -2,18 +2,14 @@
 
 import asyncio
 import resource
-import secrets
 import threading
 import time
 from contextlib import contextmanager
 from statistics import median
 
 from benchmarks.common import finish, new_fleet, report
-from deskq_api.redis.database import Database
-from deskq_api.settings import ApiSettings
-from deskq_api.workers.store import Membership
-from deskq_schemas.worker import WorkerProfile
 from tests.support.fleet import API_KEY
+from tests.support.store import Store
 
 TEMPLATE = "Open the customer form, enter {{name}} of {{town}} with account {{account}}, and save."
 
@@ -39,14 +35,11 @@ def milliseconds(call, times):
 @contextmanager
 def operations(fleet, batch):
     job = next(fleet.client.jobs(batch=batch))
-    with asyncio.Runner() as runner:
-        database, name = Database(ApiSettings(redis_url=fleet.redis.url)), fleet.unique("claimer")
-        member = Membership(database, name, ["default"])
-        facts = {"host": "", "pools": [], "model": "", "dialect": "", "virtual": True}
-        runner.run(member.heartbeat(WorkerProfile(name=name, **facts)))
+    with Store(fleet.redis) as store:
+        member = store.member(fleet.unique("claimer"))
 
         def claim():
-            assert runner.run(member.claim(secrets.token_hex(8), "pool.default"))
+            assert store.claim(member)
 
         yield {
             "get": lambda: fleet.http.get(f"/v1/jobs/{job.id}").raise_for_status(),
@@ -56,7 +49,6 @@ def operations(fleet, batch):
             "metrics": lambda: fleet.http.get("/metrics").raise_for_status(),
             "claim": claim,
         }
-        runner.run(database.close())
 
 
 def compare(on_few, on_many):

@@ -71,9 +71,14 @@ def main():
     with new_fleet(DESKQ_LEASE_SECONDS=LEASE) as fleet:
         chaos = ChaosWithAnOffice(fleet, options.seed)
         chaos.enter_rows()
-        restarted = chaos.run(["restart_redis"] * 5, jobs=100)
+        restarted = chaos.run(["restart_redis", "kill_api"] * 5, jobs=100)
         failed = sum(job.status != "completed" for job in restarted)
-        report("failed by 5 restarts of Redis", f"{failed} of {len(restarted)}", "none", not failed)
+        report(
+            "failed by 5 restarts each of Redis and the API",
+            f"{failed} of {len(restarted)}",
+            "none",
+            not failed,
+        )
 
         faults = list(itertools.islice(itertools.cycle(ALL_FAULTS), options.faults))
         chaos.random.shuffle(faults)

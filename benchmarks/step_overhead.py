@@ -3,17 +3,19 @@
 import io
 import subprocess
 from collections import Counter
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
 from PIL import Image
 
-from benchmarks.common import finish, new_fleet, report
+from benchmarks.common import finish, new_fleet, report, scratch
 from benchmarks.loops import through_deskq, through_plain_loop
 from tests.support.display import SYSTEM_PYTHON
 from tests.support.model.script import call, click, done
 from tests.support.processes import until
+from tests.support.release import LAST, release_at
 
 STEPS = 40
 SCRIPT = [*[click()] * STEPS, done()]
@@ -40,19 +42,37 @@ def share_read(image, text):
     return (words & Counter(read.decode().split())).total() / words.total()
 
 
+def on_a_window(display, run):
+    (page := display.folder / "page").unlink(missing_ok=True)
+    window = display.start(SYSTEM_PYTHON, Path(__file__).with_name("text_window.py"), page)
+    until(page.exists)
+    requests = run()
+    window.stop()
+    return requests
+
+
+def report_against_the_last_release(fleet, display, worker):
+    """Its workers wrote to Redis themselves. In turns, since the machine's speed drifts."""
+    with scratch() as code, new_fleet(release=release_at(LAST, code)) as old:
+        other = old.display(size="1920x1080")
+        sides = (fleet, display, worker), (old, other, old.worker("--unattended", display=other))
+        rounds = [
+            [
+                overhead_ms(on_a_window(d, partial(through_deskq, f, w, *SCRIPT)))
+                for f, d, w in sides
+            ]
+            for _ in range(5)
+        ]
+    now, then = map(median, zip(*rounds, strict=True))
+    figure = f"{now:.0f} ms against {then:.0f} ms, or {now / then:.2f}"
+    report("through the API / straight to Redis", figure, "1.1", now / then <= 1.1)
+
+
 def main():
     with new_fleet() as fleet:
         display = fleet.display(size="1920x1080")
         worker, page = fleet.worker("--unattended", display=display), display.folder / "page"
-
-        def on_a_new_window(run):
-            page.unlink(missing_ok=True)
-            window = display.start(SYSTEM_PYTHON, Path(__file__).with_name("text_window.py"), page)
-            until(page.exists)
-            requests = run()
-            window.stop()
-            return requests
-
+        on_a_new_window = partial(on_a_window, display)
         plain = on_a_new_window(lambda: through_plain_loop(fleet, display, *SCRIPT))
         hasty = on_a_new_window(
             lambda: through_plain_loop(fleet, display, *SCRIPT, options=["--no-wait"])
@@ -67,6 +87,7 @@ def main():
         steps = fleet.client.steps(next(fleet.client.jobs()))
         for stage in ("action_ms", "settle_ms", "capture_ms"):
             report(f"  {stage}", f"{median(getattr(step.timings, stage) for step in steps):.0f}")
+        report_against_the_last_release(fleet, display, worker)
 
         theirs, mine = (share_read(each[0].screen, page.read_text()) for each in (plain, ours))
         report("words read by OCR", f"{mine:.1%} against {theirs:.1%}", "as many", mine >= theirs)

@@ -1,21 +1,20 @@
-"""From one job's end to the next one's first useful request, beside the last release's worker."""
+"""From one job's end to the next one's first useful request, beside the first release."""
 
 import time
 from itertools import pairwise
 from statistics import median
-from types import SimpleNamespace
 
-from benchmarks.common import finish, new_fleet, report
+from benchmarks.common import finish, new_fleet, report, scratch
 from tests.support.model.script import call, done
 from tests.support.office.applications import Invoices
 from tests.support.office.clerk import WAIT, View
-from tests.support.release import build_release
+from tests.support.release import FIRST, release_at
 
 JOBS = 6
 WORK = call("wait", seconds=4)  # stands for the rest of a row
 
 
-def gaps(application, thinking, **settings):
+def gaps(application, thinking):
     """A request is useful once its screenshot shows the sign-in page."""
     fleet, useful = application.fleet, {}
 
@@ -29,20 +28,21 @@ def gaps(application, thinking, **settings):
             useful[task] = arrived
         return WORK if is_useful else WAIT
 
-    fleet.model.default, worker = model, fleet.worker(**settings)
-    batch = application.submit(list(map(application.row, range(JOBS))), pool=worker.name)
+    fleet.model.default, worker = model, fleet.worker()
+    # Not through the client, which sends what the first release did not know.
+    body = {"template": application.template, "rows": list(map(application.row, range(JOBS)))}
+    body["defaults"] = application.job_fields() | {"pool": worker.name}
+    batch = fleet.http.post("/v1/batches", json=body).json()["id"]
     jobs = list(fleet.client.results(batch))
     worker.stop()
     return median(useful[job.task] - last.finished_at.timestamp() for last, job in pairwise(jobs))
 
 
 def main():
-    with new_fleet() as fleet:
-        application = Invoices(fleet)
-        release = build_release(SimpleNamespace(getbasetemp=lambda: fleet.folder))
+    with scratch() as code, new_fleet(release=release_at(FIRST, code)) as old, new_fleet() as new:
+        applications = Invoices(old), Invoices(new)
         for thinking, name in ((2, "a model that takes 2 s"), (0, "an instant model")):
-            earlier = gaps(application, thinking, **release.settings)
-            now = gaps(application, thinking)
+            earlier, now = (gaps(each, thinking) for each in applications)
             figure = f"{now:.2f} s against {earlier:.2f} s, or {now / earlier:.2f}"
             report(name, figure, *(("0.50", now <= earlier / 2) if thinking else ()))
     finish()
