@@ -62,16 +62,14 @@ def differences(
 ) -> list[Box]:
     if old is new:
         return []
+    whole = Box(0, 0, new.shape[1], new.shape[0])
     if old.shape != new.shape:
-        return [Box(0, 0, new.shape[1], new.shape[0])]
+        return [whole]
     different = old != new
     for box in ignoring:
         different[box.slices] = False
-    if within:
-        return list(
-            clusters(different[within.slices], max(within.left, 0), max(within.top, 0), gap)
-        )
-    return list(clusters(different, gap=gap))
+    rows, columns = (within or whole).slices
+    return list(clusters(different[rows, columns], columns.start, rows.start, gap))
 
 
 def is_faint(old: Frame, new: Frame, box: Box) -> bool:

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from deskq_worker.desktop.seeing.changes import Box, Frame, differences
+from deskq_worker.desktop.seeing.changes import Box, Frame, Mask, clusters
 
 _SMALLEST = 160, 70
 _WIDEST_SHARE = 0.7  # an address bar's suggestions are wider
@@ -22,10 +21,10 @@ def has_opened_dialog(old: Frame, new: Frame, animations: Sequence[Box]) -> bool
         changed[box.slices] = False
     if np.count_nonzero(changed) > changed.size / 2:
         return True
-    return any(_is_panel(box, changed) for box in differences(old, new, animations))
+    return any(_is_panel(box, changed) for box in clusters(changed))
 
 
-def _is_panel(box: Box, changed: NDArray[np.bool_]) -> bool:
+def _is_panel(box: Box, changed: Mask) -> bool:
     area, screen_width = changed[box.slices], changed.shape[1]
     height, width = area.shape
     if not (_SMALLEST[0] <= width <= _WIDEST_SHARE * screen_width and height >= _SMALLEST[1]):

@@ -21,16 +21,15 @@ def locate(point: Point, left: int, top: int, width: int, height: int) -> Positi
 class Screen:
     def __init__(self, number: int) -> None:
         self._number = number
-        self._capture = mss.MSS()
-        self._choose_monitor()
+        self._open()
 
     def reopen(self) -> None:
         """mss reads the monitors only once, so a new layout needs a new instance."""
         self._capture.close()
-        self._capture = mss.MSS()
-        self._choose_monitor()
+        self._open()
 
-    def _choose_monitor(self) -> None:
+    def _open(self) -> None:
+        self._capture = mss.MSS()
         everything, *monitors = self._capture.monitors
         self._monitors = monitors or [everything]
         if self._number > len(self._monitors):
@@ -49,7 +48,7 @@ class Screen:
         (width, height), left, top = self.size, self._monitor["left"], self._monitor["top"]
         return left, top, left + width, top + height
 
-    def grab(self, *, is_unchanged: bool = False) -> Frame:
+    def grab(self, *, is_unchanged: bool) -> Frame:
         if is_unchanged and self._latest is not None:
             return self._latest
         shot = self._capture.grab(self._monitor)

@@ -108,7 +108,7 @@ class Settling:
 
     def _await_reaction(self, sent: Input, give_up_at: float) -> bool:
         watch, started = self._watch, time.monotonic()
-        was_focused = sent.clicked and sent.caret and self._is_at_click(sent, sent.caret)
+        was_focused = sent.caret and self._is_at_click(sent, sent.caret)
         patience = _ECHO_SECONDS if sent.is_one_key else _REACTION_SECONDS
         patience = _QUIET_AFTER_FOCUS if was_focused else patience
         while True:
