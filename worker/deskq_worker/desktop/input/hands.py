@@ -57,11 +57,11 @@ class Hands:
         return bool(pressed) and pressed[-1][-1] in ENTER_KEYS
 
     def perform(self, gesture: Gesture) -> None:
+        """One that has points."""
         keys = shortcut(gesture.keys, self._system.command_key)
         path = [self._screen.locate(point) for point in gesture.points]
         with self._system.holding(keys):
-            if path:
-                self._move(path[0])
+            self._move(path[0])
             match gesture:
                 case Pressing(away=away):
                     self._away = self._screen.locate(away)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 
 from deskq_schemas.takeover import PersonsInput
 from deskq_worker.desktop.protocol import Impossible, PartlyPerformed
@@ -10,19 +11,19 @@ from deskq_worker.desktop.systems.keys import shortcut
 from deskq_worker.desktop.systems.portable import System
 
 
+@dataclass
 class PersonsHands:
-    def __init__(self, system: System, screen: Screen, may_go_on: Callable[[], None]) -> None:
-        self._system = system
-        self._screen = screen
-        self.may_go_on = may_go_on
+    system: System
+    screen: Screen
+    may_go_on: Callable[[], None]
 
     def perform(self, given: PersonsInput) -> None:
         """Only a mouse button stays down afterwards. They see for themselves what had no effect."""
-        system = self._system
+        system = self.system
         with suppress(Impossible, PartlyPerformed):
             self.may_go_on()
             if given.x is not None and given.y is not None:
-                system.move(self._screen.locate((given.x, given.y)))
+                system.move(self.screen.locate((given.x, given.y)))
             with system.holding(shortcut(given.keys, system.command_key)):
                 if given.down:
                     system.gui.mouseDown(button=given.down)

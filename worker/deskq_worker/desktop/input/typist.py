@@ -3,6 +3,7 @@ key can reach something unseen."""
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from deskq_worker.desktop.protocol import Gesture, Impossible, PartlyPerformed, Repeating, Typing
 from deskq_worker.desktop.seeing.eyes import Eyes
@@ -30,26 +31,26 @@ def codes_in(text: str) -> list[re.Match[str]]:
     return [code for code in found if not _WORD.search(code[0])]
 
 
+@dataclass
 class Keys:
     """What a text and a list of shortcuts share: the pause in which a dialog may come up."""
 
-    def __init__(self, system: System, eyes: Eyes, may_go_on: Callable[[], None]) -> None:
-        self._system = system
-        self._eyes = eyes
-        self.may_go_on = may_go_on
+    system: System
+    eyes: Eyes
+    may_go_on: Callable[[], None]
 
     def press(self, gesture: Gesture, is_guarded: bool) -> None:
         times = gesture.times if isinstance(gesture, Repeating) else 1
-        pressed = shortcuts(gesture.keys, self._system.command_key) * times
-        self._system.note_windows()
+        pressed = shortcuts(gesture.keys, self.system.command_key) * times
+        self.system.note_windows()
         for number, keys in enumerate(pressed):
             try:
                 if number:
                     self.may_go_on()
                 if number and is_guarded:
                     self.make_sure_of_target(may_confirm=keys[-1] in ENTER_KEYS)
-                self._eyes.note_key()
-                with self._system.holding(keys):
+                self.eyes.note_key()
+                with self.system.holding(keys):
                     pass
             except (Impossible, PartlyPerformed) as stop:
                 if not number:
@@ -58,20 +59,20 @@ class Keys:
                     f"{stop}, after {number} of the {len(pressed)} keys"
                 ) from None
 
-    def make_sure_of_target(self, *, may_confirm: bool = False, has_echo: bool = True) -> None:
+    def make_sure_of_target(self, *, may_confirm: bool, has_echo: bool = True) -> None:
         # Forms enable their default button a moment after the last key, and drop an earlier Enter.
         if may_confirm:
-            self._eyes.settle_midway()
+            self.eyes.settle_midway()
         self.catch_up()
         # A page reads its keys after its browser has, and some apps cannot be asked at all.
         if has_echo and not may_confirm:
-            self._eyes.await_echo(_QUIET_BEFORE_COMMAND)
+            self.eyes.await_echo(_QUIET_BEFORE_COMMAND)
             self.catch_up()
-        if intruder := self._eyes.what_has_come_up():
+        if intruder := self.eyes.what_has_come_up():
             raise PartlyPerformed(intruder)
 
     def catch_up(self) -> None:
-        if not self._system.catch_up(self.may_go_on):
+        if not self.system.catch_up(self.may_go_on):
             raise PartlyPerformed(STALLED)
 
 
@@ -80,16 +81,16 @@ class Typist(Keys):
         text, codes = typing.text, codes_in(typing.text) if typing.may_be_boxes else ()
         self._text, self._typed, self._has_begun = text, 0, False
         self._codes = {place: code for code in codes for place in range(*code.span())}
-        self._may_be_boxes, self._before_key = False, self._eyes.latest
-        needs_last_key = self._eyes.keeps_snapshots and typing.needs_last_key
+        self._may_be_boxes, self._before_key = False, self.eyes.latest
+        needs_last_key = self.eyes.keeps_snapshots and typing.needs_last_key
         self._last_key = len(text.rstrip()) - 1 if needs_last_key else -1
-        self._before_last_key = self._eyes.latest
-        self._system.note_windows()
+        self._before_last_key = self.eyes.latest
+        self.system.note_windows()
         try:
-            self._system.type(text, self)
+            self.system.type(text, self)
             if self._last_key >= 0:
                 self.catch_up()
-                self._eyes.after_last_key(self._before_last_key)
+                self.eyes.after_last_key(self._before_last_key)
         except PartlyPerformed as stop:
             if not self._has_begun:
                 raise Impossible(str(stop)) from None
@@ -109,9 +110,9 @@ class Typist(Keys):
             self._let_focus_pass(position, code)
         if position and position == self._last_key:
             self.catch_up()
-            self._before_last_key = self._eyes.before_last_key()
+            self._before_last_key = self.eyes.before_last_key()
         self._typed, self._has_begun = position + 1, True
-        self._eyes.note_key()
+        self.eyes.note_key()
 
     def _let_focus_pass(self, position: int, code: re.Match[str]) -> None:
         """Go key by key for as long as each one changes more than its own place on the line."""
@@ -119,9 +120,9 @@ class Typist(Keys):
             self._may_be_boxes = True
         elif self._may_be_boxes:
             self.catch_up()
-            self._eyes.await_echo(_QUIET_IN_CODE)
-            width = self._eyes.widest_line_changed_since(self._before_key)
+            self.eyes.await_echo(_QUIET_IN_CODE)
+            width = self.eyes.widest_line_changed_since(self._before_key)
             self._may_be_boxes = width > _ONE_CHARACTER_PIXELS
         elif _LONG_NUMBER.fullmatch(code[0]):  # its boxes hold several characters each
-            self._eyes.await_echo(_QUIET_IN_LONG_NUMBER)
-        self._before_key = self._eyes.latest
+            self.eyes.await_echo(_QUIET_IN_LONG_NUMBER)
+        self._before_key = self.eyes.latest

@@ -66,6 +66,7 @@ class LocalDesktop:
         self._hands = Hands(self.system, self._screen, self._may_go_on, checkpoint)
         self.person = PersonsHands(self.system, self._screen, self._require_lease)
         self.eyes = Eyes(self._view, self.system, image_format)
+        self._keys = Keys(self.system, self.eyes, self._may_go_on)
 
     def open_reader(self) -> bool:
         """Whether this desktop has an accessibility bus."""
@@ -115,8 +116,7 @@ class LocalDesktop:
         elif gesture.points:
             self._hands.perform(gesture)
         else:
-            keys = Keys(self.system, self.eyes, self._may_go_on)
-            keys.press(gesture, is_guarded=guard is not Guard.NONE)
+            self._keys.press(gesture, is_guarded=guard is not Guard.NONE)
 
     def _release(self, gesture: Releasing) -> None:
         is_permitted = self._is_permitted()
@@ -125,7 +125,7 @@ class LocalDesktop:
             raise NotPerformed(OUT_OF_TOUCH)
 
     def pause(self, before_enter: bool) -> None:
-        Keys(self.system, self.eyes, self._may_go_on).make_sure_of_target(may_confirm=before_enter)
+        self._keys.make_sure_of_target(may_confirm=before_enter)
 
     def let_go(self) -> None:
         """After a person, who may have left a button down and the pointer in a corner."""
