@@ -8,6 +8,7 @@ from deskq_worker.desktop.protocol import Impossible
 MODIFIERS = ("ctrl", "alt", "shift", "win")
 HELD_KEYS = (*MODIFIERS, *(f"{modifier}right" for modifier in MODIFIERS))
 ENTER_KEYS = ("enter", "numenter")
+KEYS_IN_TEXT = {"\n": "enter", "\t": "tab"}
 
 # Our name, which is also pyautogui's, and X11's.
 X11_NAMES = {
@@ -102,8 +103,7 @@ _ALIASES = {
     **{name: ours for ours, names in (_SYMBOLS | _SYNONYMS).items() for name in names.split()},
     **{f"arrow{way}": way for way in ("up", "down", "left", "right")},
     " ": "space",
-    "\n": "enter",
-    "\t": "tab",
+    **KEYS_IN_TEXT,
 }
 # As in "ctrl j". But "shift left" is also the name of one key.
 _SPACED_CHORD = re.compile(

@@ -6,11 +6,11 @@ from typing import Any
 
 from deskq_worker.desktop.protocol import MouseButton
 from deskq_worker.desktop.seeing.screen import Position
+from deskq_worker.desktop.systems.keys import KEYS_IN_TEXT
 from deskq_worker.desktop.systems.portable import Pace, System
 
 _LINES_PER_NOTCH = 3
 _BUTTONS = {"left": 0, "right": 1, "middle": 2, "back": 3, "forward": 4}
-_KEYS_FOR = {"\n": "enter", "\t": "tab"}
 
 
 class MacOS(System):
@@ -29,8 +29,8 @@ class MacOS(System):
         quartz = self._quartz
         for position, character in enumerate(text):
             pace.before(position)
-            if character in _KEYS_FOR:
-                self.gui.press(_KEYS_FOR[character])
+            if character in KEYS_IN_TEXT:
+                self.gui.press(KEYS_IN_TEXT[character])
                 continue
             units = len(character.encode("utf-16-le")) // 2
             for is_down in (True, False):

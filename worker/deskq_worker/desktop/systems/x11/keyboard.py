@@ -10,7 +10,7 @@ from Xlib import XK, X
 from Xlib.ext.xtest import fake_input
 
 from deskq_worker.desktop.protocol import Impossible, PartlyPerformed
-from deskq_worker.desktop.systems.keys import HELD_KEYS, X11_NAMES
+from deskq_worker.desktop.systems.keys import HELD_KEYS, KEYS_IN_TEXT, X11_NAMES
 from deskq_worker.desktop.systems.portable import STALLED, Pace
 from deskq_worker.desktop.systems.x11.focus import Focus
 from deskq_worker.desktop.systems.x11.keymap import Keymap
@@ -26,7 +26,7 @@ _SECONDS_BEFORE_REPEAT = 0.003
 
 def _keysym(key: str) -> int:
     """Of a named key or a character."""
-    key = {"\n": "enter", "\t": "tab"}.get(key, key)
+    key = KEYS_IN_TEXT.get(key, key)
     if key in X11_NAMES:
         return int(XK.string_to_keysym(X11_NAMES[key]))
     return ord(key) if ord(key) < 0x100 else 0x1000000 + ord(key)
