@@ -7,7 +7,7 @@ from itertools import accumulate
 from deskq_schemas.replay import Miss
 from deskq_worker.agent.replay import regions
 from deskq_worker.agent.replay.alignment import Match, align
-from deskq_worker.agent.replay.guard import Guard, differences_at_target
+from deskq_worker.agent.replay.guard import AcceptedDifferences, differences_at_target
 from deskq_worker.agent.replay.moves import Move, echo_of
 from deskq_worker.agent.replay.recipe import Plan, Recipe
 from deskq_worker.agent.replay.texts import Row
@@ -39,7 +39,7 @@ class _Expectation:
 
 class Follower:
     def __init__(self, recipe: Recipe, row: Row, mode: str) -> None:
-        self._recipe, self._row, self._guard = recipe, row, Guard()
+        self._recipe, self._row, self._accepted = recipe, row, AcceptedDifferences()
         self._is_in_doubt = mode != "full" or bool(recipe.unexplained_columns)
         self._has_extras = False
         self.misses: list[Miss] = []
@@ -102,9 +102,9 @@ class Follower:
     def note_models_move(self, before: Frame, earlier_moves: int) -> None:
         """The model has seen what differed, and acted. Its answer counts too."""
         if missed := self._missed:
-            boxes = self._guard.differences(missed.frame, before, missed.free)
+            boxes = self._accepted.unexcused(missed.frame, before, missed.free)
             self._overlooked.append((earlier_moves, missed.stage, boxes))
-            self._guard.accept(missed.frame, before)
+            self._accepted.add(missed.frame, before)
         self._missed = None
 
     def overlooked(self, moves: Sequence[Move]) -> dict[int, list[Box]]:
@@ -122,7 +122,7 @@ class Follower:
         expected = self._after(cue, moves, before, now)
         has_reacted = not cue.move.changes or bool(differences(before, now.frame, expected.free))
         is_shown = has_reacted or bool(cue.move.echo)
-        return is_shown and not self._guard.differences(expected.frame, now.frame, expected.free)
+        return is_shown and not self._accepted.unexcused(expected.frame, now.frame, expected.free)
 
     def needs_quiet_after(self, cue: Cue) -> bool:
         """The model must get a finished screen, and no form is sent before it has had its say."""
@@ -231,11 +231,11 @@ class Follower:
         return self._holds(_Expectation(number, first.before.frame, free), now, number + 2)
 
     def _holds(self, expected: _Expectation, now: Snapshot, step: int) -> bool:
-        if boxes := self._guard.differences(expected.frame, now.frame, expected.free):
+        if boxes := self._accepted.unexcused(expected.frame, now.frame, expected.free):
             self._miss(step, boxes)
             self._missed = self._missed or expected
             return False
-        self._guard.accept(expected.frame, now.frame)
+        self._accepted.add(expected.frame, now.frame)
         self._missed = None
         return True
 
@@ -252,14 +252,15 @@ class Follower:
         if boxes := differences_at_target(cue.move, now.frame, free):
             self._miss(cue.stage + 1, boxes)
             return None
-        self._guard.accept(cue.move.before.frame, now.frame)  # its way may be another row's
+        self._accepted.add(cue.move.before.frame, now.frame)  # its way may be another row's
         return cue
 
     def _shows_success(self) -> bool:
         """Whether the last move is known by more than what differs from row to row."""
         stage, number = self._recipe.stages[-1], len(self._recipe.stages) - 1
         before, after = stage.first.moves[-1].before.frame, stage.first.core.after.frame
-        return bool(Guard().differences(before, after, self._recipe.varies_after(number)))
+        free = self._recipe.varies_after(number)
+        return bool(AcceptedDifferences().unexcused(before, after, free))
 
     def _miss(self, step: int, boxes: Sequence[Box]) -> None:
         region = max(boxes, key=lambda box: box.area)

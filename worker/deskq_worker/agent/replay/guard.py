@@ -18,21 +18,21 @@ _HOVER = 300, 24
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
-class Guard:
+class AcceptedDifferences:
     """A difference is in order if it lies in a free region, or if the very same one, with the
     same two colours at the same pixel, has been accepted before. So a typed value may differ
     from the recipe's when it appears, and from then on must stay as it is."""
 
     def __init__(self) -> None:
-        self._accepted: NDArray[np.uint64] = np.empty(0, np.uint64)
+        self._known: NDArray[np.uint64] = np.empty(0, np.uint64)
 
-    def accept(self, expected: Frame, seen: Frame) -> None:
+    def add(self, expected: Frame, seen: Frame) -> None:
         places = np.flatnonzero(expected != seen) if expected.shape == seen.shape else ()
         if 0 < len(places) < _MOST_ACCEPTED * seen.size:
             new = _marks(expected, seen, np.asarray(places))
-            self._accepted = np.sort(np.concatenate([self._accepted, new[~self._knows(new)]]))
+            self._known = np.sort(np.concatenate([self._known, new[~self._knows(new)]]))
 
-    def differences(self, expected: Frame, seen: Frame, free: Iterable[Box]) -> list[Box]:
+    def unexcused(self, expected: Frame, seen: Frame, free: Iterable[Box]) -> list[Box]:
         if expected.shape != seen.shape:
             return [Box(0, 0, seen.shape[1], seen.shape[0])]
         different = _without(expected != seen, free)
@@ -43,9 +43,9 @@ class Guard:
         return _apart_from_carets(different)
 
     def _knows(self, marks: NDArray[np.uint64]) -> Mask:
-        if not self._accepted.size:
+        if not self._known.size:
             return np.zeros(marks.shape, bool)
-        known: Mask = self._accepted.take(self._accepted.searchsorted(marks), mode="clip") == marks
+        known: Mask = self._known.take(self._known.searchsorted(marks), mode="clip") == marks
         return known
 
 

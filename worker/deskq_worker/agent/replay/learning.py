@@ -7,7 +7,7 @@ from deskq_schemas.template import SECRET
 from deskq_schemas.usage import Usage
 from deskq_worker.agent.replay import regions
 from deskq_worker.agent.replay.alignment import Match, align
-from deskq_worker.agent.replay.guard import Guard
+from deskq_worker.agent.replay.guard import AcceptedDifferences
 from deskq_worker.agent.replay.moves import Move
 from deskq_worker.agent.replay.recipe import NOTHING, Recipe, Stage
 from deskq_worker.agent.replay.stills import Still
@@ -119,8 +119,8 @@ def _widen(recipe: Recipe, matches: Sequence[Match], lesson: Lesson) -> None:
 
 def _compared(recipe: Recipe, matches: Sequence[Match]) -> dict[int, list[Box]]:
     """Where a row that the model did differs, apart from its values and its route."""
-    guard, first = Guard(), matches[0].way.moves[0].before
-    found = {-1: guard.differences(recipe.start.frame, first.frame, recipe.varies)}
+    accepted, first = AcceptedDifferences(), matches[0].way.moves[0].before
+    found = {-1: accepted.unexcused(recipe.start.frame, first.frame, recipe.varies)}
     free = found[-1]
     for match in matches:
         if (number := match.stage) is None or recipe.stages[number].opens_list:
@@ -134,7 +134,7 @@ def _compared(recipe: Recipe, matches: Sequence[Match]) -> dict[int, list[Box]]:
             *recipe.varies_after(number),
             *free,
         ]
-        found[number] = guard.differences(known.after.frame, match.way.core.after.frame, excused)
+        found[number] = accepted.unexcused(known.after.frame, match.way.core.after.frame, excused)
         free = [*free, *found[number]]
     return found
 
