@@ -1,9 +1,10 @@
 """The Messages API with Anthropic's computer toolset."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 
 from deskq_schemas import computer
-from deskq_worker.agent.model import Call, CallResult, Exchange, Image, Prompt
+from deskq_worker.agent.model import Call, CallResult, Exchange, Image, ToolSpec
+from deskq_worker.agent.tools.computer_tool import functions_among
 from deskq_worker.models.anthropic_actions import TOOLSET
 from deskq_worker.models.members import as_member, as_written
 from deskq_worker.models.messages import Block, Messages, blocks_of
@@ -14,17 +15,16 @@ _OF_THE_TOOLSET = {"toolset_name": "computer"}
 
 
 class AnthropicComputer(Messages):
-    def tools(self, prompt: Prompt) -> list[Block]:
+    def tools(self, specs: Sequence[ToolSpec]) -> list[Block]:
         toolsets = [
             {
                 "type": _TYPE,
                 "configs": {name: {"enabled": False} for name in TOOLSET.withheld(spec)},
             }
-            for spec in prompt.tools
+            for spec in specs
             if spec.name == computer.TOOL
         ]
-        functions = [tool for tool in prompt.tools if tool.name != computer.TOOL]
-        return [*toolsets, *super().tools(replace(prompt, tools=functions))]
+        return [*toolsets, *super().tools(functions_among(specs))]
 
     def call(self, block: Block) -> Call:
         """A plugin may have a member's name, so only the toolset's name tells them apart."""

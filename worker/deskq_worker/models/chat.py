@@ -9,6 +9,7 @@ from typing import Any
 from deskq_schemas.usage import Usage
 from deskq_worker.agent.model import Call, Exchange, Fault, Part, Prompt, Reply
 from deskq_worker.agent.tools.toolbox import as_chat_tool
+from deskq_worker.models.faults import refused
 from deskq_worker.models.http_model import HttpModel
 from deskq_worker.models.presets import Quirk
 
@@ -75,7 +76,7 @@ class Chat(HttpModel):
             raise ValueError(finish)
         message = choice["message"]
         if refusal := message.get("refusal") or (finish == "content_filter" and finish):
-            raise Fault("rejected", f"The provider refused to answer: {refusal}")
+            raise refused(refusal)
         content = message.get("content") or ""
         if isinstance(content, list):
             content = "".join(part.get("text", "") for part in content)

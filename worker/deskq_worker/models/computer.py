@@ -1,12 +1,11 @@
 """The Responses computer tool. Its output is a screenshot and nothing else."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 
 from deskq_schemas import computer
-from deskq_worker.agent.model import Call, CallResult, Exchange, Image, Prompt
-from deskq_worker.agent.tools.computer_tool import ComputerTool
+from deskq_worker.agent.model import Call, CallResult, Exchange, Image, ToolSpec
+from deskq_worker.agent.tools.computer_tool import ComputerTool, functions_among
 from deskq_worker.models.responses import Item, Responses
 from deskq_worker.models.views import without_screen
 
@@ -14,11 +13,8 @@ TOOL = ComputerTool(computer.STANDS_IN_FOR, computer.ACTIONS.validate_json, in_p
 
 
 class Computer(Responses):
-    def tools(self, prompt: Prompt) -> list[Item]:
-        if not prompt.tools:
-            return []
-        functions = [tool for tool in prompt.tools if tool.name != computer.TOOL]
-        return [{"type": "computer"}, *super().tools(replace(prompt, tools=functions))]
+    def tools(self, specs: Sequence[ToolSpec]) -> list[Item]:
+        return [{"type": "computer"}, *super().tools(functions_among(specs))]
 
     def can_continue(self, turn: Exchange) -> bool:
         return super().can_continue(turn) and not _must_be_text(turn)

@@ -66,6 +66,10 @@ def classify(status: int, body: object, headers: Mapping[str, str] | None = None
     return Fault(kind, message, _retry_after(headers or {}))
 
 
+def refused(reason: str) -> Fault:
+    return Fault("rejected", f"The provider refused to answer: {reason}")
+
+
 def _message(body: object) -> str:
     match body:
         case [first, *_]:

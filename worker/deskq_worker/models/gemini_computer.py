@@ -10,7 +10,9 @@ from urllib.parse import quote, urlsplit
 from deskq_schemas import computer
 from deskq_schemas.usage import Usage
 from deskq_worker.agent.model import Call, CallResult, Exchange, Fault, Image, Part, Prompt, Reply
+from deskq_worker.agent.tools.computer_tool import functions_among
 from deskq_worker.models.endpoint import Endpoint, client_options
+from deskq_worker.models.faults import refused
 from deskq_worker.models.gemini_actions import FUNCTIONS
 from deskq_worker.models.http_model import HttpModel
 from deskq_worker.models.members import as_member, as_written
@@ -50,7 +52,7 @@ class GeminiComputer(HttpModel):
     async def ask(self, prompt: Prompt) -> Reply:
         """A call that does not name one of our functions is meant for the computer tool."""
         reply = await super().ask(prompt)
-        ours = {tool.name for tool in prompt.tools} - {computer.TOOL}
+        ours = {tool.name for tool in functions_among(prompt.tools)}
         calls = [call if call.tool in ours else as_member(call) for call in reply.calls]
         return replace(reply, calls=tuple(calls))
 
@@ -70,13 +72,13 @@ class GeminiComputer(HttpModel):
 
     def read(self, reply: Any) -> Reply:
         if reason := (reply.get("promptFeedback") or {}).get("blockReason"):
-            raise Fault("rejected", f"The provider refused to answer: {reason}")
+            raise refused(reason)
         candidate, usage = reply["candidates"][0], reply.get("usageMetadata") or {}
         reason = candidate.get("finishReason") or "STOP"
         if reason in _BAD_CALL:
             raise Fault("invalid_tool_call", f"The provider could not read the call: {reason}.")
         if reason not in ("STOP", "MAX_TOKENS"):
-            raise Fault("rejected", f"The provider refused to answer: {reason}")
+            raise refused(reason)
         parts = (candidate.get("content") or {}).get("parts") or ()
         said = [part for part in parts if "text" in part and not part.get("thought")]
         called = [part for part in parts if "functionCall" in part]
@@ -94,7 +96,7 @@ class GeminiComputer(HttpModel):
 
 
 def _tools(prompt: Prompt) -> Iterator[Json]:
-    functions = [tool for tool in prompt.tools if tool.name != computer.TOOL]
+    functions = functions_among(prompt.tools)
     for spec in (tool for tool in prompt.tools if tool.name == computer.TOOL):
         taken = [tool.name for tool in functions if tool.name in FUNCTIONS]
         excluded = sorted({*FUNCTIONS.withheld(spec), *taken})

@@ -1,12 +1,21 @@
 """The Messages API, through the anthropic SDK."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.usage import Usage
-from deskq_worker.agent.model import Call, CallResult, Exchange, Fault, Part, Prompt, Reply
+from deskq_worker.agent.model import (
+    Call,
+    CallResult,
+    Exchange,
+    Fault,
+    Part,
+    Prompt,
+    Reply,
+    ToolSpec,
+)
 from deskq_worker.models.endpoint import Endpoint, client_options
 from deskq_worker.models.http_model import HttpModel
 
@@ -46,15 +55,15 @@ class Messages(HttpModel):
             "cache_control": _MARK,  # it moves to the request's end, without editing a message
         }
         if prompt.tools:
-            request["tools"] = self.tools(prompt)
+            request["tools"] = self.tools(prompt.tools)
             choice = {"type": "auto", "disable_parallel_tool_use": prompt.most_calls == 1}
             request["tool_choice"] = choice if prompt.may_call else {"type": "none"}
         return request
 
-    def tools(self, prompt: Prompt) -> list[Block]:
+    def tools(self, specs: Sequence[ToolSpec]) -> list[Block]:
         return [
             {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
-            for tool in prompt.tools
+            for tool in specs
         ]
 
     def _said(self, turn: Exchange) -> Iterator[Block]:

@@ -1,11 +1,12 @@
 """The Responses API with function tools. A screenshot travels inside its call's output."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from deskq_schemas.usage import Usage
-from deskq_worker.agent.model import Call, Exchange, Fault, Image, Part, Prompt, Reply
+from deskq_worker.agent.model import Call, Exchange, Fault, Image, Part, Prompt, Reply, ToolSpec
+from deskq_worker.models.faults import refused
 from deskq_worker.models.http_model import HttpModel
 from deskq_worker.settings import WorkerSettings
 
@@ -86,14 +87,14 @@ class Responses(HttpModel):
             request["include"] = ["reasoning.encrypted_content"]
         if self.settings.truncation:
             request["truncation"] = self.settings.truncation
-        if tools := self.tools(prompt):
-            request["tools"] = tools
+        if prompt.tools:
+            request["tools"] = self.tools(prompt.tools)
             request["tool_choice"] = "auto" if prompt.may_call else "none"
             request["parallel_tool_calls"] = prompt.most_calls > 1
         return request
 
-    def tools(self, prompt: Prompt) -> list[Item]:
-        return [{"type": "function", **vars(tool)} for tool in prompt.tools]
+    def tools(self, specs: Sequence[ToolSpec]) -> list[Item]:
+        return [{"type": "function", **vars(spec)} for spec in specs]
 
     def items(self, turn: Exchange) -> Iterator[Item]:
         if "items" in turn.reply.echo:
@@ -138,7 +139,7 @@ class Responses(HttpModel):
         cache = usage.get("input_tokens_details") or {}
         said = [part for item in output if item["type"] == "message" for part in item["content"]]
         if refusal := next((part["refusal"] for part in said if part.get("refusal")), None):
-            raise Fault("rejected", f"The provider refused to answer: {refusal}")
+            raise refused(refusal)
         calls = [self.call(item) for item in output if item["type"].endswith("_call")]
         return Reply(
             text="".join(part.get("text", "") for part in said).strip(),

@@ -20,3 +20,8 @@ class ComputerTool:
         replaced = [spec.name for spec in specs if spec.name in self.stands_in_for]
         functions = [spec for spec in specs if spec.name not in replaced]
         return [ToolSpec(computer.TOOL, "", {"replaces": replaced}), *functions]
+
+
+def functions_among(specs: Sequence[ToolSpec]) -> list[ToolSpec]:
+    """All but the computer tool, which each provider describes in its own way."""
+    return [spec for spec in specs if spec.name != computer.TOOL]
