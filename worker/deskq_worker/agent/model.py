@@ -90,9 +90,12 @@ class Prompt:
     most_calls: int = 1
 
     @property
+    def parts(self) -> list[Part]:
+        return [*self.opening, *(part for turn in self.turns for part in turn.view)]
+
+    @property
     def images(self) -> list[Image]:
-        parts = [*self.opening, *(part for turn in self.turns for part in turn.view)]
-        return [part for part in parts if isinstance(part, Image)]
+        return [part for part in self.parts if isinstance(part, Image)]
 
 
 @dataclass(frozen=True)

@@ -93,7 +93,7 @@ class Executor:
             result = self.progress.note(action, turn, result)
             return (result := results.with_message(result, decision))
         finally:
-            self.log.amend(_with_result(_with_timings(step, timings), result), acts=result.acted)
+            self._amend(step, result, timings)
 
     async def _obstacle(
         self, action: Action, turn: Turn, guard: Guard, *, is_asked_about: bool
@@ -123,7 +123,7 @@ class Executor:
             await self.read_back.note_takeover()
             return (result := results.handed_back(decision))
         finally:
-            self.log.amend(_with_result(_with_timings(step, timings), result), acts=True)
+            self._amend(step, result, timings)
 
     async def _perform(self, action: Action, turn: Turn, guard: Guard, aim: Aim) -> Result:
         if gesture_for(action, turn.space):
@@ -168,6 +168,10 @@ class Executor:
             await self.operator.note_left_out(step.number, action, turn.space)
         return result
 
+    def _amend(self, step: Step, result: Result, timings: dict[str, float]) -> None:
+        step = step.model_copy(update={"timings": step.timings.model_copy(update=timings)})
+        self.log.amend(_with_result(step, result), acts=result.acted)
+
     def _new_step(self, action: Action, turn: Turn, target: Target | None = None) -> Step:
         effort, arguments = self.meter.take(), action.model_dump(mode="json", exclude_none=True)
         return Step(
@@ -201,10 +205,6 @@ def _timed(timings: dict[str, float], name: str) -> Iterator[None]:
         yield
     finally:
         timings[name] = round((time.monotonic() - started) * 1000, 1)
-
-
-def _with_timings(step: Step, timings: dict[str, float]) -> Step:
-    return step.model_copy(update={"timings": step.timings.model_copy(update=timings)})
 
 
 def _with_result(step: Step, result: Result) -> Step:

@@ -1,12 +1,11 @@
 """`fill_field`: makes a field hold a value, in the way that its kind needs."""
 
 import sys
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from deskq_worker.agent.acting.choosing import Chooser
 from deskq_worker.agent.acting.inputs import Inputs
-from deskq_worker.agent.acting.writing import Writer
+from deskq_worker.agent.acting.writing import Writer, is_sheet
 from deskq_worker.agent.checking.entry import Text, WatchedEntry
 from deskq_worker.agent.checking.moments import Moment, iso_moment_in, spelt_as
 from deskq_worker.agent.checking.numbers import amount_in, decimal_mark
@@ -63,7 +62,7 @@ class Filler:
         self, step: int, text: Text, point: Point, target: Element | None, guard: Guard
     ) -> WatchedEntry:
         page = await self._enter(point, target, guard)
-        if page and page.focus and page.focus.role == "sheet":
+        if is_sheet(page):
             return await self._write_cell(step, text)
         field = focus_of(page)
         first = _in_its_spelling(text.real, field) if field else text.real
@@ -72,7 +71,7 @@ class Filler:
             if entry.field.value.casefold().startswith(text.real.casefold()):
                 await self.inputs.tap("delete")  # what it has completed is selected
                 return await self.writer.read(step, text, entry.field)
-            for spelling in _respellings(text.real, entry.field):
+            if spelling := _respelt(text.real, entry.field):
                 page = await self.read_back.focus.page()
                 entry = await self._type_over(step, text, page, spelling)
         return entry
@@ -165,13 +164,14 @@ def _in_its_spelling(text: str, field: Element) -> str:
     return (day and spelt_as(day, f"{field.hint} {field.label}")) or text
 
 
-def _respellings(text: str, field: Element) -> Iterator[str]:
+def _respelt(text: str, field: Element) -> str | None:
     """Of an amount: with the locale's decimal mark, and as many places as the field has shown."""
     amount, shown = amount_in(text), amount_in(field.value)
-    if amount and not amount.unit:
-        places = max(amount.places, shown.places if shown else 0)
-        spelling = f"{amount.value:.{places}f}".replace(".", decimal_mark())
-        yield from [spelling] if spelling != text else ()
+    if amount is None or amount.unit:
+        return None
+    places = max(amount.places, shown.places if shown else 0)
+    spelling = f"{amount.value:.{places}f}".replace(".", decimal_mark())
+    return spelling if spelling != text else None
 
 
 def _for_part(moment: Moment, part: Element, field: Element) -> str:

@@ -17,12 +17,12 @@ def gesture_for(action: actions.Action, space: Space) -> Gesture | None:
     """None for an action that sends no input."""
     points = space.points(action)
     match action:
-        case computer.ClickHolding(button=button, modifiers=holding, count=count):
-            return Clicking(points, tuple(holding), button, count)
+        case computer.ClickHolding() | actions.ClickWith():
+            return Clicking(points, tuple(action.modifiers), action.button, action.count)
         case computer.ScrollHolding(direction=direction, amount=amount, modifiers=held):
             right, down = _DIRECTIONS[direction]
             return Scrolling(points, tuple(held or ()), right * amount, down * amount)
-        case computer.DragHolding(modifiers=held):
+        case computer.DragHolding(modifiers=held) | computer.Drag(keys=held):
             return Dragging(points, tuple(held or ()))
         case computer.RepeatKeys(keys=keys, repeat=repeat):
             return Repeating(keys=tuple(keys), times=repeat)
@@ -30,8 +30,6 @@ def gesture_for(action: actions.Action, space: Space) -> Gesture | None:
             return Clicking(points, button=button)
         case actions.DoubleClick():
             return Clicking(points, count=2)
-        case actions.ClickWith(button=button, modifiers=modifiers, count=count):
-            return Clicking(points, tuple(modifiers), button, count)
         case actions.MoveMouse():
             return Gesture(points)
         case actions.TypeText(text=text):
@@ -53,6 +51,4 @@ def gesture_for(action: actions.Action, space: Space) -> Gesture | None:
             return Gesture(points, tuple(held or ()))
         case computer.Scroll(scroll_x=x, scroll_y=y, keys=held):
             return Scrolling(points, tuple(held or ()), computer.notches(x), computer.notches(y))
-        case computer.Drag(keys=held):
-            return Dragging(points, tuple(held or ()))
     return None

@@ -45,7 +45,12 @@ def _is_editor(page: Page | None) -> bool:
     return bool(focus and is_document(focus) and "prose" not in focus.states)
 
 
-def _is_sheet(page: Page | None) -> bool:
+def _focused_field(page: Page | None) -> Element | None:
+    focus = focus_of(page)
+    return focus if focus and focus.is_field else None
+
+
+def is_sheet(page: Page | None) -> bool:
     """There the first key opens a cell, which misses none of the rest."""
     return bool(page and page.focus and page.focus.role == "sheet")
 
@@ -119,8 +124,7 @@ class Writer:
         return result
 
     async def _piece(self, step: int, piece: str, page: Page | None, guard: Guard) -> None:
-        is_in_field = page and page.focus and page.focus.is_field
-        if piece in _KEYS or (piece == " " and not is_in_field):
+        if piece in _KEYS or (piece == " " and not _focused_field(page)):
             keys, has_seen = [_KEYS.get(piece, "space")], guard not in (Guard.NONE, Guard.ECHO)
             await self.inputs.key(Typing(text=piece), [keys], page, guard, has_seen)
         else:
@@ -132,8 +136,8 @@ class Writer:
     ) -> WatchedEntry:
         """Put a value where the focus is, and read it back. `filling` is a spelling of it."""
         keys = filling or text.real
-        before = page.focus if page and page.focus and page.focus.is_field else None
-        if page and not (before or _is_sheet(page)) and len(keys) > 1 and keys[0] not in _KEYS:
+        before = _focused_field(page)
+        if page and not (before or is_sheet(page)) and len(keys) > 1 and keys[0] not in _KEYS:
             # The first key may bring a field up, which would miss those that come straight after.
             await self.inputs.perform(Typing(text=keys[0]), guard)
             keys, guard = keys[1:], Guard.NONE
@@ -153,8 +157,7 @@ class Writer:
         return await self.read(step, text, before) if page else WatchedEntry(step, text)
 
     async def _has_field(self) -> bool:
-        page = await self.read_back.focus.page()
-        return bool(page and page.focus and page.focus.is_field)
+        return bool(_focused_field(await self.read_back.focus.page()))
 
     async def read(
         self, step: int, text: Text, before: Element | None, is_sure: bool = False
@@ -173,7 +176,7 @@ class Writer:
                 entry = None  # it went before the reading had caught up with the keys
             return bool(entry and (entry.state != "differs" or entry.is_searching))
 
-        has_field = before or _is_sheet(self.read_back.focus.last_page)
+        has_field = before or is_sheet(self.read_back.focus.last_page)
         await polled(is_right, _ECHO_SECONDS if has_field else _FOCUS_SECONDS)
         if entry and entry.field and text.is_secret and not is_document(entry.field):
             self.secrets.note_echo(entry.field.value)

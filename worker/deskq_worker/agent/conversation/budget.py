@@ -18,12 +18,11 @@ _MOST_SCREENSHOTS = 12  # beyond this, reading them from the cache costs more th
 
 
 def estimate_tokens(prompt: Prompt) -> int:
-    texts = [prompt.system, *(part for part in prompt.opening if isinstance(part, str))]
+    texts = [prompt.system, *(part for part in prompt.parts if isinstance(part, str))]
     texts += [tool.description + json.dumps(tool.parameters) for tool in prompt.tools]
     for turn in prompt.turns:
         texts += [turn.reply.text, *(result.text for result in turn.results)]
         texts += [call.tool + call.arguments for call in turn.reply.calls]
-        texts += [part for part in turn.view if isinstance(part, str)]
     words = sum(len(text.encode()) // _BYTES_PER_TOKEN + _TOKENS_PER_MESSAGE for text in texts)
     return words + sum(image.width * image.height // _PIXELS_PER_TOKEN for image in prompt.images)
 

@@ -13,9 +13,8 @@ from deskq_worker.agent.replay.recipe import Plan, Recipe
 from deskq_worker.agent.replay.texts import Row
 from deskq_worker.agent.replay.ways import are_same_places, ways_of
 from deskq_worker.desktop.protocol import Snapshot
-from deskq_worker.desktop.seeing.changes import Box, Frame, differences, visible
+from deskq_worker.desktop.seeing.changes import Box, Frame, differences
 
-_CELL_PIXELS = 120  # by which a value may move when its field is left
 _CHOOSING_KEYS = ("enter", "space", "up", "down", "left", "right")
 
 
@@ -144,9 +143,8 @@ class Follower:
         """Whether a move changes only what differs by row, so that no screen tells of its end."""
         if cue.move.echo or not cue.move.changes:
             return False
-        frames = cue.move.before.frame, cue.move.after.frame
         free = self._after(cue, moves, now.frame, now).free
-        return not visible(differences(*frames, free), *frames)
+        return not cue.move.visible_changes(ignoring=free)
 
     def _after(self, cue: Cue, moves: Sequence[Move], before: Frame, now: Snapshot) -> _Expectation:
         free = [*self._recipe.varies_after(cue.stage), *(Box(*each) for each in now.animations)]
@@ -159,9 +157,8 @@ class Follower:
             free += [box.padded(2) for box in (*cue.move.echo, *own)]
         # An app may write a value anew when its field is left, if it did so in the recipe.
         for box in moves[-1].echo if moves and not cue.move.leaves_page else ():
-            frames = cue.move.before.frame, cue.move.after.frame
-            if visible(differences(*frames, within=box), *frames):
-                across = box.left - _CELL_PIXELS, box.right + _CELL_PIXELS
+            if cue.move.visible_changes(within=box):
+                across = box.left - regions.CELL_PIXELS, box.right + regions.CELL_PIXELS
                 free.append(Box(across[0], box.top - 2, across[1], box.bottom + 2))
         return _Expectation(cue.stage, cue.move.after.frame, free)
 

@@ -10,6 +10,7 @@ from deskq_worker.agent.replay.alignment import Match, align
 from deskq_worker.agent.replay.guard import AcceptedDifferences
 from deskq_worker.agent.replay.moves import Move
 from deskq_worker.agent.replay.recipe import NOTHING, Recipe, Stage
+from deskq_worker.agent.replay.regions import CELL_PIXELS
 from deskq_worker.agent.replay.stills import Still
 from deskq_worker.agent.replay.texts import readings, written
 from deskq_worker.agent.replay.ways import Way, ways_of
@@ -19,7 +20,6 @@ STRIKES_TO_AUDIT = 5
 STRIKES_TO_START_ANEW = 2 * STRIKES_TO_AUDIT
 MOST_ROWS = 100
 _MOST_WAYS = 32
-_CELL_PIXELS = 120  # by which a value may move when its field is left
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,7 @@ def _compared(recipe: Recipe, matches: Sequence[Match]) -> dict[int, list[Box]]:
         values = regions.values_after(recipe, max(last, number), matches)
         free = [] if known.leaves_page else free
         excused = [
-            *(Box(b.left - _CELL_PIXELS, b.top, b.right + _CELL_PIXELS, b.bottom) for b in values),
+            *(Box(b.left - CELL_PIXELS, b.top, b.right + CELL_PIXELS, b.bottom) for b in values),
             *regions.routes_after(recipe, number, matches),
             *recipe.varies_after(number),
             *free,

@@ -60,8 +60,11 @@ class Move:
 
     @cached_property
     def changes(self) -> list[Box]:
+        return self.visible_changes()
+
+    def visible_changes(self, ignoring: Iterable[Box] = (), within: Box | None = None) -> list[Box]:
         frames = self.before.frame, self.after.frame
-        return visible(differences(*frames), *frames)
+        return visible(differences(*frames, ignoring, within), *frames)
 
     @cached_property
     def leaves_page(self) -> bool:

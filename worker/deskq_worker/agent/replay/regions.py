@@ -8,6 +8,7 @@ from deskq_worker.agent.replay.recipe import Recipe
 from deskq_worker.agent.replay.ways import Way
 from deskq_worker.desktop.seeing.changes import Box, Frame
 
+CELL_PIXELS = 120  # by which a value may move when its field is left
 _ROOM = 9, 3  # for one more digit, and for letters that are taller
 _CONTROL = 110, 18
 _LIST_GAP = 48
