@@ -52,10 +52,8 @@ class Agent:
 
     async def _conclude(self) -> Ending:
         """The last step may have finished the work, and a rerun would then do it twice."""
-        message, summary = (
-            f"The task was not finished within {self.progress.max_steps} steps.",
-            None,
-        )
+        message = f"The task was not finished within {self.progress.max_steps} steps."
+        summary = None
         while self.progress.may_conclude:
             try:
                 turn = await self.policy.conclude(await self._look())

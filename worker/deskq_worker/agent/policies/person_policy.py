@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from deskq_schemas.actions import Done, TakeOver
@@ -15,34 +15,34 @@ class Interruptible(Policy, Protocol):
         """In the place of the results of any turn that was being thought about."""
 
 
+@dataclass
 class PersonPolicy:
-    def __init__(self, other: Interruptible, person: Person) -> None:
-        self._other = other
-        self._person = person
-        self._is_persons_turn = False
+    other: Interruptible
+    person: Person
+    _is_persons_turn: bool = field(default=False, init=False)
 
     @property
     def width(self) -> int:
-        return self._other.width
+        return self.other.width
 
     async def propose(self, screen: Screenshot, outlook: Outlook) -> Turn:
-        return await self._unless_wanted(screen, lambda: self._other.propose(screen, outlook))
+        return await self._unless_wanted(screen, lambda: self.other.propose(screen, outlook))
 
     async def conclude(self, screen: Screenshot) -> Turn:
-        return await self._unless_wanted(screen, lambda: self._other.conclude(screen))
+        return await self._unless_wanted(screen, lambda: self.other.conclude(screen))
 
     def hear(self, results: Sequence[Result]) -> None:
         if self._is_persons_turn:
-            self._other.hear_of_takeover(results[0])
+            self.other.hear_of_takeover(results[0])
         else:
-            self._other.hear(results)
+            self.other.hear(results)
 
     async def _unless_wanted(
         self, screen: Screenshot, think: Callable[[], Awaitable[Turn]]
     ) -> Turn:
-        if not self._person.wants_desktop.is_set():
+        if not self.person.wants_desktop.is_set():
             thinking = asyncio.ensure_future(think())
-            wanting = asyncio.create_task(self._person.wants_desktop.wait())
+            wanting = asyncio.create_task(self.person.wants_desktop.wait())
             try:
                 await asyncio.wait([thinking, wanting], return_when=asyncio.FIRST_COMPLETED)
             finally:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Awaitable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 
@@ -24,46 +24,40 @@ _CLICKS = "click", "double_click", "click_with"
 _ANSWER = "Replayed from earlier rows. The last screen was the one that they had ended on."
 
 
+@dataclass
 class ReplayPolicy:
-    def __init__(
-        self,
-        model: ModelPolicy,
-        recording: Recording,
-        follower: Follower | None,
-        read_back: ReadBack,
-        may_answer: bool,
-    ) -> None:
-        """With no follower, the model does the whole row, and the recording is all that is new."""
-        self._model = model
-        self._recording = recording
-        self._follower = follower
-        self._read_back = read_back
-        self._may_answer = may_answer
-        self._cue: Cue | None = None
-        self._untold: list[str] = []
-        """What has been replayed since the model's last turn."""
-        self._piece_counts: list[int] = []
+    model: ModelPolicy
+    recording: Recording
+    follower: Follower | None
+    """With no follower, the model does the whole row, and the recording is all that is new."""
+    read_back: ReadBack
+    may_answer: bool
+    _turn: Turn = field(init=False)
+    _cue: Cue | None = field(default=None, init=False)
+    _untold: list[str] = field(default_factory=list, init=False)
+    """What has been replayed since the model's last turn."""
+    _piece_counts: list[int] = field(default_factory=list, init=False)
 
     @property
     def width(self) -> int:
-        return self._model.width
+        return self.model.width
 
     async def propose(self, screen: Screenshot, outlook: Outlook) -> Turn:
         turn = await self._replay(screen)
-        return turn or await self._hand_over(self._model.propose(screen, outlook))
+        return turn or await self._hand_over(self.model.propose(screen, outlook))
 
     async def conclude(self, screen: Screenshot) -> Turn:
         turn = await self._replay(screen)
         if turn and (self._cue is None or turn.proposals[0].is_continuation):
             return turn
-        return await self._hand_over(self._model.conclude(screen))
+        return await self._hand_over(self.model.conclude(screen))
 
     async def _replay(self, screen: Screenshot) -> Turn | None:
-        now, follower, moves = screen.snapshot, self._follower, self._recording.moves
-        self._recording.see(now)
-        if not (follower and now) or self._recording.flaw:
+        now, follower, moves = screen.snapshot, self.follower, self.recording.moves
+        self.recording.see(now)
+        if not (follower and now) or self.recording.flaw:
             return None
-        if self._recording.has_unread:
+        if self.recording.has_unread:
             follower.note_unread()
         cue = follower.cue(moves, now)
         if cue and follower.must_not_send(cue) and await self._may_send(cue):
@@ -74,13 +68,13 @@ class ReplayPolicy:
             proposal = Proposal(cue.move.action, is_continuation=cue.move.is_continuation)
             awaited = self._awaited(follower, cue, now)
             self._turn = replace(turn, proposals=[proposal], space=cue.move.space, awaited=awaited)
-        elif follower.is_at_end and self._may_answer:
+        elif follower.is_at_end and self.may_answer:
             self._turn = replace(turn, proposals=[Proposal(Done(summary=_ANSWER))])
         return self._turn if self._turn.proposals else None
 
     async def _may_send(self, cue: Cue) -> bool:
         """By its target's role. A Save inside a page may repaint no more than a tick box does."""
-        move, reader = cue.move, self._read_back.reader
+        move, reader = cue.move, self.read_back.reader
         if move.keys or move.text == " ":
             page, keys = await reader.page(), (move.keys or "space").split()
             pressed = shortcuts(keys, "ctrl")
@@ -92,7 +86,7 @@ class ReplayPolicy:
         return bool(sending.by_click(target)) and not is_into_field
 
     def _awaited(self, follower: Follower, cue: Cue, now: Snapshot) -> Awaited | None:
-        moves = tuple(self._recording.moves)
+        moves = tuple(self.recording.moves)
         if follower.is_unforeseeable(cue) or follower.is_masked(cue, moves, now):
             return None
         has_come = partial(follower.is_awaited, cue, moves, now.frame)
@@ -100,10 +94,10 @@ class ReplayPolicy:
 
     def _tell_untold(self) -> None:
         if self._untold:
-            is_cut_short = self._follower and self._follower.has_lost_text
+            is_cut_short = self.follower and self.follower.has_lost_text
             warning = [prompts.NOT_ALL_SHOWN] if is_cut_short else []
             lines = [prompts.REPLAYED, *self._untold, *warning, prompts.TAKE_OVER]
-            self._model.tell("\n".join(lines))
+            self.model.tell("\n".join(lines))
             self._untold = []
 
     async def _hand_over(self, thinking: Awaitable[Turn]) -> Turn:
@@ -117,35 +111,35 @@ class ReplayPolicy:
     def _in_pieces(self, proposal: Proposal) -> list[Proposal]:
         if not isinstance(proposal.action, TypeText) or proposal.safety_checks:
             return [proposal]
-        texts = pieces(proposal.action.text, self._recording.row) or [""]
+        texts = pieces(proposal.action.text, self.recording.row) or [""]
         return [
             Proposal(TypeText(text=text), is_continuation=bool(number))
             for number, text in enumerate(texts)
         ]
 
     def hear(self, results: Sequence[Result]) -> None:
-        turn, follower = self._turn, self._follower
-        self._recording.has_unread = self._read_back.has_unread
+        turn, follower = self._turn, self.follower
+        self.recording.has_unread = self.read_back.has_unread
         for proposal, result in zip(turn.proposals, results, strict=False):
             if follower and turn.source == "model" and (result.acted or result.ending):
-                follower.note_models_move(self._recording.latest_frame, len(self._recording.moves))
-            self._recording.note(turn, proposal, result)
+                follower.note_models_move(self.recording.latest_frame, len(self.recording.moves))
+            self.recording.note(turn, proposal, result)
         if turn.source == "model":
-            self._model.hear(self._as_asked(results))
+            self.model.hear(self._as_asked(results))
         elif follower:
             self._hear_replayed(follower, turn.proposals[0], results[0])
 
     def hear_of_takeover(self, result: Result) -> None:
-        self._recording.flaw = "A person took over."
+        self.recording.flaw = "A person took over."
         self._tell_untold()
-        self._model.hear_of_takeover(result)
+        self.model.hear_of_takeover(result)
 
     def _hear_replayed(self, follower: Follower, proposal: Proposal, result: Result) -> None:
         if result.outcome == "skipped":
             follower.note_skipped()
             return
         if result.acted:
-            self._model.asker.hold_on_longer()
+            self.model.asker.hold_on_longer()
         arguments = json.dumps(proposal.action.model_dump(exclude_none=True), ensure_ascii=False)
         self._untold.append(f"{proposal.action.tool} {arguments} -> {result.words}")
         if self._cue and result.outcome == "done":

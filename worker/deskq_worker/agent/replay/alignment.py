@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from deskq_worker.agent.replay.recipe import Recipe, Stage
 from deskq_worker.agent.replay.ways import Way, lead_to_one_page
 
-_NEIGHBOURHOOD = (
-    130  # pixels up or down, within which another way may be another answer to one question
-)
+# Pixels up or down, within which another way may be another answer to one question.
+_NEIGHBOURHOOD = 130
 
 
 @dataclass(frozen=True)

@@ -27,10 +27,6 @@ class DoneWithOutput(Done):
         WithJsonSchema({"type": "string", "description": "JSON that fits the output schema"}),
     ] = None
 
-    @classmethod
-    def in_text(cls, text: str) -> "DoneWithOutput":
-        return cls(summary=text, output=text)
-
 
 def done_for(schema: dict[str, Any]) -> type[DoneWithOutput]:
     class Checked(DoneWithOutput):

@@ -6,16 +6,15 @@ import sys
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import BaseModel, TypeAdapter, ValidationError, model_validator
+from pydantic import BaseModel, TypeAdapter, ValidationError, create_model, model_validator
 
 from deskq_schemas import computer
 from deskq_schemas.actions import BUILT_IN, AskUser, OpenApp
 from deskq_schemas.base import explain
 from deskq_schemas.errors import DeskqError
 from deskq_worker.agent.model import ToolSpec
-from deskq_worker.agent.tools.opening import tool_to_open
 from deskq_worker.agent.tools.strict import is_strict
 from deskq_worker.agent.tools.toolbox import Tool, Toolbox
 
@@ -35,7 +34,7 @@ class _Described(BaseModel):
 def load_toolbox(
     plugins: Sequence[str] = (), tools_file: Path | None = None, apps: Collection[str] = ()
 ) -> Toolbox:
-    built_in = Toolbox.of(map(Tool.of, BUILT_IN)).tools
+    built_in = {action.tool: Tool.of(action) for action in BUILT_IN}
     own: dict[str, Tool] = {}
     for tool in (tool for plugin in plugins for tool in _tools_of(plugin)):
         name = tool.spec.name
@@ -43,11 +42,17 @@ def load_toolbox(
             raise DeskqError(f"There are two tools named {name}.")
         own[name] = tool
     # A plugin may have had the name first.
-    every = {**built_in, **({OpenApp.tool: tool_to_open(apps)} if apps else {}), **own}
+    every = {**built_in, **({OpenApp.tool: _tool_to_open(apps)} if apps else {}), **own}
     if tools_file is None:
         return Toolbox(every)
     listed = {tool.spec.name: tool for tool in _tools_in(tools_file, every)}
     return Toolbox(own | listed)
+
+
+def _tool_to_open(apps: Collection[str]) -> Tool:
+    """It takes the names of a worker's apps, and nothing else."""
+    names: Any = Literal[tuple(sorted(apps))]
+    return Tool.of(create_model("OpenApp", __base__=OpenApp, __doc__=OpenApp.__doc__, name=names))
 
 
 def _tools_of(plugin: str) -> Iterator[Tool]:

@@ -1,7 +1,7 @@
 """The tools that a job offers, and the check that turns a call into an action."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -41,10 +41,6 @@ class Toolbox:
     computer_tool: ComputerTool | None = None
     done_with_output: type[DoneWithOutput] | None = None
 
-    @classmethod
-    def of(cls, tools: Iterable[Tool]) -> "Toolbox":
-        return cls({tool.spec.name: tool for tool in tools})
-
     @property
     def specs(self) -> list[ToolSpec]:
         specs = [tool.spec for tool in self.tools.values()]
@@ -75,9 +71,9 @@ class Toolbox:
     def parse_answer(self, text: str) -> Done:
         """Words that say that the task is finished, as `done`."""
         try:
-            return (
-                self.done_with_output.in_text(text) if self.done_with_output else Done(summary=text)
-            )
+            if self.done_with_output:
+                return self.done_with_output(summary=text, output=text)
+            return Done(summary=text)
         except ValidationError as error:
             raise Fault("invalid_tool_call", f"In the answer, {explain(error.errors())}.") from None
 
