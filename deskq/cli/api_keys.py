@@ -58,7 +58,7 @@ def remove(name: str) -> None:
 def audit(limit: Annotated[int, typer.Option(min=1)] = 50, as_json: AsJson = False) -> None:
     """List who cancelled, retried, took over or changed what."""
     print_list(
-        list(islice(connect().audit(), limit)),
+        islice(connect().audit(), limit),
         as_json,
         {
             "time": lambda entry: local_time(entry.at),

@@ -10,10 +10,9 @@ from typing import Annotated, Literal, TextIO
 
 import typer
 
-from deskq import Batch, DeskqError
+from deskq import DeskqError
 from deskq.cli.connect import connect
-from deskq.cli.output import AsJson, describe_counts, one_line, print_json, print_table
-from deskq_schemas.base import Page
+from deskq.cli.output import AsJson, describe_counts, one_line, print_list
 from deskq_sheets.results import write_csv, write_jsonl
 from deskq_sheets.results_workbook import write_workbook
 from deskq_sheets.spool import spooled
@@ -21,12 +20,15 @@ from deskq_sheets.spool import spooled
 
 def batches(limit: Annotated[int, typer.Option(min=1)] = 20, as_json: AsJson = False) -> None:
     """List the latest batches."""
-    found = list(islice(connect().batches(), limit))
-    if as_json:
-        print_json(Page[Batch](items=found))
-        return
-    rows = [(batch.id, describe_counts(batch), one_line(batch.title)) for batch in found]
-    print_table(("batch", "jobs", "task"), rows)
+    print_list(
+        islice(connect().batches(), limit),
+        as_json,
+        {
+            "batch": lambda batch: batch.id,
+            "jobs": describe_counts,
+            "task": lambda batch: one_line(batch.title),
+        },
+    )
 
 
 def results(

@@ -5,22 +5,28 @@ from typing import Annotated
 
 import typer
 
-from deskq import Batch, DeskqError, Worker
+from deskq import DeskqError, Worker
 from deskq.cli.connect import connect
-from deskq.cli.output import AsJson, coloured, print_batch, print_json, print_table
-from deskq_schemas.base import Page
+from deskq.cli.output import AsJson, Columns, coloured, print_batch, print_item, print_list
 from deskq_schemas.batch import ID_PREFIX
 
 Subject = Annotated[str, typer.Argument(metavar="ID", help="A worker's name or a batch's id.")]
 
+_COLUMNS: Columns[Worker] = {
+    "worker": lambda worker: worker.name,
+    "state": lambda worker: coloured(worker.state),
+    "host": lambda worker: worker.host,
+    "pools": lambda worker: ", ".join(worker.pools),
+    "screen": lambda worker: worker.screen and f"{worker.screen.width}x{worker.screen.height}",
+    "model": lambda worker: worker.model,
+    "version": lambda worker: worker.version,
+    "job or reason": lambda worker: " ".join(filter(None, (worker.job, worker.reason))),
+}
+
 
 def workers(as_json: AsJson = False) -> None:
     """List the workers."""
-    found = connect().workers()
-    if as_json:
-        print_json(Page[Worker](items=found))
-    else:
-        _print_workers(found)
+    print_list(connect().workers(), as_json, _COLUMNS)
 
 
 def dashboard() -> None:
@@ -31,7 +37,10 @@ def dashboard() -> None:
 def pause(subject: Subject, as_json: AsJson = False) -> None:
     """Let a worker or a batch finish the jobs in hand, and start no other."""
     client = connect()
-    _print((client.pause_batch if _is_batch(subject) else client.pause_worker)(subject), as_json)
+    if _is_batch(subject):
+        print_batch(client.pause_batch(subject), as_json)
+    else:
+        print_item(client.pause_worker(subject), as_json, _COLUMNS)
 
 
 def resume(
@@ -42,39 +51,12 @@ def resume(
     """Undo a pause or an emergency stop."""
     client = connect()
     if _is_batch(subject):
-        _print(client.resume_batch(subject, max_cost=max_cost), as_json)
+        print_batch(client.resume_batch(subject, max_cost=max_cost), as_json)
     else:
-        _print(client.resume_worker(subject), as_json)
+        print_item(client.resume_worker(subject), as_json, _COLUMNS)
 
 
 def _is_batch(subject: str) -> bool:
     if re.fullmatch(r"job_[0-9a-f]{20}(_\d+)?", subject):
         raise DeskqError("Only a worker or a batch can be paused. A job can be cancelled.")
     return re.fullmatch(rf"{ID_PREFIX}[0-9a-f]{{20}}", subject) is not None  # not "batch_runner"
-
-
-def _print(subject: Worker | Batch, as_json: bool) -> None:
-    if isinstance(subject, Batch):
-        print_batch(subject, as_json)
-    elif as_json:
-        print_json(subject)
-    else:
-        _print_workers([subject])
-
-
-def _print_workers(found: list[Worker]) -> None:
-    rows = [
-        (
-            worker.name,
-            coloured(worker.state),
-            worker.host,
-            ", ".join(worker.pools),
-            worker.screen and f"{worker.screen.width}x{worker.screen.height}",
-            worker.model,
-            worker.version,
-            " ".join(filter(None, (worker.job, worker.reason))),
-        )
-        for worker in found
-    ]
-    columns = ("worker", "state", "host", "pools", "screen", "model", "version", "job or reason")
-    print_table(columns, rows)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from deskq import Batch, Job
+from deskq import Batch
 from deskq.cli.connect import connect
 from deskq.cli.following import follow, follow_batch
 from deskq.cli.outcomes import name_open_rows
@@ -17,12 +17,10 @@ from deskq.cli.output import (
     out,
     print_batch,
     print_job,
-    print_json,
-    print_table,
+    print_list,
     step_line,
     warn,
 )
-from deskq_schemas.base import Page
 from deskq_schemas.batch import ID_PREFIX
 from deskq_schemas.job import Status
 
@@ -70,12 +68,16 @@ def jobs(
 ) -> None:
     """List the latest jobs."""
     filters: dict[str, Any] = {"search": search, "key": key, "since": since, "before": before}
-    found = list(islice(connect().jobs(status=status, batch=batch, **filters), limit))
-    if as_json:
-        print_json(Page[Job](items=found))
-        return
-    rows = [(job.id, coloured(job.status), job.worker, one_line(job.task)) for job in found]
-    print_table(("job", "status", "worker", "task"), rows)
+    print_list(
+        islice(connect().jobs(status=status, batch=batch, **filters), limit),
+        as_json,
+        {
+            "job": lambda job: job.id,
+            "status": lambda job: coloured(job.status),
+            "worker": lambda job: job.worker,
+            "task": lambda job: one_line(job.task),
+        },
+    )
 
 
 def cancel(job_id: Id, as_json: AsJson = False) -> None:

@@ -13,6 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from deskq_schemas.api_key import FROM_SETTINGS
+from deskq_schemas.base import Page
 from deskq_schemas.batch import Batch
 from deskq_schemas.entry import Entry
 from deskq_schemas.errors import DeskqError
@@ -24,6 +25,7 @@ out = Console(highlight=False)
 aside = Console(highlight=False, stderr=True)
 
 Item = TypeVar("Item", bound=BaseModel)
+Columns = Mapping[str, Callable[[Item], object]]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the API's object and nothing else.")]
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -71,18 +73,18 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     out.print(table)
 
 
-def print_list(
-    items: Sequence[Item], as_json: bool, columns: Mapping[str, Callable[[Item], object]]
-) -> None:
+def print_list(items: Iterable[Item], as_json: bool, columns: Columns[Item]) -> None:
     if as_json:
-        print(
-            json.dumps(
-                {"items": [item.model_dump(mode="json") for item in items], "next_cursor": None},
-                indent=2,
-            )
-        )
+        print_json(Page(items=list(items)))
     else:
         print_table(list(columns), ([cell(item) for cell in columns.values()] for item in items))
+
+
+def print_item(item: Item, as_json: bool, columns: Columns[Item]) -> None:
+    if as_json:
+        print_json(item)
+    else:
+        print_list([item], as_json=False, columns=columns)
 
 
 def local_time(moment: datetime | None) -> str:

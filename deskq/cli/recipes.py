@@ -6,8 +6,7 @@ import typer
 
 from deskq import Recipe
 from deskq.cli.connect import connect
-from deskq.cli.output import AsJson, one_line, out, plain, print_fields, print_json, print_table
-from deskq_schemas.base import Page
+from deskq.cli.output import AsJson, one_line, out, plain, print_fields, print_json, print_list
 
 app = typer.Typer()
 
@@ -17,14 +16,18 @@ Id = Annotated[str, typer.Argument(metavar="RECIPE")]
 @app.callback(invoke_without_command=True)
 def recipes(context: typer.Context, as_json: AsJson = False) -> None:
     """List what replay has learned."""
-    if context.invoked_subcommand:
-        return
-    found = connect().recipes()
-    if as_json:
-        print_json(Page[Recipe](items=found))
-        return
-    rows = [(r.id, _state(r), r.screen, r.used_at.date(), one_line(r.template)) for r in found]
-    print_table(("recipe", "state", "screen", "last used", "template"), rows)
+    if not context.invoked_subcommand:
+        print_list(
+            connect().recipes(),
+            as_json,
+            {
+                "recipe": lambda recipe: recipe.id,
+                "state": _state,
+                "screen": lambda recipe: recipe.screen,
+                "last used": lambda recipe: recipe.used_at.date(),
+                "template": lambda recipe: one_line(recipe.template),
+            },
+        )
 
 
 @app.command()

@@ -8,17 +8,35 @@ import typer
 
 from deskq import DeskqError, Schedule
 from deskq.cli.connect import connect
-from deskq.cli.output import AsJson, local_time, one_line, print_json, print_list, require_among
+from deskq.cli.output import (
+    AsJson,
+    Columns,
+    local_time,
+    one_line,
+    print_item,
+    print_list,
+    require_among,
+)
 from deskq.cli.submit import secrets_from_environment
 
 app = typer.Typer()
+
+_COLUMNS: Columns[Schedule] = {
+    "schedule": lambda each: each.name,
+    "when": lambda each: f"{each.cron} {each.timezone}",
+    "next": lambda each: "paused" if each.paused else local_time(each.next_at),
+    "last": lambda each: local_time(each.last_at),
+    "result": lambda each: each.problem or each.last_run,
+    "skipped": lambda each: each.skipped,
+    "task": lambda each: one_line(each.title, 40),
+}
 
 
 @app.callback(invoke_without_command=True)
 def schedules(context: typer.Context, as_json: AsJson = False) -> None:
     """List the schedules, with their next and last runs."""
     if not context.invoked_subcommand:
-        _print_all(connect().schedules(), as_json)
+        print_list(connect().schedules(), as_json, _COLUMNS)
 
 
 @app.command()
@@ -48,25 +66,25 @@ def add(
     if batch:
         request["defaults"] = (request.get("defaults") or {}) | fields
     work = {"batch": request} if batch else {"job": request | fields}
-    _print(connect().add_schedule(name, cron, timezone, **work), as_json)
+    print_item(connect().add_schedule(name, cron, timezone, **work), as_json, _COLUMNS)
 
 
 @app.command()
 def pause(name: str, as_json: AsJson = False) -> None:
     """Submit nothing until it is resumed."""
-    _print(connect().pause_schedule(name), as_json)
+    print_item(connect().pause_schedule(name), as_json, _COLUMNS)
 
 
 @app.command()
 def resume(name: str, as_json: AsJson = False) -> None:
     """Go on from its next time."""
-    _print(connect().resume_schedule(name), as_json)
+    print_item(connect().resume_schedule(name), as_json, _COLUMNS)
 
 
 @app.command()
 def run(name: str, as_json: AsJson = False) -> None:
     """Submit it now."""
-    _print(schedule := connect().run_schedule(name), as_json)
+    print_item(schedule := connect().run_schedule(name), as_json, _COLUMNS)
     raise typer.Exit(bool(schedule.problem))
 
 
@@ -87,26 +105,3 @@ def _read(path: Path) -> dict[str, Any]:
     if not isinstance(request, dict):
         raise DeskqError(f"{path} must hold one JSON object.")
     return request
-
-
-def _print(schedule: Schedule, as_json: bool) -> None:
-    if as_json:
-        print_json(schedule)
-    else:
-        _print_all([schedule], as_json=False)
-
-
-def _print_all(found: list[Schedule], as_json: bool) -> None:
-    print_list(
-        found,
-        as_json,
-        {
-            "schedule": lambda each: each.name,
-            "when": lambda each: f"{each.cron} {each.timezone}",
-            "next": lambda each: "paused" if each.paused else local_time(each.next_at),
-            "last": lambda each: local_time(each.last_at),
-            "result": lambda each: each.problem or each.last_run,
-            "skipped": lambda each: each.skipped,
-            "task": lambda each: one_line(each.title, 40),
-        },
-    )
