@@ -24,7 +24,7 @@ class Administration:
         self._request = connection.request
 
     async def workers(self) -> list[Worker]:
-        return Page[Worker].model_validate_json(await self._request("GET", "/v1/workers")).items
+        return await self._list(Page[Worker], "/v1/workers")
 
     async def pause_worker(self, name: str) -> Worker:
         reply = await self._request("POST", f"/v1/workers/{segment(name)}/pause")
@@ -36,24 +36,23 @@ class Administration:
 
     async def recipes(self) -> list[Recipe]:
         """What replay has learned. The one that was used last comes first."""
-        return Page[Recipe].model_validate_json(await self._request("GET", "/v1/recipes")).items
+        return await self._list(Page[Recipe], "/v1/recipes")
 
     async def get_recipe(self, recipe_id: str) -> Recipe:
-        reply = await self._request("GET", f"/v1/recipes/{segment(recipe_id)}")
-        return Recipe.model_validate_json(reply)
+        return await self._get(Recipe, f"/v1/recipes/{segment(recipe_id)}")
 
     async def remove_recipe(self, recipe_id: str) -> None:
         await self._request("DELETE", f"/v1/recipes/{segment(recipe_id)}")
 
     async def profiles(self) -> list[Profile]:
-        return Page[Profile].model_validate_json(await self._request("GET", "/v1/profiles")).items
+        return await self._list(Page[Profile], "/v1/profiles")
 
     async def remove_profile(self, name: str) -> None:
         await self._request("DELETE", f"/v1/profiles/{segment(name)}")
 
     async def api_keys(self) -> list[ApiKey]:
         """Those that were made with `add_api_key`."""
-        return Page[ApiKey].model_validate_json(await self._request("GET", "/v1/keys")).items
+        return await self._list(Page[ApiKey], "/v1/keys")
 
     async def add_api_key(
         self,
@@ -71,11 +70,11 @@ class Administration:
 
     async def audit(self) -> AsyncIterator[AuditEntry]:
         """Who cancelled, retried, took over or changed what, newest first."""
-        async for entry in self._pages(Page[AuditEntry], "/v1/audit", {}):
+        async for entry in self._pages(Page[AuditEntry], "/v1/audit"):
             yield entry
 
     async def webhooks(self) -> list[Webhook]:
-        return Page[Webhook].model_validate_json(await self._request("GET", "/v1/webhooks")).items
+        return await self._list(Page[Webhook], "/v1/webhooks")
 
     async def add_webhook(self, url: str, events: Sequence[EventType] = EVENT_TYPES) -> NewWebhook:
         return await self._post(NewWebhook, "/v1/webhooks", {"url": url, "events": events})
@@ -87,7 +86,7 @@ class Administration:
         await self._request("DELETE", f"/v1/webhooks/{segment(webhook_id)}")
 
     async def schedules(self) -> list[Schedule]:
-        return Page[Schedule].model_validate_json(await self._request("GET", "/v1/schedules")).items
+        return await self._list(Page[Schedule], "/v1/schedules")
 
     async def add_schedule(
         self,
@@ -115,18 +114,28 @@ class Administration:
     async def remove_schedule(self, name: str) -> None:
         await self._request("DELETE", f"/v1/schedules/{segment(name)}")
 
+    async def _get(self, kind: type[Made], path: str, **query: Any) -> Made:
+        return kind.model_validate_json(await self._request("GET", path, **query))
+
     async def _post(
-        self, kind: type[Made], path: str, body: Mapping[str, Any] | None = None
+        self,
+        kind: type[Made],
+        path: str,
+        body: Mapping[str, Any] | None = None,
+        idempotency_key: str | None = None,
+        **query: Any,
     ) -> Made:
-        return kind.model_validate_json(await self._request("POST", path, body, str(uuid.uuid4())))
+        key = idempotency_key or str(uuid.uuid4())
+        return kind.model_validate_json(await self._request("POST", path, body, key, **query))
+
+    async def _list(self, kind: type[Page[Item]], path: str, **query: Any) -> list[Item]:
+        """For a list that comes whole, in one reply."""
+        return (await self._get(kind, path, **query)).items
 
     async def _page(self, kind: type[Page[Item]], path: str, **query: Any) -> Page[Item]:
-        reply = await self._request("GET", path, limit=_PAGE_ITEMS, **query)
-        return kind.model_validate_json(reply)
+        return await self._get(kind, path, limit=_PAGE_ITEMS, **query)
 
-    async def _pages(
-        self, kind: type[Page[Item]], path: str, query: Mapping[str, Any]
-    ) -> AsyncIterator[Item]:
+    async def _pages(self, kind: type[Page[Item]], path: str, **query: Any) -> AsyncIterator[Item]:
         cursor = None
         while True:
             page = await self._page(kind, path, cursor=cursor, **query)

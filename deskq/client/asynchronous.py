@@ -2,7 +2,6 @@ import json
 import math
 import os
 import time
-import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from itertools import islice
@@ -69,13 +68,12 @@ class AsyncClient(Administration):
         **fields: Unpack[JobFields],
     ) -> Job:
         """Queue a task. Give an `idempotency_key` to make rerunning your program safe too."""
-        key = idempotency_key or str(uuid.uuid4())
         body, query = {"task": task, **fields}, {"include_acted": include_acted or None}
-        return Job.model_validate_json(await self._request("POST", "/v1/jobs", body, key, **query))
+        return await self._post(Job, "/v1/jobs", body, idempotency_key, **query)
 
     async def get(self, job: Job | str, *, wait: float | None = None) -> Job:
         """The job now, or once it has ended or needs a person, if that is within `wait` seconds."""
-        return Job.model_validate_json(await self._request("GET", _job_path(job), wait=wait))
+        return await self._get(Job, _job_path(job), wait=wait)
 
     async def wait(self, job: Job | str, timeout: float | None = None) -> Job:
         """The job once it has ended or needs a person. `TimeoutError` leaves it running."""
@@ -118,7 +116,7 @@ class AsyncClient(Administration):
         query |= {"search": search, "key": key}
         for name, time_given in (("since", since), ("before", before)):
             query[name] = time_given and time_given.astimezone().isoformat()
-        async for job in self._pages(Page[Job], "/v1/jobs", query):
+        async for job in self._pages(Page[Job], "/v1/jobs", **query):
             yield job
 
     async def submit_batch(
@@ -157,11 +155,10 @@ class AsyncClient(Administration):
             "include_acted": include_acted,
             "max_cost": max_cost,
         }
-        key = idempotency_key or str(uuid.uuid4())
-        return Batch.model_validate_json(await self._request("POST", "/v1/batches", body, key))
+        return await self._post(Batch, "/v1/batches", body, idempotency_key)
 
     async def get_batch(self, batch: Batch | str, *, wait: float | None = None) -> Batch:
-        return Batch.model_validate_json(await self._request("GET", _batch_path(batch), wait=wait))
+        return await self._get(Batch, _batch_path(batch), wait=wait)
 
     async def wait_batch(self, batch: Batch | str, timeout: float | None = None) -> Batch:
         """The batch once it has ended. Raises `BatchPaused` rather than hang on a pause."""
@@ -192,22 +189,24 @@ class AsyncClient(Administration):
 
     async def batches(self) -> AsyncIterator[Batch]:
         """Every batch, newest first."""
-        async for batch in self._pages(Page[Batch], "/v1/batches", {}):
+        async for batch in self._pages(Page[Batch], "/v1/batches"):
             yield batch
 
     async def pause_batch(self, batch: Batch | str) -> Batch:
-        return await self._steer(batch, "pause")
+        return await self._post(Batch, f"{_batch_path(batch)}/pause")
 
     async def resume_batch(self, batch: Batch | str, *, max_cost: float | None = None) -> Batch:
         """One that has reached its `max_cost` needs a higher one."""
-        return await self._steer(batch, "resume", {"max_cost": max_cost} if max_cost else None)
+        body = {"max_cost": max_cost} if max_cost else None
+        return await self._post(Batch, f"{_batch_path(batch)}/resume", body)
 
     async def cancel_batch(self, batch: Batch | str) -> Batch:
-        return await self._steer(batch, "cancel")
+        return await self._post(Batch, f"{_batch_path(batch)}/cancel")
 
     async def retry_batch(self, batch: Batch | str, *, include_acted: bool = False) -> Batch:
         """Run again the failed jobs that never acted, or all of the failed ones."""
-        return await self._steer(batch, "retry", {"include_acted": include_acted})
+        body = {"include_acted": include_acted}
+        return await self._post(Batch, f"{_batch_path(batch)}/retry", body)
 
     async def delete(self, job: Job | str) -> None:
         """An ended job, with its screenshots and files."""
@@ -230,8 +229,7 @@ class AsyncClient(Administration):
         return str(json.loads(reply)["id"])
 
     async def steps(self, job: Job | str, *, after: int = 0) -> list[Step]:
-        reply = await self._request("GET", f"{_job_path(job)}/steps", cursor=after)
-        return Page[Step].model_validate_json(reply).items
+        return await self._list(Page[Step], f"{_job_path(job)}/steps", cursor=after)
 
     async def screenshot(self, job: Job | str, step: int | None = None) -> bytes:
         """What the model saw at a step, or else the screen as the job left it."""
@@ -256,11 +254,6 @@ class AsyncClient(Administration):
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
-
-    async def _steer(
-        self, batch: Batch | str, order: str, body: Mapping[str, Any] | None = None
-    ) -> Batch:
-        return await self._post(Batch, f"{_batch_path(batch)}/{order}", body)
 
 
 def _listed(items: Iterable[str | Mapping[str, Any]]) -> list[dict[str, Any]]:
