@@ -111,15 +111,12 @@ async def get_job(job_id: str, context: Context, wait_seconds: Seconds = 0) -> d
 @_tool
 async def get_batch(batch_id: str, context: Context, wait_seconds: Seconds = 0) -> dict[str, Any]:
     """A batch's counts. A wait also ends when the batch is paused."""
-    batch, give_up_at, told = (
-        await _client().get_batch(batch_id),
-        time.monotonic() + wait_seconds,
-        -1,
-    )
+    batch = await _client().get_batch(batch_id)
+    give_up_at, told = time.monotonic() + wait_seconds, -1
     while not batch.is_at_rest and time.monotonic() < give_up_at:
-        if told != (
-            told := sum(batch.counts[each] for each in ("completed", "failed", "cancelled"))
-        ):
+        ended = sum(batch.counts[each] for each in ("completed", "failed", "cancelled"))
+        if ended != told:
+            told = ended
             await context.report_progress(told, batch.total)
         batch = await _client().get_batch(batch, wait=1)
     return _brief(batch)
