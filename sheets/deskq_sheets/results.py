@@ -38,14 +38,17 @@ def write_csv(jobs: Iterable[Job], file: TextIO) -> None:
         writer.writerow(_cell(section.get(name)) for section, names in pairs for name in names)
 
 
-def _sections(job: Job) -> list[dict[str, Any]]:
-    output = {} if job.output is None else {"output": job.output}
+def output_columns(job: Job) -> dict[str, Any]:
     if isinstance(job.output, dict):
-        output = {f"output.{name}": value for name, value in job.output.items()}
+        return {f"output.{name}": value for name, value in job.output.items()}
+    return {} if job.output is None else {"output": job.output}
+
+
+def _sections(job: Job) -> list[dict[str, Any]]:
     return [
         job.row or {},
         {"task": job.task, "status": job.status, "answer": job.answer},
-        output,
+        output_columns(job),
         {
             "error_code": job.error and job.error.code,
             "error": job.error and job.error.message,

@@ -10,6 +10,7 @@ from typing import Any
 
 from deskq_schemas.entry import tally
 from deskq_schemas.job import Job
+from deskq_sheets.results import output_columns
 
 _FILLS = {"failed": "F8D7DA", "cancelled": "E7E7E7"}
 _FORMATS = {datetime: "yyyy-mm-dd hh:mm:ss", str: "@"}
@@ -60,22 +61,16 @@ def _table(
     count = 0
     for job in jobs:
         inputs |= dict.fromkeys(job.row or ["task"])
-        outputs |= dict.fromkeys(_outputs(job))
+        outputs |= dict.fromkeys(output_columns(job))
         count += 1
     ours = ["row", "status", "reason", "answer", *outputs, "started", "finished", "seconds"]
     ours += ["cost", "requests", "acted", "verified", "entries", "key", "job"]
 
     def line_of(job: Job) -> list[Any]:
-        given, facts = job.row or {"task": job.task}, _facts(job, zone) | _outputs(job)
+        given, facts = job.row or {"task": job.task}, _facts(job, zone) | output_columns(job)
         return [*map(given.get, inputs), *map(facts.get, ours)]
 
     return [*(f"row.{name}" if name in ours else name for name in inputs), *ours], line_of, count
-
-
-def _outputs(job: Job) -> dict[str, Any]:
-    if isinstance(job.output, dict):
-        return {f"output.{name}": value for name, value in job.output.items()}
-    return {} if job.output is None else {"output": job.output}
 
 
 def _facts(job: Job, zone: tzinfo | None) -> dict[str, Any]:
