@@ -11,8 +11,8 @@ import { plural, sum } from "./lib/format.js";
 import { jobPage } from "./pages/job.js";
 import { jobsPage } from "./pages/jobs.js";
 import { keysPage } from "./pages/keys.js";
-import { action, events, report } from "./lib/live.js";
-import { button, empty, notice } from "./components/parts.js";
+import { events, report } from "./lib/live.js";
+import { actionButton, button, empty, notice } from "./components/parts.js";
 import { profilesPage } from "./pages/profiles.js";
 import { schedulesPage } from "./pages/schedules.js";
 import { forgetUnusedPictures } from "./components/screen.js";
@@ -138,7 +138,7 @@ function masthead(waiting) {
     h("nav", { "aria-label": "Sections" }, Object.entries(SECTIONS).map(link)),
     h(".call", { role: "status" }, waiting > 0 && h("a.button", { href: "#/waiting" }, call)),
     may("submit") && h("a.button.primary", { href: "#/new" }, "New job"),
-    button("Sign out", action(signOutInTurn), "quiet"),
+    actionButton("Sign out", signOutInTurn, "quiet"),
   );
 }
 

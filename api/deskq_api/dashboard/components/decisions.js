@@ -46,6 +46,17 @@ export function decisionForms() {
   };
 }
 
+export function messageField({ isAnswer = false } = {}) {
+  const label = isAnswer ? "Your answer" : "A message for the agent (optional)";
+  return h("input", {
+    name: "message",
+    placeholder: label,
+    "aria-label": label,
+    required: isAnswer,
+    autocomplete: "off",
+  });
+}
+
 function decisionForm({ id, pending }, key, isArmed) {
   const isQuestion = pending.kind === "question";
   const decide = (decision) =>
@@ -56,7 +67,6 @@ function decisionForm({ id, pending }, key, isArmed) {
   // Enter sends an answer, but never an approval.
   const onsubmit = isQuestion ? decide("answer") : (event) => event.preventDefault();
   const isSeen = Boolean(picture(pending.screenshot).url);
-  const label = isQuestion ? "Your answer" : "A message for the agent (optional)";
   const left = Math.max(0, Date.parse(pending.expires_at) - now());
   return h(
     "form.decision",
@@ -69,13 +79,7 @@ function decisionForm({ id, pending }, key, isArmed) {
       : h("p.proposal", h("b", words(pending.tool)), " ", h("code.prose", details(pending))),
     h(
       ".row.wrap",
-      h("input", {
-        name: "message",
-        placeholder: label,
-        "aria-label": label,
-        required: isQuestion,
-        autocomplete: "off",
-      }),
+      messageField({ isAnswer: isQuestion }),
       h(
         "fieldset.row",
         { disabled: !isArmed },

@@ -3,6 +3,7 @@
 import { path, post } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { action, redraw, report } from "../lib/live.js";
+import { messageField } from "./decisions.js";
 import { button } from "./parts.js";
 
 const RECONNECT_MS = 1000;
@@ -167,16 +168,7 @@ export function liveDesktop(id) {
             ? "Click in it, type and paste. What you type is not stored."
             : "Press Take over to use it. The agent waits until it is handed back.",
         ),
-        h(
-          ".row.wrap",
-          h("input", {
-            name: "message",
-            placeholder: "A message for the agent (optional)",
-            "aria-label": "A message for the agent (optional)",
-            autocomplete: "off",
-          }),
-          h("button.primary", "Hand back"),
-        ),
+        h(".row.wrap", messageField(), h("button.primary", "Hand back")),
       ),
   };
 }

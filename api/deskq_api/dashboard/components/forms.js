@@ -17,7 +17,7 @@ export const wordsIn = (text) => text.split(/,?\s+/).filter(Boolean);
 export const numberIn = (text) => (text === "" ? null : Number(text));
 
 /** Each control is named as the API names its field. Secrets are never part of a draft. */
-export function draftForm(name, defaults, onChange = () => {}) {
+export function draftForm(name, defaults) {
   const place = `draft/${name}`;
   const draft = JSON.parse(sessionStorage.getItem(place)) ?? { values: {}, key: newKey() };
   const values = { ...defaults, ...draft.values };
@@ -31,7 +31,6 @@ export function draftForm(name, defaults, onChange = () => {}) {
     for (const changed of Object.keys(changes)) delete problems[changed];
     draft.key = newKey();
     sessionStorage.setItem(place, JSON.stringify({ values, key: draft.key }));
-    onChange();
     redraw();
   }
 

@@ -3,6 +3,7 @@
 import { withQuery } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, sum, words } from "../lib/format.js";
+import { action } from "../lib/live.js";
 
 export const STATUSES = ["queued", "running", "needs_input", "completed", "failed", "cancelled"];
 
@@ -32,6 +33,8 @@ export const badge = (state, label = words(state)) => h("span.badge", { class: s
 
 export const button = (label, onclick, kind) =>
   h("button", { key: label, type: "button", class: kind, onclick }, label);
+
+export const actionButton = (label, work, kind) => button(label, action(work), kind);
 
 /** A pause's reason names fields and codes as programs know them. */
 export const pauseReason = (reason) =>

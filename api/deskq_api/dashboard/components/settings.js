@@ -2,8 +2,7 @@
 
 import { get, remove } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { action } from "../lib/live.js";
-import { button, empty, heading, notice, table } from "./parts.js";
+import { actionButton, empty, heading, notice, table } from "./parts.js";
 import { may } from "./session.js";
 
 export const SETTINGS = {
@@ -37,11 +36,7 @@ export function settingsPage(section, { about, headings, cells, ifNone, below, l
 
 /** The question names what goes, since the rows may have moved under the pointer. */
 export const removal = (label, question, address) =>
-  button(
-    label,
-    action(() => confirm(question) && remove(address)),
-    "danger",
-  );
+  actionButton(label, () => confirm(question) && remove(address), "danger");
 
 export const shownOnce = (what, secret) =>
   notice("paused", `Copy ${what} now. It is not shown again:`, h("code.secret", secret));

@@ -4,10 +4,9 @@ import { get, now, path, post, withQuery } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { ago, count, duration, hasEnded, plural, usage, when } from "../lib/format.js";
 import { jobList, PAGE_ITEMS } from "./jobs.js";
-import { action } from "../lib/live.js";
 import {
+  actionButton,
   badge,
-  button,
   empty,
   heading,
   notice,
@@ -40,7 +39,7 @@ export function batchesPage(query) {
 export function batchPage(query, id) {
   let batch, page;
   const steer = (order, body) => post(path`/v1/batches/${id}/${order}`, body);
-  const confirmed = (question, ...order) => action(() => confirm(question) && steer(...order));
+  const confirmed = (question, ...order) => () => confirm(question) && steer(...order);
 
   function resume() {
     if (!batch.max_cost || batch.usage.cost < batch.max_cost) return steer("resume");
@@ -50,22 +49,17 @@ export function batchPage(query, id) {
 
   function controls() {
     const again = "Jobs that have acted may repeat what they did. Run every failed job again?";
+    const cancel = confirmed("Cancel every job that has not ended?", "cancel");
     return [
       batch.counts.failed > 0 && [
-        button(
-          "Retry those that never acted",
-          action(() => steer("retry")),
-        ),
-        button("Retry all failed", confirmed(again, "retry", { include_acted: true })),
+        actionButton("Retry those that never acted", () => steer("retry")),
+        actionButton("Retry all failed", confirmed(again, "retry", { include_acted: true })),
       ],
       !hasEnded(batch) && [
         batch.paused
-          ? button("Resume", action(resume), "primary")
-          : button(
-              "Pause",
-              action(() => steer("pause")),
-            ),
-        button("Cancel", confirmed("Cancel every job that has not ended?", "cancel"), "danger"),
+          ? actionButton("Resume", resume, "primary")
+          : actionButton("Pause", () => steer("pause")),
+        actionButton("Cancel", cancel, "danger"),
       ],
     ];
   }

@@ -3,8 +3,8 @@
 import { get, path, post } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { ago, count, hasEnded, plural, words } from "../lib/format.js";
-import { action, redraw } from "../lib/live.js";
-import { badge, button, empty, heading } from "../components/parts.js";
+import { redraw } from "../lib/live.js";
+import { actionButton, badge, button, empty, heading } from "../components/parts.js";
 import { picture, screen, screenshotPath } from "../components/screen.js";
 import { may } from "../components/session.js";
 
@@ -61,7 +61,7 @@ export function fleetPage() {
     const job = jobs.get(worker.job);
     const state = job?.pending ? "needs_input" : worker.state;
     const order = worker.paused ? "resume" : "pause";
-    const steer = action(() => post(path`/v1/workers/${worker.name}/${order}`));
+    const steer = () => post(path`/v1/workers/${worker.name}/${order}`);
     const href = worker.last_job && path`#/jobs/${worker.last_job}`;
     const size = worker.screen && `${worker.screen.width}×${worker.screen.height}`;
     const about = [worker.host, size, `pool ${worker.pools.join(", ")}`, `model ${worker.model}`];
@@ -75,7 +75,7 @@ export function fleetPage() {
           ".row",
           h("h2", worker.name),
           badge(state),
-          may("admin") && button(worker.paused ? "Resume" : "Pause", steer),
+          may("admin") && actionButton(worker.paused ? "Resume" : "Pause", steer),
         ),
         job ? h("a.task", { href }, job.task) : h("p.task.muted", doing(worker)),
         h("p.small.muted", job && `Step ${job.step_count} · `, about.filter(Boolean).join(" · ")),

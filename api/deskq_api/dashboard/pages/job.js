@@ -5,8 +5,7 @@ import { decisionForms } from "../components/decisions.js";
 import { liveDesktop } from "../components/desktop.js";
 import { h } from "../lib/dom.js";
 import { ago, hasEnded, runTime, size, usage, when } from "../lib/format.js";
-import { action } from "../lib/live.js";
-import { badge, button, card, cause, facts, heading, notice } from "../components/parts.js";
+import { actionButton, badge, card, cause, facts, heading, notice } from "../components/parts.js";
 import { may } from "../components/session.js";
 import { retries, stepViewer } from "../components/steps.js";
 
@@ -64,11 +63,7 @@ export function jobPage(_, id) {
 
 function control(job) {
   if (!hasEnded(job))
-    return button(
-      "Cancel",
-      action(() => post(path`/v1/jobs/${job.id}/cancel`)),
-      "danger",
-    );
+    return actionButton("Cancel", () => post(path`/v1/jobs/${job.id}/cancel`), "danger");
   if (job.retried_by)
     return h("a.button", { href: path`#/jobs/${job.retried_by}` }, "Open its retry");
   const retry = async () => {
@@ -77,7 +72,7 @@ function control(job) {
     location.hash = path`#/jobs/${(await post(path`/v1/jobs/${job.id}/retry`)).id}`;
   };
   const edit = h("a.button", { href: withQuery("#/new", { from: job.id }) }, "Edit");
-  return [job.status !== "completed" && edit, button("Retry", action(retry))];
+  return [job.status !== "completed" && edit, actionButton("Retry", retry)];
 }
 
 const json = (value) => value != null && h("pre", JSON.stringify(value, null, 2));

@@ -4,8 +4,7 @@ import { path, post } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { when } from "../lib/format.js";
 import { draftForm } from "../components/forms.js";
-import { action } from "../lib/live.js";
-import { button } from "../components/parts.js";
+import { actionButton } from "../components/parts.js";
 import { placing, placingDefaults, placingFields, suggestions } from "../components/placing.js";
 import { removal, settingsPage } from "../components/settings.js";
 
@@ -70,14 +69,8 @@ function lastRun({ last_run: id, last_at }) {
 function controls({ name, paused }) {
   const steer = (order) => post(path`/v1/schedules/${name}/${order}`);
   return [
-    button(
-      "Run now",
-      action(() => confirm(`Run ${name} now?`) && steer("run")),
-    ),
-    button(
-      paused ? "Resume" : "Pause",
-      action(() => steer(paused ? "resume" : "pause")),
-    ),
+    actionButton("Run now", () => confirm(`Run ${name} now?`) && steer("run")),
+    actionButton(paused ? "Resume" : "Pause", () => steer(paused ? "resume" : "pause")),
     removal("Remove", `Remove the schedule ${name}?`, path`/v1/schedules/${name}`),
   ];
 }

@@ -4,8 +4,7 @@ import { path, post } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, when } from "../lib/format.js";
 import { draftForm } from "../components/forms.js";
-import { action } from "../lib/live.js";
-import { button } from "../components/parts.js";
+import { actionButton } from "../components/parts.js";
 import { removal, settingsPage, shownOnce } from "../components/settings.js";
 
 const EVENTS = {
@@ -37,10 +36,7 @@ export function webhooksPage() {
       ],
       `${count(waiting)} waiting, ${count(dropped)} dropped`,
       [
-        button(
-          "Send a test",
-          action(() => post(path`/v1/webhooks/${id}/test`)),
-        ),
+        actionButton("Send a test", () => post(path`/v1/webhooks/${id}/test`)),
         removal("Remove", `Remove the webhook for ${url}?`, path`/v1/webhooks/${id}`),
       ],
     ],
