@@ -230,9 +230,10 @@ def secrets_from_environment(names: list[str]) -> dict[str, str]:
 def _parse_rows(ranges: str) -> set[int]:
     numbers: set[int] = set()
     for part in ranges.split(","):
-        if not (found := re.fullmatch(r"\s*(\d{1,7})\s*(?:-\s*(\d{1,7})\s*)?", part)):
+        found = re.fullmatch(r"\s*(\d{1,7})\s*(?:-\s*(\d{1,7})\s*)?", part)
+        if not (found and (span := range(int(found[1]), int(found[2] or found[1]) + 1))):
             raise DeskqError("--rows takes the sheet's own row numbers, such as 4-6 or 4,9,20-25.")
-        numbers.update(range(int(found[1]), int(found[2] or found[1]) + 1))
+        numbers.update(span)
     return numbers
 
 

@@ -197,7 +197,7 @@ class AsyncClient(Administration):
 
     async def resume_batch(self, batch: Batch | str, *, max_cost: float | None = None) -> Batch:
         """One that has reached its `max_cost` needs a higher one."""
-        body = {"max_cost": max_cost} if max_cost else None
+        body = {"max_cost": max_cost}
         return await self._post(Batch, f"{_batch_path(batch)}/resume", body)
 
     async def cancel_batch(self, batch: Batch | str) -> Batch:

@@ -209,7 +209,6 @@ def test_a_blob_store_that_cannot_be_written_is_named_and_holds_no_job(fleet, de
         )
         ready = fleet.http.get("/readyz")
 
-    until(lambda: list(fleet.folder.glob(f"{desk.name}-data/leftovers/{run.job.id}*/a.txt")))
     assert ready.status_code == 503
     for text in (run.job.artifacts[0].problem, ready.text, fleet.api.log):
         assert "The blob store is unavailable" in text

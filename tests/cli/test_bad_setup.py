@@ -86,3 +86,13 @@ def test_an_option_for_a_batch_is_not_ignored_without_a_file():
         result = CliRunner().invoke(app, ["submit", "A task", "--dry-run", option, value])
 
         assert str(result.exception) == f"{option} is for a batch, and so needs a --file."
+
+
+def test_a_range_of_rows_that_runs_backwards_is_not_taken_for_none(tmp_path):
+    (tasks := tmp_path / "tasks.txt").write_text("One\nTwo\nThree\n")
+
+    result = CliRunner().invoke(
+        app, ["submit", "--file", str(tasks), "--rows", "1,3-2", "--dry-run"]
+    )
+
+    assert "--rows takes" in str(result.exception)

@@ -65,7 +65,7 @@ def test_the_compose_file_is_valid_and_its_commands_run_a_job(tmp_path):
             '"redis-server",': f'"redis-server", "--bind", "127.0.0.1", "--port", "{redis_port}",',
             "redis-cli": f"redis-cli -p {redis_port}",
             "$$": "$",
-            "/keys/": f"{tmp_path}/",
+            "/keys/": f"{tmp_path}/key-of-",
         }.items():
             config = config.replace(theirs, str(ours))
         for name in ("redis", "api", "worker"):

@@ -343,7 +343,7 @@ def test_plugins_with_odd_types_give_valid_requests(server, tmp_path, provider):
 def test_compose_passes_every_setting_that_is_not_about_the_machine():
     compose = (Path(__file__).parents[2] / "docker-compose.yml").read_text()
     passed = re.findall(r"^ +(\w+): \$\{\1:-\}$", compose.partition("\n  worker:")[2], re.MULTILINE)
-    machine = {"url", "redis_url", "data_dir", "lease_seconds", "keep_seconds"}
+    machine = {"url", "redis_url", "data_dir", "log_format", "keep_seconds"}
     machine |= {"apps", "keep_desktop", "spare_desktop", "reset_command", "desktop_user"}
 
     assert set(passed) >= {

@@ -58,7 +58,7 @@ class Recording:
             and self._secrets.hide(action.text) != action.text
         ):
             self.flaw = "A text held a secret's value."
-        elif len(self.moves) == MOST_MOVES:
+        elif len(self.moves) >= MOST_MOVES:
             self.flaw = f"A row took more than {MOST_MOVES} actions."
         if self.flaw or result.outcome != "done":
             return
