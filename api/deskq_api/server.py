@@ -84,10 +84,11 @@ async def serve(settings: ApiSettings, host: str, port: int) -> None:
         await services.redis_users.require_harmless()
         if await services.redis_users.is_open_to_all():
             log.warning(OPEN_TO_ALL)
-        await migrate(services)
-        listener = listen(host, port)
         server = _Server(services)
         gc.freeze()  # or each full collection, which stops all requests, walks the libraries too
+        gc.enable()
+        await migrate(services)
+        listener = listen(host, port)
         upkeep = asyncio.create_task(_keep_up(services))
         upkeep.add_done_callback(lambda _: setattr(server, "should_exit", True))
         chores += [upkeep, asyncio.create_task(services.changes.listen())]

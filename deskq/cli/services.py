@@ -1,6 +1,7 @@
 """Commands that run a part of deskq."""
 
 import asyncio
+import gc
 import re
 import socket
 import sys
@@ -40,6 +41,7 @@ def up(
 
 def api(host: str = "127.0.0.1", port: Port = 8000) -> None:
     """Serve the HTTP API."""
+    gc.disable()  # until it has loaded, which makes no garbage worth the search
     from deskq_api.server import serve
     from deskq_api.settings import ApiSettings
 
@@ -61,6 +63,7 @@ def worker(
     plugin: Plugins = None,
 ) -> None:
     """Carry out jobs on this machine's desktop, or on a virtual one."""
+    gc.disable()  # as for the API
     from deskq.joining import worker_settings
     from deskq_worker.main import Options, run_worker
 

@@ -1,6 +1,7 @@
 """Wires a worker together from its options and settings, and runs it until it is signalled."""
 
 import asyncio
+import gc
 import logging
 import signal
 import socket
@@ -105,6 +106,8 @@ async def run_worker(options: Options, given: WorkerSettings) -> None:
         offers = means(apps, toolbox.tools, _keeps_profiles(options, settings))
         membership = Membership(api, options.name, options.pools, offers)
         resources = await _open_resources(options, settings, toolbox, api, membership, stack)
+        gc.freeze()  # or each full collection walks the libraries too
+        gc.enable()
         log.info(choice.explanation)
         for name in sorted(settings.apps.keys() - apps):
             log.warning("The app %r in DESKQ_APPS is not installed, so it is not offered.", name)
