@@ -4,6 +4,7 @@ import asyncio
 from asyncio import gather
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import chain, groupby
 
 from deskq_worker.desktop.elements import Edges, Element, Page, Point, Unresponsive
@@ -19,6 +20,7 @@ from deskq_worker.desktop.reading.windows import Window
 from deskq_worker.desktop.seeing.screen import locate
 
 _REGISTRY = "org.a11y.atspi.Registry"
+_ACTIVATION_POLLS = 50
 
 
 class AtspiReader:
@@ -26,11 +28,6 @@ class AtspiReader:
         self.bus = bus
         self._area = area
         self._last_app: Node | None = None
-
-    async def announce(self) -> None:
-        """Chromium tells which window is active only once somebody listens for that."""
-        registry = Node(self.bus, _REGISTRY, "/org/a11y/atspi/registry")
-        await registry.call("Registry.RegisterEvent", "sass", "window:activate", [], "")
 
     @property
     def _describer(self) -> Describer:
@@ -88,6 +85,8 @@ class AtspiReader:
     async def _active_in(self, app: Node) -> Window | None:
         with suppress(Unresponsive):
             toolkit, windows = await gather(app.get("Application", "ToolkitName"), app.children())
+            if toolkit == "Chromium":
+                await self.bus.remembered(("listened to", app), partial(self._listen_to, windows))
             for found in reversed(await gather(*map(identified, windows))):
                 if Flag.ACTIVE | Flag.SHOWING not in found.flags:
                     continue
@@ -95,6 +94,16 @@ class AtspiReader:
                     return BrowserWindow(found.node, app, self._describer, toolkit == "Chromium")
                 return Window(found.node, app, self._describer)
         return None
+
+    async def _listen_to(self, windows: Sequence[Node]) -> None:
+        """Chromium tells which window is active only once somebody listens for that. Nobody does
+        before it is needed, since a listener has LibreOffice report every widget that it makes."""
+        registry = Node(self.bus, _REGISTRY, "/org/a11y/atspi/registry")
+        await registry.call("Registry.RegisterEvent", "sass", "window:activate", [], "")
+        for _ in range(_ACTIVATION_POLLS):
+            if any(Flag.ACTIVE in flags for flags in await gather(*map(Node.flags, windows))):
+                return
+            await asyncio.sleep(0.01)
 
 
 async def _options_in(node: Node) -> list[Node]:

@@ -52,11 +52,7 @@ class TimedReader:
 
     async def _connect(self) -> AtspiReader | None:
         address = self._address or await _address_from_session()
-        if not address:
-            return None
-        reader = AtspiReader(await Bus.at(address), self._area)
-        await reader.announce()
-        return reader
+        return AtspiReader(await Bus.at(address), self._area) if address else None
 
     def _run(self, work: Coroutine[Any, Any, Value]) -> Value:
         self._loop.run_until_complete(asyncio.sleep(0))  # takes in the answer to any ping
