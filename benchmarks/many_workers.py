@@ -6,26 +6,29 @@ import json
 import os
 import secrets
 import time
+from itertools import cycle
 from statistics import median, quantiles
 
 import psutil
+import uvloop
 from websockets.asyncio.client import connect
 
 from benchmarks.common import finish, new_fleet, report
-from deskq_schemas.protocol import PROTOCOL, PROTOCOL_HEADER, TOKEN_HEADER, StepReport
+from deskq_schemas.protocol import PROTOCOL, PROTOCOL_HEADER, TOKEN_HEADER
 from tests.support.processes import free_port
 from tests.support.store import heartbeat, step
 
 WORKERS_EACH = 200
 STEP_SECONDS, STEPS = 2, 15
 LEASE_SECONDS = 15
+STEP = step(arguments={"x": 1, "y": 2}).model_dump(mode="json")
 SCREENSHOT = os.urandom(60_000)
 
 
 class Simulated:
-    def __init__(self, name, port, key):
-        self._beat, self._port, self._token = heartbeat(name), port, secrets.token_hex(16)
-        self._headers = {"Authorization": f"Bearer {key}", PROTOCOL_HEADER: PROTOCOL}
+    def __init__(self, key, port):
+        self._beat, self._port, self._token = heartbeat(key.name), port, secrets.token_hex(16)
+        self._headers = {"Authorization": f"Bearer {key.key}", PROTOCOL_HEADER: PROTOCOL}
         self._idle, self.delays = [], []
 
     async def call(self, method, path, body):
@@ -80,7 +83,7 @@ class Simulated:
 
     async def _take_step(self, attempt, number, tasks):
         before, after = (
-            StepReport(step=step(number, outcome=outcome), acts=True).model_dump(mode="json")
+            {"step": STEP | {"number": number, "outcome": outcome}, "acts": True}
             for outcome in (None, "done")
         )
         asked_at = time.monotonic()
@@ -92,9 +95,9 @@ class Simulated:
 
 def steps_a_second(fleet, apis):
     pool, count = fleet.unique("pool"), WORKERS_EACH * len(apis)
-    key = fleet.client.add_api_key(pool, "worker", pools=[pool]).key
+    keys = [fleet.client.add_api_key(f"{pool}-{n}", "worker", pools=[pool]) for n in range(count)]
     batch = fleet.client.submit_batch(["Simulated"] * count, pool=pool)
-    workers = [Simulated(f"{pool}-{n}", list(apis)[n % len(apis)], key) for n in range(count)]
+    workers = [Simulated(key, port) for key, port in zip(keys, cycle(apis))]
     processes = [psutil.Process(each.popen.pid) for each in (*apis.values(), fleet.redis)]
 
     async def all_at_work():
@@ -102,7 +105,7 @@ def steps_a_second(fleet, apis):
         return await asyncio.gather(*map(Simulated.work, workers, starts))
 
     before = [sum(each.cpu_times()[:2]) for each in processes]
-    rate, ideal = sum(asyncio.run(all_at_work())), count / STEP_SECONDS
+    rate, ideal = sum(uvloop.run(all_at_work())), count / STEP_SECONDS
     *of_apis, of_redis = (
         sum(each.cpu_times()[:2]) - was for each, was in zip(processes, before, strict=True)
     )

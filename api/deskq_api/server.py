@@ -68,6 +68,7 @@ async def _keep_up(use: Services) -> None:
         every(1, lambda: fire_due(use)),
         every(10, use.redis_users.remove_unused),
         every(60, use.recipes.remove_unused),
+        use.sessions.keep_fresh(use.changes),
         Deliverer(use).run(),
     )
 

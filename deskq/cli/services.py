@@ -42,11 +42,14 @@ def up(
 def api(host: str = "127.0.0.1", port: Port = 8000) -> None:
     """Serve the HTTP API."""
     gc.disable()  # until it has loaded, which makes no garbage worth the search
+    from uvicorn.loops.auto import auto_loop_factory
+
     from deskq_api.server import serve
     from deskq_api.settings import ApiSettings
 
     start_logging()
-    asyncio.run(serve(ApiSettings(), host, port))
+    with asyncio.Runner(loop_factory=auto_loop_factory(use_subprocess=False)) as runner:
+        runner.run(serve(ApiSettings(), host, port))
 
 
 def worker(

@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any, Literal, TypeVar, get_args
 
 from fastapi import APIRouter, Depends
-from fastapi.routing import iter_route_contexts
+from fastapi.routing import RouteContext
 from fastapi.security import HTTPBearer
-from starlette.routing import BaseRoute, Match
+from starlette.routing import Match
 from starlette.types import Scope
 
 from deskq_api.http.parameters import refuse_unknown_parameters
@@ -62,12 +62,12 @@ def allows(role: str, wanted: Role) -> bool:
     return role in (wanted, "admin") or wanted == "read"
 
 
-def wanted_by(routes: Sequence[BaseRoute], scope: Scope) -> tuple[Audience, dict[str, str]]:
+def wanted_by(routes: Sequence[RouteContext], scope: Scope) -> tuple[Audience, dict[str, str]]:
     """Whom the route that will get this request is for, and the parameters in its path."""
     # If no route has the path, the router redirects to one without the last slash.
     for path in dict.fromkeys((scope["path"], scope["path"].rstrip("/"))):
         request = {**scope, "path": path}
-        for route in iter_route_contexts(routes):
+        for route in routes:
             match, found = route.matches(request)
             if match is Match.FULL:
                 return DECLARED.get(route.endpoint, "admin"), found["path_params"]

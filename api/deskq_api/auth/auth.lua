@@ -42,6 +42,7 @@ function writes.remove_api_key()
     if redis.call('HGET', key('worker', name), 'key') == args.name then
       redis.call('HDEL', key('worker', name), 'key', 'owes_sign_off')
       redis.call('ZADD', key('workers'), 'LT', now, name)
+      Workers.signal(name)
     end
   end
 end

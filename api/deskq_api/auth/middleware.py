@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from fastapi.routing import iter_route_contexts
 from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 from starlette.routing import BaseRoute
@@ -32,7 +33,7 @@ _RECHECK_SECONDS = 60  # a session also ends by its age, which no notice tells o
 class AuthMiddleware:
     def __init__(self, app: ASGIApp, routes: Sequence[BaseRoute], services: Services) -> None:
         self._app = app
-        self._routes = routes
+        self._routes = list(iter_route_contexts(routes))
         self._use = services
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -4,14 +4,16 @@ import hashlib
 import hmac
 import secrets
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NoReturn
 
 from starlette.requests import HTTPConnection
 
 from deskq_api.auth.store import WITHDRAWALS, ApiKeys
 from deskq_api.errors import Forbidden
 from deskq_api.redis.database import Database, key
+from deskq_api.redis.notices import Notices
 from deskq_common.settings import keys_in
+from deskq_common.waiting import noticed
 from deskq_schemas.api_key import FROM_SETTINGS, WORKERS_FROM_SETTINGS, ApiKey
 
 TicketKind = Literal["link", "session"]
@@ -19,6 +21,7 @@ TicketKind = Literal["link", "session"]
 LIFETIMES: dict[TicketKind, int] = {"link": 3600, "session": 12 * 3600}
 KEY_PREFIX = "deskq_"
 
+_REMEMBERED_SECONDS = 10  # if the notice of a withdrawal is lost
 _ADMINISTRATOR = ApiKey(name=FROM_SETTINGS, role="admin")
 _WORKER = ApiKey(name=WORKERS_FROM_SETTINGS, role="worker")
 
@@ -62,6 +65,7 @@ class Sessions:
         self._redis, self._stored = database.redis, ApiKeys(database)
         self._configured = keys_in(database.settings.api_key)
         self._of_workers = keys_in(database.settings.worker_key)
+        self._workers: dict[str, ApiKey] = {}
 
     async def holder_of(self, offered: str) -> Holder | None:
         for role, keys in ((_WORKER, self._of_workers), (_ADMINISTRATOR, self._configured)):
@@ -101,8 +105,17 @@ class Sessions:
         return None
 
     async def _holder(self, digest: str) -> Holder | None:
-        found = await self._stored.find(digest)
+        found = self._workers.get(digest) or await self._stored.find(digest)
+        if found and found.role == "worker":
+            self._workers[digest] = found
         return Holder(found, digest=digest) if found else None
+
+    async def keep_fresh(self, changes: Notices) -> NoReturn:
+        """Workers' keys come with several requests a second, so they are remembered for a while."""
+        with changes.about(WITHDRAWALS) as withdrawal:
+            while True:
+                await noticed(withdrawal, _REMEMBERED_SECONDS)
+                self._workers.clear()
 
 
 def _place(kind: TicketKind, ticket: str, signer: str) -> str:
