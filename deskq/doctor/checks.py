@@ -101,7 +101,7 @@ class Doctor:
         yield Finding("ok", f"{url} is ready.")
         if self._settings.worker_key:
             async with aclosing(Api(self._settings)) as api:
-                pools = ", ".join((await api.own_key(patience=0)).pools or ["every pool"])
+                pools = ", ".join((await api.terms(patience=0)).pools or ["every pool"])
             yield Finding("ok", f"It accepts the worker's key, for {pools}.")
         if ClientSettings().api_key or self._local:
             async with AsyncClient(url, retry_seconds=0) as client:

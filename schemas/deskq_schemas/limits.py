@@ -38,6 +38,7 @@ SCHEDULE_BYTES = MIB
 
 # What one attempt may store.
 SCREENSHOT_BYTES = 20 * MIB
+ALL_SCREENSHOTS_BYTES = 4096 * MIB
 UPLOADS = FILES_PER_JOB + 20  # with its profile and its recipe, and any that are sent again
 STEP_BYTES = 256 * MIB
 

@@ -68,6 +68,11 @@ class Hold(Record):
     lease_seconds: float
 
 
+class Terms(Hold):
+    pools: list[str] | None
+    """Those that the key is for."""
+
+
 class Renew(Record):
     held_up: str | None = None
     """The job's `hint` while it runs."""

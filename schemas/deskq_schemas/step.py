@@ -1,6 +1,6 @@
 """A step: one thing that was asked of the desktop, and what came of it."""
 
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from deskq_schemas.base import Record, Timestamp
 from deskq_schemas.decision import Verdict
@@ -8,6 +8,15 @@ from deskq_schemas.usage import Usage
 
 Outcome = Literal["done", "failed", "refused", "skipped", "unknown"]
 Source = Literal["model", "replay", "person"]
+FaultKind = Literal[
+    "context_length_exceeded",
+    "invalid_tool_call",
+    "rate_limited",
+    "unavailable",
+    "no_access",
+    "rejected",
+]
+RETRY_KINDS = (*get_args(FaultKind), "screen_changed")
 
 
 class Retry(Record):

@@ -1,5 +1,6 @@
 """The HTTP API, with no worker."""
 
+import asyncio
 import json
 import re
 import subprocess
@@ -9,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx2
 import pytest
 
-from deskq import ApiError
+from deskq import ApiError, AsyncClient
 from deskq.client.fields import JobFields
 from deskq_schemas.job import JobOptions
 
@@ -199,3 +200,23 @@ def test_importing_the_client_loads_none_of_the_heavy_libraries():
 
     assert "deskq.client" in loaded
     assert not loaded & {"celery", "redis", "openai", "fastapi", "pyautogui", "numpy", "PIL"}
+
+
+def test_the_client_waits_for_as_long_as_it_is_asked_to(monkeypatch):
+    pauses, replies = [], iter([("3", 503), ("", 502), ("", 200)])
+
+    async def answer(*_, **__):
+        seconds, status = next(replies)
+        request = httpx2.Request("GET", "http://127.0.0.1:1")
+        return httpx2.Response(
+            status, headers={"Retry-After": seconds}, json={"items": []}, request=request
+        )
+
+    async def sleep(seconds):
+        pauses.append(seconds)
+
+    monkeypatch.setattr(httpx2.AsyncClient, "request", answer)
+    monkeypatch.setattr(asyncio, "sleep", sleep)
+
+    assert asyncio.run(AsyncClient("http://127.0.0.1:1", "key").workers()) == []
+    assert [int(pause) for pause in pauses] == [3, 0] and pauses[0] > 3

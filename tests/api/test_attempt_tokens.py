@@ -1,5 +1,6 @@
 """What an attempt's token opens, for how long, and how much it can store."""
 
+import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -122,6 +123,67 @@ def test_what_an_attempt_can_store_is_bounded(fleet):
     assert plain.request("PUT", "files/a").status_code == 403
     assert [plain.request("PUT", f"screenshots/{n}").status_code for n in (1, 2)] == [204, 403]
     assert plain.request("PUT", "screenshots/1", too_large).status_code == 413
+    job = f"deskq:job:{plain.job_id}"
+    fleet.redis.client.hset(job, "screenshot_bytes:1", limits.ALL_SCREENSHOTS_BYTES)
+    assert plain.request("PUT", "screenshots/1", b"a").status_code == 403
     assert [plain.record(number).status_code for number in (2, 1)] == [403, 200]
-    fleet.redis.client.hset(f"deskq:job:{plain.job_id}", "step_bytes", limits.STEP_BYTES)
+    fleet.redis.client.hset(job, "step_bytes", limits.STEP_BYTES)
     assert plain.record(2).status_code == 403
+
+
+def test_an_attempt_cannot_rewrite_what_the_one_before_it_did(fleet):
+    worker = HandWorker(fleet)
+    first = attempt_at(fleet, worker, max_attempts=2)
+    first.record(acts=True)
+    first.post("give-back", why="Stopped.")
+
+    second = worker.claim()
+
+    assert second.record(1, acts=False).status_code == 403
+    assert replace(second, number=1).record(2).status_code == 403
+    assert fleet.client.get(first.job_id).acted
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        {"usage": {"input_tokens": 10**19}},
+        {"model_ms": "inf"},
+        {"ending": {"status": "completed", "replay_report": {"requests_saved": "inf"}}},
+        {"ending": {"status": "completed", "answer": "\ud800"}},
+        {"ending": {"status": "failed", "error": {"code": "novel", "message": ""}}},
+    ],
+    ids=["huge", "infinite", "infinite in an ending", "a lone surrogate", "an unknown code"],
+)
+def test_no_report_spoils_what_others_read(fleet, report):
+    attempt, body = attempt_at(fleet), json.dumps({"ending": {"status": "completed"}} | report)
+    attempt.http.headers["Content-Type"] = "application/json"
+
+    assert attempt.request("POST", "finish", body).status_code == 422
+
+    attempt.post("give-back", why="No.", retries=[{"kind": "novel", "message": ""}])
+    replies = [fleet.http.get(path) for path in ("/v1/jobs", "/v1/summary", "/metrics")]
+    assert [each.status_code for each in replies] == [200] * 3 and "novel" not in replies[2].text
+
+
+@pytest.mark.parametrize("host", ["\ud800", "x" * 20_000], ids=["a lone surrogate", "long"])
+def test_no_heartbeat_spoils_the_list_of_workers(fleet, host):
+    worker = HandWorker(fleet)
+    beat = worker.beat.model_dump()
+    beat["profile"]["host"] = host
+    worker.http.headers["Content-Type"] = "application/json"
+
+    assert worker.http.post("/v1/fleet/heartbeat", content=json.dumps(beat)).status_code == 422
+    assert worker.name not in [each.name for each in fleet.client.workers()]
+
+
+def test_a_lesson_whose_reply_was_lost_is_taken_for_the_same(fleet):
+    worker = HandWorker(fleet)
+    fleet.client.submit_batch(template="{{a}}", rows=[{"a": 1}], replay="full", pool=worker.name)
+    attempt = worker.claim()
+    attempt.post("finish", ending={"status": "completed"})
+    lesson = b'{"rows": 1, "ready": false, "steps": []}\ncontent'
+
+    first, again = (attempt.request("PUT", "recipes/800x600/1", lesson).text for _ in range(2))
+
+    assert first == again != ""

@@ -47,7 +47,10 @@ def without_token_check(folder):
     """Settings for a fleet whose store lets any attempt write."""
     copy = folder / "mutant" / "deskq_api"
     shutil.copytree(Path(deskq_api.__file__).parent, copy)
-    script, check = copy / "attempts" / "attempts.lua", " or job.token ~= args.token"
+    script, check = (
+        copy / "attempts" / "attempts.lua",
+        " or job.token ~= args.token or number(job.attempt) ~= args.attempt",
+    )
     assert check in script.read_text()
     script.write_text(script.read_text().replace(check, ""))
     return {"PYTHONPATH": copy.parent}

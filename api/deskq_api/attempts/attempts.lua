@@ -7,7 +7,7 @@ local IDLE_LOSSES_ALLOWED = 3
 -- The job, if the caller's token holds it.
 function Attempts.held_job()
   local job = read(key('job', args.id))
-  if not job or job.token ~= args.token then
+  if not job or job.token ~= args.token or number(job.attempt) ~= args.attempt then
     refuse('lease_lost', 'This attempt no longer holds the job.')
   end
   return job
@@ -68,9 +68,9 @@ function reads.check_token()
 end
 
 function writes.count_upload()
-  local job, field = Jobs.find(args.id), 'uploads:' .. args.attempt
+  local job, field = Jobs.find(args.id), args.kind .. ':' .. args.attempt
   local uploads = number(job[field]) + args.change
-  if uploads > args.most then refuse('forbidden', 'An attempt stores at most ' .. args.most .. ' files.') end
+  if uploads > args.most then refuse('forbidden', 'The attempt has stored all that it may.') end
   Jobs.update(job, { [field] = uploads })
 end
 
@@ -97,7 +97,7 @@ function writes.record_step()
   Attempts.extend_lease(job)
   local is_new, acts = args.number > number(job.step_count), args.acts and 1 or 0
   local has_outcome = args.number <= number(job.steps_measured)
-  local is_behind = args.pending or (has_outcome and not args.measures)
+  local is_behind = args.pending or (has_outcome and not next(args.measures))
   if args.number < number(job.step_count) or (is_behind and not is_new) then
     return -- a delayed copy of a write that has been overtaken
   end
@@ -105,7 +105,8 @@ function writes.record_step()
     refuse('cancel_requested', 'The job is being cancelled.')
   end
   local bytes = number(job.step_bytes) + #args.step
-  if bytes > args.most_bytes or args.number > number(job.step_count) + 1 or args.number < 1 then
+  local is_its_own = args.number > number(job.steps_at_claim) and args.number <= number(job.step_count) + 1
+  if bytes > args.most_bytes or not is_its_own then
     refuse('forbidden', 'The step is out of turn, or the job\'s steps take too much room.')
   end
 
@@ -115,7 +116,7 @@ function writes.record_step()
   else
     redis.call('LSET', key('steps', job.id), -1, args.step)
   end
-  local is_newly_measured = args.measures and not has_outcome
+  local is_newly_measured = next(args.measures) and not has_outcome
   if is_newly_measured then Metrics.add(args.measures) end
   Jobs.update(job, {
     step_count = args.number,

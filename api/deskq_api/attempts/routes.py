@@ -45,7 +45,8 @@ async def put_screenshot(name: Screenshot, request: Request, lease: Held, use: U
     # That of a step which is to wait for a person comes before the step.
     if name != "last" and int(name) > request.state.step_count + 1:
         raise Forbidden(f"The job has no step {name}.")
-    await use.blobs.put(screenshot_path(lease.job_id, lease.attempt, name), await request.body())
+    async with lease.uploading("screenshot_bytes", len(image := await request.body())):
+        await use.blobs.put(screenshot_path(lease.job_id, lease.attempt, name), image)
 
 
 @routes.put("/files/{name:path}", "lease_holder", status_code=204)

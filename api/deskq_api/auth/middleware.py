@@ -12,13 +12,13 @@ from deskq_api.auth.access import allows, wanted_by
 from deskq_api.auth.scope import KeyScope
 from deskq_api.auth.sessions import bearer_token, is_from_our_page
 from deskq_api.auth.store import WITHDRAWALS
-from deskq_api.errors import NotFound, Unavailable
+from deskq_api.errors import REFUSALS, NotFound
 from deskq_api.http.errors import error_response, response_to
 from deskq_api.http.parameters import lease_of
 from deskq_api.services import Services
 from deskq_common.waiting import noticed
 from deskq_schemas.api_key import ApiKey, Role
-from deskq_schemas.protocol import PROTOCOL, PROTOCOL_HEADER, LeaseLost
+from deskq_schemas.protocol import PROTOCOL, PROTOCOL_HEADER
 from deskq_schemas.version import VERSION
 
 WRONG_KEY = "The API key is missing or wrong. Send it as Authorization: Bearer KEY."
@@ -47,7 +47,7 @@ class AuthMiddleware:
             await self._admit(request)
         except HTTPException as refusal:
             return error_response(refusal.status_code, refusal.detail, refusal.headers)
-        except (NotFound, Unavailable, LeaseLost) as error:
+        except tuple(REFUSALS) as error:
             return response_to(error)
         return None
 

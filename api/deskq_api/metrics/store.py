@@ -7,10 +7,11 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import get_args
 
 from deskq_api.redis.database import Database
 from deskq_schemas.job import ERROR_CODES
-from deskq_schemas.step import Retry, Step
+from deskq_schemas.step import RETRY_KINDS, Outcome, Retry, Step
 from deskq_schemas.summary import Summary
 from deskq_schemas.usage import Usage
 
@@ -28,7 +29,7 @@ class QueueFigures:
 
 
 def measures_of_retries(retries: Iterable[Retry]) -> dict[str, float]:
-    return {**Counter(f"retries:{retry.kind}" for retry in retries)}
+    return {**Counter(f"retries:{retry.kind}" for retry in retries if retry.kind in RETRY_KINDS)}
 
 
 def measures_of_time(name: str, milliseconds: float) -> dict[str, float]:
@@ -44,7 +45,7 @@ def measures_of_step(step: Step) -> dict[str, float]:
     spent = step.timings
     whole_ms = spent.model_ms + spent.action_ms + spent.settle_ms + spent.capture_ms
     return {
-        f"steps:{step.outcome}": 1,
+        f"steps:{step.outcome if step.outcome in get_args(Outcome) else 'unknown'}": 1,
         **measures_of_retries(step.retries),
         **measures_of_time("step", whole_ms),
         **measures_of_time("model", spent.model_ms),

@@ -22,7 +22,7 @@ class Profiles(Store):
     ) -> None:
         """`blob` must be a registered file. It is dropped if another job has saved meanwhile."""
         given = {"started_from": started_from, "fields": {"name": name, "blob": blob, "size": size}}
-        await self._run("save_profile", id=lease.job_id, token=lease.token_digest, **given)
+        await self._run("save_profile", **lease.identity, **given)
 
     async def remove(self, name: str) -> None:
         await self._run("remove_profile", name=name)

@@ -12,7 +12,7 @@ from deskq_api.errors import Conflict, Invalid, NotFound
 from deskq_api.files.blobs import input_path
 from deskq_api.files.store import store_file
 from deskq_api.http.parameters import Held, Use
-from deskq_api.redis.records import new_id
+from deskq_api.redis.records import digest
 from deskq_api.services import Services
 from deskq_schemas.base import Page, explain
 from deskq_schemas.job import Job
@@ -74,8 +74,10 @@ async def put_recipe(
         summary = RecipeSummary.model_validate_json(head)
     except ValidationError as error:
         raise Invalid(explain(error.errors())) from None
+    # The same after a lost reply, or the row would be learned twice.
+    blob = "blob_" + digest(f"{lease.identity} {screen} {version}")
     async with lease.uploading():
-        await store_file(use, blob := new_id("blob_"), content)
+        await store_file(use, blob, content)
     about = {"batch": job.batch or "", "template": template, "screen": screen}
     return Response(blob * await use.recipes.save(recipe_id, version, blob, summary, **about))
 

@@ -6,6 +6,10 @@ from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from pydantic import BaseModel
+from pydantic_core import PydanticSerializationError
+
+from deskq_api.errors import Invalid
 from deskq_schemas.base import Item, Page
 
 Fields = dict[str, Any]
@@ -36,3 +40,12 @@ def page_of(
         items=[read(fields) for fields in records[:limit]],
         next_cursor=str(records[:limit][-1][cursor_field]) if has_more else None,
     )
+
+
+def readable_json(record: BaseModel) -> str:
+    """Of what a worker has sent. One record that cannot be read would fail every list of them."""
+    try:
+        record.model_validate_json(text := record.model_dump_json())
+    except (ValueError, PydanticSerializationError):
+        raise Invalid("body: holds a lone surrogate, or a number that is not finite") from None
+    return text

@@ -49,14 +49,15 @@ async def _give_batches_their_places(use: Services, cursor: str | None) -> str |
 
 async def _move_blobs_to_their_attempts(use: Services, cursor: str | None) -> str | None:
     async def move(job: Job, kind: str) -> None:
-        for path in await use.blobs.paths_in(f"{job.id}/{kind}"):
+        paths = await use.blobs.paths_in(f"{job.id}/{kind}")
+        newer = set(paths and await use.blobs.paths_in(f"{job.id}/attempts"))
+        for path in paths:
             name = path.rpartition("/")[2]
             is_of_step = kind == "screenshots" and name != "last"
             attempt = await use.jobs.attempt_of_step(job, int(name)) if is_of_step else job.attempt
-            folder = f"{folder_of(job.id, attempt)}/{kind}"
-            with suppress(NotFound):  # another API process has moved it
-                if f"{folder}/{name}" not in await use.blobs.paths_in(folder):
-                    await use.blobs.put(f"{folder}/{name}", await use.blobs.get(path, ""))
+            if (target := f"{folder_of(job.id, attempt)}/{kind}/{name}") not in newer:
+                with suppress(NotFound):  # another API process has moved it
+                    await use.blobs.put(target, await use.blobs.get(path, ""))
             await use.blobs.remove(path)
 
     page = await use.jobs.page(_CHUNK // 10, cursor)

@@ -6,9 +6,8 @@ from deskq_api.auth.access import Routes
 from deskq_api.auth.sessions import bearer_token
 from deskq_api.http.parameters import Caller, Use
 from deskq_api.workers.relay import relay
-from deskq_schemas.api_key import ApiKey
 from deskq_schemas.job import Job
-from deskq_schemas.protocol import Claim, Heartbeat, Member, Pause, Standing
+from deskq_schemas.protocol import Claim, Heartbeat, Member, Pause, Standing, Terms
 
 routes = Routes("/v1/fleet")
 
@@ -36,9 +35,9 @@ async def sign_off(member: Member, use: Use, caller: Caller) -> None:
     await use.workers.sign_off(caller.key, member)
 
 
-@routes.get("/key", "worker")
-async def own_key(caller: Caller) -> ApiKey:
-    return caller.key
+@routes.get("/terms", "worker")
+async def terms(use: Use, caller: Caller) -> Terms:
+    return Terms(pools=caller.key.pools, lease_seconds=use.settings.lease_seconds)
 
 
 @routes.socket("/signals/{name}", "worker")

@@ -3,11 +3,13 @@
 import json
 from typing import Any
 
-from deskq_api.errors import Forbidden
+from deskq_api.errors import Forbidden, Invalid
 from deskq_api.jobs.records import lane, pool_queue, read_job, worker_queue
 from deskq_api.redis.database import Store
-from deskq_api.redis.records import Fields, digest, moment
+from deskq_api.redis.records import Fields, digest, moment, readable_json
+from deskq_schemas import limits
 from deskq_schemas.api_key import ApiKey
+from deskq_schemas.base import storable
 from deskq_schemas.job import Job
 from deskq_schemas.protocol import Claim, Heartbeat, Member, Pause
 from deskq_schemas.worker import Worker, WorkerState
@@ -32,7 +34,10 @@ class Workers(Store):
         plain = [worker_queue(beat.name), *map(pool_queue, pools)]
         queues = plain + [lane(queue, beat.offers) for queue in plain if beat.offers]
         own = {"name": beat.name, "pools": pools, "offers": beat.offers}
-        given = {"profile": json.dumps(beat.profile.model_dump() | own), "trouble": beat.trouble}
+        profile = json.dumps(json.loads(readable_json(beat.profile)) | own)
+        if len(profile) > limits.OBJECT_BYTES:
+            raise Invalid(f"A worker's description may take {limits.OBJECT_BYTES:,} bytes.")
+        given = {"profile": profile, "trouble": beat.trouble and storable(beat.trouble[:2_000])}
         found = await self._as_member(
             "heartbeat", key, beat, queues=queues, key_pools=key.pools, **given
         )
@@ -44,7 +49,7 @@ class Workers(Store):
         return read_job(fields) if fields else None
 
     async def pause_itself(self, key: ApiKey, pause: Pause) -> None:
-        await self._as_member("pause_worker", key, pause, reason=pause.reason)
+        await self._as_member("pause_worker", key, pause, reason=storable(pause.reason[:2_000]))
 
     async def sign_off(self, key: ApiKey, member: Member) -> None:
         await self._as_member("sign_off", key, member)

@@ -189,6 +189,7 @@ function writes.claim()
         worker = args.name,
         token = args.token,
         actions_at_claim = number(job.actions),
+        steps_at_claim = number(job.step_count),
         started_at = job.started_at or now,
       })
       write(key('worker', args.name), worker, { job = job.id, last_job = job.id, last_token = args.token })

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Protocol
 
 from deskq_schemas import limits
 from deskq_schemas.errors import DeskqError
-from deskq_schemas.step import Outcome
+from deskq_schemas.step import FaultKind, Outcome
 from deskq_schemas.usage import Usage
 
 
@@ -103,16 +103,6 @@ class Limits:
     context_window: int = 24_576
     answer_reserve: int = 1_024
     images: int = limits.IMAGES_PER_REQUEST
-
-
-FaultKind = Literal[
-    "context_length_exceeded",
-    "invalid_tool_call",
-    "rate_limited",
-    "unavailable",
-    "no_access",
-    "rejected",
-]
 
 
 class Fault(DeskqError):

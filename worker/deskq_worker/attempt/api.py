@@ -16,9 +16,15 @@ from websockets.exceptions import WebSocketException
 
 from deskq_common.retrying import Away, error_in, retry_after, while_away
 from deskq_common.settings import keys_in
-from deskq_schemas.api_key import ApiKey
 from deskq_schemas.errors import DeskqError
-from deskq_schemas.protocol import PROTOCOL, PROTOCOL_HEADER, ApiRefused, CancelRequested, LeaseLost
+from deskq_schemas.protocol import (
+    PROTOCOL,
+    PROTOCOL_HEADER,
+    ApiRefused,
+    CancelRequested,
+    LeaseLost,
+    Terms,
+)
 from deskq_worker.settings import WorkerSettings
 
 log = logging.getLogger(__name__)
@@ -67,9 +73,9 @@ class Api:
         self.is_reachable = True
         self.lease_seconds: float = 15
 
-    async def own_key(self, patience: float = math.inf) -> ApiKey:
-        reply = await self.request("GET", "/v1/fleet/key", patience=patience)
-        return ApiKey.model_validate_json(reply.content)
+    async def terms(self, patience: float = math.inf) -> Terms:
+        reply = await self.request("GET", "/v1/fleet/terms", patience=patience)
+        return Terms.model_validate_json(reply.content)
 
     async def request(
         self,

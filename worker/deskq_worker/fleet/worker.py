@@ -50,7 +50,7 @@ class Worker:
         """Take the name, waiting out a killed predecessor that may still be listed under it."""
         self._trouble = self._resources.model_health.trouble
         await self._measure(await self._resources.host.ready())
-        give_up_at = time.monotonic() + self._resources.api.lease_seconds + 0.5
+        give_up_at = (await self._resources.api.terms()).lease_seconds + time.monotonic() + 0.5
         while True:
             try:
                 return await self._heartbeat()

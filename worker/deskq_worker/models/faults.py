@@ -9,7 +9,8 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
 from deskq_schemas.base import storable
-from deskq_worker.agent.model import Fault, FaultKind
+from deskq_schemas.step import FaultKind
+from deskq_worker.agent.model import Fault
 from deskq_worker.agent.text import shorten
 
 # The first class with a phrase in the body wins.

@@ -5,8 +5,9 @@ import random
 from dataclasses import dataclass
 
 from deskq_schemas.job import ErrorCode
+from deskq_schemas.step import FaultKind
 from deskq_worker.agent.failure import JobFailure
-from deskq_worker.agent.model import Fault, FaultKind
+from deskq_worker.agent.model import Fault
 
 _LONGEST_WAIT = 30
 
