@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from deskq_schemas.takeover import PersonsInput
 from deskq_worker.desktop.protocol import Impossible, PartlyPerformed
 from deskq_worker.desktop.seeing.screen import Screen
 from deskq_worker.desktop.systems.keys import shortcut
 from deskq_worker.desktop.systems.portable import System
+
+if TYPE_CHECKING:  # or each desktop process would load pydantic, for a third of its start
+    from deskq_schemas.takeover import PersonsInput
 
 
 @dataclass
@@ -17,7 +20,7 @@ class PersonsHands:
     screen: Screen
     may_go_on: Callable[[], None]
 
-    def perform(self, given: PersonsInput) -> None:
+    def perform(self, given: "PersonsInput") -> None:
         """Only a mouse button stays down afterwards. They see for themselves what had no effect."""
         system = self.system
         with suppress(Impossible, PartlyPerformed):
