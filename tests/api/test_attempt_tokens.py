@@ -12,6 +12,7 @@ from deskq_schemas import limits
 from tests.support.by_hand import HandAttempt, HandWorker
 from tests.support.fleet import API_KEY, Fleet
 from tests.support.processes import until
+from tests.support.store import step
 
 
 @pytest.fixture(scope="module")
@@ -187,3 +188,13 @@ def test_a_lesson_whose_reply_was_lost_is_taken_for_the_same(fleet):
     first, again = (attempt.request("PUT", "recipes/800x600/1", lesson).text for _ in range(2))
 
     assert first == again != ""
+
+
+def test_no_question_spoils_the_list_of_jobs(fleet):
+    attempt = attempt_at(fleet)
+    attempt.http.headers["Content-Type"] = "application/json"
+    question = {"step": step().model_dump(mode="json"), "asks": "question", "message": "a\ud800"}
+
+    assert attempt.request("POST", "step", json.dumps(question)).status_code == 200
+
+    assert next(fleet.client.jobs()).pending.message == "a\ufffd"

@@ -42,7 +42,8 @@ class Lease:
         given = dict[str, Any](acts=report.acts)
         if report.asks:
             seconds = (await Jobs(self._database).get(self.job_id)).decision_timeout_seconds
-            pending = {"kind": report.asks, "message": report.message, "seconds": seconds}
+            message = report.message and storable(report.message)
+            pending = {"kind": report.asks, "message": message, "seconds": seconds}
             pending |= step.model_dump(include={"tool", "arguments", "points", "note"})
             step = step.model_copy(update={"decision": "waiting"})
             given = {"acts": step.source == "person", "pending": json.dumps(pending)}
