@@ -22,6 +22,7 @@ from deskq_common.wakeups import address_of, celery_queue
 from deskq_schemas.errors import DeskqError
 
 COMMANDS = "+brpop", "+ping", "+select"
+_RIGHTS = " ".join([f"~{celery_queue('*')}", *COMMANDS])
 OPEN_TO_ALL = (
     "Redis asks for no password, so any worker's machine can read and change every job. "
     "Put `requirepass` in redis.conf, and the password in DESKQ_REDIS_URL."
@@ -66,7 +67,7 @@ class RedisUsers:
         if self._supplied and await self._reaches_jobs(self._supplied):
             raise DeskqError(
                 "The user in DESKQ_WORKER_REDIS_URL can reach jobs, and workers are given it. "
-                f"Make one with only these rights: ~{celery_queue('*')} {' '.join(COMMANDS)}"
+                f"Make one with only these rights: {_RIGHTS}"
             )
 
     async def is_open_to_all(self) -> bool:
@@ -90,8 +91,7 @@ class RedisUsers:
                 raise
         raise Forbidden(
             "Redis does not let the API make a user for this worker. Make one with the rights "
-            f"~{celery_queue('*')} {' '.join(COMMANDS)}, and give the API its address as "
-            "DESKQ_WORKER_REDIS_URL."
+            f"{_RIGHTS}, and give the API its address as DESKQ_WORKER_REDIS_URL."
         )
 
 

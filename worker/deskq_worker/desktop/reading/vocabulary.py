@@ -17,7 +17,6 @@ class Kind(IntEnum):
     FILE_CHOOSER = 19
     FRAME = 23
     LABEL = 29
-    LIST = 31
     LIST_ITEM = 32
     MENU = 33
     MENU_BAR = 34
@@ -43,7 +42,6 @@ class Kind(IntEnum):
     PARAGRAPH = 73
     ENTRY = 79
     LINK = 88
-    TABLE_ROW = 90
     DOCUMENT_SPREADSHEET = 92
     DOCUMENT_WEB = 95
     LIST_BOX = 98
