@@ -17,9 +17,9 @@ def test_a_row_that_acted_is_never_again_taken_for_untouched(store):
     store.fail(store.claim(member), step())
 
     for _ in range(2):
-        store.run(store.batches.retry(batch.id, include_acted=True, once=None))
+        store.run(store.batches.steer(batch.id, "retry", include_acted=True, once=str(_)))
         store.fail(store.claim(member))
-        store.run(store.batches.retry(batch.id, include_acted=False, once=None))
+        store.run(store.batches.steer(batch.id, "retry", include_acted=False, once="b"))
 
         (row,) = store.rows(batch.id)
         assert (row.status, row.acted, row.step_count) == ("failed", True, 0)
@@ -86,7 +86,7 @@ def test_a_paused_batchs_rows_expire_only_a_whole_period_after_the_resume(store,
     assert queued_after(30) == 299
     assert queued_after(31) == 0
 
-    store.run(store.batches.retry(batch.id, include_acted=False, once=None))
+    store.run(store.batches.steer(batch.id, "retry", include_acted=False, once="c"))
     assert queued_after(61) == 0  # a retry does not inherit the pause's hour
 
 

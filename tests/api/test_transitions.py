@@ -149,7 +149,11 @@ class Transitions(RuleBasedStateMachine):
     def retry_batch(self, batch_id, include_acted):
         due = [job for job in self.rows(batch_id, "failed") if include_acted or not job.acted]
         once = str(next(self.tokens))
-        self.twice(lambda: self.store.batches.retry(batch_id, include_acted, once))
+        self.twice(
+            lambda: self.store.batches.steer(
+                batch_id, "retry", include_acted=include_acted, once=once
+            )
+        )
         rows = self.store.rows(batch_id)
         for row in rows:
             if row.id not in self.expected:
@@ -208,9 +212,9 @@ class Transitions(RuleBasedStateMachine):
         decision = Decision(step=job.steps + (not is_for_the_latest_step) or 1, decision="approve")
         if not (job.status == "needs_input" and is_for_the_latest_step) or job.cancel_requested:
             with pytest.raises(Conflict):
-                self.run(self.jobs.decide(job_id, decision))
+                self.run(self.jobs.decide(job_id, decision, "another", "a"))
             return
-        self.twice(lambda: self.jobs.decide(job_id, decision, once=f"step {job.steps}"))
+        self.twice(lambda: self.jobs.decide(job_id, decision, f"step {job.steps}", "a"))
         lease, step = job.asked
         assert self.run(lease.renew()).decision == decision
         self.run(lease.record(StepReport(step=step, acts=True)))

@@ -16,7 +16,7 @@ function writes.add_api_key()
   local digest = redis.call('HGET', key('api_key_names'), record.name)
   if digest == args.digest then return redis.call('HGET', key('api_keys'), digest) end
   if digest then
-    if not args.once or cjson.decode(redis.call('HGET', key('api_keys'), digest)).once ~= args.once then
+    if cjson.decode(redis.call('HGET', key('api_keys'), digest)).once ~= args.once then
       refuse('conflict', 'There is a key named ' .. record.name .. ' already.')
     end
     redis.call('HDEL', key('api_keys'), digest)

@@ -21,7 +21,7 @@ from deskq_schemas.api_key import ApiKey, Role
 from deskq_schemas.protocol import PROTOCOL, PROTOCOL_HEADER
 from deskq_schemas.version import VERSION
 
-WRONG_KEY = "The API key is missing or wrong. Send it as Authorization: Bearer KEY."
+_WRONG_KEY = "The API key is missing or wrong. Send it as Authorization: Bearer KEY."
 WRONG_ORIGIN = (
     "With the dashboard's cookie, a write must come from the dashboard itself. "
     "If a proxy stands in front of the API, it must pass the Host header on."
@@ -39,17 +39,14 @@ class AuthMiddleware:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self._app(scope, receive, send)
-        refusal = await self._refusal(HTTPConnection(scope))
-        return await (refusal or self._app)(scope, receive, send)
-
-    async def _refusal(self, request: HTTPConnection) -> ASGIApp | None:
+        app = self._app
         try:
-            await self._admit(request)
+            await self._admit(HTTPConnection(scope))
         except HTTPException as refusal:
-            return error_response(refusal.status_code, refusal.detail, refusal.headers)
+            app = error_response(refusal.status_code, refusal.detail, refusal.headers)
         except tuple(REFUSALS) as error:
-            return response_to(error)
-        return None
+            app = response_to(error)
+        return await app(scope, receive, send)
 
     async def _admit(self, request: HTTPConnection) -> None:
         audience, path = wanted_by(self._routes, request.scope)
@@ -62,7 +59,8 @@ class AuthMiddleware:
                 if needs_key and (await self._require_role(request, "read")).is_limited:
                     raise HTTPException(403, "Metrics are the whole fleet's. This key is limited.")
             case "key_holder":
-                if not await self._use.sessions.holder_of(bearer_token(request)):
+                request.state.holder = await self._use.sessions.holder_of(bearer_token(request))
+                if not request.state.holder:
                     raise _no_key()
             case "worker":
                 await self._require_worker(request)
@@ -116,4 +114,4 @@ async def until_withdrawn(request: HTTPConnection, use: Services) -> None:
 
 
 def _no_key() -> HTTPException:
-    return HTTPException(401, WRONG_KEY, {"WWW-Authenticate": "Bearer"})
+    return HTTPException(401, _WRONG_KEY, {"WWW-Authenticate": "Bearer"})

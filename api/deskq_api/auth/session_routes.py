@@ -3,7 +3,7 @@
 from fastapi import HTTPException, Request, Response
 
 from deskq_api.auth.access import Routes
-from deskq_api.auth.middleware import WRONG_KEY, WRONG_ORIGIN
+from deskq_api.auth.middleware import WRONG_ORIGIN
 from deskq_api.auth.sessions import LIFETIMES, bearer_token, cookie_name, is_from_our_page
 from deskq_api.http.parameters import Caller, Use
 from deskq_schemas.api_key import ApiKey
@@ -51,8 +51,6 @@ async def sign_out(request: Request, response: Response, use: Use) -> None:
 @routes.post("/links", "key_holder", status_code=201)
 async def new_link(request: Request, use: Use) -> dict[str, str]:
     """Only for the key, or a session could prolong itself for ever."""
-    if not (holder := await use.sessions.holder_of(bearer_token(request))):
-        raise HTTPException(401, WRONG_KEY)
-    ticket = await use.sessions.issue("link", holder)
+    ticket = await use.sessions.issue("link", request.state.holder)
     # In the fragment, which no log records and no link preview uses up.
     return {"path": f"/#link={ticket}"}

@@ -12,7 +12,7 @@ WITHDRAWALS = "access"
 
 
 class ApiKeys(Store):
-    async def add(self, request: ApiKeyRequest, digest: str, once: str | None, by: str) -> ApiKey:
+    async def add(self, request: ApiKeyRequest, digest: str, once: str, by: str) -> ApiKey:
         given = {"record": request.model_dump_json(), "digest": digest, "once": once, "by": by}
         return _read(await self._run("add_api_key", **given))
 

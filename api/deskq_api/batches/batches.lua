@@ -371,7 +371,7 @@ function reads.list_batches()
 
   if args.id then return { with_pace(Batches.describe(Batches.find(args.id))) } end
   local batches = {}
-  for i, id in ipairs(newest(key('batches'))) do batches[i] = Batches.describe(Batches.load(id)) end
+  for i, id in ipairs(newest(key('batches'), args.limit)) do batches[i] = Batches.describe(Batches.load(id)) end
   return batches
 end
 

@@ -28,9 +28,8 @@ class Packed:
 
     def add(self, spec: Spec) -> None:
         fields = job_fields(spec, self._shared)
-        if (
-            size := len((job := json.dumps(fields, ensure_ascii=False)).encode())
-        ) > limits.JOB_BYTES:
+        job = json.dumps(fields, ensure_ascii=False)
+        if (size := len(job.encode())) > limits.JOB_BYTES:
             raise ValueError(f"takes more than {limits.JOB_BYTES // limits.MIB} MiB")
         self.jobs.append(job)
         self.queues.add(fields["queue"])

@@ -9,7 +9,7 @@ from pydantic import SkipValidation, ValidationError
 from deskq_api.auth.access import Routes
 from deskq_api.errors import Invalid
 from deskq_api.http.errors import NOT_SENT_AS_JSON
-from deskq_api.http.parameters import Caller, Cursor, IdempotencyKey, Limit, Use, Wait, digest
+from deskq_api.http.parameters import By, Caller, Cursor, IdempotencyKey, Limit, Once, Use, Wait
 from deskq_api.jobs import submission
 from deskq_api.upkeep.sweep import remove_old
 from deskq_schemas.base import Page, explain
@@ -49,9 +49,9 @@ async def list_batches(
 
 
 @routes.delete("/{batch_id}", "admin", status_code=204)
-async def delete_batch(batch_id: str, use: Use, caller: Caller) -> None:
+async def delete_batch(batch_id: str, use: Use, by: By) -> None:
     """With its jobs, and their screenshots and files. It must have ended. Its keys stay."""
-    await use.batches.delete(batch_id, caller.key.name)
+    await use.batches.delete(batch_id, by)
     with suppress(TimeoutError):  # the upkeep finishes a large one
         await asyncio.wait_for(remove_old(use), 5)
 
@@ -99,12 +99,12 @@ async def pause_batch(batch_id: str, use: Use) -> Batch:
 
 @routes.post("/{batch_id}/resume", "submit")
 async def resume_batch(batch_id: str, use: Use, request: BatchResume | None = None) -> Batch:
-    return await use.batches.steer(batch_id, "resume", request.max_cost if request else None)
+    return await use.batches.steer(batch_id, "resume", max_cost=request and request.max_cost)
 
 
 @routes.post("/{batch_id}/cancel", "submit")
-async def cancel_batch(batch_id: str, use: Use, caller: Caller) -> Batch:
-    return await use.batches.steer(batch_id, "cancel", by=caller.key.name)
+async def cancel_batch(batch_id: str, use: Use, by: By) -> Batch:
+    return await use.batches.steer(batch_id, "cancel", by=by)
 
 
 @routes.post("/{batch_id}/retry", "submit", status_code=202)
@@ -112,13 +112,13 @@ async def retry_batch(
     batch_id: str,
     use: Use,
     caller: Caller,
-    idempotency_key: IdempotencyKey,
+    once: Once,
     request: BatchRetry | None = None,
     include_acted: bool = False,
 ) -> Batch:
     """A new job takes the row of each failed one that never acted, or of every failed one."""
     include_acted = include_acted or bool(request and request.include_acted)
     await caller.require(await use.batches.places(batch_id))
-    return await use.batches.retry(
-        batch_id, include_acted, digest(idempotency_key), caller.key.name
+    return await use.batches.steer(
+        batch_id, "retry", include_acted=include_acted, once=once, by=caller.key.name
     )

@@ -35,11 +35,8 @@ def expand(request: BatchRequest, validator: Validator) -> Packed:
             if len(item) > limits.ROW_COLUMNS:
                 raise ValueError(f"has more than {limits.ROW_COLUMNS:,} columns")
             spec = spec_of(item, request.row_files and request.row_files[index])
-            if "key" in spec and spec["key"] in places_of_keys:
-                raise ValueError(
-                    f"has the same key as {places_of_keys[spec['key']]}: {spec['key']}"
-                )
-            places_of_keys[spec.get("key", "")] = place
+            if (key := spec.get("key")) and places_of_keys.setdefault(key, place) is not place:
+                raise ValueError(f"has the same key as {places_of_keys[key]}: {key}")
             if request.row_numbers:
                 spec["row_number"] = str(request.row_numbers[index])
             packed.add({"cost_is_limited": True} | spec if request.max_cost else spec)

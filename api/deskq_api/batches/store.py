@@ -19,19 +19,21 @@ from deskq_schemas.batch import ID_PREFIX, Batch, BatchRequest, RetryReport
 from deskq_schemas.job import Job
 from deskq_schemas.usage import Usage
 
+Order = Literal["pause", "resume", "cancel", "retry"]
+
+_COPIED = (
+    *("id", "title", "submitted_by", "counts", "jobs_per_minute", "replay"),
+    *("max_cost", "max_concurrent", "pause_after_failures"),
+)
+
 
 class Batches(Store):
     async def submit(
-        self,
-        request: BatchRequest,
-        title: str,
-        packed: Packed,
-        idempotency: Idempotency,
-        by: str | None = None,
+        self, request: BatchRequest, title: str, packed: Packed, once: Idempotency, by: str = ""
     ) -> Batch:
         """Whole or not at all: the jobs are hidden until one small write commits them."""
         batch_id, offset = new_id(ID_PREFIX), 0
-        if not await self._run("find_made", **asdict(idempotency)):
+        if not await self._run("find_made", **asdict(once)):
             await self._require_room(packed)
             for chunk in packed.chunks():
                 await self._run("stage_batch", id=batch_id, offset=offset, jobs=chunk)
@@ -42,11 +44,8 @@ class Batches(Store):
             "submitted_by": by,
             "places": json.dumps(list(packed.places)),
             "total": len(packed.jobs),
-            "max_concurrent": request.max_concurrent,
-            "pause_after_failures": request.pause_after_failures,
-            "max_cost": request.max_cost,
+            **request.model_dump(include=set(_COPIED)),
             "include_acted": int(request.include_acted),
-            "replay": request.replay,
             "template": request.replay and request.template,
             "launch": request.replay and json.dumps(request.defaults.launch),
         }
@@ -56,7 +55,7 @@ class Batches(Store):
             files=" ".join(packed.files),
             queues=list(packed.queues),
             shared=packed.shared_fields,
-            **asdict(idempotency),
+            **asdict(once),
         )
         await advance(self._database, batch_id)
         return await self.get(batch_id)
@@ -85,14 +84,10 @@ class Batches(Store):
         found = await self._run("list_results", id=batch_id, cursor=cursor, limit=limit)
         return read_batch(found["batch"]), list(map(read_job, found["jobs"])), found["has_more"]
 
-    async def steer(
-        self,
-        batch_id: str,
-        order: Literal["pause", "resume", "cancel"],
-        max_cost: float | None = None,
-        by: str | None = None,
-    ) -> Batch:
-        return await self._steer(batch_id, order=order, max_cost=max_cost, by=by)
+    async def steer(self, batch_id: str, order: Order, **details: object) -> Batch:
+        await self._run("steer_batch", id=batch_id, order=order, **details)
+        await advance(self._database, batch_id)
+        return await self.get(batch_id)
 
     async def places(self, batch_id: str) -> list[Place]:
         """Those of its jobs."""
@@ -101,18 +96,6 @@ class Batches(Store):
 
     async def delete(self, batch_id: str, by: str | None = None) -> None:
         await self._run("delete", batch=batch_id, by=by)
-
-    async def retry(
-        self, batch_id: str, include_acted: bool, once: str | None, by: str | None = None
-    ) -> Batch:
-        """Each failed job is replaced, in its row, by a new one."""
-        given = {"include_acted": include_acted, "once": once or new_id(""), "by": by}
-        return await self._steer(batch_id, order="retry", **given)
-
-    async def _steer(self, batch_id: str, **arguments: object) -> Batch:
-        await self._run("steer_batch", id=batch_id, **arguments)
-        await advance(self._database, batch_id)
-        return await self.get(batch_id)
 
 
 async def advance(database: Database, batch_id: str) -> None:
@@ -125,24 +108,16 @@ def read_batch(fields: Fields) -> Batch:
     already, prefix = int(fields.get("already", 0)), "last_retry:"
     retry = {name.removeprefix(prefix): fields[name] for name in fields if name.startswith(prefix)}
     return Batch(
-        id=fields["id"],
-        title=fields["title"],
+        **{name: fields.get(name) for name in _COPIED},
         total=int(fields["total"]) - already,
         already=already,
-        submitted_by=fields.get("submitted_by"),
         cancelled="cancelled" in fields,
         changed_rows=fields.get("changed_rows", "").split(),
-        max_cost=fields.get("max_cost"),
         last_retry=RetryReport(**retry) if retry else None,
-        counts=fields["counts"],
         errors={code: int(jobs) for code, jobs in tallies["error"].items() if jobs},
         usage=Usage.model_validate(tallies["usage"]),
-        jobs_per_minute=fields.get("jobs_per_minute"),
         paused="paused" in fields,
         pause_reason=fields.get("paused"),
-        max_concurrent=fields.get("max_concurrent"),
-        pause_after_failures=fields.get("pause_after_failures"),
-        replay=fields.get("replay"),
         replay_report=read_report(fields, tallies) if "replay" in fields else None,
         created_at=moment(fields["created_at"]),
         finished_at=moment(fields["finished_at"]) if "finished_at" in fields else None,

@@ -27,6 +27,7 @@ _BODIES = {
     "/v1/schedules": (limits.SCHEDULE_BYTES, limits.BODY_VALUES),
     "": (limits.BODY_BYTES, limits.BODY_VALUES),
 }
+_NO_MORE_FILES = "which is all that the API's limit on files allows. Raise `ulimit -n`."
 _STARTING_AT_ONCE = 8
 _FILES_OF_OUR_OWN = 256
 _MOST_FILES = 65_536
@@ -59,13 +60,8 @@ class Crowding:
         if scope["type"] == "lifespan":
             return await self._app(scope, receive, send)
         if self._open >= self._room:
-            problem = (
-                f"{self._open:,} requests are open, which is all that the API's limit on files"
-            )
-            refusal = error_response(
-                503, f"{problem} allows. Raise `ulimit -n`.", {"Connection": "close"}
-            )
-            return await refusal(scope, receive, send)
+            problem = f"{self._open:,} requests are open, {_NO_MORE_FILES}"
+            return await error_response(503, problem, {"Connection": "close"})(scope, receive, send)
         GIVES_WAY.set(waits := _comes_to_wait(scope))
         self._open += 1
         try:

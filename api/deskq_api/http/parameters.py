@@ -2,10 +2,11 @@
 
 import json
 import re
+import secrets
 from datetime import UTC, datetime
 from typing import Annotated
 
-from fastapi import Depends, Header, Query, Request
+from fastapi import Depends, Header, Path, Query, Request
 from pydantic import AfterValidator, BaseModel
 from starlette.requests import HTTPConnection
 
@@ -18,8 +19,10 @@ from deskq_api.redis import records
 from deskq_api.services import Services
 from deskq_schemas import limits
 from deskq_schemas.api_key import FROM_SETTINGS
+from deskq_schemas.base import NAME_PATTERN
 from deskq_schemas.protocol import TOKEN_HEADER
 
+Name = Annotated[str, Path(pattern=NAME_PATTERN)]
 Limit = Annotated[int, Query(ge=1, le=limits.PAGE_ITEMS)]
 Cursor = Annotated[str | None, Query(pattern=r"^[0-9]{1,13}$")]
 Wait = Annotated[
@@ -40,12 +43,8 @@ async def _callers_own(
 ) -> str | None:
     """The keys in the settings share theirs, so that a repeat outlasts a rotation. No header can
     hold the separator."""
-    name = request.state.key.name
-    return (
-        idempotency_key
-        if name == FROM_SETTINGS
-        else idempotency_key and f"{name}\0{idempotency_key}"
-    )
+    owner = "" if (name := request.state.key.name) == FROM_SETTINGS else f"{name}\0"
+    return idempotency_key and owner + idempotency_key
 
 
 IdempotencyKey = Annotated[str | None, Depends(_callers_own)]
@@ -86,6 +85,17 @@ async def _caller(request: HTTPConnection) -> KeyScope:
     return KeyScope(request.state.key, request.app.state.services)
 
 
+async def _name_of_key(request: HTTPConnection) -> str:
+    return str(request.state.key.name)
+
+
+async def _once(key: IdempotencyKey) -> str:
+    """The same for a request and its repeats, and for no other."""
+    return digest(key) or secrets.token_hex(16)
+
+
+By = Annotated[str, Depends(_name_of_key)]
+Once = Annotated[str, Depends(_once)]
 Use = Annotated[Services, Depends(_services)]
 Caller = Annotated[KeyScope, Depends(_caller)]
 Held = Annotated[Lease, Depends(lease_of)]

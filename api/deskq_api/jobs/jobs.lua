@@ -228,32 +228,27 @@ function reads.find_made() return Jobs.made_before() end
 
 function reads.get_job() return Jobs.find(args.id) end
 
--- A page of jobs: the newest first, or a batch's in the order of its rows.
--- `only` names a narrower index, such as "status:queued" or "error:timeout".
-function reads.list_jobs()
-  local jobs = {}
-  if args.key then
-    return { Jobs.with_spec(Jobs.under_key(args.key)) }
-  end
-
-  local function load_page(ids)
-    for i, id in ipairs(ids) do
-      jobs[i] = Jobs.load(id)
-      if is_heavy() then break end
-    end
-    return jobs
-  end
-
-  if not args.batch then return load_page(newest(key(args.only or 'jobs'))) end
-
-  local batch, after = Batches.find(args.batch), number(args.cursor)
+-- The next ids of a list of jobs: the newest first, or a batch's in the order of its rows. `only`
+-- names a narrower index, such as "status:queued". A whole batch's come with their positions.
+local function listed(batch, most)
+  local ids, positions, after = {}, {}, number(args.cursor)
+  if not batch then return newest(key(args.only or 'jobs'), most), positions end
   if args.only then
     local index = key('batch', batch.id, (args.only:gsub('^status:', '')))
-    return load_page(redis.call('ZRANGEBYSCORE', index, after + 1, '+inf', 'LIMIT', 0, args.limit))
+    return redis.call('ZRANGEBYSCORE', index, after + 1, '+inf', 'LIMIT', 0, most), positions
   end
+  for i = 1, math.min(most, number(batch.unpacked) - after) do
+    ids[i], positions[i] = Batches.first_job_id(batch, after + i), after + i
+  end
+  return ids, positions
+end
 
-  for position = after + 1, math.min(after + args.limit, number(batch.unpacked)) do
-    jobs[#jobs + 1] = Batches.load_row(batch, position)
+function reads.list_jobs()
+  if args.key then return { Jobs.with_spec(Jobs.under_key(args.key)) } end
+  local batch, jobs = args.batch and Batches.find(args.batch), {}
+  local ids, positions = listed(batch, args.limit)
+  for i, id in ipairs(ids) do
+    jobs[i] = positions[i] and Batches.load_row(batch, positions[i]) or Jobs.load(id)
     if is_heavy() then break end
   end
   return jobs
@@ -262,21 +257,8 @@ end
 -- Looks through a chunk of a list of jobs, as `list_jobs` orders it. Gives those that hold one of
 -- the `needles` and lie within the times, and where to go on.
 function reads.search_jobs()
-  local CHUNK = 1500
   local batch = args.batch and Batches.find(args.batch)
-  local ids, cursors = {}, {}
-
-  if batch and not args.only then
-    for position = number(args.cursor) + 1, math.min(number(args.cursor) + CHUNK, number(batch.unpacked)) do
-      ids[#ids + 1], cursors[#ids + 1] = Batches.first_job_id(batch, position), position
-    end
-  elseif batch then
-    local index = key('batch', batch.id, (args.only:gsub('^status:', '')))
-    ids = redis.call('ZRANGEBYSCORE', index, number(args.cursor) + 1, '+inf', 'LIMIT', 0, CHUNK)
-  else
-    local before = args.cursor and '(' .. args.cursor or '+inf'
-    ids = redis.call('ZREVRANGEBYSCORE', key(args.only or 'jobs'), before, '-inf', 'LIMIT', 0, CHUNK)
-  end
+  local ids, cursors = listed(batch, 1500)
   if #ids == 0 then return { jobs = {} } end
 
   local function cursor_at(i)

@@ -18,22 +18,9 @@ Spec = dict[str, Any]
 _BESIDE_SPEC = ("sealed", "row_number", "digest")
 _FORGOTTEN = '{"task": "(Its record has been removed.)"}'
 _COPIED = (
-    "id",
-    "status",
-    "worker",
-    "attempt",
-    "cancel_requested",
-    "retry_of",
-    "retried_by",
-    "step_count",
-    "batch",
-    "position",
-    "row_number",
-    "already",
-    "row_changed",
-    "forgotten",
-    "taken_over",
-    "submitted_by",
+    *("id", "status", "submitted_by", "retry_of", "retried_by", "forgotten"),
+    *("worker", "attempt", "step_count", "cancel_requested", "taken_over"),
+    *("batch", "position", "row_number", "already", "row_changed"),
 )
 
 

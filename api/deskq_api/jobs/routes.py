@@ -8,18 +8,20 @@ from fastapi.responses import StreamingResponse
 from deskq_api.auth.access import Routes
 from deskq_api.files.blobs import INERT, file_path
 from deskq_api.http.parameters import (
+    By,
     Caller,
     Cursor,
     IdempotencyKey,
     Limit,
     Moment,
+    Once,
     Use,
     Wait,
-    digest,
 )
 from deskq_api.jobs.records import Place
 from deskq_api.jobs.search import Search
 from deskq_api.jobs.submission import submit_job
+from deskq_api.redis.records import digest
 from deskq_api.upkeep.sweep import remove_old
 from deskq_schemas import limits
 from deskq_schemas.base import Page
@@ -75,8 +77,7 @@ async def list_jobs(
         return retried in (None, bool(job.retried_by)) and await caller.has_job(job)
 
     page = await caller.page(read, is_listed, cursor)
-    items = [await use.hints.added_to(job) for job in page.items]
-    return Page(items=items, next_cursor=page.next_cursor)
+    return page.model_copy(update={"items": [await use.hints.added_to(job) for job in page.items]})
 
 
 def _fits(job: Job, *filters: str | None) -> bool:
@@ -85,9 +86,9 @@ def _fits(job: Job, *filters: str | None) -> bool:
 
 
 @routes.delete("/{job_id}", "admin", status_code=204)
-async def delete_job(job_id: str, use: Use, caller: Caller) -> None:
+async def delete_job(job_id: str, use: Use, by: By) -> None:
     """With its screenshots and files. It must have ended. Its key stays as it is."""
-    await use.jobs.delete(job_id, caller.key.name)
+    await use.jobs.delete(job_id, by)
     await remove_old(use)
 
 
@@ -101,18 +102,15 @@ async def get_job(job_id: str, use: Use, wait: Wait = 0) -> Job:
 
 
 @routes.post("/{job_id}/cancel", "submit")
-async def cancel(job_id: str, use: Use, caller: Caller) -> Job:
+async def cancel(job_id: str, use: Use, by: By) -> Job:
     """A running job has `cancel_requested` at once, and is `cancelled` when its worker stops."""
-    return await use.jobs.cancel(job_id, caller.key.name)
+    return await use.jobs.cancel(job_id, by)
 
 
 @routes.post("/{job_id}/decision", "review")
-async def decide(
-    job_id: str, decision: Decision, use: Use, caller: Caller, idempotency_key: IdempotencyKey
-) -> Job:
+async def decide(job_id: str, decision: Decision, use: Use, by: By, once: Once) -> Job:
     """409 unless `step` is the one that waits."""
-    once = digest(idempotency_key and idempotency_key + decision.model_dump_json())
-    return await use.jobs.decide(job_id, decision, once, caller.key.name)
+    return await use.jobs.decide(job_id, decision, digest(once + decision.model_dump_json()), by)
 
 
 @routes.post("/{job_id}/retry", "submit", status_code=202)

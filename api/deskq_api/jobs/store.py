@@ -32,17 +32,14 @@ class Jobs(Store):
         include_acted: bool = False,
         by: str | None = None,
     ) -> Job:
-        fields = await self._run(
-            "submit",
-            job={"id": new_id("job_"), **job_fields(spec)},
-            include_acted=include_acted,
-            by=by,
-            **asdict(idempotency or Idempotency()),
-        )
-        return read_job(fields)
+        job, once = {"id": new_id("job_"), **job_fields(spec)}, asdict(idempotency or Idempotency())
+        return await self._job("submit", job=job, include_acted=include_acted, by=by, **once)
 
     async def get(self, job_id: str) -> Job:
-        return read_job(await self._run("get_job", id=job_id))
+        return await self._job("get_job", id=job_id)
+
+    async def _job(self, transition: str, **arguments: Any) -> Job:
+        return read_job(await self._run(transition, **arguments))
 
     async def page(
         self,
@@ -60,10 +57,12 @@ class Jobs(Store):
         found = await (self._search(search, where) if search else self._run("list_jobs", **where))
         return page_of(found, limit, read_job, "sequence" if batch is None else "position")
 
-    async def pages_of(self, batch_id: str) -> AsyncIterator[list[Job]]:
+    async def pages(
+        self, status: Status | None = None, batch: str | None = None
+    ) -> AsyncIterator[list[Job]]:
         cursor = None
         while cursor != "":
-            page = await self.page(200, cursor, batch=batch_id)
+            page = await self.page(200, cursor, status, batch)
             yield page.items
             cursor = page.next_cursor or ""
 
@@ -89,26 +88,15 @@ class Jobs(Store):
         await self._run("delete", id=job_id, by=by)
 
     async def cancel(self, job_id: str, by: str | None = None) -> Job:
-        return read_job(await self._run("cancel", id=job_id, by=by))
+        return await self._job("cancel", id=job_id, by=by)
 
-    async def decide(
-        self, job_id: str, decision: Decision, once: str | None = None, by: str | None = None
-    ) -> Job:
+    async def decide(self, job_id: str, decision: Decision, once: str, by: str) -> Job:
         """`Conflict` unless its step is waiting, or it repeats a call with the same `once`."""
-        fields = await self._run(
-            "decide",
-            id=job_id,
-            step=decision.step,
-            verdict=decision.decision,
-            decision=decision.model_dump_json(),
-            once=once or new_id(""),
-            by=by,
-        )
-        return read_job(fields)
+        given = decision.model_dump_json()
+        return await self._job("decide", id=job_id, decision=given, once=once, by=by)
 
     async def retry(self, job_id: str, by: str | None = None) -> Job:
-        fields = await self._run("retry", id=job_id, new_id=new_id("job_"), by=by)
-        return read_job(fields)
+        return await self._job("retry", id=job_id, new_id=new_id("job_"), by=by)
 
     async def steps(self, job: Job, after: int = 0) -> AsyncIterator[Step]:
         """The steps that `job` had when it was read, from number `after` + 1 on."""

@@ -15,11 +15,7 @@ _TITLE_CHARACTERS = 200
 
 
 async def submit_job(
-    use: Services,
-    caller: KeyScope,
-    request: JobRequest,
-    key: str | None,
-    include_acted: bool = False,
+    use: Services, caller: KeyScope, request: JobRequest, key: str | None, include_acted: bool
 ) -> Job:
     validator = Validator(use)
     is_slow = request.output_schema or request.images

@@ -22,16 +22,16 @@ function Live.make_way_for_person(job)
 end
 
 function writes.decide()
-  local job = Jobs.find(args.id)
+  local job, given = Jobs.find(args.id), cjson.decode(args.decision)
   if job.decided_once == args.once then return job end
 
   local waiting = job.status == 'needs_input' and number(job.step_count)
-  if waiting ~= args.step then
+  if waiting ~= given.step then
     local state = waiting and 'Step ' .. waiting .. ' is.' or 'The job is ' .. job.status .. '.'
-    refuse('conflict', 'Step ' .. args.step .. ' is not waiting for a decision. ' .. state)
+    refuse('conflict', 'Step ' .. given.step .. ' is not waiting for a decision. ' .. state)
   end
   local consent = cjson.decode(job.pending).kind == 'question' and 'answer' or 'approve'
-  if args.verdict ~= consent and args.verdict ~= 'refuse' then
+  if given.decision ~= consent and given.decision ~= 'refuse' then
     refuse('invalid_request', 'decision: must be ' .. consent .. ' or refuse for this step')
   end
   if job.cancel_requested then refuse('conflict', 'The job is being cancelled.') end
@@ -48,15 +48,14 @@ function writes.take_over()
   local job = Jobs.find(args.id)
   if not job.token then refuse('conflict', 'The job is ' .. job.status .. ', so it has no desktop.') end
   if job.cancel_requested then refuse('conflict', 'The job is being cancelled.') end
-  if Live.controller(job) == args.control then return job end
+  if Live.controller(job) == args.control then return end
   if Live.controller(job) then refuse('conflict', 'Someone else has control of this desktop.') end
 
   Auth.audit('job.takeover', job.id)
-  Jobs.update(job, { taken_over = 1, control = args.control, control_until = now + args.hold_ms })
+  Jobs.update(job, { taken_over = 1, control = args.control, control_until = now + args.ms })
   Live.make_way_for_person(job)
   Workers.signal(job.worker)
   announce(job.id)
-  return job
 end
 
 -- Prolongs a person's control, or with no time to hold it ends it. Says if it was still theirs.
@@ -64,12 +63,12 @@ function writes.hold_control()
   local job = read(key('job', args.id))
   if not job or job.control ~= args.control then return false end
   local was_live = Live.controller(job)
-  Jobs.update(job, { control_until = now + args.hold_ms })
+  Jobs.update(job, { control_until = now + args.ms })
   if Live.is_with_person(job) then
     local seconds = cjson.decode(job.pending).seconds
-    Jobs.update(job, { decide_by = now + args.hold_ms + seconds * 1000 })
+    Jobs.update(job, { decide_by = now + args.ms + seconds * 1000 })
   end
-  if args.hold_ms == 0 then Jobs.update(job, { control = false }) end
+  if args.ms == 0 then Jobs.update(job, { control = false }) end
   if Live.controller(job) ~= was_live then Workers.signal(job.worker) end
   return true
 end

@@ -1,12 +1,10 @@
 """Watching a job's desktop, and taking it over."""
 
-import secrets
-
 from fastapi import Request, WebSocket
 
 from deskq_api.auth.access import ATTEMPT, Routes
 from deskq_api.errors import Conflict
-from deskq_api.http.parameters import Caller, Held, IdempotencyKey, Use, digest
+from deskq_api.http.parameters import By, Held, Once, Use
 from deskq_api.live.viewer import Viewer
 from deskq_api.workers.relay import relay
 from deskq_schemas.job import Job
@@ -20,12 +18,9 @@ _NO_MESSAGE = "I have finished. Go on with the task."
 
 
 @routes.post("/{job_id}/takeover", "review")
-async def take_over(
-    job_id: str, use: Use, caller: Caller, idempotency_key: IdempotencyKey
-) -> Takeover:
+async def take_over(job_id: str, use: Use, by: By, control: Once) -> Takeover:
     """Held until the agent has stopped. 409 while someone else has control."""
-    control = digest(idempotency_key) or secrets.token_hex(16)
-    await use.live.take_over(job_id, control, caller.key.name)
+    await use.live.take_over(job_id, control, by)
     job = await use.changes.until(
         job_id,
         _STOPPING_SECONDS,
@@ -39,16 +34,11 @@ async def take_over(
 
 @routes.post("/{job_id}/handback", "review")
 async def hand_back(
-    job_id: str,
-    use: Use,
-    caller: Caller,
-    idempotency_key: IdempotencyKey,
-    request: Handback | None = None,
+    job_id: str, use: Use, by: By, once: Once, request: Handback | None = None
 ) -> Job:
     """The model is told `message`, and goes on from the screen as it is."""
     message = ((request and request.message) or "").strip() or _NO_MESSAGE
-    once = digest(idempotency_key) or secrets.token_hex(16)
-    return await use.live.hand_back(job_id, message, once, caller.key.name)
+    return await use.live.hand_back(job_id, message, once, by)
 
 
 @routes.socket("/{job_id}/live", "read")

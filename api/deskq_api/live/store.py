@@ -45,18 +45,15 @@ class Live(Store):
     async def tell_of_viewer(self, worker: str) -> None:
         await self._redis.publish(key("changes"), f"worker:{worker}")
 
-    async def take_over(self, job_id: str, control: str, by: str) -> Job:
+    async def take_over(self, job_id: str, control: str, by: str) -> None:
         """`Conflict` while someone else has control."""
-        given = {"id": job_id, "control": control, "hold_ms": CONTROL_SECONDS * 1000}
-        return read_job(await self._run("take_over", by=by, **given))
+        await self._run("take_over", id=job_id, control=control, ms=CONTROL_SECONDS * 1000, by=by)
 
     async def hold(self, job_id: str, control: str, seconds: int = CONTROL_SECONDS) -> bool:
-        given = {"id": job_id, "control": control, "hold_ms": seconds * 1000}
-        return bool(await self._run("hold_control", **given))
+        return bool(await self._run("hold_control", id=job_id, control=control, ms=seconds * 1000))
 
     async def hand_back(self, job_id: str, message: str, once: str, by: str) -> Job:
-        fields = await self._run("hand_back", id=job_id, message=message, once=once, by=by)
-        return read_job(fields)
+        return read_job(await self._run("hand_back", id=job_id, message=message, once=once, by=by))
 
     async def close(self) -> None:
         await self._channels.aclose()

@@ -1,11 +1,8 @@
-from functools import partial
-
 from deskq_api.auth.access import Routes
 from deskq_api.auth.scope import KeyScope
 from deskq_api.http.parameters import Caller, Use
 from deskq_api.metrics.store import summarise
 from deskq_api.services import Services
-from deskq_schemas import limits
 from deskq_schemas.job import Status
 from deskq_schemas.summary import Summary
 from deskq_schemas.usage import Usage
@@ -26,10 +23,4 @@ async def get_summary(use: Use, caller: Caller) -> Summary:
 
 
 async def _count_in_reach(status: Status, use: Services, caller: KeyScope) -> int:
-    read = partial(use.jobs.page, limits.PAGE_ITEMS, status=status)
-    page = await caller.page(read, caller.has_job, None)
-    count = len(page.items)
-    while page.next_cursor:
-        page = await caller.page(read, caller.has_job, page.next_cursor)
-        count += len(page.items)
-    return count
+    return sum([await caller.has_job(job) async for jobs in use.jobs.pages(status) for job in jobs])

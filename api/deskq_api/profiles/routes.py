@@ -1,18 +1,17 @@
 """Profiles: users list and remove them, and only an attempt whose job names one gets it."""
 
 import asyncio
-from typing import Annotated
 
-from fastapi import Path, Request, Response
+from fastapi import Request, Response
 
 from deskq_api.auth.access import ATTEMPT, Routes
 from deskq_api.errors import NotFound
 from deskq_api.files.blobs import input_path
 from deskq_api.files.store import store_file
-from deskq_api.http.parameters import Caller, Held, Use
+from deskq_api.http.parameters import Caller, Held, Name, Use
 from deskq_api.redis.records import new_id
 from deskq_api.services import Services
-from deskq_schemas.base import NAME_PATTERN, Page
+from deskq_schemas.base import Page
 from deskq_schemas.profile import Profile
 
 routes = Routes("/v1/profiles", tag="profiles")
@@ -27,7 +26,7 @@ async def list_profiles(use: Use, caller: Caller) -> Page[Profile]:
 
 
 @routes.delete("/{name}", "admin", status_code=204)
-async def remove_profile(name: Annotated[str, Path(pattern=NAME_PATTERN)], use: Use) -> None:
+async def remove_profile(name: Name, use: Use) -> None:
     """The next job that names it starts signed out. Removing it again is no error."""
     await use.profiles.remove(name)
 

@@ -59,9 +59,9 @@ local function due(index, moment, most)
   return redis.call('ZRANGEBYSCORE', key(index), '-inf', moment, 'LIMIT', 0, most)
 end
 
-local function newest(index)
+local function newest(index, most)
   local before = args.cursor and '(' .. args.cursor or '+inf'
-  return redis.call('ZREVRANGEBYSCORE', index, before, '-inf', 'LIMIT', 0, args.limit)
+  return redis.call('ZREVRANGEBYSCORE', index, before, '-inf', 'LIMIT', 0, most)
 end
 
 local function announce(id) redis.call('PUBLISH', key('changes'), id) end

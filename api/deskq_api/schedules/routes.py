@@ -1,43 +1,34 @@
 import asyncio
 import secrets
-from typing import Annotated
-
-from fastapi import Path
 
 from deskq_api.auth.access import Routes
 from deskq_api.batches.rows import expand
 from deskq_api.errors import Invalid
-from deskq_api.http.parameters import Caller, IdempotencyKey, Use, digest
+from deskq_api.http.parameters import By, IdempotencyKey, Name, Once, Use
 from deskq_api.jobs.records import file_ids
 from deskq_api.jobs.submission import title_of
 from deskq_api.jobs.validation import Validator
 from deskq_api.schedules.scheduler import fire
 from deskq_api.services import Services
-from deskq_schemas.base import NAME_PATTERN, Page
+from deskq_schemas.base import Page
 from deskq_schemas.schedule import Schedule, ScheduleRequest
 
 routes = Routes("/v1/schedules", tag="schedules")
 
-Name = Annotated[str, Path(pattern=NAME_PATTERN)]
-
 
 @routes.post("", "admin", status_code=201)
 async def add_schedule(
-    request: ScheduleRequest, use: Use, caller: Caller, idempotency_key: IdempotencyKey
+    request: ScheduleRequest, use: Use, by: By, idempotency_key: IdempotencyKey
 ) -> Schedule:
     """Its job or batch is checked now, as it will be at each firing."""
-    files, text = (
-        await asyncio.to_thread(_try_out, request, use),
-        request.model_dump_json(exclude_unset=True),
-    )
+    files = await asyncio.to_thread(_try_out, request, use)
+    text = request.model_dump_json(exclude_unset=True)
     work = request.job or request.batch
     assert work
     once = idempotency_key and use.vault.fingerprint(f"{idempotency_key}{text}".encode())
     stored = {"id": once or secrets.token_hex(16), "request": use.vault.protect(text)}
     now = await use.schedules.now()
-    return await use.schedules.add(
-        request, now, files, caller.key.name, title=title_of(work), **stored
-    )
+    return await use.schedules.add(request, now, files, by, title=title_of(work), **stored)
 
 
 def _try_out(request: ScheduleRequest, use: Services) -> set[str]:
@@ -59,9 +50,9 @@ async def list_schedules(use: Use) -> Page[Schedule]:
 
 
 @routes.delete("/{name}", "admin", status_code=204)
-async def remove_schedule(name: Name, use: Use, caller: Caller) -> None:
+async def remove_schedule(name: Name, use: Use, by: By) -> None:
     """What it has submitted stays. Removing it again is no error."""
-    await use.schedules.remove(name, caller.key.name)
+    await use.schedules.remove(name, by)
 
 
 @routes.post("/{name}/pause", "admin")
@@ -77,11 +68,8 @@ async def resume_schedule(name: Name, use: Use) -> Schedule:
 
 
 @routes.post("/{name}/run", "admin")
-async def run_schedule(
-    name: Name, use: Use, caller: Caller, idempotency_key: IdempotencyKey
-) -> Schedule:
+async def run_schedule(name: Name, use: Use, by: By, once: Once) -> Schedule:
     """Now, even if it is paused. 409 while its last run has not ended."""
-    once = digest(idempotency_key) or secrets.token_hex(16)
-    if firing := await use.schedules.begin_by_hand(name, once, caller.key.name):
+    if firing := await use.schedules.begin_by_hand(name, once, by):
         await fire(use, firing)
     return await use.schedules.get(name)

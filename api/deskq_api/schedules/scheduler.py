@@ -37,6 +37,6 @@ async def _submit(use: Services, firing: Firing) -> str:
     caller = KeyScope(ApiKey(name=f"schedule:{firing.name}", role="submit"), use)
     once = f"{caller.key.name}\0{firing.id}\0{firing.firing}"
     if request.job:
-        return (await submit_job(use, caller, request.job, once)).id
+        return (await submit_job(use, caller, request.job, once, include_acted=False)).id
     assert request.batch
     return (await submit_batch(use, caller, request.batch, once)).id

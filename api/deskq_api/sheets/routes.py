@@ -59,7 +59,7 @@ async def download_results(
     """The workbook that `deskq results` writes."""
     batch, spool = await use.batches.get(batch_id), Spool(folder / JOBS)
     async with _turns:
-        async for jobs in use.jobs.pages_of(batch.id):
+        async for jobs in use.jobs.pages(batch=batch.id):
             await asyncio.to_thread(spool.extend, [await caller.veiled(job) for job in jobs])
         await _run(folder, "write", timezone)
     name = f"{batch.id}.xlsx"

@@ -41,7 +41,7 @@ async def _give_batches_their_places(use: Services, cursor: str | None) -> str |
     for batch in page.items:
         if not await use.batches.places(batch.id):
             places = {
-                Place.of(dict(job)) async for jobs in use.jobs.pages_of(batch.id) for job in jobs
+                Place.of(dict(job)) async for jobs in use.jobs.pages(batch=batch.id) for job in jobs
             }
             await use.database.run("note_places", id=batch.id, places=json.dumps(list(places)))
     return page.next_cursor

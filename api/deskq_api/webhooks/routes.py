@@ -4,7 +4,8 @@ import secrets
 from fastapi import Response
 
 from deskq_api.auth.access import Routes
-from deskq_api.http.parameters import Caller, IdempotencyKey, Use, digest
+from deskq_api.http.parameters import By, Once, Use
+from deskq_api.redis.records import digest
 from deskq_schemas.base import Page
 from deskq_schemas.webhook import NewWebhook, Webhook, WebhookRequest
 
@@ -12,13 +13,10 @@ routes = Routes("/v1/webhooks", tag="webhooks")
 
 
 @routes.post("", "admin", status_code=201)
-async def add_webhook(
-    request: WebhookRequest, use: Use, caller: Caller, idempotency_key: IdempotencyKey
-) -> NewWebhook:
-    once = digest(idempotency_key and idempotency_key + request.model_dump_json())
-    webhook_id = f"webhook_{(once or secrets.token_hex())[:20]}"
+async def add_webhook(request: WebhookRequest, use: Use, by: By, once: Once) -> NewWebhook:
+    webhook_id = f"webhook_{digest(once + request.model_dump_json())[:20]}"
     secret = use.vault.protect(f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}")
-    webhook, secret = await use.webhooks.add(webhook_id, request, secret, caller.key.name)
+    webhook, secret = await use.webhooks.add(webhook_id, request, secret, by)
     return NewWebhook(**dict(webhook), secret=use.vault.reveal(secret))
 
 
@@ -35,6 +33,6 @@ async def test_webhook(webhook_id: str, use: Use) -> None:
 
 
 @routes.delete("/{webhook_id}", "admin", status_code=204)
-async def remove_webhook(webhook_id: str, use: Use, caller: Caller) -> None:
+async def remove_webhook(webhook_id: str, use: Use, by: By) -> None:
     """With its undelivered events. Removing it again is no error."""
-    await use.webhooks.remove(webhook_id, caller.key.name)
+    await use.webhooks.remove(webhook_id, by)

@@ -1,6 +1,5 @@
 from deskq_api.auth.access import Routes
 from deskq_api.http.parameters import Caller, Use
-from deskq_api.services import Services
 from deskq_schemas.base import Page
 from deskq_schemas.worker import Worker
 
@@ -15,15 +14,9 @@ async def list_workers(use: Use, caller: Caller) -> Page[Worker]:
 @routes.post("/{name}/pause", "admin")
 async def pause(name: str, use: Use) -> Worker:
     """The worker finishes the job in hand and takes no other, also after a restart."""
-    await use.workers.pause(name, "Someone paused it.")
-    return await _named(name, use)
+    return await use.workers.pause(name, "Someone paused it.")
 
 
 @routes.post("/{name}/resume", "admin")
 async def resume(name: str, use: Use) -> Worker:
-    await use.workers.resume(name)
-    return await _named(name, use)
-
-
-async def _named(name: str, use: Services) -> Worker:
-    return next(worker for worker in await use.workers.all() if worker.name == name)
+    return await use.workers.pause(name, reason=None)

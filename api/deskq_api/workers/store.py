@@ -20,11 +20,10 @@ class Workers(Store):
         workers = map(read_worker, await self._run("list_workers"))
         return sorted(workers, key=lambda worker: worker.name)
 
-    async def pause(self, name: str, reason: str) -> None:
+    async def pause(self, name: str, reason: str | None) -> Worker:
+        """With no reason, it is resumed."""
         await self._run("pause_worker", name=name, reason=reason)
-
-    async def resume(self, name: str) -> None:
-        await self._run("pause_worker", name=name)
+        return next(worker for worker in await self.all() if worker.name == name)
 
     async def heartbeat(self, key: ApiKey, beat: Heartbeat) -> dict[str, Any]:
         """Its pools and its queues, whether it is paused, and whether it has work."""
