@@ -64,13 +64,8 @@ def open_display(virtual: tuple[int, int] | None, settings: WorkerSettings) -> D
             raise DeskqError("Virtual desktops need Linux.")
         from deskq_worker.desktop.hosting.virtual import VirtualDisplay
 
-        return VirtualDisplay(
-            virtual,
-            settings.keep_desktop,
-            settings.desktop_user,
-            settings.spare_desktop,
-            settings.read_screen,
-        )
+        use = settings.keep_desktop, settings.spare_desktop, settings.read_screen
+        return VirtualDisplay(virtual, settings.desktop_user, *use)
     if settings.desktop_user:
         raise DeskqError("DESKQ_DESKTOP_USER needs a virtual desktop: add --virtual 1280x800.")
     return RealDisplay(
@@ -161,9 +156,7 @@ async def _open_resources(
     stack.push_async_callback(config.model.close)
     model_health = ModelHealth(config.model, config.default_model, config.toolbox.specs)
     await model_health.check_at_start()
-    host = DesktopHost(
-        display, settings.apps, options.monitor, settings.image_format, settings.read_screen
-    )
+    host = DesktopHost(display, settings.apps, options.monitor, settings.image_format)
     stack.push_async_callback(host.close)
     uploads = ScreenshotUploads(settings.data_dir / "spool" / options.name, api)
     parts = model_health, host, api, uploads, Recipes(), Signals()

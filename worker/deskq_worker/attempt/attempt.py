@@ -237,7 +237,7 @@ class Attempt:
     async def _last_screen(self) -> Screenshot | None:
         if self._agent is None:
             return None
+        screen, width = self._agent.screen, self._resources.settings.image_width
         with suppress(DeskqError, TimeoutError):
-            async with asyncio.timeout(_LAST_LOOK_SECONDS):
-                return await self._desktop.last_look(self._resources.settings.image_width)
-        return self._agent.screen
+            screen = await asyncio.wait_for(self._desktop.last_look(width), _LAST_LOOK_SECONDS)
+        return screen

@@ -34,7 +34,7 @@ class KeptProfile:
         if self._version is None or ending.status != "completed":
             return ending
         try:
-            content = await self._host.take_profile()
+            content = await self._host.display.take_profile()
             await self._lease.put(f"profile/{self._version}", content, _SAVING_SECONDS)
         except (DeskqError, OSError) as error:
             warning = f"The profile {self._name} was not saved. {error}"

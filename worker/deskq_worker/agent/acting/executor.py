@@ -20,12 +20,7 @@ from deskq_worker.agent.checking.read_back import ReadBack
 from deskq_worker.agent.meter import Meter
 from deskq_worker.agent.secrets import Secrets
 from deskq_worker.agent.turn import Person, Proposal, Result, Turn
-from deskq_worker.desktop.protocol import (
-    Desktop,
-    Guard,
-    Impossible,
-    NotPerformed,
-)
+from deskq_worker.desktop.protocol import Desktop, Guard, Impossible, NotPerformed
 
 
 @dataclass(frozen=True)

@@ -15,13 +15,7 @@ from deskq_worker.agent.secrets import Secrets
 from deskq_worker.agent.text import quoted
 from deskq_worker.agent.turn import Result
 from deskq_worker.desktop.elements import Element, Page, Point, focus_of
-from deskq_worker.desktop.protocol import (
-    Clicking,
-    Guard,
-    Impossible,
-    PartlyPerformed,
-    Typing,
-)
+from deskq_worker.desktop.protocol import Clicking, Guard, Impossible, PartlyPerformed, Typing
 
 _MAY_HOLD_TEXT = "sheet", "label", "canvas", "other"
 _FOCUS_SECONDS = 1.5

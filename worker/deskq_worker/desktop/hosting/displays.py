@@ -28,6 +28,8 @@ class DesktopInUse(DeskqError):
 
 
 class Display(Protocol):
+    is_read: bool
+
     async def open(self, expected: Sequence[Launch] = ()) -> dict[str, str]:
         """Make it ready for a job, and return the environment that reaches it. The apps that
         the job is expected to launch may be loaded, but show nothing."""
@@ -56,10 +58,8 @@ class RealDisplay:
         self._preferences = preferences.absolute()
         self._is_dirty = False
         self._folder = Path()
-        self._is_read = is_read and sys.platform == "linux"
-        self._environment = session_environment() | (
-            accessibility.READABLE if self._is_read else {}
-        )
+        self.is_read = is_read and sys.platform == "linux"
+        self._environment = session_environment() | (accessibility.READABLE if self.is_read else {})
         name = _display_name()
         digest = hashlib.sha256(name.encode()).hexdigest()[:16]
         # Not in the data folder: two workers with different settings still share one mouse.
@@ -90,7 +90,7 @@ class RealDisplay:
         if launch.is_built_in and libreoffice.PROGRAM.fullmatch(program_of(command)):
             libreoffice.seed(self._preferences)
             command = with_preferences(command, self._preferences)
-        if self._is_read:
+        if self.is_read:
             command = accessibility.readable(command)
         await spawn(command, self._environment, cwd=self._folder)
 

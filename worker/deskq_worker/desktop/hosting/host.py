@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from deskq_schemas.job import is_web_address
@@ -14,25 +15,17 @@ from deskq_worker.desktop.protocol import DesktopError, ImageFormat, NotOpened
 _LAUNCH_SECONDS = 30
 
 
+@dataclass
 class DesktopHost:
-    def __init__(
-        self,
-        display: Display,
-        apps: Mapping[str, str],
-        monitor: int = 1,
-        image_format: ImageFormat = "png",
-        is_read: bool = True,
-    ) -> None:
-        self._display = display
-        self._apps = apps
-        self._monitor = monitor
-        self._image_format: ImageFormat = image_format
-        self._is_read = is_read
-        self._desktop: DesktopProcess | None = None
-        self._spare: tuple[Display, asyncio.Task[DesktopProcess]] | None = None
-        """The next job's, which is made ready while this one runs."""
-        self._has_profile = False
-        self.may_hold_secrets = False
+    display: Display
+    apps: Mapping[str, str]
+    monitor: int = 1
+    image_format: ImageFormat = "png"
+    may_hold_secrets: bool = False
+    _desktop: DesktopProcess | None = None
+    _spare: tuple[Display, asyncio.Task[DesktopProcess]] | None = None
+    """The next job's, which is made ready while this one runs."""
+    _has_profile: bool = False
 
     async def ready(self) -> DesktopProcess:
         """A desktop that has just answered. One that does not is opened anew."""
@@ -54,22 +47,20 @@ class DesktopHost:
                 return self._desktop
             except DesktopError:
                 await self._close_current()
-        self._desktop = await self._open(self._display)
+        self._desktop = await self._open(self.display)
         return self._desktop
 
     async def _open(self, display: Display, expected: Sequence[Launch] = ()) -> DesktopProcess:
         try:
-            environment = await display.open(expected)
-            return await DesktopProcess.start(
-                environment, self._monitor, self._image_format, self._is_read
-            )
+            options = self.monitor, self.image_format, display.is_read
+            return await DesktopProcess.start(await display.open(expected), *options)
         except BaseException:
             await display.close()
             raise
 
     async def _take_spare(self) -> None:
         if self._spare:
-            (self._display, opening), self._spare = self._spare, None
+            (self.display, opening), self._spare = self._spare, None
             with suppress(DesktopError):
                 self._desktop = await opening
 
@@ -77,27 +68,24 @@ class DesktopHost:
         self, desktop: DesktopProcess, targets: Sequence[str], folder: Path, files: Iterable[str]
     ) -> None:
         paths = [folder / name for name in files]
-        launches = [launch_for(target, self._apps, paths) for target in targets]
-        self._display.use_folder(folder)
+        launches = [launch_for(target, self.apps, paths) for target in targets]
+        self.display.use_folder(folder)
         for target, launch in zip(targets, launches, strict=True):
-            await self._display.launch(launch)
+            await self.display.launch(launch)
             if not await desktop.await_window(_LAUNCH_SECONDS, is_web_address(target)):
                 raise NotOpened(f"{target} opened no window within {_LAUNCH_SECONDS} seconds.")
         # Only now, so as not to slow this job's start. The next job is likely to be like it.
-        if not self._spare and (display := self._display.successor()):
+        if not self._spare and (display := self.display.successor()):
             expected = () if self._has_profile else launches  # a profile precedes its browser
             self._spare = display, asyncio.create_task(self._open(display, expected))
 
     async def load_profile(self, content: bytes) -> None:
         self._has_profile = True
-        await self._display.load_profile(content)
-
-    async def take_profile(self) -> bytes:
-        return await self._display.take_profile()
+        await self.display.load_profile(content)
 
     async def clean(self) -> None:
         self._has_profile = False
-        if await self._display.clean():
+        if await self.display.clean():
             await self._close_current()
 
     async def close(self) -> None:
@@ -110,4 +98,4 @@ class DesktopHost:
         desktop, self._desktop = self._desktop, None
         if desktop:
             await desktop.close()
-        await self._display.close()
+        await self.display.close()

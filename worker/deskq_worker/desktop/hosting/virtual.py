@@ -9,6 +9,7 @@ import signal
 import struct
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from subprocess import PIPE
 from typing import Any
@@ -38,25 +39,20 @@ PROGRAMS = ("Xvfb", "openbox", "setpriv")
 _STARTING_SECONDS = 20
 
 
+@dataclass
 class VirtualDisplay:
-    def __init__(
-        self,
-        size: tuple[int, int],
-        keep: bool = False,
-        user: str | None = None,
-        has_spare: bool = False,
-        is_read: bool = True,
-    ) -> None:
+    size: tuple[int, int]
+    user: str | None = None
+    keep: bool = False
+    has_spare: bool = False
+    is_read: bool = True
+
+    def __post_init__(self) -> None:
         require_programs(PROGRAMS)
-        if is_read:
+        if self.is_read:
             accessibility.require_bus()
-        if user:
-            _require_power_over(user)
-        self._size = size
-        self._keep = keep
-        self._has_spare = has_spare and not keep
-        self._user = user
-        self._is_read = is_read
+        if self.user:
+            _require_power_over(self.user)
         self._folder: Scratch | None = None
         self._home = Path()
         self._environment: dict[str, str] = {}
@@ -66,9 +62,7 @@ class VirtualDisplay:
         """Until the first launch, after which a job may have changed anything."""
 
     def successor(self) -> "VirtualDisplay | None":
-        if not self._has_spare:
-            return None
-        return VirtualDisplay(self._size, user=self._user, has_spare=True, is_read=self._is_read)
+        return replace(self) if self.has_spare and not self.keep else None
 
     async def open(self, expected: Sequence[Launch] = ()) -> dict[str, str]:
         self._folder = Scratch.create("desktop")
@@ -106,9 +100,9 @@ class VirtualDisplay:
 
     def _give_to_user(self, folder: Path) -> None:
         """Only after the writing, so that no program can meddle with it."""
-        if self._user:
+        if self.user:
             for path in (*folder.rglob("*"), folder):
-                shutil.chown(path, self._user)
+                shutil.chown(path, self.user)
 
     async def load_profile(self, content: bytes) -> None:
         """Before the job's first launch. A browser that is already loaded has read its cookies."""
@@ -131,11 +125,11 @@ class VirtualDisplay:
         return self._folder.path
 
     async def _start_server(self, authority: Path) -> None:
-        width, height = self._size
+        width, height = self.size
         command = ["Xvfb", "-displayfd", "1", "-screen", "0", f"{width}x{height}x24"]
         command += ["-auth", str(authority), "-nolisten", "tcp", "-noreset", "-s", "0"]
         self._server = await spawn(
-            tethered(command, "TERM", self._user), {"PATH": self._environment["PATH"]}, stdout=PIPE
+            tethered(command, "TERM", self.user), {"PATH": self._environment["PATH"]}, stdout=PIPE
         )
         self._environment["DISPLAY"] = f":{await _first_line(self._server, 'Xvfb')}"
 
@@ -145,7 +139,7 @@ class VirtualDisplay:
         await _first_line(manager, "openbox")
 
     async def _start_bus(self, folder: Path) -> None:
-        if not self._is_read:
+        if not self.is_read:
             self._environment["NO_AT_BRIDGE"] = "1"
             return
         address = f"unix:path={quote(str(folder / 'bus'))}"
@@ -154,11 +148,11 @@ class VirtualDisplay:
         await _first_line(bus, "dbus-daemon")
 
     def _readable(self, command: Sequence[str]) -> list[str]:
-        return accessibility.readable(command) if self._is_read else list(command)
+        return accessibility.readable(command) if self.is_read else list(command)
 
     def use_folder(self, folder: Path) -> None:
         link = self._link_home(folder)
-        self._home = link if self._keep else folder
+        self._home = link if self.keep else folder
 
     def _link_home(self, folder: Path) -> Path:
         """A program that is older than a job keeps its HOME, so that must lead to the job's."""
@@ -181,12 +175,12 @@ class VirtualDisplay:
         self, command: Sequence[str], home: Path, **options: Any
     ) -> asyncio.subprocess.Process:
         environment = self._environment | {"HOME": str(home)}
-        program = await spawn(tethered(command, user=self._user), environment, cwd=home, **options)
+        program = await spawn(tethered(command, user=self.user), environment, cwd=home, **options)
         self._programs = [*(old for old in self._programs if old.returncode is None), program]
         return program
 
     async def clean(self) -> bool:
-        return not self._keep
+        return not self.keep
 
     async def _kill_programs(self) -> None:
         for program in self._programs:

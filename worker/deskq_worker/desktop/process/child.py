@@ -68,11 +68,8 @@ class Child:
     def _answer(self, call: wire.Call) -> Any:
         try:
             if self._desktop:
-                return attrgetter(call.method)(self._desktop)(*call.arguments)
-            monitor, image_format = call.arguments
-            self._desktop = LocalDesktop(
-                monitor, image_format, self._checkpoint, self._is_permitted
-            )
+                return attrgetter(call.method)(self._desktop)(*call.arguments, **call.keywords)
+            self._desktop = LocalDesktop(self._checkpoint, self._is_permitted, *call.arguments)
             return self._desktop.size()
         except DeskqError as error:
             return error

@@ -50,10 +50,10 @@ def _this_system() -> System:
 class LocalDesktop:
     def __init__(
         self,
-        monitor: int,
-        image_format: ImageFormat,
         checkpoint: Callable[[], None],
         is_permitted: Callable[[], bool],
+        monitor: int,
+        image_format: ImageFormat,
     ) -> None:
         """`checkpoint` is called throughout any long work, and raises to end it."""
         self._checkpoint = checkpoint
@@ -86,7 +86,7 @@ class LocalDesktop:
             self._hands.accept_pointer()  # a smaller screen can push it into a corner
         return self._screen.size
 
-    def begin_job(self, keeps_snapshots: bool) -> None:
+    def begin_job(self, keeps_snapshots: bool = False) -> None:
         self._hands.accept_pointer()
         self.eyes.forget(keeps_snapshots)
 

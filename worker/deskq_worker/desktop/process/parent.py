@@ -8,25 +8,14 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import partial, partialmethod
 from subprocess import DEVNULL, PIPE
 from typing import Any, cast
 
-from deskq_schemas.takeover import PersonsInput
 from deskq_worker.desktop.elements import NoReader, Reader
 from deskq_worker.desktop.process import wire
 from deskq_worker.desktop.process.remote_reader import RemoteReader
-from deskq_worker.desktop.protocol import (
-    Awaited,
-    DesktopError,
-    Gesture,
-    Guard,
-    ImageFormat,
-    Point,
-    Reaction,
-    Screenshot,
-    Sight,
-)
+from deskq_worker.desktop.protocol import Awaited, DesktopError, ImageFormat, Reaction, Sight
 
 _SILENT_SECONDS = 4
 _STARTING_SECONDS = 15
@@ -69,7 +58,7 @@ class DesktopProcess:
         )
         desktop = cls(process)
         try:
-            await desktop._call("open", monitor, image_format, silent_seconds=_STARTING_SECONDS)
+            await desktop._call("open", monitor, image_format)
             if is_read and await desktop._call("open_reader"):
                 desktop.reader = RemoteReader(partial(desktop._call, "reader.read"))
         except BaseException:
@@ -93,28 +82,6 @@ class DesktopProcess:
         self._show = show
         self._send(wire.Watched(show is not None))
 
-    async def lend(self) -> None:
-        """Before a person's input, so that the next look waits for it to settle."""
-        await self._call("eyes.note_input")
-
-    async def perform_for_person(self, given: PersonsInput) -> None:
-        await self._call("person.perform", given)
-
-    async def let_go(self) -> None:
-        await self._call("let_go")
-
-    async def size(self) -> tuple[int, int]:
-        return cast(tuple[int, int], await self._call("size"))
-
-    async def pointer_obeys(self) -> bool:
-        return bool(await self._call("pointer_obeys"))
-
-    async def begin_job(self, *, keeps_snapshots: bool = False) -> None:
-        await self._call("begin_job", keeps_snapshots)
-
-    async def await_window(self, seconds: float, opens_page: bool) -> bool:
-        return bool(await self._call("await_window", seconds, opens_page))
-
     async def look(self, width: int, awaited: Awaited | None = None) -> Sight:
         started = time.monotonic()
         has_come = awaited and await self._wait_for(awaited)
@@ -136,15 +103,6 @@ class DesktopProcess:
             await asyncio.sleep(_PEEK_SECONDS)
         return False
 
-    async def last_look(self, width: int) -> Screenshot:
-        return cast(Screenshot, await self._call("last_look", width))
-
-    async def redraw(self, width: int) -> Screenshot:
-        return cast(Screenshot, await self._call("eyes.redraw", width))
-
-    async def settle(self) -> Reaction:
-        return cast(Reaction, await self._call("eyes.settle_between_actions"))
-
     async def watch(self, *, until_moved_on: bool = False) -> None:
         while True:
             await asyncio.sleep(_GLANCE_SECONDS)
@@ -154,34 +112,12 @@ class DesktopProcess:
             if await asyncio.shield(glance) and until_moved_on:
                 return
 
-    async def show_reviewer(self, width: int) -> Screenshot:
-        return cast(Screenshot, await self._call("eyes.show_reviewer", width))
-
-    async def moved_on(self, points: tuple[Point, ...], guard: Guard) -> str | None:
-        return cast(str | None, await self._call("eyes.moved_on", points, guard))
-
-    async def perform(self, gesture: Gesture, guard: Guard) -> None:
-        await self._call("perform", gesture, guard)
-
-    async def pause(self, before_enter: bool) -> None:
-        await self._call("pause", before_enter)
-
-    async def zoom(self, corner: Point, opposite: Point, width: int) -> Screenshot:
-        return cast(Screenshot, await self._call("eyes.zoom", corner, opposite, width))
-
-    async def read_clipboard(self) -> str:
-        return str(await self._call("read_clipboard"))
-
-    async def clear_clipboard(self) -> None:
-        await self._call("clear_clipboard")
-
-    async def _call(
-        self, method: str, *arguments: Any, silent_seconds: int = _SILENT_SECONDS
-    ) -> Any:
+    async def _call(self, method: str, *arguments: Any, **keywords: Any) -> Any:
         async with self._turn:
             if self._failure:
                 raise self._failure
-            self._send(wire.Call(method, arguments))
+            self._send(wire.Call(method, arguments, keywords))
+            silent_seconds = _STARTING_SECONDS if method == "open" else _SILENT_SECONDS
             reply = asyncio.create_task(self._reply(silent_seconds))
             try:
                 result = await asyncio.shield(reply)
@@ -192,6 +128,25 @@ class DesktopProcess:
         if isinstance(result, Exception):
             raise result
         return result
+
+    # These are simply passed on. `LocalDesktop` and its parts describe them.
+    size = partialmethod(_call, "size")
+    begin_job = partialmethod(_call, "begin_job")
+    await_window = partialmethod(_call, "await_window")
+    perform = partialmethod(_call, "perform")
+    pause = partialmethod(_call, "pause")
+    last_look = partialmethod(_call, "last_look")
+    pointer_obeys = partialmethod(_call, "pointer_obeys")
+    read_clipboard = partialmethod(_call, "read_clipboard")
+    clear_clipboard = partialmethod(_call, "clear_clipboard")
+    redraw = partialmethod(_call, "eyes.redraw")
+    settle = partialmethod(_call, "eyes.settle_between_actions")
+    show_reviewer = partialmethod(_call, "eyes.show_reviewer")
+    moved_on = partialmethod(_call, "eyes.moved_on")
+    zoom = partialmethod(_call, "eyes.zoom")
+    lend = partialmethod(_call, "eyes.note_input")  # so that the next look waits for the person's
+    perform_for_person = partialmethod(_call, "person.perform")
+    let_go = partialmethod(_call, "let_go")
 
     async def _abort(self, reply: asyncio.Task[Any]) -> None:
         self._send(wire.Abort())
@@ -220,9 +175,8 @@ class DesktopProcess:
         read = self._replies.readexactly
         try:
             while True:
-                message = pickle.loads(
-                    await read(*wire.HEADER.unpack(await read(wire.HEADER.size)))
-                )
+                (size,) = wire.HEADER.unpack(await read(wire.HEADER.size))
+                message = pickle.loads(await read(size))
                 if not isinstance(message, wire.LiveFrame):
                     self._inbox.put_nowait(message)
                 elif self._show:

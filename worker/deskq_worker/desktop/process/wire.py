@@ -12,6 +12,7 @@ HEADER = struct.Struct(">I")
 class Call:
     method: str
     arguments: tuple[Any, ...]
+    keywords: dict[str, Any]
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,7 @@ from dataclasses import dataclass, replace
 from deskq_worker.desktop.elements import Element, Page
 from deskq_worker.desktop.reading.node import Node
 from deskq_worker.desktop.reading.texts import on_one_line
-from deskq_worker.desktop.reading.trees import (
-    Found,
-    deepest_at,
-    identified,
-)
+from deskq_worker.desktop.reading.trees import Found, deepest_at, identified
 from deskq_worker.desktop.reading.vocabulary import CONTROLS, MESSAGES, OPTIONS, Flag, Kind
 from deskq_worker.desktop.reading.windows import MOST_CONTROLS, MOST_MESSAGES, Window, holds
 

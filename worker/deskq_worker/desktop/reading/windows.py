@@ -9,13 +9,7 @@ from deskq_worker.desktop.reading.describing import Describer
 from deskq_worker.desktop.reading.node import Node
 from deskq_worker.desktop.reading.sheets import Sheet
 from deskq_worker.desktop.reading.texts import flattened, on_one_line
-from deskq_worker.desktop.reading.trees import (
-    Found,
-    deepest_at,
-    lineage,
-    misplacement,
-    walk,
-)
+from deskq_worker.desktop.reading.trees import Found, deepest_at, lineage, misplacement, walk
 from deskq_worker.desktop.reading.vocabulary import CONTROLS, MESSAGES, Flag, Kind
 
 MOST_CONTROLS = 150
