@@ -48,13 +48,8 @@ export function decisionForms() {
 
 export function messageField({ isAnswer = false } = {}) {
   const label = isAnswer ? "Your answer" : "A message for the agent (optional)";
-  return h("input", {
-    name: "message",
-    placeholder: label,
-    "aria-label": label,
-    required: isAnswer,
-    autocomplete: "off",
-  });
+  const field = { name: "message", required: isAnswer, autocomplete: "off" };
+  return h("input", { ...field, placeholder: label, "aria-label": label });
 }
 
 function decisionForm({ id, pending }, key, isArmed) {

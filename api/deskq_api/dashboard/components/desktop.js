@@ -12,6 +12,8 @@ const NOTCH_PIXELS = 100;
 const PASTED_CHARACTERS = 10_000;
 const BUTTONS = ["left", "middle", "right"];
 const NOT_BY_THEMSELVES = /^(Shift|Control|Alt|AltGraph|Meta|CapsLock|Dead|Process|Unidentified)$/;
+const HOW_TO_USE = "Click in it, type and paste. What you type is not stored.";
+const HOW_TO_TAKE = "Press Take over to use it. The agent waits until it is handed back.";
 
 export function liveDesktop(id) {
   let socket, control, problem, takenAtStep;
@@ -162,12 +164,7 @@ export function liveDesktop(id) {
         "form.decision",
         { onsubmit: handBack },
         h("h2", control ? "You have the desktop" : "The desktop is left to a person"),
-        h(
-          "p",
-          control
-            ? "Click in it, type and paste. What you type is not stored."
-            : "Press Take over to use it. The agent waits until it is handed back.",
-        ),
+        h("p", control ? HOW_TO_USE : HOW_TO_TAKE),
         h(".row.wrap", messageField(), h("button.primary", "Hand back")),
       ),
   };

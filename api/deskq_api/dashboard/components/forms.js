@@ -75,16 +75,13 @@ export function draftForm(name, defaults) {
   function labelled(field, label, help, control) {
     const id = `${name}/${field}`;
     const about = { id, name: field, "aria-describedby": `${id}/about` };
+    const tone = field in problems ? "problem" : "muted";
     return h(
       ".field",
       { key: field },
       h("label", { for: id }, label),
       control({ ...about, "aria-invalid": field in problems }),
-      h(
-        "p.small",
-        { id: `${id}/about`, class: field in problems ? "problem" : "muted" },
-        problems[field] ?? help,
-      ),
+      h("p.small", { id: `${id}/about`, class: tone }, problems[field] ?? help),
     );
   }
 
@@ -97,18 +94,14 @@ export function draftForm(name, defaults) {
   function choice(field, label, choices, { help } = {}) {
     const option = ([value, words]) =>
       h("option", { key: value, value, selected: value === values[field] }, words);
-    return labelled(field, label, help, (own) =>
-      h("select", own, Object.entries(choices).map(option)),
-    );
+    const options = Object.entries(choices).map(option);
+    return labelled(field, label, help, (own) => h("select", own, options));
   }
 
-  const option = (field, label) =>
-    h(
-      "label.option",
-      { key: field },
-      h("input", { type: "checkbox", name: field, checked: Boolean(values[field]) }),
-      label,
-    );
+  function option(field, label) {
+    const box = h("input", { type: "checkbox", name: field, checked: Boolean(values[field]) });
+    return h("label.option", { key: field }, box, label);
+  }
 
   /** A field for each secret that the texts name. */
   function secretFields(...texts) {

@@ -5,7 +5,7 @@ import { h } from "../lib/dom.js";
 import { count, sum, words } from "../lib/format.js";
 import { action } from "../lib/live.js";
 
-export const STATUSES = ["queued", "running", "needs_input", "completed", "failed", "cancelled"];
+const STATUSES = ["queued", "running", "needs_input", "completed", "failed", "cancelled"];
 
 const CAUSES = {
   step_limit: "Ran out of steps",
@@ -52,11 +52,8 @@ export const notice = (kind, title, ...text) =>
 
 export const empty = (title, ...help) => h(".empty", h("h2", title), h("p.muted", help));
 
-export const facts = (entries) =>
-  h(
-    "dl.facts",
-    Object.entries(entries).map(([name, value]) => value && [h("dt", name), h("dd", value)]),
-  );
+const fact = ([name, value]) => value && [h("dt", name), h("dd", value)];
+export const facts = (entries) => h("dl.facts", Object.entries(entries).map(fact));
 
 export function table(headings, rows) {
   const cells = Object.entries(headings).map(([name, kind]) => h("th", { class: kind }, name));
@@ -94,20 +91,14 @@ export function filters(base, query, { counts, errors, partial }) {
     return h("a.chip", link, label, number !== undefined && h("b", count(number)));
   };
   const causes = Object.entries(errors).sort(([, one], [, other]) => other - one);
+  const all = chip("All", partial ? undefined : sum(Object.values(counts)), {});
+  const byStatus = STATUSES.map((status) => chip(words(status), counts[status], { status }));
+  const byCause = causes.map(([error, number]) => chip(cause(error), number, { error }));
+  const caption = h("span.muted", "Failures by cause");
   return [
-    h(
-      "nav.chips",
-      { "aria-label": "Status" },
-      chip("All", partial ? undefined : sum(Object.values(counts)), {}),
-      STATUSES.map((status) => chip(words(status), counts[status], { status })),
-    ),
+    h("nav.chips", { "aria-label": "Status" }, all, byStatus),
     causes.length > 0 &&
-      h(
-        "nav.chips.causes",
-        { "aria-label": "Cause of failure" },
-        h("span.muted", "Failures by cause"),
-        causes.map(([error, number]) => chip(cause(error), number, { error })),
-      ),
+      h("nav.chips.causes", { "aria-label": "Cause of failure" }, caption, byCause),
   ];
 }
 

@@ -21,6 +21,8 @@ export async function suggestions() {
   };
 }
 
+const option = (value) => h("option", { value });
+
 export const placingFields = (form, suggested) => [
   h(
     ".fields",
@@ -29,13 +31,7 @@ export const placingFields = (form, suggested) => [
     form.input("pool", "Pool", { list: "pools", required: true }),
     form.input("max_steps", "Steps at most", { type: "number", min: 1, required: true }),
   ),
-  Object.entries(suggested).map(([id, names]) =>
-    h(
-      "datalist",
-      { id },
-      names.map((value) => h("option", { value })),
-    ),
-  ),
+  Object.entries(suggested).map(([id, names]) => h("datalist", { id }, names.map(option))),
   form.option("approval", "Ask me before each action"),
 ];
 

@@ -50,20 +50,14 @@ export function signInForm() {
     await signIn(event.target.elements.key.value.trim(), "That is not the API key.");
     (session.isSignedIn ? refresh : redraw)();
   }
-  const key = {
-    name: "key",
-    type: "password",
-    required: true,
-    autofocus: true,
-    autocomplete: "current-password",
-  };
+  const password = { type: "password", required: true, autocomplete: "current-password" };
   return h(
     "form.card.form.sign-in",
     { onsubmit },
     h("h1.brand", h("img", { src: "/dashboard/icon.svg", alt: "" }), "deskq"),
     session.problem && notice("failed", "Not signed in.", session.problem),
     h("input", { hidden: true, autocomplete: "username", value: "deskq" }), // for password managers
-    h("label.field", h("b", "API key"), h("input", key)),
+    h("label.field", h("b", "API key"), h("input", { name: "key", autofocus: true, ...password })),
     h("button.primary", "Sign in"),
     h("p.small.muted", "Or run ", h("code", "deskq dashboard"), " for a link that signs you in."),
   );

@@ -36,20 +36,15 @@ export function stepViewer() {
   }
 
   function onKey(event) {
-    const frame = { ArrowLeft: current - 1, ArrowRight: current + 1, Home: 0, End: last }[
-      event.key
-    ];
-    if (frame === undefined) return;
+    const targets = { ArrowLeft: current - 1, ArrowRight: current + 1, Home: 0, End: last };
+    if (!Object.hasOwn(targets, event.key)) return;
     event.preventDefault();
-    choose(frame);
+    choose(targets[event.key]);
   }
 
   function entry(step, frame) {
-    const properties = {
-      type: "button",
-      "aria-current": frame === current,
-      onclick: () => choose(frame),
-    };
+    const onclick = () => choose(frame);
+    const properties = { type: "button", "aria-current": frame === current, onclick };
     const summary = step
       ? [
           h("span.line", h("b", words(step.tool)), " ", h("span.muted", details(step))),
@@ -63,11 +58,7 @@ export function stepViewer() {
   /** Nobody should approve a step while looking at another one. */
   const onlyBesideItsScreen = (decision) => [
     h("fieldset", { disabled: current !== last }, decision),
-    current !== last &&
-      h(
-        "p.back",
-        button("Show the step that waits", () => choose(last)),
-      ),
+    current !== last && h("p.back", button("Show the step that waits", () => choose(last))),
   ];
 
   function view(job, steps, decision, live) {
@@ -88,6 +79,7 @@ export function stepViewer() {
         { "aria-label": label, "aria-disabled": !(frame in frames), onclick: () => choose(frame) },
         sign,
       );
+    const keys = h("p.small.muted", "Keys: ← → Home End");
     return h(
       ".viewer",
       h(
@@ -108,11 +100,7 @@ export function stepViewer() {
       h(
         ".beside",
         decision && h(".card.attention", onlyBesideItsScreen(decision)),
-        h(
-          ".card.flush.frames",
-          h("ol", frames.map(entry)),
-          h("p.small.muted", "Keys: ← → Home End"),
-        ),
+        h(".card.flush.frames", h("ol", frames.map(entry)), keys),
         steps.length > 0 && card("Where the time went", timeSpent(steps)),
       ),
     );
@@ -146,16 +134,10 @@ export function retries(list) {
 }
 
 function timeSpent(steps) {
-  const spent = Object.keys(PHASES).map((phase) => [
-    phase,
-    sum(steps.map((step) => step.timings[`${phase}_ms`])),
-  ]);
+  const total = (phase) => sum(steps.map((step) => step.timings[`${phase}_ms`]));
+  const spent = Object.keys(PHASES).map((phase) => [phase, total(phase)]);
   const key = ([phase, amount]) =>
     amount >= 1 && h("li", { class: phase }, `${PHASES[phase]} ${duration(amount)}`);
-  return (
-    spent.some(([, amount]) => amount) && [
-      bar(Object.fromEntries(spent)),
-      h("ul.legend", spent.map(key)),
-    ]
-  );
+  const hasAny = spent.some(([, amount]) => amount);
+  return hasAny && [bar(Object.fromEntries(spent)), h("ul.legend", spent.map(key))];
 }

@@ -10,12 +10,7 @@ export const now = () => Date.now() + clockLead;
 // Not randomUUID, which a page on plain HTTP lacks.
 export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
-export class ApiError extends Error {
-  constructor(status, message) {
-    super(message);
-    this.status = status;
-  }
-}
+const apiError = (status, message) => Object.assign(new Error(message), { status });
 
 /** A `body` is a file, or else is sent as JSON. */
 export async function request(method, path, { body, headers = {}, seconds = 15 } = {}) {
@@ -27,17 +22,14 @@ export async function request(method, path, { body, headers = {}, seconds = 15 }
     body: isFile ? body : body && JSON.stringify(body),
     signal: AbortSignal.timeout(seconds * 1000),
   }).catch(() => {
-    throw new ApiError(0, "The API does not answer.");
+    throw apiError(0, "The API does not answer.");
   });
   // The header is in whole seconds, and can be one behind.
   const lead = Date.parse(response.headers.get("Date")) + 1000 - Date.now();
   if (Math.abs(lead - clockLead) > 2500) clockLead = lead;
   const reply = await response.json().catch(() => null);
   if (response.ok) return reply;
-  throw new ApiError(
-    response.status,
-    reply?.error?.message ?? `The API answered ${response.status}.`,
-  );
+  throw apiError(response.status, reply?.error?.message ?? `The API answered ${response.status}.`);
 }
 
 export const get = (path, query = {}) => request("GET", withQuery(path, query));

@@ -24,9 +24,8 @@ export function duration(milliseconds) {
   if (seconds < 10) return `${(milliseconds / 1000).toFixed(1)} s`;
   if (seconds < 120) return `${seconds} s`;
   if (seconds < 7200) return `${Math.round(seconds / 60)} min`;
-  return seconds < 172_800
-    ? `${Math.round(seconds / 3600)} h`
-    : `${Math.round(seconds / 86_400)} days`;
+  if (seconds < 172_800) return `${Math.round(seconds / 3600)} h`;
+  return `${Math.round(seconds / 86_400)} days`;
 }
 
 export function ago(moment) {
@@ -69,8 +68,7 @@ export function details({ tool, arguments: given }) {
       return given.summary;
   }
   const isPoint = x !== undefined && y !== undefined;
-  const rest = Object.entries(isPoint ? others : given).map(
-    ([name, value]) => `${name}: ${json(value)}`,
-  );
+  const named = ([name, value]) => `${name}: ${json(value)}`;
+  const rest = Object.entries(isPoint ? others : given).map(named);
   return [isPoint && `at ${json(x)}, ${json(y)}`, ...rest].filter(Boolean).join("  ");
 }

@@ -73,12 +73,7 @@ export function batchPage(query, id) {
     view: () => [
       heading(
         batch.title,
-        [
-          state(batch),
-          " ",
-          h("code", id),
-          ` · ${when(batch.created_at)}, ${ago(batch.created_at)}`,
-        ],
+        [state(batch), " ", h("code", id), submitted(batch)],
         download(batch),
         may("submit") && controls(),
       ),
@@ -96,6 +91,8 @@ export function batchPage(query, id) {
     ],
   };
 }
+
+const submitted = ({ created_at }) => ` · ${when(created_at)}, ${ago(created_at)}`;
 
 function download({ id }) {
   const { timeZone: timezone } = Intl.DateTimeFormat().resolvedOptions();
@@ -129,13 +126,12 @@ function lastRetry({ taken, left_acted, left_superseded }) {
 
 function replay({ replayed_steps, model_steps, requests_saved, cost_saved, misses, problem }) {
   const cost = cost_saved == null ? "" : `, and a cost of ${cost_saved.toFixed(2)}`;
+  const miss = ({ rows, step, region }) =>
+    `${plural(rows, "row")} missed at step ${step}, last in the region ${region.join(", ")}.`;
   const lines = [
     `${plural(replayed_steps, "step")} replayed and ${count(model_steps)} by the model, ` +
       `which saved about ${plural(Math.round(requests_saved), "request")}${cost}.`,
-    ...misses.map(
-      ({ rows, step, region }) =>
-        `${plural(rows, "row")} missed at step ${step}, last in the region ${region.join(", ")}.`,
-    ),
+    ...misses.map(miss),
     problem,
   ];
   return lines.map((line) => line && h("p.small.muted", line));

@@ -11,6 +11,8 @@ import { may } from "../components/session.js";
 const TILES_AT_ONCE = 48;
 const FIGURES = ["queued", "running", "needs_input", "completed", "failed"];
 
+const isOffline = (worker) => worker.state === "offline";
+
 export function fleetPage() {
   let workers, jobs;
   let shown = TILES_AT_ONCE;
@@ -19,15 +21,9 @@ export function fleetPage() {
 
   async function load() {
     const withStatus = (status) => get("/v1/jobs", { status, limit: 1000 });
-    const pages = await Promise.all([
-      get("/v1/workers"),
-      withStatus("running"),
-      withStatus("needs_input"),
-    ]);
-    const [listed, ...inHand] = pages.map((page) => page.items);
-    workers = listed.toSorted(
-      (one, other) => (one.state === "offline") - (other.state === "offline"),
-    );
+    const requests = [get("/v1/workers"), withStatus("running"), withStatus("needs_input")];
+    const [listed, ...inHand] = (await Promise.all(requests)).map((page) => page.items);
+    workers = listed.toSorted((one, other) => isOffline(one) - isOffline(other));
     jobs = new Map(inHand.flat().map((job) => [job.id, job]));
     // A job that a worker has lost may have ended on another's desktop.
     const unknown = workers
@@ -50,11 +46,8 @@ export function fleetPage() {
     const seen = lastSeen.get(worker.name);
     if (!seen || seen.of !== worker.last_job)
       return h(".screen.blank", job ? "Starting" : "No screen");
-    return screen(
-      seen.source,
-      `The screen of ${worker.name}`,
-      seen.source === source && job?.pending,
-    );
+    const pending = seen.source === source && job?.pending;
+    return screen(seen.source, `The screen of ${worker.name}`, pending);
   }
 
   function tile(worker) {
@@ -87,7 +80,8 @@ export function fleetPage() {
   }
 
   function view({ counts }) {
-    const live = workers.filter((worker) => worker.state !== "offline");
+    const live = workers.filter((worker) => !isOffline(worker));
+    const command = h("code", "deskq worker --virtual 1280x800");
     const more = () => {
       shown += TILES_AT_ONCE;
       redraw();
@@ -97,12 +91,7 @@ export function fleetPage() {
       h(".figures", FIGURES.filter((status) => status in counts).map(figure(counts))),
       workers.length
         ? h(".wall", workers.slice(0, shown).map(tile))
-        : empty(
-            "No workers yet",
-            "Start one with ",
-            h("code", "deskq worker --virtual 1280x800"),
-            ".",
-          ),
+        : empty("No workers yet", "Start one with ", command, "."),
       workers.length > shown && h(".pager", button("Show more", more)),
     ];
   }
@@ -119,7 +108,7 @@ const figure = (counts) => (status) =>
   );
 
 function doing(worker) {
-  if (worker.state === "offline") return `Last seen ${ago(worker.last_seen_at)}.`;
+  if (isOffline(worker)) return `Last seen ${ago(worker.last_seen_at)}.`;
   const remarks = [
     worker.last_job && "This is how its last job ended.",
     !worker.unattended && "Each action needs approval.",

@@ -37,13 +37,9 @@ export function jobPage(_, id) {
     const stepsView = viewer.view(job, steps, decision, isLive && desktop.screen());
     desktop.watch(isLive && viewer.showsLatest() && (job.taken_over || !document.hidden));
     const takeOver = hasDesktop && may("review") && desktop.takeOverButton(job);
+    const subtitle = [badge(status), " ", about.join(" · ")];
     return [
-      heading(
-        job.task,
-        [badge(status), " ", about.join(" · ")],
-        takeOver,
-        may("submit") && control(job),
-      ),
+      heading(job.task, subtitle, takeOver, may("submit") && control(job)),
       job.hint &&
         notice("paused", job.status === "queued" ? "Still queued." : "Held up.", job.hint),
       job.error && notice("failed", `${cause(job.error.code)}.`, job.error.message),
@@ -82,12 +78,8 @@ function result(job) {
     h("p.prose", passed ? badge("done", "passed") : badge("failed"), " ", detail);
   const file = ({ name, size: bytes, problem }) => {
     const link = { href: path`/v1/jobs/${job.id}/files/${name}`, download: true };
-    return h(
-      "p.prose",
-      problem ? name : h("a", link, name),
-      " ",
-      h("span.muted", problem ?? size(bytes)),
-    );
+    const remark = h("span.muted", problem ?? size(bytes));
+    return h("p.prose", problem ? name : h("a", link, name), " ", remark);
   };
   const listed = (items) => items.length > 0 && items;
   const found = {

@@ -13,11 +13,8 @@ export function jobsPage(query) {
     title: "Jobs",
     async load() {
       const isOfFailures = query.status === "failed" || query.error;
-      page = await get("/v1/jobs", {
-        ...query,
-        limit: PAGE_ITEMS,
-        retried: isOfFailures && "false",
-      });
+      const retried = isOfFailures && "false";
+      page = await get("/v1/jobs", { ...query, limit: PAGE_ITEMS, retried });
     },
     view: (summary) => [
       heading("Jobs", !summary.partial && `So far: ${usage(summary.usage)}`),
@@ -48,19 +45,9 @@ function finder(base, { status, error, search }) {
     location.hash = withQuery(base, query);
   }
   const label = isBatch ? "Find a value, or a row as #12" : "Find text in a task or a row";
-  const field = {
-    name: "search",
-    type: "search",
-    value: search,
-    placeholder: label,
-    maxlength: 200,
-  };
-  return h(
-    "form.row.finder",
-    { onsubmit },
-    h("input", { ...field, "aria-label": label }),
-    h("button", "Find"),
-  );
+  const field = { name: "search", type: "search", value: search, maxlength: 200 };
+  const input = h("input", { ...field, placeholder: label, "aria-label": label });
+  return h("form.row.finder", { onsubmit }, input, h("button", "Find"));
 }
 
 function row(job) {
@@ -68,25 +55,14 @@ function row(job) {
   const outcome = job.error ? `${cause(job.error.code)}: ${job.error.message}` : job.answer;
   const values = job.row && Object.values(job.row).join(" · ");
   const status = job.error && job.retried_by ? badge("retried") : badge(job.status);
-  const marks = [
-    job.error && job.acted && badge("paused", "acted"),
-    job.already && badge("already"),
-  ];
+  const acted = job.error && job.acted && badge("paused", "acted");
+  const badges = h(".row", status, acted, job.already && badge("already"));
   const task = [
     h("a.line", { href }, job.position && h("span.muted", `${job.position}. `), values ?? job.task),
     h("p.line.small.muted", outcome ?? job.hint),
   ];
-  return {
-    href,
-    cells: [
-      h(".row", status, marks),
-      task,
-      job.worker,
-      job.step_count,
-      runTime(job),
-      when(job.created_at),
-    ],
-  };
+  const cells = [badges, task, job.worker, job.step_count, runTime(job), when(job.created_at)];
+  return { href, cells };
 }
 
 function nothingFound(query) {

@@ -6,6 +6,9 @@ import { size, when } from "../lib/format.js";
 import { may } from "../components/session.js";
 import { removal, settingsPage } from "../components/settings.js";
 
+const removeButton = (name) =>
+  removal("Remove", `Remove ${name}? Its next job starts signed out.`, path`/v1/profiles/${name}`);
+
 export const profilesPage = () =>
   settingsPage("profiles", {
     about: "Sign-ins that are kept from one job to the next",
@@ -15,11 +18,6 @@ export const profilesPage = () =>
       h("b.line", name),
       size(bytes),
       h("a", { href: path`#/jobs/${saved_by}` }, when(saved_at)),
-      may("admin") &&
-        removal(
-          "Remove",
-          `Remove ${name}? Its next job starts signed out.`,
-          path`/v1/profiles/${name}`,
-        ),
+      may("admin") && removeButton(name),
     ],
   });

@@ -13,13 +13,8 @@ export function schedulesPage() {
 
   async function load() {
     const { timeZone: timezone } = Intl.DateTimeFormat().resolvedOptions();
-    form ??= draftForm("schedule", {
-      ...placingDefaults(),
-      name: "",
-      cron: "",
-      timezone,
-      task: "",
-    });
+    const blank = { name: "", cron: "", timezone, task: "" };
+    form ??= draftForm("schedule", { ...placingDefaults(), ...blank });
     suggested = await suggestions();
   }
 

@@ -110,12 +110,10 @@ export function sheetPage() {
   function templateFields(bySheet) {
     const columns = new Set(bySheet[form.values.sheet] ?? Object.values(bySheet).flat());
     const help = "What to do for one row. Press a column to put its value in";
+    const chip = (column) => button(column, () => insert(column), "chip");
     return [
       form.text("template", "Template", { rows: 4, required: true, help }),
-      h(
-        ".chips",
-        [...columns].map((column) => button(column, () => insert(column), "chip")),
-      ),
+      h(".chips", [...columns].map(chip)),
       form.secretFields(form.values.template),
       usedColumns().map((column) => form.option(`optional/${column}`, `${column} may be empty`)),
       DOUBTS.map((doubt) => form.option(`skip/${doubt}`, `Leave out ${doubt}`)),
@@ -171,13 +169,9 @@ function preview(reading) {
   if (!errors.length && !tasks.length)
     return h("p.muted", "Choose a file and write the template. Nothing runs until you start it.");
   const task = (text, index) => h("li.prose", h("b", `Row ${row_numbers[index]}. `), spelt(text));
+  const lines = errors.map((error) => `\n${error}`);
   return [
-    errors.length > 0 &&
-      notice(
-        "failed",
-        "Correct this first:",
-        errors.map((error) => `\n${error}`),
-      ),
+    errors.length > 0 && notice("failed", "Correct this first:", lines),
     warnings.map((warning) => notice("paused", "Look at this:", warning)),
     h("ol", tasks.map(task)),
     total > tasks.length && h("p.muted", `And ${plural(total - tasks.length, "other row")}.`),

@@ -37,9 +37,8 @@ export function waitingPage() {
 
   async function close(key, card) {
     const { id, pending } = card.job;
-    const steps = await get(path`/v1/jobs/${id}/steps`, { cursor: pending.step - 1 }).catch(
-      () => {},
-    );
+    const cursor = pending.step - 1;
+    const steps = await get(path`/v1/jobs/${id}/steps`, { cursor }).catch(() => {});
     const step = steps?.items[0];
     const verdict = `${VERDICTS[step?.decision] ?? "Decided"} by ${step?.decided_by}.`;
     card.height ??= document.getElementById(`card/${key}`)?.getBoundingClientRect().height;
@@ -81,11 +80,8 @@ export function waitingPage() {
 
   function view() {
     const open = [...cards.values()].filter((card) => !card.ending).length;
-    const clear = h(
-      "fieldset",
-      { disabled: open === cards.size },
-      button("Clear decided", clearDecided),
-    );
+    const disabled = open === cards.size;
+    const clear = h("fieldset", { disabled }, button("Clear decided", clearDecided));
     return [
       heading("Waiting for you", "Nothing happens on these desktops until someone decides", clear),
       [...cards].slice(0, shown).map(entry),
