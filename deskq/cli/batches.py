@@ -10,9 +10,9 @@ from typing import Annotated, Literal, TextIO
 
 import typer
 
-from deskq import DeskqError
+from deskq import Batch, DeskqError
 from deskq.cli.connect import connect
-from deskq.cli.output import AsJson, describe_counts, one_line, print_list
+from deskq.cli.output import AsJson, Columns, describe_counts, one_line, print_list
 from deskq_sheets.results import write_csv, write_jsonl
 from deskq_sheets.results_workbook import write_workbook
 from deskq_sheets.spool import spooled
@@ -20,15 +20,12 @@ from deskq_sheets.spool import spooled
 
 def batches(limit: Annotated[int, typer.Option(min=1)] = 20, as_json: AsJson = False) -> None:
     """List the latest batches."""
-    print_list(
-        islice(connect().batches(), limit),
-        as_json,
-        {
-            "batch": lambda batch: batch.id,
-            "jobs": describe_counts,
-            "task": lambda batch: one_line(batch.title),
-        },
-    )
+    columns: Columns[Batch] = {
+        "batch": lambda batch: batch.id,
+        "jobs": describe_counts,
+        "task": lambda batch: one_line(batch.title),
+    }
+    print_list(islice(connect().batches(), limit), as_json, columns)
 
 
 def results(

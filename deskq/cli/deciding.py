@@ -28,16 +28,19 @@ def show_pending(job: Job, pending: Pending) -> None:
     aside.print(plain(f"Its screen: {url}/#/jobs/{job.id}", "dim"), soft_wrap=True)
 
 
-def ask_for_decision(client: Client, job: Job, pending: Pending) -> None:
-    """`EOFError` if nobody is there to ask."""
+def ask_for_decision(client: Client, job: Job, pending: Pending) -> bool:
+    """False if nobody is there to ask."""
     while True:
         try:
             client.decide(job, pending.step, *_decision(pending))
+        except EOFError:
+            aside.print()
+            return False
         except ApiError as refusal:
             aside.print(plain(refusal, "yellow"))
             if refusal.status == 422:
                 continue
-        return
+        return True
 
 
 def _decision(pending: Pending) -> tuple[Verdict, str | None]:

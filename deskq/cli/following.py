@@ -7,7 +7,6 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 from deskq import Batch, Client, Job
 from deskq.cli.deciding import ask_for_decision, show_pending
 from deskq.cli.output import aside, plain, step_line
-from deskq_schemas.decision import Pending
 
 
 def follow(client: Client, job: Job, *, may_ask: bool) -> Job:
@@ -23,22 +22,13 @@ def follow(client: Client, job: Job, *, may_ask: bool) -> Job:
         if job.pending and job.pending.step > announced:
             announced = job.pending.step
             show_pending(job, job.pending)
-            may_ask = may_ask and (job.taken_over or _has_asked(client, job, job.pending))
+            may_ask = may_ask and (job.taken_over or ask_for_decision(client, job, job.pending))
             if not (may_ask or job.taken_over):
                 aside.print(f"Decide there, or with `deskq watch {job.id}`.", soft_wrap=True)
         elif job.pending:
             time.sleep(0.5)  # a long poll would return at once
         job = client.get(job, wait=0.5)
         hint = _tell_new_hint(job, hint)
-
-
-def _has_asked(client: Client, job: Job, pending: Pending) -> bool:
-    try:
-        ask_for_decision(client, job, pending)
-    except EOFError:
-        aside.print()
-        return False
-    return True
 
 
 def follow_batch(client: Client, batch: Batch) -> Batch:

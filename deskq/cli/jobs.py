@@ -6,12 +6,13 @@ from typing import Annotated, Any
 
 import typer
 
-from deskq import Batch
+from deskq import Batch, Job
 from deskq.cli.connect import connect
 from deskq.cli.following import follow, follow_batch
 from deskq.cli.outcomes import name_open_rows
 from deskq.cli.output import (
     AsJson,
+    Columns,
     coloured,
     one_line,
     out,
@@ -67,17 +68,15 @@ def jobs(
     as_json: AsJson = False,
 ) -> None:
     """List the latest jobs."""
+    columns: Columns[Job] = {
+        "job": lambda job: job.id,
+        "status": lambda job: coloured(job.status),
+        "worker": lambda job: job.worker,
+        "task": lambda job: one_line(job.task),
+    }
     filters: dict[str, Any] = {"search": search, "key": key, "since": since, "before": before}
-    print_list(
-        islice(connect().jobs(status=status, batch=batch, **filters), limit),
-        as_json,
-        {
-            "job": lambda job: job.id,
-            "status": lambda job: coloured(job.status),
-            "worker": lambda job: job.worker,
-            "task": lambda job: one_line(job.task),
-        },
-    )
+    found = connect().jobs(status=status, batch=batch, **filters)
+    print_list(islice(found, limit), as_json, columns)
 
 
 def cancel(job_id: Id, as_json: AsJson = False) -> None:

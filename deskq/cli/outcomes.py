@@ -47,9 +47,8 @@ def name_open_rows(client: Client, batch: Batch) -> bool:
     open_rows = (job for job in jobs if job.error or (job.already and job.status != "completed"))
     named = list(islice(open_rows, _MOST_NAMED + 1))
     for job in named[:_MOST_NAMED]:
-        warn(
-            f"Row {job.row_number or job.position} is {job.status}. {one_line(reason_of(job), 300)}"
-        )
+        reason = one_line(reason_of(job), 300)
+        warn(f"Row {job.row_number or job.position} is {job.status}. {reason}")
     if len(named) > _MOST_NAMED:
         warn(f"`deskq results {batch.id} --output results.xlsx` has the rest.")
     if any(job.already and job.ended for job in named):

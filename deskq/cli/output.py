@@ -16,7 +16,6 @@ from deskq_schemas.api_key import FROM_SETTINGS
 from deskq_schemas.base import Page
 from deskq_schemas.batch import Batch
 from deskq_schemas.entry import Entry
-from deskq_schemas.errors import DeskqError
 from deskq_schemas.job import Job
 from deskq_schemas.replay import ReplayReport
 from deskq_schemas.step import Step
@@ -91,20 +90,11 @@ def local_time(moment: datetime | None) -> str:
     return f"{moment.astimezone():%Y-%m-%d %H:%M:%S}" if moment else ""
 
 
-def require_among(name: str, names: Iterable[str], kind: str) -> None:
-    """The API takes a removal twice, so it would take a misspelt one too."""
-    if name not in names:
-        raise DeskqError(f"There is no {kind} {name}.")
-
-
 def print_fields(**fields: object) -> None:
     for name, value in fields.items():
         if value:
-            shown = (
-                value
-                if isinstance(value, Text)
-                else plain(str(value).replace("\n", "\n" + " " * 9))
-            )
+            indented = str(value).replace("\n", "\n" + " " * 9)
+            shown = value if isinstance(value, Text) else plain(indented)
             out.print(Text.assemble((f"{name:9}", "dim"), shown), soft_wrap=True)
 
 

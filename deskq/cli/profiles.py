@@ -4,27 +4,26 @@ from typing import Annotated
 
 import typer
 
-from deskq.cli.connect import connect
+from deskq import Profile
+from deskq.cli.connect import connect, remove_known
 from deskq.cli.following import follow
-from deskq.cli.output import AsJson, local_time, print_job, print_list, require_among, warn
+from deskq.cli.output import AsJson, Columns, local_time, print_job, print_list, warn
 
 app = typer.Typer()
+
+_COLUMNS: Columns[Profile] = {
+    "profile": lambda profile: profile.name,
+    "bytes": lambda profile: f"{profile.size:,}",
+    "saved": lambda profile: local_time(profile.saved_at),
+    "by": lambda profile: profile.saved_by,
+}
 
 
 @app.callback(invoke_without_command=True)
 def profiles(context: typer.Context, as_json: AsJson = False) -> None:
     """List the kept sign-ins."""
     if not context.invoked_subcommand:
-        print_list(
-            connect().profiles(),
-            as_json,
-            {
-                "profile": lambda profile: profile.name,
-                "bytes": lambda profile: f"{profile.size:,}",
-                "saved": lambda profile: local_time(profile.saved_at),
-                "by": lambda profile: profile.saved_by,
-            },
-        )
+        print_list(connect().profiles(), as_json, _COLUMNS)
 
 
 @app.command()
@@ -51,6 +50,4 @@ def sign_in(
 def remove(name: str) -> None:
     """Forget a sign-in."""
     client = connect()
-    require_among(name, (profile.name for profile in client.profiles()), "profile")
-    client.remove_profile(name)
-    print(f"Removed {name}.")
+    remove_known("profile", name, (each.name for each in client.profiles()), client.remove_profile)

@@ -7,16 +7,8 @@ from typing import Annotated, Any
 import typer
 
 from deskq import DeskqError, Schedule
-from deskq.cli.connect import connect
-from deskq.cli.output import (
-    AsJson,
-    Columns,
-    local_time,
-    one_line,
-    print_item,
-    print_list,
-    require_among,
-)
+from deskq.cli.connect import connect, remove_known
+from deskq.cli.output import AsJson, Columns, local_time, one_line, print_item, print_list
 from deskq.cli.submit import secrets_from_environment
 
 app = typer.Typer()
@@ -92,9 +84,8 @@ def run(name: str, as_json: AsJson = False) -> None:
 def remove(name: str) -> None:
     """Remove a schedule. What it has submitted stays."""
     client = connect()
-    require_among(name, (schedule.name for schedule in client.schedules()), "schedule")
-    client.remove_schedule(name)
-    print(f"Removed {name}.")
+    names = (schedule.name for schedule in client.schedules())
+    remove_known("schedule", name, names, client.remove_schedule)
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import json
 import re
 import socket
 import sys
@@ -97,7 +98,7 @@ def doctor(
     plugin: Plugins = None,
 ) -> None:
     """Check Redis, the API, the desktop and the model, and say how to mend each."""
-    from deskq.doctor import Doctor
+    from deskq.doctor.checks import Doctor
     from deskq_worker.agent.tools.plugins import load_toolbox
 
     size = parse_size(virtual) if virtual else None
@@ -118,9 +119,10 @@ def doctor(
 def tools(tools: ToolsFile = None, plugin: Plugins = None) -> None:
     """Print the tools that the model is offered, as a tools.json."""
     from deskq_worker.agent.tools.plugins import load_toolbox
-    from deskq_worker.agent.tools.toolbox import tools_json
+    from deskq_worker.agent.tools.toolbox import as_chat_tool
 
-    print(tools_json(load_toolbox(plugin or (), tools)))
+    specs = load_toolbox(plugin or (), tools).specs
+    print(json.dumps([as_chat_tool(spec) for spec in specs], indent=2))
 
 
 def parse_size(size: str) -> tuple[int, int]:

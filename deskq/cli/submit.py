@@ -242,6 +242,5 @@ def _parse_field(assignment: str) -> tuple[str, Any]:
     try:
         return name, json.loads(value)
     except ValueError:
-        raise DeskqError(
-            f"--field {name} needs JSON after the '=', such as 3 or '\"some text\"'."
-        ) from None
+        problem = f"--field {name} needs JSON after the '=', such as 3 or '\"some text\"'."
+        raise DeskqError(problem) from None

@@ -5,16 +5,16 @@ from typing import Annotated, cast
 
 import typer
 
-from deskq import Client, DeskqError
-from deskq.cli.connect import connect
+from deskq import Client, DeskqError, Webhook
+from deskq.cli.connect import connect, remove_known
 from deskq.cli.output import (
     AsJson,
+    Columns,
     local_time,
     print_fields,
     print_json,
     print_list,
     print_table,
-    require_among,
     warn,
 )
 from deskq_schemas.webhook import EVENT_TYPES, Delivery, EventType
@@ -32,17 +32,14 @@ def webhooks(context: typer.Context, as_json: AsJson = False) -> None:
     if context.invoked_subcommand:
         return
     found = connect().webhooks()
-    print_list(
-        found,
-        as_json,
-        {
-            "webhook": lambda webhook: webhook.id,
-            "url": lambda webhook: webhook.url,
-            "events": lambda webhook: ", ".join(webhook.events),
-            "waiting": lambda webhook: str(webhook.waiting),
-            "dropped": lambda webhook: str(webhook.dropped),
-        },
-    )
+    columns: Columns[Webhook] = {
+        "webhook": lambda webhook: webhook.id,
+        "url": lambda webhook: webhook.url,
+        "events": lambda webhook: ", ".join(webhook.events),
+        "waiting": lambda webhook: str(webhook.waiting),
+        "dropped": lambda webhook: str(webhook.dropped),
+    }
+    print_list(found, as_json, columns)
     tries = [
         (webhook.id, local_time(each.at), each.type, each.subject, each.problem or "Delivered.")
         for webhook in found
@@ -89,9 +86,8 @@ def test(webhook_id: Id) -> None:
 def remove(webhook_id: Id) -> None:
     """Remove a webhook, with its undelivered events."""
     client = connect()
-    require_among(webhook_id, (webhook.id for webhook in client.webhooks()), "webhook")
-    client.remove_webhook(webhook_id)
-    print(f"Removed {webhook_id}.")
+    ids = (webhook.id for webhook in client.webhooks())
+    remove_known("webhook", webhook_id, ids, client.remove_webhook)
 
 
 def _first_tries_of_tests(client: Client, webhook_id: str) -> list[Delivery]:

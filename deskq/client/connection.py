@@ -92,10 +92,8 @@ class Connection:
 
 def refusal_in(reply: httpx2.Response) -> ApiError:
     status = reply.status_code
-    code, message = error_in(reply) or (
-        "unexpected_reply",
-        f"{reply.url} answered {status}, and not as deskq would.",
-    )
+    unexpected = "unexpected_reply", f"{reply.url} answered {status}, and not as deskq would."
+    code, message = error_in(reply) or unexpected
     if status not in _AWAY:
         return ApiError(status, code, _WRONG_KEY if code == "unauthorized" else message)
     refusal = _Unavailable(status, code, message)

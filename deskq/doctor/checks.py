@@ -11,8 +11,8 @@ import httpx2
 from deskq import AsyncClient
 from deskq.client.address import ClientSettings, LocalFleet
 from deskq.client.connection import refusal_in
-from deskq.doctor.finding import Finding
 from deskq.doctor.model import check_model
+from deskq.doctor.verdict import Finding
 from deskq.joining import worker_settings
 from deskq_api.redis.database import FULL, Database
 from deskq_api.redis.health import durability_settings, is_full
@@ -113,7 +113,7 @@ class Doctor:
 
     async def _desktop(self) -> AsyncIterator[Finding]:
         settings = self._settings
-        host = DesktopHost(open_display(self._virtual, settings), {}, is_read=settings.read_screen)
+        host = DesktopHost(open_display(self._virtual, settings), {})
         try:
             desktop = await host.ready()
             await desktop.look(settings.image_width)
@@ -140,9 +140,8 @@ class Doctor:
         if self._local and not (self._settings.model or self._settings.provider):
             yield Finding("warning", "DESKQ_MODEL is not set in this shell, so none was checked.")
             return
-        async for finding in check_model(
-            self._settings, self._toolbox, with_trial=self._with_trial
-        ):
+        findings = check_model(self._settings, self._toolbox, with_trial=self._with_trial)
+        async for finding in findings:
             yield finding
 
 

@@ -3,9 +3,8 @@
 from collections.abc import AsyncIterator
 
 from deskq.doctor.drawn import MARKS
-from deskq.doctor.finding import Finding
 from deskq.doctor.trial import Trial
-from deskq.doctor.verdict import Verdict
+from deskq.doctor.verdict import Finding, Verdict
 from deskq_schemas.errors import DeskqError
 from deskq_worker.agent.assembly import AgentConfig
 from deskq_worker.agent.model import Fault
@@ -48,8 +47,7 @@ async def _try_out(config: AgentConfig, settings: WorkerSettings) -> AsyncIterat
     verdict = Verdict(await trial.run(), can_set_coordinates=not config.toolbox.computer_tool)
     for finding in verdict.findings(None if verdict.shows_sight else await trial.read_card()):
         yield finding
-    spent = trial.spent
+    spent = trial.meter.total
     cost = "" if spent.cost is None else f", and cost {spent.cost:.4f}"
-    yield Finding(
-        "note", f"The trial took {spent.requests} requests and {spent.total_tokens:,} tokens{cost}."
-    )
+    amount = f"{spent.requests} requests and {spent.total_tokens:,} tokens"
+    yield Finding("note", f"The trial took {amount}{cost}.")

@@ -96,7 +96,7 @@ class Trial:
         self._config = config
         self._seconds_a_turn = settings.request_seconds
         self._desktop = DrawnDesktop(settings.image_format)
-        self._meter = Meter(Usage())
+        self.meter = Meter(Usage())
         self._width = min(settings.image_width, WIDTH)
 
     @property
@@ -114,10 +114,6 @@ class Trial:
     def most_tokens(self) -> int:
         return round(self.estimate.total_tokens * _MOST_TIMES_THE_ESTIMATE, -3)
 
-    @property
-    def spent(self) -> Usage:
-        return self._meter.total
-
     async def run(self) -> Record:
         record, bystander = Record(), _Bystander()
         try:
@@ -130,19 +126,19 @@ class Trial:
                 record.shots.append(Shot(mark, turn))
         except JobFailure as failure:
             record.failure = failure
-        record.retries = bystander.retries + self._meter.take().retries
+        record.retries = bystander.retries + self.meter.take().retries
         return record
 
     async def read_card(self) -> Reading:
         """One request with a picture and no tools, which tells trouble with the two apart."""
         card = as_image(self._desktop.card(self._width))
         prompt = Prompt(self._config.default_model, "Answer briefly.", (QUESTION, card))
-        self._meter.spend(Usage(requests=1))
+        self.meter.spend(Usage(requests=1))
         try:
             reply = await self._config.model.ask(prompt)
         except Fault as fault:
             return Reading(str(fault), is_answer=False)
-        self._meter.spend(reply.usage)
+        self.meter.spend(reply.usage)
         return Reading(reply.text)
 
     async def _assemble(self, bystander: "_Bystander") -> Agent:
@@ -156,7 +152,7 @@ class Trial:
         )
         assignment = Assignment(job, EmptyFolder(), open_nothing, (), (), Secrets({}))
         agent = await assemble(
-            self._config, assignment, self._desktop, bystander, self._meter, bystander
+            self._config, assignment, self._desktop, bystander, self.meter, bystander
         )
         # A plugin's tools are offered, so that the server judges them. Their effects would be real.
         harmless = replace(agent.executor, allows=lambda action: not isinstance(action, PluginCall))

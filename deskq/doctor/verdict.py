@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import mean, median
+from typing import Literal
 
 from deskq.doctor.drawn import HEIGHT, MARKS, NUMBER, WIDTH, is_on
-from deskq.doctor.finding import Finding
 from deskq.doctor.trial import Reading, Record, Shot, TooSlow
 from deskq_worker.agent.conversation.recovery import ModelFailure
 from deskq_worker.agent.failure import JobFailure
@@ -18,6 +18,12 @@ _TOOLS_ADVICE = (
     "--enable-auto-tool-choice for vLLM."
 )
 _SIGHT_ADVICE = "Choose a model that sees images. llama.cpp needs its --mmproj file too."
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: Literal["ok", "note", "warning", "failed"]
+    text: str
 
 
 @dataclass(frozen=True)
@@ -138,9 +144,8 @@ def _sight(reading: Reading | None) -> Finding:
 
 def _hits(shots: Sequence[Shot], space: Space | None = None) -> int:
     """With the clicks read in `space`, or else as a job would read them."""
-    return sum(
-        is_on(shot.mark, (space or shot.turn.space).point(*shot.aim)) for shot in shots if shot.aim
-    )
+    aims = ((shot.mark, (space or shot.turn.space).point(*shot.aim)) for shot in shots if shot.aim)
+    return sum(is_on(mark, point) for mark, point in aims)
 
 
 def _miss(shot: Shot) -> str:

@@ -16,15 +16,6 @@ _CURRENCY = re.compile(
 _EXACT = Context(prec=MAX_PREC, rounding=ROUND_HALF_UP)
 
 
-def stored_number(number: float, number_format: str) -> str:
-    """With the zeros that its format shows, but never rounded to it."""
-    return _number(number, _section(number_format), rounds=False)
-
-
-def shown_number(number: float, number_format: str) -> str:
-    return _number(number, _section(number_format), rounds=True)
-
-
 @lru_cache(maxsize=256)
 def _section(number_format: str) -> tuple[str, ...]:
     """The tokens for a positive number. A negative one gets a minus, not brackets or a colour."""
@@ -37,7 +28,9 @@ def _section(number_format: str) -> tuple[str, ...]:
     return tuple(token for token in tokens if token[0] not in "[_*" and token != ",")
 
 
-def _number(number: float, tokens: tuple[str, ...], *, rounds: bool) -> str:
+def shown_number(number: float, number_format: str, *, rounds: bool = True) -> str:
+    """Unless it `rounds`, it has the zeros that its format shows, but loses no digit."""
+    tokens = _section(number_format)
     places = [n for n, token in enumerate(tokens) if token in _DIGITS or token.lower() == "general"]
     is_percent = "%" in tokens
     # A spreadsheet keeps 15 digits. Beyond them lies only binary noise.

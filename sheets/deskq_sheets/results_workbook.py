@@ -39,9 +39,8 @@ def write_workbook(jobs: Iterable[Job], path: Path, zone: tzinfo | None = None) 
             setattr(made, name, style[name])
         return made
 
-    for number, values in enumerate(
-        zip(headings, *map(line_of, islice(jobs, 100)), strict=True), 1
-    ):
+    columns = zip(headings, *map(line_of, islice(jobs, 100)), strict=True)
+    for number, values in enumerate(columns, 1):
         width = min(max(len(str(value or "")) for value in values) + 2, _WIDEST)
         sheet.column_dimensions[get_column_letter(number)].width = width
     sheet.freeze_panes = "A2"

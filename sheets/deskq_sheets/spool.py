@@ -17,9 +17,8 @@ class Spool:
 
     def extend(self, jobs: Iterable[Job]) -> None:
         with self.path.open("ab") as file:
-            file.writelines(
-                job.model_dump_json(exclude_defaults=True).encode() + b"\n" for job in jobs
-            )
+            for job in jobs:
+                file.write(job.model_dump_json(exclude_defaults=True).encode() + b"\n")
 
     def __iter__(self) -> Iterator[Job]:
         with self.path.open("rb") as lines:

@@ -84,9 +84,8 @@ def rows_of_workbook(
         if (header := _find_header(sheets[name].rows, needed))
     }
     if not headers:
-        raise _no_header(
-            [row for each in sheets.values() for row in each.rows[:_HEADER_WITHIN]], needed
-        )
+        tops = [row for each in sheets.values() for row in each.rows[:_HEADER_WITHIN]]
+        raise _no_header(tops, needed)
     if len(headers) > 1:
         raise DeskqError(f"the sheets {', '.join(headers)} all fit. Choose one with --sheet.")
     ((name, header),) = headers.items()

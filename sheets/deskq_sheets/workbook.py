@@ -65,7 +65,7 @@ def _text(cell: Any, stored_values: bool) -> str:
         case bool(truth):
             return str(truth).upper()
         case int(number) | float(number):
-            stored = number_formats.stored_number(number, cell.number_format or "")
+            stored = number_formats.shown_number(number, cell.number_format or "", rounds=False)
             shown = number_formats.shown_number(number, cell.number_format or "")
         case datetime.datetime() as moment:
             stored = number_formats.stored_moment(moment)

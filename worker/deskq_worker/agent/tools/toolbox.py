@@ -102,7 +102,3 @@ class Toolbox:
         except ValidationError as error:
             problem = f"The arguments of {call.tool} are wrong: {explain(error.errors())}."
             raise Fault("invalid_tool_call", problem) from None
-
-
-def tools_json(toolbox: Toolbox) -> str:
-    return json.dumps([as_chat_tool(spec) for spec in toolbox.specs], indent=2)
