@@ -16,14 +16,7 @@ _OF_THE_TOOLSET = {"toolset_name": "computer"}
 
 class AnthropicComputer(Messages):
     def tools(self, specs: Sequence[ToolSpec]) -> list[Block]:
-        toolsets = [
-            {
-                "type": _TYPE,
-                "configs": {name: {"enabled": False} for name in TOOLSET.withheld(spec)},
-            }
-            for spec in specs
-            if spec.name == computer.TOOL
-        ]
+        toolsets = [_toolset(spec) for spec in specs if spec.name == computer.TOOL]
         return [*toolsets, *super().tools(functions_among(specs))]
 
     def call(self, block: Block) -> Call:
@@ -47,3 +40,7 @@ class AnthropicComputer(Messages):
         if images:
             block["content"] = blocks_of([result.text, *images])
         return block | _OF_THE_TOOLSET if call.tool == computer.TOOL else block
+
+
+def _toolset(spec: ToolSpec) -> Block:
+    return {"type": _TYPE, "configs": {name: {"enabled": False} for name in TOOLSET.withheld(spec)}}

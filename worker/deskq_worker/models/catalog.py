@@ -22,11 +22,7 @@ _NAMES = {
     "answer_reserve": ("max_output_tokens_with_tools",),
     "images": ("max_images_per_request",),
 }
-_SETTINGS = {
-    "context_window": "context_window",
-    "answer_reserve": "answer_reserve",
-    "images": "most_images",
-}
+_SETTING_NAMES = {"images": "most_images"}  # the other limits are named as their settings are
 
 
 class Catalog:
@@ -60,8 +56,9 @@ class Catalog:
         given = self._settings.model_dump(exclude_unset=True)
         guessed = preset_for(self._settings.provider, name).settings
         found = {}
-        for limit, setting in _SETTINGS.items():
-            figures = (given.get(setting), *map(facts.get, _NAMES[limit]), guessed.get(setting))
+        for limit, names in _NAMES.items():
+            setting = _SETTING_NAMES.get(limit, limit)
+            figures = (given.get(setting), *map(facts.get, names), guessed.get(setting))
             if known := [figure for figure in figures if type(figure) is int and figure]:
                 found[limit] = known[0]
         return Limits(**found)

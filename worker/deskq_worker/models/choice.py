@@ -10,6 +10,7 @@ from deskq_worker.models.presets import PRESETS, Preset, preset_for
 from deskq_worker.settings import WorkerSettings
 
 _ANTHROPIC_DIALECTS = ("messages", "anthropic-computer")
+_DIALECT_OWNERS = {**dict.fromkeys(_ANTHROPIC_DIALECTS, "anthropic"), "gemini-computer": "gemini"}
 _SHOWN = (
     "dialect",
     "coordinates",
@@ -65,10 +66,8 @@ def _infer(given: WorkerSettings) -> tuple[str | None, str]:
         if owner is None or (owner == "anthropic") != (_sdk(given) == "anthropic"):
             return None, "none is named or known for this address"
         return owner, "the address is that provider's"
-    if _sdk(given) == "anthropic":
-        return "anthropic", "the dialect is that provider's and no address is set"
-    if given.dialect == "gemini-computer":
-        return "gemini", "the dialect is that provider's and no address is set"
+    if owner := _DIALECT_OWNERS.get(given.dialect):
+        return owner, "the dialect is that provider's and no address is set"
     named = next((name for name in PRESETS if _is_own_model(PRESETS[name], given)), None)
     return (named, "the model is that provider's") if named else ("openai", "no address is set")
 

@@ -7,7 +7,7 @@ from deskq_schemas import computer
 from deskq_worker.agent.model import Call, CallResult, Exchange, Image, ToolSpec
 from deskq_worker.agent.tools.computer_tool import ComputerTool, functions_among
 from deskq_worker.models.responses import Item, Responses
-from deskq_worker.models.views import without_screen
+from deskq_worker.models.views import split_screen
 
 TOOL = ComputerTool(computer.STANDS_IN_FOR, computer.ACTIONS.validate_json, in_pixels=True)
 
@@ -28,8 +28,8 @@ class Computer(Responses):
         return iter([self.user(["\n".join(lines), *turn.view])])
 
     def outputs(self, turn: Exchange) -> Iterator[Item]:
-        view = without_screen(turn.view)
-        if not (view.screen and _computer_calls(turn)):
+        screen, rest = split_screen(turn.view)
+        if not (screen and _computer_calls(turn)):
             yield from super().outputs(turn)
             return
         words = []
@@ -37,11 +37,11 @@ class Computer(Responses):
             if call.tool != computer.TOOL:
                 yield {"type": "function_call_output", "call_id": call.id, "output": result.text}
                 continue
-            yield self._screenshot(call, view.screen)
+            yield self._screenshot(call, screen)
             if not result.is_routine:
                 words.append(result.text)
-        if words or view.rest:
-            yield self.user([*words, *view.rest])
+        if words or rest:
+            yield self.user([*words, *rest])
 
     def _screenshot(self, call: Call, screen: Image) -> Item:
         screenshot = {"type": "computer_screenshot", "image_url": screen.url}
@@ -73,9 +73,10 @@ def _must_be_text(turn: Exchange) -> bool:
     """A computer call can stay only if the provider made it, with a screenshot of its own, and
     with its safety checks acknowledged. They are once it has been performed, which takes a
     person's approval."""
+    screen, _ = split_screen(turn.view)
     match _computer_calls(turn):
         case []:
             return False
-        case [(call, result)] if call.echo and without_screen(turn.view).screen:
+        case [(call, result)] if call.echo and screen:
             return bool(call.safety_checks) and result.outcomes[0] != "done"
     return True

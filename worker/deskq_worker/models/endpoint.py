@@ -16,7 +16,6 @@ from deskq_worker.models.faults import classify
 
 Parsed = TypeVar("Parsed")
 
-
 _TOO_LARGE = f"sent a reply of more than {limits.REPLY_BYTES // limits.MIB} MiB"
 
 
@@ -39,7 +38,7 @@ class _Bounded(httpx2.AsyncByteStream):
         await self._stream.aclose()
 
 
-def client_options(sdk: ModuleType) -> dict[str, Any]:
+def _client_options(sdk: ModuleType) -> dict[str, Any]:
     """For an SDK's client, which would retry by itself and read a reply of any size."""
 
     async def bound(response: httpx2.Response) -> None:
@@ -54,14 +53,14 @@ class Endpoint:
     """The SDK's typed methods hide bad replies, so this sends and reads plain JSON through it."""
 
     def __init__(
-        self, sdk: ModuleType, client: Any, seconds: float, api_key: str, **options: Any
+        self, sdk: ModuleType, kind: type, url: str | None, key: str, seconds: float, **options: Any
     ) -> None:
-        """`options` are the SDK's, for each request."""
+        """`kind` is the SDK's class of client. `options` are the SDK's, for each request."""
         self._options = {"cast_to": httpx2.Response, "options": options}
         self._sdk = sdk
-        self._client = client
+        self._client = kind(base_url=url, api_key=key, **_client_options(sdk))
         self._seconds = seconds
-        self._api_key = api_key
+        self._api_key = key
 
     async def get(self, path: str) -> Any:
         return await self._exchange(self._client.get(path, **self._options), 10)

@@ -11,7 +11,7 @@ from deskq_schemas import computer
 from deskq_schemas.usage import Usage
 from deskq_worker.agent.model import Call, CallResult, Exchange, Fault, Image, Part, Prompt, Reply
 from deskq_worker.agent.tools.computer_tool import functions_among
-from deskq_worker.models.endpoint import Endpoint, client_options
+from deskq_worker.models.endpoint import Endpoint
 from deskq_worker.models.faults import refused
 from deskq_worker.models.gemini_actions import FUNCTIONS
 from deskq_worker.models.http_model import HttpModel
@@ -32,17 +32,13 @@ class GeminiComputer(HttpModel):
     def connect(self) -> Endpoint:
         import openai  # only as a carrier of JSON
 
-        address = self.settings.openai_base_url
+        address, seconds = self.settings.openai_base_url, self.settings.request_seconds
         # A preset gives the address of Gemini's OpenAI-compatible API, which lies under this one.
         key = (self.settings.openai_api_key if address else self.settings.gemini_api_key) or "none"
         theirs = ("Authorization", "OpenAI-Organization", "OpenAI-Project")
         headers: Json = {"x-goog-api-key": key, **dict.fromkeys(theirs, openai.omit)}
-        client = openai.AsyncOpenAI(
-            base_url=(address or _ADDRESS).rstrip("/").removesuffix("/openai"),
-            api_key=key,
-            **client_options(openai),
-        )
-        return Endpoint(openai, client, self.settings.request_seconds, key, headers=headers)
+        url = (address or _ADDRESS).rstrip("/").removesuffix("/openai")
+        return Endpoint(openai, openai.AsyncOpenAI, url, key, seconds, headers=headers)
 
     async def post(self, request: Json) -> Reply:
         name = quote(request["model"].removeprefix("models/"), safe="")

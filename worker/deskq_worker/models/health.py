@@ -37,9 +37,8 @@ class ModelHealth:
             await self._model.probe(self._name, thorough=True, tools=self._tools)
         except Fault as fault:
             self.trouble = str(fault)
-            self._next_probe = time.monotonic() + max(
-                fault.retry_after, random.uniform(self._wait / 2, self._wait)
-            )
+            backoff = random.uniform(self._wait / 2, self._wait)
+            self._next_probe = time.monotonic() + max(fault.retry_after, backoff)
             self._wait = min(_LONGEST_WAIT, self._wait * 2)
         else:
             self.trouble, self._wait = None, 1.0

@@ -10,7 +10,7 @@ from deskq_schemas.usage import Usage
 from deskq_worker.agent.conversation.budget import estimate_tokens
 from deskq_worker.agent.model import Fault, Limits, Prompt, Reply, ToolSpec
 from deskq_worker.models.catalog import Catalog
-from deskq_worker.models.endpoint import Endpoint, client_options
+from deskq_worker.models.endpoint import Endpoint
 from deskq_worker.models.presets import Quirk, preset_for
 from deskq_worker.models.probe import probe_prompt
 from deskq_worker.settings import WorkerSettings
@@ -33,11 +33,8 @@ class HttpModel(ABC):
         import openai  # slow to import, and the offline dialect does without it
 
         # Local servers need no key, but the SDK insists on one.
-        key = self.settings.openai_api_key or "none"
-        client = openai.AsyncOpenAI(
-            base_url=self.settings.openai_base_url, api_key=key, **client_options(openai)
-        )
-        return Endpoint(openai, client, self.settings.request_seconds, key)
+        url, key = self.settings.openai_base_url, self.settings.openai_api_key or "none"
+        return Endpoint(openai, openai.AsyncOpenAI, url, key, self.settings.request_seconds)
 
     @abstractmethod
     def write(self, prompt: Prompt) -> dict[str, Any]: ...
@@ -58,11 +55,11 @@ class HttpModel(ABC):
         """Refuses in the place of a server that would drop the task instead."""
         tokens, window = estimate_tokens(prompt), (await self.limits(prompt.model)).context_window
         if tokens > window:
-            problem = (
-                f"About {tokens} tokens do not fit in {window}, and the server would cut them."
+            raise Fault(
+                "context_length_exceeded",
+                f"About {tokens} tokens do not fit in {window}, and the server would cut them. "
+                "Raise its window, and DESKQ_CONTEXT_WINDOW with it.",
             )
-            advice = "Raise its window, and DESKQ_CONTEXT_WINDOW with it."
-            raise Fault("context_length_exceeded", f"{problem} {advice}")
 
     async def send(self, request: dict[str, Any]) -> Reply:
         reply = await self.post(request | self.settings.extra_body)
@@ -86,9 +83,8 @@ class HttpModel(ABC):
             async with asyncio.timeout(_PROBE_SECONDS):
                 await self.ask(probe_prompt(name, tools))
         except TimeoutError:
-            raise Fault(
-                "unavailable", "The model endpoint did not answer a health check."
-            ) from None
+            problem = "The model endpoint did not answer a health check."
+            raise Fault("unavailable", problem) from None
         except Fault as fault:
             if fault.kind in ("invalid_tool_call", "context_length_exceeded"):
                 return  # a job can recover from these

@@ -16,7 +16,7 @@ from deskq_worker.agent.model import (
     Reply,
     ToolSpec,
 )
-from deskq_worker.models.endpoint import Endpoint, client_options
+from deskq_worker.models.endpoint import Endpoint
 from deskq_worker.models.http_model import HttpModel
 
 Block = dict[str, Any]
@@ -34,11 +34,9 @@ class Messages(HttpModel):
             import anthropic
         except ImportError:
             raise DeskqError('The messages dialect needs: pip install ".[anthropic]"') from None
-        key = self.settings.anthropic_api_key or "none"
-        client = anthropic.AsyncAnthropic(
-            base_url=self.settings.anthropic_base_url, api_key=key, **client_options(anthropic)
-        )
-        return Endpoint(anthropic, client, self.settings.request_seconds, key)
+        settings = self.settings
+        url, key = settings.anthropic_base_url, settings.anthropic_api_key or "none"
+        return Endpoint(anthropic, anthropic.AsyncAnthropic, url, key, settings.request_seconds)
 
     def write(self, prompt: Prompt) -> dict[str, Any]:
         messages = [{"role": "user", "content": blocks_of(prompt.opening)}]
@@ -84,10 +82,8 @@ class Messages(HttpModel):
         return {**call.echo, **use, "input": json.loads(call.arguments)}
 
     def answer(self, turn: Exchange) -> list[Block]:
-        return [
-            *(self.result(*answered) for answered in turn.answered_calls),
-            *blocks_of(turn.view),
-        ]
+        results = [self.result(call, result) for call, result in turn.answered_calls]
+        return [*results, *blocks_of(turn.view)]
 
     def result(self, call: Call, result: CallResult) -> Block:
         block = {"type": "tool_result", "tool_use_id": call.id, "content": result.text}

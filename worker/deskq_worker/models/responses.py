@@ -108,9 +108,8 @@ class Responses(HttpModel):
         yield from outputs
 
     def outputs(self, turn: Exchange) -> Iterator[Item]:
-        carrier = (
-            turn.reply.calls[-1] if turn.answered_calls and self._outputs_hold_images else None
-        )
+        can_carry = turn.answered_calls and self._outputs_hold_images
+        carrier = turn.reply.calls[-1] if can_carry else None
         for call, result in turn.answered_calls:
             view = turn.view if call is carrier else ()
             has_image = any(isinstance(part, Image) for part in view)
@@ -179,9 +178,8 @@ class Responses(HttpModel):
 
 
 def _is_empty_reasoning(item: Item) -> bool:
-    return item["type"] == "reasoning" and not (
-        item.get("encrypted_content") or item.get("content")
-    )
+    has_content = item.get("encrypted_content") or item.get("content")
+    return item["type"] == "reasoning" and not has_content
 
 
 def _call_item(call: Call) -> Item:

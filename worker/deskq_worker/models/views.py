@@ -1,27 +1,19 @@
 """A computer tool wants each picture in the result of a call, not after the results."""
 
-from dataclasses import dataclass
-
 from deskq_schemas.actions import Zoom
 from deskq_worker.agent.conversation import prompts
 from deskq_worker.agent.model import Exchange, Image, Part
 from deskq_worker.models.members import as_written
 
 
-@dataclass(frozen=True)
-class View:
-    screen: Image | None
-    """None once it has left the history."""
-    rest: tuple[Part, ...]
-
-
-def without_screen(view: tuple[Part, ...]) -> View:
+def split_screen(view: tuple[Part, ...]) -> tuple[Image | None, tuple[Part, ...]]:
+    """The screen, which is None once it has left the history, and the rest of the view."""
     at = max((n for n, part in enumerate(view) if isinstance(part, Image)), default=None)
     screen = None if at is None else view[at]
     if at is None or not isinstance(screen, Image) or prompts.CLOSE_UP in view[at - 1 : at]:
-        return View(None, view)
+        return None, view
     rest = (*view[:at], *view[at + 1 :])
-    return View(screen, tuple(part for part in rest if part != prompts.SCREEN_NOW))
+    return screen, tuple(part for part in rest if part != prompts.SCREEN_NOW)
 
 
 def share_out(turn: Exchange) -> tuple[list[list[Image]], tuple[Part, ...]]:
@@ -38,7 +30,7 @@ def share_out(turn: Exchange) -> tuple[list[list[Image]], tuple[Part, ...]]:
         at = rest.index(prompts.CLOSE_UP)
         shares[zooms[-1]] = [part for part in rest[at + 1 : at + 2] if isinstance(part, Image)]
         rest = (*rest[:at], *rest[at + 2 :])
-    view = without_screen(rest)
-    if view.screen and done and done[-1] not in zooms:
-        shares[done[-1]], rest = [view.screen], view.rest
+    screen, others = split_screen(rest)
+    if screen and done and done[-1] not in zooms:
+        shares[done[-1]], rest = [screen], others
     return shares, rest

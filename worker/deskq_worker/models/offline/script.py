@@ -46,14 +46,13 @@ def parse(task: str) -> list[Instruction]:
             )
         parts = found.groupdict()
         text = re.sub(r"\\(.)", lambda m: _ESCAPES.get(m[1], m[0]), parts.get("text") or "")
-        steps.append(
-            Instruction(
-                source=found[0],
-                verb=parts["verb"].lower().replace(" click", "-click"),
-                text=text or parts.get("curly") or "",
-                word=(parts.get("word") or "").lower().replace(" ", ""),
-                number=int(parts["number"]) if parts.get("number") else None,
-            )
+        step = Instruction(
+            source=found[0],
+            verb=parts["verb"].lower().replace(" click", "-click"),
+            text=text or parts.get("curly") or "",
+            word=(parts.get("word") or "").lower().replace(" ", ""),
+            number=int(parts["number"]) if parts.get("number") else None,
         )
+        steps.append(step)
         rest = rest[found.end() :]
     return steps

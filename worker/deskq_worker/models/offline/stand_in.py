@@ -111,9 +111,8 @@ async def _next(
         if step.verb == "read":
             place = replace(after, readings=(*place.readings, ocr.as_text(labels)))
         elif not (matches := ocr.find(step.text, labels)):
-            if place.looks + 1 >= (
-                _LOOKS_FOR_WAIT if step.verb == "wait for" else _LOOKS_FOR_CLICK
-            ):
+            most_looks = _LOOKS_FOR_WAIT if step.verb == "wait for" else _LOOKS_FOR_CLICK
+            if place.looks + 1 >= most_looks:
                 raise CannotFollow(f"Cannot {step.source}: those words are not on the screen.")
             return actions.Wait(seconds=1), step.source, replace(place, looks=place.looks + 1)
         elif step.verb == "wait for":
