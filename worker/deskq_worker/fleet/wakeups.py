@@ -38,7 +38,11 @@ class WakeUpConsumer:
     def _consume(self) -> None:
         @self._app.task(name=WAKE_TASK, shared=False)  # type: ignore[untyped-decorator]
         def wake(queue: str) -> None:
-            self._on_wake_up()
+            # The solo pool fetches nothing while a task runs. So the task lasts until the worker
+            # wants more, and a busy, paused or unhealthy worker holds back no more than this one.
+            self._wanted.clear()
+            self._loop.call_soon_threadsafe(self._woken.set)
+            self._wanted.wait()
 
         self._app.finalize()
         self._app.set_current()
@@ -51,10 +55,3 @@ class WakeUpConsumer:
             without_mingle=True,
             without_heartbeat=True,
         ).start()
-
-    def _on_wake_up(self) -> None:
-        # The solo pool fetches nothing while a task runs. So the task lasts until the worker
-        # wants more, and a busy, paused or unhealthy worker holds back no more than this one.
-        self._wanted.clear()
-        self._loop.call_soon_threadsafe(self._woken.set)
-        self._wanted.wait()

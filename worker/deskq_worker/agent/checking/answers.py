@@ -66,10 +66,8 @@ class Answers:
 
     async def listen(self) -> Page | None:
         press = self.press if self.press and not self.press.is_settled else None
-        page = await (
-            self._focus.page(in_full=True) if press else self._focus.page_between_actions()
-        )
-        if page:
+        reading = self._focus.page(in_full=True) if press else self._focus.page_between_actions()
+        if page := await reading:
             self._news.hear(page, press.page if press else None)
         if press and page and press.is_answered_by(page):
             press.note_answer()

@@ -205,9 +205,8 @@ def _replaces(entry: WatchedEntry, earlier: WatchedEntry) -> bool:
 
 
 def _pays(entry: WatchedEntry, debt: WatchedEntry, point: Point | None) -> bool:
-    return is_same_value(debt.meant, entry.typed.written) or bool(
-        point and entry.field and entry.field.covers(point)
-    )
+    is_in_its_place = point and entry.field and entry.field.covers(point)
+    return is_same_value(debt.meant, entry.typed.written) or bool(is_in_its_place)
 
 
 def _as_code_in_boxes(entry: WatchedEntry, first: Element, fields: Sequence[Element]) -> None:

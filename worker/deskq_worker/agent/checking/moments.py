@@ -59,9 +59,8 @@ def spelt_as(day: date, hint: str) -> str | None:
 
 def _clock(found: re.Match[str]) -> time:
     hour, half = int(found[1]), (found[4] or "").upper()
-    return time(
-        hour % 12 + 12 * (half == "PM") if half else hour, int(found[2]), int(found[3] or 0)
-    )
+    hour = hour % 12 + 12 * (half == "PM") if half else hour
+    return time(hour, int(found[2]), int(found[3] or 0))
 
 
 def _day(text: str, hint: str) -> date:
@@ -73,9 +72,8 @@ def _day(text: str, hint: str) -> date:
             year, month, day = (parts[order.index(letter)] for letter in "ymd")
             if len(year) in (2, 4):
                 century = 0 if len(year) == 4 else 2000 if int(year) < 30 else 1900  # as in Calc
-                return date(
-                    century + int(year), _months().get(month.lower()) or int(month), int(day)
-                )
+                month_number = _months().get(month.lower()) or int(month)
+                return date(century + int(year), month_number, int(day))
     raise ValueError("no date")
 
 

@@ -23,12 +23,9 @@ class News:
         messages = [f"Message: {self._quoted(text)}." for text in page.messages]
         # A required field is invalid from the start, which matters only once it has been sent.
         sent = {(each.id, each.label) for each in before.fields} if before else set()
-        invalid = [
-            each
-            for each in page.invalid
-            if (each.value and each.role != "select") or (each.id, each.label) in sent
-        ]
-        messages += [f"Marked invalid: {self._named(each)}." for each in invalid]
+        for each in page.invalid:
+            if (each.value and each.role != "select") or (each.id, each.label) in sent:
+                messages.append(f"Marked invalid: {self._named(each)}.")
         if before:
             known = set(before.texts)
             texts = [t for t in page.texts if t not in known and t not in " ".join(page.messages)]

@@ -37,11 +37,8 @@ def amount_in(text: str) -> Amount | None:
     digits = found["digits"]
     mark = _decimal_mark(digits)
     whole, _, fraction = digits.rpartition(mark) if mark else (digits, "", "")
-    if (
-        not _WHOLE.fullmatch(whole)
-        or not re.fullmatch(r"\d*", fraction)
-        or (mark and mark in whole)
-    ):
+    is_well_formed = _WHOLE.fullmatch(whole) and re.fullmatch(r"\d*", fraction)
+    if not is_well_formed or (mark and mark in whole):
         return None
     sign = "-" if found["sign"] or found["inner_sign"] else ""
     value = Decimal(f"{sign}0{re.sub(r'[^0-9]', '', whole)}.{fraction}")

@@ -113,9 +113,8 @@ class Press:
 
 
 def _settings(page: Page) -> list[tuple[str, bool]]:
-    return [
-        (each.value, "checked" in each.states) for each in page.controls if each.role != "button"
-    ]
+    settable = (each for each in page.controls if each.role != "button")
+    return [(each.value, "checked" in each.states) for each in settable]
 
 
 def _passwords(page: Page) -> int:

@@ -151,9 +151,8 @@ class ReadBack:
         await self.entries.read_again()
         self.entries.forgive_debts()
         for entry, value in earlier.items():
-            if entry.is_open and (
-                not entry.is_watched or (entry.field and entry.field.value != value)
-            ):
+            is_touched = not entry.is_watched or (entry.field and entry.field.value != value)
+            if entry.is_open and is_touched:
                 entry.state, entry.reason = "accepted", "A person had the desktop."
         self._forget_sends()
 

@@ -5,6 +5,7 @@ import math
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from typing import TypeVar
 
 from deskq_schemas import limits
@@ -25,42 +26,32 @@ Answer = TypeVar("Answer")
 _DROPPED = Retry(kind="screen_changed", message="The screen moved on, so the request was dropped.")
 
 
+@dataclass
 class Asker:
-    def __init__(
-        self,
-        model: Model,
-        desktop: Desktop,
-        meter: Meter,
-        secrets: Secrets,
-        job: Job,
-    ) -> None:
-        self._model = model
-        self._desktop = desktop
-        self._meter = meter
-        self.secrets = secrets
-        self._tokens_left = (job.max_tokens_total or math.inf) - meter.total.total_tokens
-        self._job = job
-        self.has_acted = False
+    model: Model
+    desktop: Desktop
+    meter: Meter
+    secrets: Secrets
+    job: Job
+    has_acted: bool = False
+    """A job that has acted cannot go back to the queue, so it holds on for longer."""
 
-    def hold_on_longer(self) -> None:
-        """A job that has acted cannot go back to the queue."""
-        self.has_acted = True
+    def __post_init__(self) -> None:
+        self._tokens_left = (self.job.max_tokens_total or math.inf) - self.meter.total.total_tokens
 
     async def ask(self, prompt: Prompt) -> Reply:
         """One request. The reply is as the model gave it, so it may hold a secret."""
         if self._tokens_left <= 0:
             raise JobFailure("token_limit", "The job has used up its max_tokens_total.")
-        if (self._meter.total.cost or 0) >= (self._job.max_cost or math.inf):
-            raise JobFailure(
-                "token_limit", f"The job has reached its max_cost of {self._job.max_cost:g}."
-            )
-        self._meter.spend(Usage(requests=1))
-        reply = await self._model.ask(prompt)
-        self._meter.spend(reply.usage)
-        if self._job.cost_is_limited and reply.usage.cost == 0 == reply.usage.total_tokens:
-            raise JobFailure(
-                "model_error", "max_cost cannot hold, as the endpoint reports no usage."
-            )
+        if (self.meter.total.cost or 0) >= (self.job.max_cost or math.inf):
+            problem = f"The job has reached its max_cost of {self.job.max_cost:g}."
+            raise JobFailure("token_limit", problem)
+        self.meter.spend(Usage(requests=1))
+        reply = await self.model.ask(prompt)
+        self.meter.spend(reply.usage)
+        if self.job.cost_is_limited and reply.usage.cost == 0 == reply.usage.total_tokens:
+            problem = "max_cost cannot hold, as the endpoint reports no usage."
+            raise JobFailure("model_error", problem)
         # The limit must also hold on a server that reports no usage.
         self._tokens_left -= reply.usage.total_tokens or estimate_tokens(prompt)
         _require_bounded(reply)
@@ -72,12 +63,12 @@ class Asker:
         """Repeat `request`, which is given the last fault, as the recovery rules allow."""
         started = time.monotonic()
         try:
-            return await watching(self._desktop, self._repeat(request), may_drop=may_drop)
+            return await watching(self.desktop, self._repeat(request), may_drop=may_drop)
         except Overtaken:
-            self._meter.since_last_step.retries.append(_DROPPED)
+            self.meter.since_last_step.retries.append(_DROPPED)
             raise
         finally:
-            self._meter.since_last_step.model_ms += (time.monotonic() - started) * 1000
+            self.meter.since_last_step.model_ms += (time.monotonic() - started) * 1000
 
     async def _repeat(self, request: Callable[[Fault | None], Awaitable[Answer]]) -> Answer:
         retries: Counter[str] = Counter()
@@ -90,7 +81,7 @@ class Asker:
             seconds = wait_before_retry(fault, retries[fault.kind], self.has_acted)
             retries[fault.kind] += 1
             retry = Retry(kind=fault.kind, message=str(fault), waited_ms=round(seconds * 1000))
-            self._meter.since_last_step.retries.append(retry)
+            self.meter.since_last_step.retries.append(retry)
             await asyncio.sleep(seconds)
 
 

@@ -92,9 +92,8 @@ class Budget:
 
     def _smaller_screenshot(self, prompt: Prompt) -> bool:
         width = min(self.excerpt.width, prompt.images[-1].width)
-        return width > _NARROWEST_SCREENSHOT and self._take(
-            width=max(_NARROWEST_SCREENSHOT, width * 3 // 4)
-        )
+        narrower = max(_NARROWEST_SCREENSHOT, width * 3 // 4)
+        return width > _NARROWEST_SCREENSHOT and self._take(width=narrower)
 
     def _take(self, **changes: int) -> bool:
         earlier, self.excerpt = self.excerpt, replace(self.excerpt, **changes)

@@ -97,10 +97,8 @@ def _in_words(step: Step) -> str:
 def earlier_attempt(steps: Sequence[Step], most: int = 40) -> str:
     doubt = "MAY OR MAY NOT have happened; look before you repeat it"
     lines = [f"{_in_words(step)} -> {shorten(step.result or doubt, 80)}" for step in steps[-most:]]
-    return "\n".join(
-        [
-            f"An earlier attempt at this task was interrupted after {len(steps)} steps, perhaps "
-            "on another desktop. Do not repeat what it has already done. Its last steps:",
-            *lines,
-        ]
+    opening = (
+        f"An earlier attempt at this task was interrupted after {len(steps)} steps, perhaps "
+        "on another desktop. Do not repeat what it has already done. Its last steps:"
     )
+    return "\n".join([opening, *lines])

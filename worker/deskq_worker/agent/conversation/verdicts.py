@@ -40,10 +40,7 @@ class Verdicts:
             return Done(summary=rest, success=False) if stated[1] else toolbox.parse_answer(rest)
         if first is None:
             return None
-        if (
-            toolbox.ends_in_words
-            and has_acted
-            and not _SOUNDS_UNFINISHED.search(f"{first} {words}")
-        ):
+        sounds_finished = not _SOUNDS_UNFINISHED.search(f"{first} {words}")
+        if toolbox.ends_in_words and has_acted and sounds_finished:
             return toolbox.parse_answer(words)
         return NoVerdict(summary=words)

@@ -49,12 +49,9 @@ class ModelPolicy:
             return self._turn()
         return self._turn_of(intent)
 
-    def tell(self, words: str) -> None:
-        self.transcript.tell(words)
-
     def hear_of_takeover(self, result: Result) -> None:
-        self.asker.hold_on_longer()
-        self.tell(prompts.TAKEN_OVER.format(words=" ".join(result.remarks)))
+        self.asker.has_acted = True
+        self.transcript.tell(prompts.TAKEN_OVER.format(words=" ".join(result.remarks)))
 
     async def conclude(self, screen: Screenshot) -> Turn:
         if any(tool.name == Done.tool for tool in self.frame.tools):
@@ -89,8 +86,7 @@ class ModelPolicy:
         return replace(turn, proposals=proposals, note=note, surplus=intent.surplus)
 
     def hear(self, results: Sequence[Result]) -> None:
-        if any(result.acted for result in results):
-            self.asker.hold_on_longer()
+        self.asker.has_acted |= any(result.acted for result in results)
         if (intent := self._intent) is None:
             return
         unclaimed = iter(results)

@@ -78,6 +78,5 @@ class NoModel:
 
     def hear_of_takeover(self, result: Result) -> None:
         is_done = result.outcome == "done"
-        self._ending = Done(
-            summary=f"A person {'did' if is_done else 'refused'} it.", success=is_done
-        )
+        summary = "A person did it." if is_done else "A person refused it."
+        self._ending = Done(summary=summary, success=is_done)

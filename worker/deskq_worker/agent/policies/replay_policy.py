@@ -97,7 +97,7 @@ class ReplayPolicy:
             is_cut_short = self.follower and self.follower.has_lost_text
             warning = [prompts.NOT_ALL_SHOWN] if is_cut_short else []
             lines = [prompts.REPLAYED, *self._untold, *warning, prompts.TAKE_OVER]
-            self.model.tell("\n".join(lines))
+            self.model.transcript.tell("\n".join(lines))
             self._untold = []
 
     async def _hand_over(self, thinking: Awaitable[Turn]) -> Turn:
@@ -122,7 +122,7 @@ class ReplayPolicy:
         self.recording.has_unread = self.read_back.has_unread
         for proposal, result in zip(turn.proposals, results, strict=False):
             if follower and turn.source == "model" and (result.acted or result.ending):
-                follower.note_models_move(self.recording.latest_frame, len(self.recording.moves))
+                follower.note_models_move(self.recording.latest.frame, len(self.recording.moves))
             self.recording.note(turn, proposal, result)
         if turn.source == "model":
             self.model.hear(self._as_asked(results))
@@ -138,8 +138,7 @@ class ReplayPolicy:
         if result.outcome == "skipped":
             follower.note_skipped()
             return
-        if result.acted:
-            self.model.asker.hold_on_longer()
+        self.model.asker.has_acted |= result.acted
         arguments = json.dumps(proposal.action.model_dump(exclude_none=True), ensure_ascii=False)
         self._untold.append(f"{proposal.action.tool} {arguments} -> {result.words}")
         if self._cue and result.outcome == "done":

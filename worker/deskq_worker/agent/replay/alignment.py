@@ -56,9 +56,8 @@ def _rival(recipe: Recipe, way: Way, numbers: Sequence[int], ways: Sequence[Way]
         if distance >= _NEIGHBOURHOOD:
             break
         others = [each for each in ways if each is not way and not each.core.leaves_page]
-        if not any(
-            _distance(stage, w) < distance or _agreeing(recipe, w, [number]) for w in others
-        ):
+        fits = (_distance(stage, w) < distance or _agreeing(recipe, w, [number]) for w in others)
+        if not any(fits):
             return Match(way, number)
     return Match(way)
 

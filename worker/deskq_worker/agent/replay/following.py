@@ -158,8 +158,7 @@ class Follower:
         # An app may write a value anew when its field is left, if it did so in the recipe.
         for box in moves[-1].echo if moves and not cue.move.leaves_page else ():
             if cue.move.visible_changes(within=box):
-                across = box.left - regions.CELL_PIXELS, box.right + regions.CELL_PIXELS
-                free.append(Box(across[0], box.top - 2, across[1], box.bottom + 2))
+                free.append(box.padded(regions.CELL_PIXELS, 2))
         return _Expectation(cue.stage, cue.move.after.frame, free)
 
     def _confirm(self, cue: Cue, moves: Sequence[Move], now: Snapshot) -> bool:

@@ -1,20 +1,19 @@
 """Whether a screen is the recipe's. Pixels are compared, and no score is given: a score cannot
 tell John from Joan."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from deskq_worker.agent.replay.moves import Move
-from deskq_worker.desktop.seeing.changes import Box, Frame, Mask, Pixel, clusters
+from deskq_worker.desktop.seeing.changes import Box, Frame, Mask, clusters, without
 
 _FAINT = 16  # of 255 in any colour: the tail of a hover effect
 _HOVER_SHADE = 48  # far less than the ink of a letter
 _MOST_CARETS = 2  # the recipe's and the row's
 _MOST_ACCEPTED = 0.3  # of the screen
 _AIM = 40, 8
-_HOVER = 300, 24
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -35,7 +34,7 @@ class AcceptedDifferences:
     def unexcused(self, expected: Frame, seen: Frame, free: Iterable[Box]) -> list[Box]:
         if expected.shape != seen.shape:
             return [Box(0, 0, seen.shape[1], seen.shape[0])]
-        different = _without(expected != seen, free)
+        different = without(expected != seen, free)
         places = np.flatnonzero(different)
         if places.size < _MOST_ACCEPTED * seen.size:
             is_known = self._knows(_marks(expected, seen, places))
@@ -53,25 +52,13 @@ def differences_at_target(move: Move, seen: Frame, free: Iterable[Box]) -> list[
     """Here nothing but hover is excused. The target of keys is whatever they are about to change,
     which takes in the focus ring, and that of a text is its field."""
     expected = move.before.frame
-    areas = [around(pixel, _AIM) for pixel in move.aims] or [box.padded(6) for box in move.echo]
-    target = ~_without(np.ones(seen.shape, bool), areas)
-    if not areas:
-        target = expected != move.after.frame
-    different = _without(target & (expected != seen), free)
+    aims = [Box.at(pixel).padded(*_AIM) for pixel in move.aims]
+    areas = aims or [box.padded(6) for box in move.echo]
+    target = ~without(np.ones(seen.shape, bool), areas) if areas else expected != move.after.frame
+    different = without(target & (expected != seen), free)
     places = np.flatnonzero(different)
     different.flat[places[_are_faint(expected, seen, places, _HOVER_SHADE)]] = False
     return _apart_from_carets(different)
-
-
-def around(pixel: Pixel, reach: Sequence[int] = _HOVER) -> Box:
-    (x, y), (across, down) = pixel, reach
-    return Box(x - across, y - down, x + across, y + down)
-
-
-def _without(mask: Mask, boxes: Iterable[Box]) -> Mask:
-    for box in boxes:
-        mask[box.slices] = False
-    return mask
 
 
 def _marks(expected: Frame, seen: Frame, places: NDArray[np.intp]) -> NDArray[np.uint64]:

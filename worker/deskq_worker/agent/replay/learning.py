@@ -10,7 +10,6 @@ from deskq_worker.agent.replay.alignment import Match, align
 from deskq_worker.agent.replay.guard import AcceptedDifferences
 from deskq_worker.agent.replay.moves import Move
 from deskq_worker.agent.replay.recipe import NOTHING, Recipe, Stage
-from deskq_worker.agent.replay.regions import CELL_PIXELS
 from deskq_worker.agent.replay.stills import Still
 from deskq_worker.agent.replay.texts import readings, written
 from deskq_worker.agent.replay.ways import Way, ways_of
@@ -58,9 +57,8 @@ def learn(recipe: Recipe | None, lesson: Lesson) -> Recipe:
 
 def _irregularity(recipe: Recipe, matches: Sequence[Match], lesson: Lesson) -> str | None:
     done = {match.stage for match in matches}
-    left_out = [
-        n for n, stage in enumerate(recipe.stages) if n not in done and not stage.is_optional
-    ]
+    needed = (number for number, stage in enumerate(recipe.stages) if not stage.is_optional)
+    left_out = [number for number in needed if number not in done]
     if any(recipe.stages[number].first.core.leaves_page for number in left_out):
         return "Rows have gone through different pages."
     if any(match.stage is None and match.way.core.leaves_page for match in matches):
@@ -129,7 +127,7 @@ def _compared(recipe: Recipe, matches: Sequence[Match]) -> dict[int, list[Box]]:
         values = regions.values_after(recipe, max(last, number), matches)
         free = [] if known.leaves_page else free
         excused = [
-            *(Box(b.left - CELL_PIXELS, b.top, b.right + CELL_PIXELS, b.bottom) for b in values),
+            *(box.padded(regions.CELL_PIXELS, 0) for box in values),
             *regions.routes_after(recipe, number, matches),
             *recipe.varies_after(number),
             *free,

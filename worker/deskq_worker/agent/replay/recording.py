@@ -10,7 +10,7 @@ from deskq_worker.agent.replay.stills import Still
 from deskq_worker.agent.secrets import Secrets
 from deskq_worker.agent.turn import Proposal, Result, Turn
 from deskq_worker.desktop.protocol import Snapshot
-from deskq_worker.desktop.seeing.changes import Box, Frame
+from deskq_worker.desktop.seeing.changes import Box
 
 MOST_MOVES = 200
 _FOR_THE_MODEL = PluginCall | AskUser | ReadClipboard
@@ -30,22 +30,19 @@ class Recording:
         self._idle_click: Move | None = None
         """The model's last move, if it has shown no effect so far."""
 
-    @property
-    def latest_frame(self) -> Frame:
-        return self._latest.frame
-
     def see(self, now: Snapshot | None) -> None:
         """Whatever has come since the last move, as during a wait, is part of its effect."""
         if now and not (self._snapshot and now.frame is self._snapshot.frame):
-            self._snapshot, self._latest = now, Still.of(now.frame)
-            if self._idle_click and replace(self._idle_click, after=self._latest).changes:
+            self._snapshot, self.latest = now, Still.of(now.frame)
+            if self._idle_click and replace(self._idle_click, after=self.latest).changes:
                 self.moves.append(self._idle_click)
                 self._idle_click = None
-            if self.moves and self.moves[-1].after != self._latest:
-                self.moves[-1] = replace(self.moves[-1], after=self._latest)
+            if self.moves and self.moves[-1].after != self.latest:
+                self.moves[-1] = replace(self.moves[-1], after=self.latest)
 
     def note(self, turn: Turn, proposal: Proposal, result: Result) -> None:
         action, after = proposal.action, result.snapshot
+        text = action.text if isinstance(action, TypeText | FillField) else ""
         self.steps[turn.source] += result.outcome != "skipped" and not turn.is_plain_answer
         if result.outcome == "refused":
             self.flaw = "A step was refused."
@@ -53,10 +50,7 @@ class Recording:
             self.flaw = "A step was cut short, or left a wrong value."
         elif isinstance(action, AcceptValue) and result.outcome == "done":
             self.flaw = "A value was accepted, which only the model may do."
-        elif (
-            isinstance(action, TypeText | FillField)
-            and self._secrets.hide(action.text) != action.text
-        ):
+        elif text and self._secrets.hide(text) != text:
             self.flaw = "A text held a secret's value."
         elif len(self.moves) >= MOST_MOVES:
             self.flaw = f"A row took more than {MOST_MOVES} actions."
@@ -65,16 +59,16 @@ class Recording:
         if not (result.acted or isinstance(action, _FOR_THE_MODEL)):
             self.see(after)
             return
-        before = self._latest
+        before = self.latest
         if after:
-            self._snapshot, self._latest = after, Still.of(after.frame)
+            self._snapshot, self.latest = after, Still.of(after.frame)
         is_replayable = not (isinstance(action, _FOR_THE_MODEL) or proposal.safety_checks)
         move = Move(
             action.tool,
             action if is_replayable else None,
             turn.space,
             before,
-            self._latest,
+            self.latest,
             tuple(Box(*edges) for edges in after.last_key) if after and result.acted else (),
             proposal.is_continuation,
             Box(*result.field) if result.field else None,

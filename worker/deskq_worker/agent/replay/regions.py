@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 
 from deskq_worker.agent.replay.alignment import Match
-from deskq_worker.agent.replay.guard import around
 from deskq_worker.agent.replay.recipe import Recipe
 from deskq_worker.agent.replay.ways import Way
 from deskq_worker.desktop.seeing.changes import Box, Frame
@@ -11,6 +10,7 @@ from deskq_worker.desktop.seeing.changes import Box, Frame
 CELL_PIXELS = 120  # by which a value may move when its field is left
 _ROOM = 9, 3  # for one more digit, and for letters that are taller
 _CONTROL = 110, 18
+_HOVER = 300, 24
 _LIST_GAP = 48
 _MOST_AT_ONCE = 0.15  # of the screen
 _MOST_IN_ALL = 0.7
@@ -35,7 +35,7 @@ def choices_before(recipe: Recipe, number: int) -> list[Box]:
     """The controls that this page's earlier branches have set, each as it was checked then."""
     stages = [recipe.stages[each] for each in recipe.page_of(number) if each < number]
     ways = [way for stage in stages if stage.is_disputed for way in stage.ways]
-    return [around(place, _CONTROL) for way in ways for place in way.places[:1]]
+    return [Box.at(place).padded(*_CONTROL) for way in ways for place in way.places[:1]]
 
 
 def routes_after(recipe: Recipe, number: int, matches: Sequence[Match]) -> list[Box]:
@@ -48,7 +48,7 @@ def routes_after(recipe: Recipe, number: int, matches: Sequence[Match]) -> list[
         return is_open or aims[0] != aims[1]
 
     ways = [way for way, match in on_page(recipe, number, matches) if is_own(match)]
-    return [around(place) for way in ways for place in way.places]
+    return [Box.at(place).padded(*_HOVER) for way in ways for place in way.places]
 
 
 def widened(regions: Sequence[Box], more: Iterable[Box], frame: Frame) -> list[Box] | None:
@@ -58,9 +58,7 @@ def widened(regions: Sequence[Box], more: Iterable[Box], frame: Frame) -> list[B
     if sum(box.area for box in more) > _MOST_AT_ONCE * frame.size:
         return None
     for box in more:
-        box = Box(
-            box.left - _ROOM[0], box.top - _ROOM[1], box.right + _ROOM[0], box.bottom + _ROOM[1]
-        )
+        box = box.padded(*_ROOM)
         for known in regions:
             reach = Box(known.left, known.top, known.right, known.bottom + _LIST_GAP)
             if reach.overlaps(box) and box.bottom > known.bottom + _LIST_GAP / 4:

@@ -97,9 +97,8 @@ def _leads_on(move: Move, earlier: Sequence[Move], later: Sequence[Move]) -> boo
 def _opens_popup_for(move: Move, following: Move) -> bool:
     """Whether the next click lands on what this one has opened, and closes it again."""
     for box in move.changes if following.aims and not following.leaves_page else ():
-        if box.bottom - box.top > _POPUP_PIXELS and box.overlaps(
-            Box.at(following.aims[0]).padded(1)
-        ):
+        is_clicked = box.overlaps(Box.at(following.aims[0]).padded(1))
+        if box.bottom - box.top > _POPUP_PIXELS and is_clicked:
             closed, opened, at_last = (
                 still.frame[box.slices] for still in (move.before, move.after, following.after)
             )
@@ -130,9 +129,8 @@ def lead_to_one_page(mine: Move, theirs: Move) -> bool:
         np.logical_or(*edges(still.frame)) for still in (mine.before, mine.after, theirs.after)
     )
     wiped, written = left & ~reached, reached & ~left
-    return bool(
-        (wiped & other).sum() <= wiped.sum() / 2 and (written & other).sum() >= written.sum() / 4
-    )
+    has_wiped_too = (wiped & other).sum() <= wiped.sum() / 2
+    return bool(has_wiped_too and (written & other).sum() >= written.sum() / 4)
 
 
 @lru_cache(maxsize=128)
@@ -179,11 +177,9 @@ def _on_one_thing(frame: Frame, one: Pixel, other: Pixel) -> bool:
     columns = slice(span.left - around.left + 1, span.right - around.left + 1)
     is_border = level[rows].all(axis=1).any() or upright[:, columns].all(axis=0).any()
     letters = upright & ~upright.all(axis=0)
-    return not (
-        is_border
-        or _has_gap(letters.any(axis=1), rows, 3)
-        or _has_gap(letters.any(axis=0), columns, _WORD_GAP)
-    )
+    if is_border or _has_gap(letters.any(axis=1), rows, 3):
+        return False
+    return not _has_gap(letters.any(axis=0), columns, _WORD_GAP)
 
 
 def _has_gap(inked: Mask | np.bool_, between: slice, least: int) -> bool:

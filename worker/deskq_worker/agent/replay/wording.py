@@ -14,10 +14,8 @@ def steps_of(recipe: Recipe) -> list[str]:
 def problem_of(recipe: Recipe) -> str | None:
     """Why it saves less than one would hope."""
     if columns := sorted(recipe.unexplained_columns) if recipe.is_ready else ():
-        return (
-            f"No step was seen to use {', '.join(columns)}, so the model checks each form before "
-            "it is sent."
-        )
+        names = ", ".join(columns)
+        return f"No step was seen to use {names}, so the model checks each form before it is sent."
     return recipe.problem and f"{recipe.problem} Those rows are left to the model."
 
 

@@ -27,9 +27,8 @@ def mended(arguments: str, schema: Mapping[str, Any], *, is_built_in: bool) -> s
 
 def _unpacked(value: Any, schema: Mapping[str, Any]) -> Any:
     """With lists and objects that came as JSON text, where text is not allowed."""
-    kinds = [
-        each.get("type", "$ref" in each and "object") for each in schema.get("anyOf", [schema])
-    ]
+    alternatives = schema.get("anyOf", [schema])
+    kinds = [each.get("type", "$ref" in each and "object") for each in alternatives]
     if "string" not in kinds and ("array" in kinds or "object" in kinds):
         value = _from_text(value, list | dict)
     if not isinstance(value, dict):

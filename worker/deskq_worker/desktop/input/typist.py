@@ -55,9 +55,8 @@ class Keys:
             except (Impossible, PartlyPerformed) as stop:
                 if not number:
                     raise
-                raise PartlyPerformed(
-                    f"{stop}, after {number} of the {len(pressed)} keys"
-                ) from None
+                problem = f"{stop}, after {number} of the {len(pressed)} keys"
+                raise PartlyPerformed(problem) from None
 
     def make_sure_of_target(self, *, may_confirm: bool, has_echo: bool = True) -> None:
         # Forms enable their default button a moment after the last key, and drop an earlier Enter.
@@ -103,9 +102,8 @@ class Typist(Keys):
         # A key that follows an Enter or a Tab may meet a dialog too, and a space presses a button.
         if position and any(key in _COMMANDS for key in text[position - 1 : position + 1]):
             is_last_enter = position == len(text.rstrip("\n"))
-            self.make_sure_of_target(
-                may_confirm=is_last_enter, has_echo=text[position] in _COMMANDS
-            )
+            has_echo = text[position] in _COMMANDS
+            self.make_sure_of_target(may_confirm=is_last_enter, has_echo=has_echo)
         if code := self._codes.get(position):
             self._let_focus_pass(position, code)
         if position and position == self._last_key:

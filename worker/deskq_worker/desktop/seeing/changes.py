@@ -41,8 +41,9 @@ class Box:
     def is_caret(self) -> bool:
         return self.right - self.left <= 4 and 8 <= self.bottom - self.top <= 96
 
-    def padded(self, pixels: int) -> "Box":
-        return Box(self.left - pixels, self.top - pixels, self.right + pixels, self.bottom + pixels)
+    def padded(self, across: int, down: int | None = None) -> "Box":
+        down = across if down is None else down
+        return Box(self.left - across, self.top - down, self.right + across, self.bottom + down)
 
     def overlaps(self, other: "Box") -> bool:
         across = self.left < other.right and other.left < self.right
@@ -65,11 +66,15 @@ def differences(
     whole = Box(0, 0, new.shape[1], new.shape[0])
     if old.shape != new.shape:
         return [whole]
-    different = old != new
-    for box in ignoring:
-        different[box.slices] = False
+    different = without(old != new, ignoring)
     rows, columns = (within or whole).slices
     return list(clusters(different[rows, columns], columns.start, rows.start, gap))
+
+
+def without(mask: Mask, boxes: Iterable[Box]) -> Mask:
+    for box in boxes:
+        mask[box.slices] = False
+    return mask
 
 
 def is_faint(old: Frame, new: Frame, box: Box) -> bool:

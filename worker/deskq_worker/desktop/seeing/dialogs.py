@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from deskq_worker.desktop.seeing.changes import Box, Frame, Mask, clusters
+from deskq_worker.desktop.seeing.changes import Box, Frame, Mask, clusters, without
 
 _SMALLEST = 160, 70
 _WIDEST_SHARE = 0.7  # an address bar's suggestions are wider
@@ -16,9 +16,7 @@ def has_opened_dialog(old: Frame, new: Frame, animations: Sequence[Box]) -> bool
     """Whether most of the screen was dimmed or replaced, or a panel now floats in its middle."""
     if old.shape != new.shape:
         return True
-    changed = old != new
-    for box in animations:
-        changed[box.slices] = False
+    changed = without(old != new, animations)
     if np.count_nonzero(changed) > changed.size / 2:
         return True
     return any(_is_panel(box, changed) for box in clusters(changed))

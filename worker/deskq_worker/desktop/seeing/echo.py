@@ -51,7 +51,7 @@ def _has_new_lines(before: tuple[Mask, Mask], after: tuple[Mask, Mask], consider
 
 def has_letters_at(caret: Box, old: Frame, new: Frame) -> bool:
     """Whether something has been written where it stood. No letter is as tall as the caret."""
-    band = Box(caret.left - _LETTERS_PIXELS, caret.top, caret.right + _LETTERS_PIXELS, caret.bottom)
+    band = caret.padded(_LETTERS_PIXELS, 0)
     before, after = (edges(frame[band.slices])[0] for frame in (old, new))
     return bool((after & ~before & ~after.all(axis=0)).any())
 

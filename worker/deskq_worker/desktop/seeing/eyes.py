@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from itertools import product
 
 from deskq_worker.desktop.protocol import (
     Edges,
@@ -170,16 +171,9 @@ class Eyes:
 
     def widest_line_changed_since(self, earlier: View) -> int:
         """In pixels, from the first change on a line to the last."""
-        changes = self._watch.changes_since(earlier)
-        return max(
-            (
-                right.right - left.left
-                for left in changes
-                for right in changes
-                if left.top < right.bottom and right.top < left.bottom
-            ),
-            default=0,
-        )
+        pairs = product(self._watch.changes_since(earlier), repeat=2)
+        on_one_line = ((a, b) for a, b in pairs if a.top < b.bottom and b.top < a.bottom)
+        return max((last.right - first.left for first, last in on_one_line), default=0)
 
     def what_has_come_up(self) -> str | None:
         """Anything that has opened since the input began, and that a further key would go to."""

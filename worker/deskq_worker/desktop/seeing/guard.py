@@ -19,7 +19,8 @@ _TARGET_CHANGED = "what the action aims at has changed"
 
 
 def moved_on(watch: Watch, seen: View, aims: Sequence[Pixel], guard: Guard) -> str | None:
-    targets = [_aim(each) if guard is Guard.ECHO else watch.surroundings(each) for each in aims]
+    is_echo = guard is Guard.ECHO
+    targets = [Box.at(aim).padded(*_AIM) if is_echo else watch.surroundings(aim) for aim in aims]
     watch.glance()
     if _has_come_to_rest(watch, seen, targets):
         return _TARGET_CHANGED
@@ -56,11 +57,6 @@ def beyond_echo(watch: Watch, sent: Input, *, needs_focus: bool) -> str | None:
     return None
 
 
-def _aim(pixel: Pixel) -> Box:
-    (x, y), (across, down) = pixel, _AIM
-    return Box(x - across, y - down, x + across, y + down)
-
-
 def _judge(
     watch: Watch, seen: View, targets: list[Box], guard: Guard
 ) -> tuple[str | None, list[Box]]:
@@ -73,11 +69,8 @@ def _judge(
         return WINDOWS_CHANGED, []
     frames = seen.frame, now.frame
     if guard is Guard.ECHO:  # the echo beside a target must not count as part of a change at it
-        changes = [
-            box
-            for target in targets
-            for box in visible(differences(*frames, animations, within=target), *frames)
-        ]
+        found = (box for each in targets for box in differences(*frames, animations, within=each))
+        changes = visible(found, *frames)
         return (_TARGET_CHANGED if changes else None), changes
     changes = visible(differences(*frames, animations), *frames)
     if at_target := [box for box in changes if any(map(box.overlaps, targets))]:

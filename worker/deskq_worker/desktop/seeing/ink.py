@@ -1,6 +1,7 @@
 """The edges in a frame: of letters, of fields and of panels. A change of colour leaves them be."""
 
 from collections.abc import Iterable
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,8 +45,5 @@ def run_starts(mask: Mask, length: int) -> Mask:
 
 
 def bounds(boxes: Iterable[Box], padding: int, frame: Frame) -> Box:
-    first, *others = boxes
-    for box in others:
-        first |= box
-    box, (height, width) = first.padded(padding), frame.shape
+    box, (height, width) = reduce(Box.__or__, boxes).padded(padding), frame.shape
     return Box(max(box.left, 0), max(box.top, 0), min(box.right, width), min(box.bottom, height))

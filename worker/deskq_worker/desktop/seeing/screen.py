@@ -32,10 +32,8 @@ class Screen:
         self._capture = mss.MSS()
         everything, *monitors = self._capture.monitors
         self._monitors = monitors or [everything]
-        if self._number > len(self._monitors):
-            raise DesktopError(
-                f"There is no monitor {self._number}: this desktop has {len(self._monitors)}."
-            )
+        if self._number > (count := len(self._monitors)):
+            raise DesktopError(f"There is no monitor {self._number}: this desktop has {count}.")
         self._monitor = self._monitors[self._number - 1]
         self._latest: Frame | None = None
 

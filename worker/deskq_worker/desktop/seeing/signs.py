@@ -44,9 +44,8 @@ def has_new_ellipsis(old: Frame, new: Frame, changes: Sequence[Box]) -> bool:
     for change in changes:
         area = bounds([change], 12, new)
         before, after = old[area.slices], new[area.slices]
-        found += sum(
-            bool((before[dots.slices] != after[dots.slices]).any()) for dots in _ellipses(after)
-        )
+        for dots in _ellipses(after):
+            found += bool((before[dots.slices] != after[dots.slices]).any())
     return found == 1
 
 

@@ -76,8 +76,7 @@ class MacOS(System):
 
     def _post_mouse(self, kind: str, position: Position, button: MouseButton, nth: int) -> None:
         quartz = self._quartz
-        event = quartz.CGEventCreateMouseEvent(
-            None, getattr(quartz, f"kCGEvent{kind}"), position, _BUTTONS[button]
-        )
+        event_type = getattr(quartz, f"kCGEvent{kind}")
+        event = quartz.CGEventCreateMouseEvent(None, event_type, position, _BUTTONS[button])
         quartz.CGEventSetIntegerValueField(event, quartz.kCGMouseEventClickState, nth)
         quartz.CGEventPost(quartz.kCGHIDEventTap, event)

@@ -33,9 +33,8 @@ class Activity:
         if now - self._sampled_at >= _SHORTEST_SAMPLE:
             earlier, self._spent = self._spent, self._nanoseconds_spent(now)
             spent = sum(total - earlier.get(pid, total) for pid, total in self._spent.items())
-            self._is_busy = (
-                spent / 1e9 > _BUSY_SHARE * (now - self._sampled_at) or self._shows_splash()
-            )
+            is_computing = spent / 1e9 > _BUSY_SHARE * (now - self._sampled_at)
+            self._is_busy = is_computing or self._shows_splash()
             self._sampled_at = now
         return self._is_busy
 
@@ -52,10 +51,8 @@ class Activity:
         return spent
 
     def _owner_of_focus(self) -> int | None:
-        windows = self._values(self._root, self._active)
-        return next(
-            (pid for each in windows if each for pid in self._values(each, self._pid)), None
-        )
+        windows = filter(None, self._values(self._root, self._active))
+        return next((pid for each in windows for pid in self._values(each, self._pid)), None)
 
     def _shows_splash(self) -> bool:
         newest = self._values(self._root, self._clients)[-1:]

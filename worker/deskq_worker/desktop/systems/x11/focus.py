@@ -99,9 +99,8 @@ class Focus:
         question = [self._ping, self._pings_sent, window.id, 0, 0]
         # Qt addresses its answer to those who watch the root itself, and others to its children.
         self._root.change_attributes(event_mask=X.SubstructureNotifyMask | X.StructureNotifyMask)
-        window.send_event(
-            ClientMessage(window=window, client_type=self._protocols, data=(32, question))
-        )
+        ping = ClientMessage(window=window, client_type=self._protocols, data=(32, question))
+        window.send_event(ping)
         self._display.flush()
         try:
             for event in events(self._display, seconds, meanwhile):

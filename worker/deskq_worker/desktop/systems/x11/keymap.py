@@ -29,8 +29,7 @@ _GetState = _xkb_request(
     [rq.Pad(3), rq.Card8("locked_modifiers"), rq.Pad(1), rq.Card8("locked_group"), rq.Pad(18)],
 )
 _LockState = _xkb_request(
-    5,
-    [rq.Card16("device"), *map(rq.Card8, ("mask", "modifiers", "set_group", "group")), rq.Pad(6)],
+    5, [rq.Card16("device"), *map(rq.Card8, ("mask", "modifiers", "set_group", "group")), rq.Pad(6)]
 )
 
 
@@ -46,10 +45,8 @@ class Keymap:
         # Borrowed keys stay bound, since a slow app may not have read them yet. The next
         # process learns from this property which they are.
         self._borrowed = display.intern_atom("_DESKQ_SPARE_KEYS")
-        self._xkb = {
-            "display": display.display,
-            "opcode": display.query_extension("XKEYBOARD").major_opcode,
-        }
+        opcode = display.query_extension("XKEYBOARD").major_opcode
+        self._xkb = {"display": display.display, "opcode": opcode}
         _UseExtension(**self._xkb, major=1, minor=0)
         self.strokes: dict[int, Stroke] = {}
         self._spare: list[int] = []
@@ -65,9 +62,8 @@ class Keymap:
 
     def refresh(self) -> None:
         info = self._display.display.info
-        rows = self._display.get_keyboard_mapping(
-            info.min_keycode, info.max_keycode - info.min_keycode + 1
-        )
+        count = info.max_keycode - info.min_keycode + 1
+        rows = self._display.get_keyboard_mapping(info.min_keycode, count)
         keys = dict(enumerate(rows, info.min_keycode))
         borrowed = self._root.get_full_property(self._borrowed, Xatom.CARDINAL)
         # Keycode 8 is no key at all to Chromium.
@@ -110,12 +106,6 @@ class Keymap:
             self._lock(caps_lock, group)
 
     def _lock(self, modifiers: int, group: int) -> None:
-        _LockState(
-            **self._xkb,
-            device=_CORE_KEYBOARD,
-            mask=X.LockMask,
-            modifiers=modifiers,
-            set_group=1,
-            group=group,
-        )
+        state = {"mask": X.LockMask, "modifiers": modifiers, "set_group": 1, "group": group}
+        _LockState(**self._xkb, device=_CORE_KEYBOARD, **state)
         self._display.sync()
