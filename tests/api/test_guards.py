@@ -12,9 +12,7 @@ from hypothesis import strategies as st
 from tests.support.bucket import bucket_in
 from tests.support.fleet import API_KEY, Fleet
 from tests.support.model.script import click, done
-from tests.support.processes import (
-    until,
-)
+from tests.support.processes import until
 
 JSON = {"Content-Type": "application/json"}
 # A header and an end, with no pixels between.
