@@ -39,6 +39,8 @@ services:
       DESKQ_REDIS_URL: redis://:${REDIS_PASSWORD}@redis:6379/0
       DESKQ_API_KEY: ${DESKQ_API_KEY:?Set DESKQ_API_KEY to a long random string}
       DESKQ_SECRET_KEY: ${DESKQ_SECRET_KEY:-}
+      DESKQ_FILE_QUOTA: ${DESKQ_FILE_QUOTA:-}
+      DESKQ_METRICS_NEED_KEY: ${DESKQ_METRICS_NEED_KEY:-}
       DESKQ_WORKER_KEY: ${DESKQ_WORKER_KEY:-}
     ports: ["127.0.0.1:8000:8000"]
     volumes: [blobs:/data, worker-key:/keys]

@@ -1,5 +1,9 @@
-"""From one job's end to the next one's first useful request, beside the first release."""
+"""From one job's end to the next one's first useful request, beside a release.
 
+python -m benchmarks.turnaround [COMMIT]
+"""
+
+import sys
 import time
 from itertools import pairwise
 from statistics import median
@@ -38,15 +42,16 @@ def gaps(application, thinking):
     return median(useful[job.task] - last.finished_at.timestamp() for last, job in pairwise(jobs))
 
 
-def main():
-    with scratch() as code, new_fleet(release=release_at(FIRST, code)) as old, new_fleet() as new:
+def main(commit=FIRST):
+    most = 0.5 if commit == FIRST else 1.15
+    with scratch() as code, new_fleet(release=release_at(commit, code)) as old, new_fleet() as new:
         applications = Invoices(old), Invoices(new)
         for thinking, name in ((2, "a model that takes 2 s"), (0, "an instant model")):
             earlier, now = (gaps(each, thinking) for each in applications)
             figure = f"{now:.2f} s against {earlier:.2f} s, or {now / earlier:.2f}"
-            report(name, figure, *(("0.50", now <= earlier / 2) if thinking else ()))
+            report(name, figure, *((f"{most:.2f}", now <= earlier * most) if thinking else ()))
     finish()
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

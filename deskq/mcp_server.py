@@ -20,6 +20,10 @@ Result = TypeVar("Result")
 
 Launch = Annotated[list[str] | None, Field(description="Apps, such as editor, or URLs to open.")]
 Profile = Annotated[str | None, Field(description="The name of a kept sign-in.")]
+Sites = Annotated[
+    list[str] | None,
+    Field(description="The only origins, beside those of launch."),
+]
 Key = Annotated[str | None, Field(description="Names the work, so that it is never done twice.")]
 More = Annotated[dict[str, Any] | None, Field(description="Any other fields of a deskq job.")]
 Seconds = Annotated[float, Field(ge=0, le=3600, description="How long to wait for its end.")]
@@ -31,7 +35,8 @@ _INSTRUCTIONS = (
 )
 _OF_A_JOB = {
     *("id", "status", "hint", "answer", "output", "verified", "error", "acted", "warnings"),
-    *("entries", "pending", "artifacts", "step_count", "row", "position", "already"),
+    *("refused_sites", "entries", "pending", "artifacts", "step_count"),
+    *("row", "position", "already"),
 }
 _OF_A_BATCH = {"id", "total", "already", "counts", "errors", "pause_reason", "finished_at"}
 _RESULTS_A_PAGE = 100
@@ -73,11 +78,12 @@ async def submit_job(
     key: Key = None,
     max_steps: int | None = None,
     approval: Literal["none", "each"] | None = None,
+    sites: Sites = None,
     more: More = None,
 ) -> dict[str, Any]:
     """Queue one task, in plain language, for an agent on a desktop."""
     fields = _given(more, launch=launch, profile=profile, pool=pool, key=key)
-    fields = _given(fields, max_steps=max_steps, approval=approval)
+    fields = _given(fields, max_steps=max_steps, approval=approval, sites=sites)
     return _brief(await _client().submit(task, **fields))
 
 
@@ -90,10 +96,12 @@ async def submit_batch(
     pool: str | None = None,
     key: Key = None,
     replay: ReplayMode | None = None,
+    sites: Sites = None,
     more: More = None,
 ) -> dict[str, Any]:
     """Queue a job for each row. The template and the key name a row's values as {{column}}."""
-    fields = _given(more, launch=launch, profile=profile, pool=pool, key=key, replay=replay)
+    fields = _given(more, launch=launch, profile=profile, pool=pool, key=key)
+    fields = _given(fields, replay=replay, sites=sites)
     return _brief(await _client().submit_batch(template=template, rows=rows, **fields))
 
 

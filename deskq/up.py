@@ -19,8 +19,8 @@ from deskq_api.redis.database import is_answering
 from deskq_api.server import listen
 from deskq_api.settings import ApiSettings
 from deskq_worker.desktop.hosting.accessibility import require_bus
+from deskq_worker.desktop.hosting.precautions import PROGRAMS
 from deskq_worker.desktop.hosting.programs import require_programs
-from deskq_worker.desktop.hosting.virtual import PROGRAMS
 from deskq_worker.models.choice import choose
 from deskq_worker.models.offline.script import GRAMMAR
 from deskq_worker.settings import WorkerSettings

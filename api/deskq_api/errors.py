@@ -24,6 +24,10 @@ class QueueFull(DeskqError):
     pass
 
 
+class OverQuota(DeskqError):
+    pass
+
+
 class Forbidden(DeskqError):
     pass
 
@@ -46,6 +50,7 @@ REFUSALS: dict[type[DeskqError], tuple[int, str]] = {
     NotFound: (404, "not_found"),
     Conflict: (409, "conflict"),
     CancelRequested: (409, "cancel_requested"),
+    OverQuota: (413, "over_quota"),
     Invalid: (422, "invalid_request"),
     QueueFull: (429, "queue_full"),
     Unavailable: (503, "unavailable"),

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, ByteSize, Field
 
 from deskq_common.settings import Settings
 
@@ -24,5 +24,6 @@ class ApiSettings(Settings):
     secret_key: str | None = Field(None, repr=False)
     blob_url: str | None = None
     lease_seconds: float = Field(15, ge=1)
-    metrics_need_key: bool = False
+    metrics_need_key: bool = True
+    file_quota: ByteSize = Field(ByteSize(10 * 2**30), gt=0)
     max_queued: int = Field(1_000_000, ge=1)

@@ -15,7 +15,7 @@ _COLUMNS: Columns[ApiKey] = {
     "key": lambda key: key.name,
     "role": lambda key: key.role,
     "pools": lambda key: _limit(key.pools),
-    "profiles": lambda key: _limit(key.profiles),
+    "profiles": lambda key: _limit(key.profiles or ([] if key.is_limited else None)),
     "made": lambda key: local_time(key.created_at),
 }
 
@@ -32,7 +32,7 @@ def add(
     name: str,
     role: Annotated[Role, typer.Option()],
     pool: Annotated[list[str] | None, typer.Option(help="Limits it to such pools.")] = None,
-    profile: Annotated[list[str] | None, typer.Option(help="Limits it to such profiles.")] = None,
+    profile: Annotated[list[str] | None, typer.Option(help="Its only profiles.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Make a key, and print it."""

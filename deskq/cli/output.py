@@ -109,6 +109,7 @@ def print_job(job: Job, as_json: bool) -> None:
         status=coloured(job.status) + (" (cancelling)" * (job.cancel_requested and not job.ended)),
         key=job.key,
         by=job.submitted_by != FROM_SETTINGS and job.submitted_by,
+        sites=job.keeps_to_sites and (", ".join(job.sites) or "none"),
         hint=job.hint,
         waiting=job.pending and f"step {job.pending.step}; decide with `deskq watch {job.id}`",
         worker=job.worker,

@@ -40,6 +40,7 @@ def add(
     job: Annotated[Path | None, typer.Option(help="A job's fields, as JSON.")] = None,
     batch: Annotated[Path | None, typer.Option(help="A batch's request, as JSON.")] = None,
     launch: Annotated[list[str] | None, typer.Option(help="An app or a URL to open.")] = None,
+    site: Annotated[list[str] | None, typer.Option(help="Where else it may go.")] = None,
     profile: Annotated[str | None, typer.Option(help="A kept sign-in.")] = None,
     pool: Annotated[str | None, typer.Option(help="The pool of workers.")] = None,
     secret: Annotated[
@@ -50,7 +51,7 @@ def add(
     """Have a job or a batch submitted at set times."""
     if bool(batch) == bool(task or job):
         raise DeskqError("Give a task or a --job, or else a --batch.")
-    named = {"task": task, "launch": launch, "profile": profile, "pool": pool}
+    named = {"task": task, "launch": launch, "sites": site, "profile": profile, "pool": pool}
     fields: dict[str, Any] = {name: value for name, value in named.items() if value}
     if secret:
         fields["secrets"] = secrets_from_environment(secret)

@@ -61,6 +61,10 @@ class JobOptions:
     collect: Annotated[
         list[str] | None, Option(help="A pattern of files to bring back, such as '*.txt'.")
     ] = None
+    sites: Annotated[
+        list[str] | None,
+        Option("--site", help="Where it may go and type secrets, beside its --launch addresses."),
+    ] = None
     profile: Annotated[str | None, Option(help="A kept sign-in, which the first job makes.")] = None
     pool: Annotated[str | None, Option(help="The pool of workers.")] = None
     on_worker: Annotated[str | None, Option(help="The one worker that may run it.")] = None

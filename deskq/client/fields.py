@@ -22,6 +22,7 @@ class DefaultFields(TypedDict, total=False):
     max_attempts: int
     key: str | None
     launch: list[str] | None
+    sites: list[str] | None
     profile: str | None
     by_person: bool
     output_schema: dict[str, Any] | None

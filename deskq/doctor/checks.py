@@ -129,11 +129,13 @@ class Doctor:
             )
         yield Finding("ok", "The mouse obeys.")
         yield _on_reading(is_read=not isinstance(desktop.reader, NoReader))
-        if settings.desktop_user in (None, getpass.getuser()):
+        if host.display.is_confined:
+            yield Finding("ok", "Its programs see only their job.")
+        elif settings.desktop_user in (None, getpass.getuser()):
             yield Finding(
                 "warning",
-                "The desktop's programs run as the worker's own user, so they can read its keys. "
-                "On a virtual desktop, run the worker as root with DESKQ_DESKTOP_USER set.",
+                "The desktop's programs are not confined, so they can read the worker's keys. "
+                "Use a virtual desktop, with DESKQ_CONFINE left on.",
             )
 
     async def _model(self) -> AsyncIterator[Finding]:

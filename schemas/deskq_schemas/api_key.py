@@ -36,6 +36,7 @@ class ApiKey(Record):
     pools: list[str] | None = None
     """The only ones that it reaches. Null for all."""
     profiles: list[str] | None = None
+    """Likewise, but a key that is limited to pools has none unless they are named."""
     created_at: Timestamp | None = None
 
     @property

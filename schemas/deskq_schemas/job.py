@@ -12,6 +12,7 @@ from deskq_schemas.decision import Pending
 from deskq_schemas.entry import Entry
 from deskq_schemas.expectation import Check, ExpectationRequest
 from deskq_schemas.replay import ReplayMode, ReplayReport
+from deskq_schemas.sites import normalised
 from deskq_schemas.step import Retry
 from deskq_schemas.template import without_columns
 from deskq_schemas.usage import Usage
@@ -98,6 +99,7 @@ Images = Annotated[
     list[str], Field(max_length=limits.IMAGES_PER_JOB), AfterValidator(_usable_images)
 ]
 LaunchTarget = Annotated[str, Field(max_length=2_000), AfterValidator(_app_or_address)]
+SiteName = Annotated[str, Field(max_length=300), AfterValidator(normalised)]
 ToolName = Annotated[str, Field(pattern=rf"^\*$|{NAME_PATTERN}")]
 SmallObject = Annotated[dict[str, Any], AfterValidator(_small)]
 
@@ -136,6 +138,8 @@ class JobOptions(_Options, Request):
     images: Images | None = None
     expect: list[ExpectationRequest] | None = Field(None, max_length=20)
     secrets: dict[Name, SecretValue] | None = Field(None, max_length=32, repr=False)
+    sites: list[SiteName] | None = Field(None, max_length=limits.SITES)
+    """In place of those that its texts name. Those of `launch` always count."""
 
 
 class JobDefaults(JobOptions):
@@ -176,6 +180,7 @@ class Ending(Record):
     entries: list[Entry] = []
     artifacts: list[Artifact] = []
     warnings: list[str] = []
+    refused_sites: list[str] = []
     retries: list[Retry] = []
     replay_report: ReplayReport | None = None
 
@@ -194,6 +199,12 @@ class Job(_Options, Record):
     """Their names only."""
     one_time_codes: list[str] = []
     """The secrets that only {{totp.NAME}} may use."""
+    sites: list[str] = []
+    """Where its secrets may be typed."""
+    keeps_to_sites: bool = False
+    """Whether its browser opens no page elsewhere."""
+    refused_sites: list[str] = []
+    """Those that it was kept from. Each can be added to `sites` as it is."""
     requires: list[str] = []
     """What a worker must offer to take it, such as "app:editor" or "tool:get_weather"."""
     status: Status

@@ -12,7 +12,7 @@ from deskq_schemas.step import Retry, Step
 from deskq_schemas.usage import Usage
 from deskq_schemas.worker import WorkerProfile
 
-PROTOCOL = "1"
+PROTOCOL = "2"
 """Raised by any change that a worker or an API of the last one could not work with."""
 PROTOCOL_HEADER = "Deskq-Protocol"
 TOKEN_HEADER = "Deskq-Token"

@@ -8,7 +8,7 @@ from tests.support.docs import examples
 from tests.support.fleet import API_KEY, Run
 from tests.support.model.script import click, done
 from tests.support.processes import free_port
-from tests.support.store import Store
+from tests.support.store import Store, step
 
 
 @pytest.fixture
@@ -147,10 +147,52 @@ def test_a_lost_reply_costs_no_name_and_leaves_no_unseen_key(fleet):
     assert list(Client(fleet.url, seen["key"]).profiles()) == []
 
 
-def test_metrics_can_be_made_to_need_a_key(fleet, holder):
-    api = fleet.start_api(port := free_port(), DESKQ_METRICS_NEED_KEY=1)
-    url = f"http://127.0.0.1:{port}/metrics"
+def test_a_key_that_is_limited_by_pool_has_no_profile_that_it_was_not_given(fleet, holder):
+    clerk = holder("submit", pools=["sales"])
+    theirs = fleet.client.submit("a", pool="sales", profile="bank")
 
+    assert refusal(clerk.submit, "a", pool="sales", profile="bank") == 403
+    assert refusal(clerk.get, theirs) == 404
+    assert holder("submit").submit("a", profile="bank").profile == "bank"
+
+
+@pytest.mark.parametrize("place", [{"pool": "vault"}, {"pool": "mill", "profile": "bank"}])
+def test_a_limited_key_adopts_no_job_from_beyond_its_limits(fleet, holder, place):
+    clerk = holder("submit", pools=["mill"])
+    theirs, ours = fleet.unique("key"), fleet.unique("key")
+    with Store(fleet.redis) as store:
+        member = store.member(fleet.unique("w"), ["vault", "mill"], ["feature:profiles"])
+        for key, fields in ((theirs, place), (ours, {"pool": "mill"})):
+            acted = store.submit(key=key, **fields)
+            store.fail(store.claim(member), step())
+    taking = {"pool": "mill", "include_acted": True}
+
+    assert refusal(clerk.submit, "a", key=theirs, **taking) == 409
+    assert clerk.submit_batch([{"task": "a", "key": theirs}], **taking).already == 1
+    assert clerk.cancel(clerk.submit("a", key=ours, **taking)).retry_of == acted.id
+
+
+def test_each_key_has_a_quota_for_its_files(fleet, holder):
+    api = fleet.start_api(port := free_port(), DESKQ_FILE_QUOTA="1MiB")
+    one, other = (Client(f"http://127.0.0.1:{port}", holder("submit").key) for _ in "ab")
+    content = bytes(400_000)
+
+    first = [one.upload(content, idempotency_key="again") for _ in range(3)][-1]
+    job = one.cancel(one.submit("a", files={"a": first, "b": one.upload(content)}))
+
+    with pytest.raises(ApiError, match=r"over 1.0MiB.*DESKQ_FILE_QUOTA") as refused:
+        one.upload(content)
+    assert (refused.value.status, bool(other.upload(content))) == (413, True)
+    fleet.client.delete(job)
+    assert one.upload(content) != one.upload(content)
+    api.stop()
+
+
+def test_metrics_need_a_key_unless_they_are_opened(fleet, holder):
+    api = fleet.start_api(port := free_port(), DESKQ_METRICS_NEED_KEY=0)
+    url = f"{fleet.url}/metrics"
+
+    assert httpx2.get(f"http://127.0.0.1:{port}/metrics").status_code == 200
     assert httpx2.get(url).status_code == 401
     assert httpx2.get(url, headers={"Authorization": f"Bearer {API_KEY}"}).status_code == 200
     limited = holder("read", pools=["yard"]).key

@@ -1,6 +1,7 @@
 """A migration can die at any point and be run again, and a newer format is left alone."""
 
 import itertools
+import json
 import shutil
 from contextlib import suppress
 
@@ -12,6 +13,7 @@ from tests.support import dumps
 from tests.support.fleet import Fleet
 from tests.support.processes import until
 from tests.support.release import FIRST, LAST, release_at
+from tests.support.store import spec
 
 
 def migrate_dying_after(store, monkeypatch, calls):
@@ -64,6 +66,28 @@ def test_a_migration_can_be_interrupted_and_repeated(store, monkeypatch, release
     having = store.member("having", offers=["app:editor", "app:ledger"])
     taken = [lease.job.position for lease in iter(lambda: store.claim(having), None)]
     assert taken == [*range(1, MANY + 1), None]
+
+
+def test_older_jobs_get_the_sites_that_their_submitters_wrote(store):
+    batch = store.submit_batch([spec()])
+    row = {
+        "task": "At https://a.example, note https://evil.example",
+        "row": {"a": "https://evil.example"},
+    }
+    store.redis.hset(f"deskq:batch:{batch.id}", "title", "At https://a.example, note {{a}}")
+    store.redis.set(
+        f"deskq:spec:{store.rows(batch.id)[0].id}",
+        json.dumps(row | {"pool": "default", "profile": "a"}),
+    )
+    job = store.submit(launch=["https://b.example/x"])
+
+    store.run(migrate(store.use))
+
+    jobs = store.rows(batch.id)[0], store.run(store.jobs.get(job.id))
+    assert [(each.sites, each.keeps_to_sites) for each in jobs] == [
+        (["https://a.example"], True),
+        (["https://b.example"], False),
+    ]
 
 
 def test_a_program_that_meets_a_newer_format_says_so_and_stops(tmp_path):

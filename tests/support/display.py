@@ -1,6 +1,7 @@
 """An X server that stands in for a person's desktop, and windows that say what they received."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -8,11 +9,15 @@ from pathlib import Path
 import deskq_worker.desktop.hosting
 from deskq_worker.desktop.hosting import accessibility
 from deskq_worker.desktop.hosting.apps import launch_for
-from deskq_worker.desktop.hosting.preferences.seeding import seed, with_preferences
+from deskq_worker.desktop.hosting.preferences.seeding import seed, with_preferences, without_sandbox
 from tests.support.processes import Process, clean_environment, free_port, until
 
 SYSTEM_PYTHON = "/usr/bin/python3"  # the one that Debian's python3-tk is for
 RECORDER = Path(__file__).with_name("recorder.py")
+
+
+def sandboxed_if_possible(command):
+    return without_sandbox(command) if os.geteuid() == 0 else command
 
 
 class XServer:
@@ -72,7 +77,9 @@ class XServer:
         """An app or an address as a virtual desktop starts it, with a new profile."""
         launch = launch_for(target, apps or {}, files)
         seed(folder := self.folder / f"preferences-{len(self._programs)}")
-        return self.start(*with_preferences(launch.program, folder), *launch.arguments)
+        return self.start(
+            *with_preferences(sandboxed_if_possible(launch.program), folder), *launch.arguments
+        )
 
     def start_accessibility_bus(self):
         """As a person's session does, which also names it on the root window."""

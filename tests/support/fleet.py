@@ -1,6 +1,7 @@
 """Redis, the API, the scripted model and workers, each run as a user would run it."""
 
 import itertools
+import os
 import shlex
 import subprocess
 import sys
@@ -22,7 +23,9 @@ WORKER_KEY = "worker-key-of-the-tests"
 DESKQ = (sys.executable, "-m", "deskq")
 # Chromium looks up its maker's hosts at every start. Tests talk to loopback alone.
 LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-BROWSER = f"{default_apps()['browser']} --disable-gpu '{LOOPBACK_ONLY}'"
+# With --test-type, it shows no warning of that flag.
+SANDBOXED_BROWSER = f"{default_apps()['browser']} --disable-gpu '{LOOPBACK_ONLY}' --test-type"
+BROWSER = SANDBOXED_BROWSER + " --no-sandbox" * (os.geteuid() == 0)
 
 
 class Fleet(ExitStack):

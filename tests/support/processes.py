@@ -124,3 +124,10 @@ class Process:
         with suppress(ProcessLookupError):
             os.killpg(self.popen.pid, signal.SIGKILL)
         self.popen.wait()
+
+
+def strays_of(authority):
+    """The `sleep`s of a virtual desktop. A confined program does not know its own id here."""
+    found = psutil.process_iter(["name", "environ"])
+    sleeping = (each for each in found if each.info["name"] == "sleep")
+    return [s for s in sleeping if (s.info["environ"] or {}).get("XAUTHORITY") == authority.strip()]

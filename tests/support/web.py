@@ -13,6 +13,8 @@ class Site(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.pages, self.post_seconds, self.posts = pages, post_seconds, []
+        self.asked = []
+        """The path of every request."""
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
     def stop(self):
@@ -22,7 +24,8 @@ class Site(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        page = self.server.pages.get(self.path, "")
+        self.server.asked.append(self.path)
+        page = self.server.pages.get(self.path.partition("?")[0], "")
         if callable(page):  # it writes the whole response
             with suppress(OSError):
                 page(self)

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from tests.support.model.script import HANG, call, click, done
-from tests.support.processes import is_alive, until
+from tests.support.processes import is_alive, strays_of, until
 
 # Shows a window, after noting what it finds of earlier jobs and leaving traces of its own.
 NOSY_APP = """#!/bin/sh
@@ -17,7 +17,7 @@ env > environment
 mkdir -p "$XDG_CONFIG_HOME" && echo profile > "$XDG_CONFIG_HOME/profile"
 echo clipboard | xclip -selection clipboard
 XAUTHORITY=/dev/null xdotool getmouselocation > intruder 2>&1
-setsid sleep 600 & echo $! > stray
+setsid sleep 600 & echo $XAUTHORITY > stray
 exec xterm -T nosy
 """
 
@@ -106,7 +106,7 @@ def test_each_job_gets_a_clean_and_private_virtual_desktop(fleet, nosy):
     first, second = visit(fleet, worker), visit(fleet, worker)
 
     assert second["found"] == ""
-    assert not is_alive(int(first["stray"]))
+    assert not strays_of(first["stray"])
     assert "Authorization required" in first["intruder"]
     assert not any(word in first["environment"] for word in ("DESKQ_", "OPENAI", "password"))
 
@@ -122,9 +122,10 @@ def test_a_desktop_can_be_kept(fleet, nosy):
 
 def test_a_virtual_desktop_dies_with_its_worker(fleet):
     worker = fleet.worker()
-    family = psutil.Process(worker.popen.pid).children()
+    family = psutil.Process(worker.popen.pid).children(recursive=True)
+    names = {process.name() for process in family}
 
     worker.kill()
 
-    assert len(family) == 4  # the X server, its window manager, its bus and the desktop process
+    assert {"Xvfb", "openbox", "dbus-daemon"} < names
     until(lambda: not any(is_alive(process.pid) for process in family))

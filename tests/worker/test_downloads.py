@@ -9,6 +9,7 @@ import pytest
 
 from deskq_worker.attempt import downloads
 from deskq_worker.attempt.folder import JobFolder
+from deskq_worker.desktop.hosting.scratch import Scratch
 from tests.support.firefox import firefox_command
 from tests.support.model.script import call, click
 from tests.support.processes import until
@@ -48,7 +49,7 @@ def worker(fleet):
 
 @pytest.fixture
 def folder():
-    yield (folder := JobFolder("test"))
+    yield (folder := JobFolder(Scratch.create("job")))
     folder._scratch.remove()
 
 

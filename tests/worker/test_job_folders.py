@@ -11,13 +11,14 @@ import pytest
 
 from deskq_worker.attempt.folder import JobFolder
 from deskq_worker.attempt.leftovers import tidy_up
+from deskq_worker.desktop.hosting.scratch import Scratch
 from tests.support.model.script import HANG, call, click, done
-from tests.support.processes import is_alive, until
+from tests.support.processes import strays_of, until
 from tests.support.web import Site
 
 SIGNED_IN_APP = """#!/bin/sh
 mkdir -p "$XDG_CONFIG_HOME" && echo session > "$XDG_CONFIG_HOME/Cookies"
-setsid sleep 600 & echo $! > stray
+setsid sleep 600 & echo $XAUTHORITY > stray
 exec xterm
 """
 DOWNLOAD_PAGE = """<a download="{0}.txt" href="data:text/plain,{0}"
@@ -55,8 +56,8 @@ def test_the_next_worker_clears_away_what_a_dead_one_left_and_no_more(fleet, tem
     assert of_the_living < set(temporary.iterdir())
     assert len(list(temporary.rglob("Cookies"))) == 1
     kept = fleet.folder / f"{successor.name}-data" / "leftovers" / f"{job.id}.1"
-    until(lambda: not is_alive(int((kept / "stray").read_text())))
-    assert [is_alive(int(stray.read_text())) for stray in temporary.rglob("stray")] == [True]
+    until(lambda: not strays_of((kept / "stray").read_text()))
+    assert [len(strays_of(stray.read_text())) for stray in temporary.rglob("stray")] == [1]
     for worker in (living, successor):
         worker.stop()
     assert list(temporary.iterdir()) == []
@@ -69,7 +70,7 @@ def test_leftovers_that_cannot_be_moved_are_moved_later(temporary, tmp_path, mon
 
         return fail
 
-    folder = JobFolder("job_1.1")
+    folder = JobFolder(Scratch.create("job"))
     (folder.path / "report.txt").write_text("An hour's work")
     os.mkfifo(folder.path / "pipe")
     monkeypatch.setattr(os, "rename", fails(errno.EXDEV))  # the data folder is on another disk
@@ -86,7 +87,7 @@ def test_leftovers_that_cannot_be_moved_are_moved_later(temporary, tmp_path, mon
 
 
 def test_a_data_folder_that_takes_no_leftovers_costs_no_file(temporary, tmp_path):
-    folder = JobFolder("job_1.1")
+    folder = JobFolder(Scratch.create("job"))
     (folder.path / "report.txt").touch()
     (tmp_path / "leftovers").touch()
 

@@ -109,7 +109,7 @@ def test_opening_takes_no_command_and_obeys_tools_and_approval(model_server):
 
 
 def test_a_clipboard_that_cannot_be_read_is_not_offered(fleet, tmp_path):
-    for program in ("Xvfb", "openbox", "setpriv", "dbus-daemon", "echo"):
+    for program in ("Xvfb", "openbox", "setpriv", "dbus-daemon", "bwrap", "echo"):
         (tmp_path / program).symlink_to(shutil.which(program))
 
     run = fleet.worker(PATH=tmp_path).run(done(), tools=["click", "read_clipboard"])

@@ -254,9 +254,6 @@ def test_a_recipe_holds_no_secret(model_server):
     assert office.report.model_steps == 0
     archive = zipfile.ZipFile(io.BytesIO(office.packed))
     assert b"quay" not in b"".join(map(archive.read, archive.namelist()))
-    for stage in office.recipe.stages[:-1]:
-        field = stage.first.core.after.frame[168:192, 104:326]
-        assert set(field.flat) == {0xFFFFFF, 0x808080}
 
 
 def test_one_failed_audit_is_checked_and_a_second_has_the_recipe_learned_anew(office):

@@ -6,10 +6,13 @@ import logging
 import signal
 import socket
 import sys
+import tempfile
 from collections.abc import Sequence
 from contextlib import AsyncExitStack, aclosing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+from platformdirs import user_data_path
 
 from deskq_common.waiting import first_of
 from deskq_schemas.actions import ReadClipboard
@@ -27,6 +30,7 @@ from deskq_worker.attempt.recipes import Recipes
 from deskq_worker.attempt.signals import Signals
 from deskq_worker.attempt.uploads import ScreenshotUploads
 from deskq_worker.desktop.hosting.apps import available_apps, browser_takes_profiles
+from deskq_worker.desktop.hosting.confinement import Confinement
 from deskq_worker.desktop.hosting.displays import Display, RealDisplay
 from deskq_worker.desktop.hosting.host import DesktopHost
 from deskq_worker.desktop.hosting.programs import has_clipboard
@@ -62,15 +66,24 @@ def open_display(virtual: tuple[int, int] | None, settings: WorkerSettings) -> D
     if virtual:
         if sys.platform != "linux":
             raise DeskqError("Virtual desktops need Linux.")
+        from deskq_worker.desktop.hosting.precautions import manner_for
         from deskq_worker.desktop.hosting.virtual import VirtualDisplay
 
-        use = settings.keep_desktop, settings.spare_desktop, settings.read_screen
-        return VirtualDisplay(virtual, settings.desktop_user, *use)
+        manner = manner_for(settings.desktop_user, _confinement(settings), settings.read_screen)
+        return VirtualDisplay(virtual, manner, settings.keep_desktop, settings.spare_desktop)
     if settings.desktop_user:
         raise DeskqError("DESKQ_DESKTOP_USER needs a virtual desktop: add --virtual 1280x800.")
     return RealDisplay(
         settings.reset_command, settings.data_dir / "preferences", settings.read_screen
     )
+
+
+def _confinement(settings: WorkerSettings) -> Confinement | None:
+    usual = user_data_path("deskq")  # where `deskq up` may keep its keys
+    own = settings.data_dir, usual, Path(".env"), Path.home(), Path(tempfile.gettempdir())
+    private = [path.resolve() for path in own]
+    confinement = Confinement(settings.desktop_folders, private, settings.desktop_user)
+    return confinement if settings.confine else None
 
 
 def configure_agent(settings: WorkerSettings, toolbox: Toolbox, unattended: bool) -> AgentConfig:

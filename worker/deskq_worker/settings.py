@@ -84,6 +84,8 @@ class WorkerSettings(Settings):
     spare_desktop: bool = True
     reset_command: str | None = None
     desktop_user: str | None = None
+    confine: bool = True
+    desktop_folders: dict[Path, Literal["read", "write"]] = Field(default_factory=dict)
 
     @property
     def leftovers_dir(self) -> Path:

@@ -17,7 +17,7 @@ Audience = Literal[
     "anyone",
     Role,  # has a key whose role allows that, or has signed in to the dashboard with one
     "key_holder",  # has any key; a session will not do
-    "monitor",  # anyone, unless DESKQ_METRICS_NEED_KEY is set
+    "monitor",  # has a key that reads the whole fleet; anyone if DESKQ_METRICS_NEED_KEY is off
     "attempt",  # a worker with the token of the {job_id} and {attempt} in the path, even if late
     "lease_holder",  # is that attempt, and still holds the job
 ]

@@ -10,6 +10,23 @@ function Auth.audit(action, subject)
   redis.call('XADD', key('audit'), 'MAXLEN', '~', 100000, '*', 'by', args.by, 'action', action, 'subject', subject)
 end
 
+local function holds(list, wanted)
+  for _, each in ipairs(list) do
+    if each == wanted then return true end
+  end
+end
+
+-- Whether the key named `by` sees a job, as `KeyScope` decides it. `reach` is its limits, if any.
+function Auth.reaches(reach, by, job)
+  if not reach then return true end
+  local spec = redis.call('GET', key('spec', job.id))
+  if not spec then return job.submitted_by == by end
+  local limits, place = cjson.decode(reach), cjson.decode(spec)
+  if place.profile and not holds(limits.profiles, place.profile) then return false end
+  if limits.pools == cjson.null then return true end
+  return holds(limits.pools, place.pool) and (not place.on_worker or job.submitted_by == by)
+end
+
 -- Asked again after a lost reply, it replaces the key that nobody has seen.
 function writes.add_api_key()
   local record = cjson.decode(args.record)

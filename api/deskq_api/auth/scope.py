@@ -1,5 +1,6 @@
 """What a key that is limited to pools or profiles can see, and where it can send work."""
 
+import json
 from collections.abc import Awaitable, Callable, Iterable
 
 from fastapi import HTTPException
@@ -20,8 +21,14 @@ class KeyScope:
         self.key = key
         self._use = use
 
+    @property
+    def reach(self) -> str | None:
+        """Its limits, for Lua."""
+        limits = {"pools": self.key.pools, "profiles": self.key.profiles or []}
+        return json.dumps(limits) if self.key.is_limited else None
+
     def has_profile(self, name: str | None) -> bool:
-        return not name or self.key.profiles is None or name in self.key.profiles
+        return not (name and self.key.is_limited) or name in (self.key.profiles or ())
 
     def has_worker(self, worker: Worker) -> bool:
         return any(map(self._has_pool, worker.pools))

@@ -226,7 +226,7 @@ function writes.advance_batch()
       local fields = cjson.decode(packed)
       fields.id, fields.batch, fields.position = Batches.first_job_id(batch, position), batch.id, position
       fields.submitted_by = batch.submitted_by
-      local holder = Jobs.take_key(fields, batch.include_acted)
+      local holder = Jobs.take_key(fields, batch.include_acted, batch.reach)
       if holder then
         leave_out(fields, holder)
       else

@@ -15,7 +15,7 @@ _BYTES_BESIDE_A_JOB = 1_200  # its indexes, and Redis's own overhead
 # The defaults that can be large, and so are stored once for all of the jobs.
 _SHAREABLE = (
     *("instructions", "metadata", "output_schema", "expect", "launch", "collect", "tools"),
-    *("files", "sealed"),
+    *("files", "sealed", "sites"),
 )
 
 

@@ -26,7 +26,8 @@ SpecMaker = Callable[[dict[str, Any], Any], Spec]
 def expand(request: BatchRequest, validator: Validator) -> Packed:
     noun, items = ("row", request.rows) if request.template else ("job", request.jobs)
     spec_of = (_from_rows if request.template else _from_jobs)(request, validator)
-    packed, places_of_keys = Packed(validator.as_stored(request.defaults)), dict[str, str]()
+    packed = Packed(validator.as_stored(request.defaults, request.template))
+    places_of_keys: dict[str, str] = {}
     for index, item in enumerate(items or ()):
         place = f"{noun} {request.row_numbers[index] if request.row_numbers else index + 1}"
         try:

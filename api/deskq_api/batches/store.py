@@ -29,7 +29,13 @@ _COPIED = (
 
 class Batches(Store):
     async def submit(
-        self, request: BatchRequest, title: str, packed: Packed, once: Idempotency, by: str = ""
+        self,
+        request: BatchRequest,
+        title: str,
+        packed: Packed,
+        once: Idempotency,
+        by: str = "",
+        reach: str | None = None,
     ) -> Batch:
         """Whole or not at all: the jobs are hidden until one small write commits them."""
         batch_id, offset = new_id(ID_PREFIX), 0
@@ -42,6 +48,7 @@ class Batches(Store):
             "id": batch_id,
             "title": title,
             "submitted_by": by,
+            "reach": reach,
             "places": json.dumps(list(packed.places)),
             "total": len(packed.jobs),
             **request.model_dump(include=set(_COPIED)),

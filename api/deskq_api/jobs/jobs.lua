@@ -35,7 +35,7 @@ function Jobs.require_room(jobs)
 end
 
 local KEY_SECONDS = 400 * 24 * 3600
-local KEPT_OF_A_JOB = 'status error_code ending actions acted_before batch usage created_at started_at finished_at'
+local KEPT_OF_A_JOB = 'status error_code ending actions acted_before batch submitted_by usage created_at started_at finished_at'
 
 function Jobs.has_acted(job) return number(job.actions) > 0 or job.acted_before ~= nil end
 
@@ -53,9 +53,11 @@ local function holds_key(job, include_acted)
 end
 
 -- The job that stands in the way of a new one with these fields, if any. Otherwise the key is taken.
-function Jobs.take_key(fields, include_acted)
+function Jobs.take_key(fields, include_acted, reach)
   if not fields.key then return nil end
   local earlier = Jobs.under_key(fields.key)
+  -- The new job's model would be told the earlier one's steps.
+  include_acted = include_acted and earlier and Auth.reaches(reach, fields.submitted_by, earlier)
   if earlier and earlier.id ~= fields.retry_of and holds_key(earlier, include_acted) then
     return earlier
   end
@@ -216,9 +218,9 @@ function adds.submit()
   if earlier then return earlier end
   Jobs.require_room(1)
   Files.require(args.job.files)
-  local holder = Jobs.take_key(args.job, args.include_acted)
-  if holder then refuse_key(args.job.key, holder) end
   args.job.once, args.job.submitted_by = args.once, args.by
+  local holder = Jobs.take_key(args.job, args.include_acted, args.reach)
+  if holder then refuse_key(args.job.key, holder) end
   local job = Jobs.create(args.job, redis.call('INCR', key('sequence')), now)
   Jobs.remember_made(job.id)
   return job

@@ -73,10 +73,10 @@ def read_job(fields: Fields) -> Job:
     times = ("created_at", "started_at", "finished_at")
     ending = json.loads(fields.get("ending", "{}"))
     checks = ending.get("checks")
+    spec = json.loads(fields.get("shared", "{}")) | json.loads(fields.get("spec", _FORGOTTEN))
     return Job.model_validate(
         {
-            **json.loads(fields.get("shared", "{}")),
-            **json.loads(fields.get("spec", _FORGOTTEN)),
+            **{name: value for name, value in spec.items() if value is not None},
             **ending,
             "verified": all(check["passed"] for check in checks) if checks else None,
             **{name: fields[name] for name in _COPIED if name in fields},

@@ -31,9 +31,11 @@ class Jobs(Store):
         idempotency: Idempotency | None = None,
         include_acted: bool = False,
         by: str | None = None,
+        reach: str | None = None,
     ) -> Job:
         job, once = {"id": new_id("job_"), **job_fields(spec)}, asdict(idempotency or Idempotency())
-        return await self._job("submit", job=job, include_acted=include_acted, by=by, **once)
+        caller = {"by": by, "reach": reach}
+        return await self._job("submit", job=job, include_acted=include_acted, **caller, **once)
 
     async def get(self, job_id: str) -> Job:
         return await self._job("get_job", id=job_id)

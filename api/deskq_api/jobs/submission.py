@@ -11,7 +11,7 @@ from deskq_api.services import Services
 from deskq_schemas.batch import Batch, BatchRequest
 from deskq_schemas.job import Job, JobRequest
 
-_TITLE_CHARACTERS = 200
+TITLE_CHARACTERS = 200
 
 
 async def submit_job(
@@ -21,9 +21,9 @@ async def submit_job(
     is_slow = request.output_schema or request.images
     spec = await asyncio.to_thread(validator.spec, request) if is_slow else validator.spec(request)
     await caller.require([Place.of(spec)])
-    await validator.store_images()
+    await validator.store_images(caller.key.name)
     once = idempotency(key, request, use.vault)
-    return await use.jobs.submit(spec, once, include_acted, caller.key.name)
+    return await use.jobs.submit(spec, once, include_acted, caller.key.name, caller.reach)
 
 
 async def submit_batch(
@@ -34,11 +34,11 @@ async def submit_batch(
     packed = await asyncio.to_thread(expand, request, validator)
     await caller.require(packed.places)
     once = await asyncio.to_thread(idempotency, key, request, use.vault)
-    await validator.store_images()
-    return await use.batches.submit(request, title_of(request), packed, once, caller.key.name)
+    await validator.store_images(by := caller.key.name)
+    return await use.batches.submit(request, title_of(request), packed, once, by, caller.reach)
 
 
 def title_of(request: JobRequest | BatchRequest) -> str:
     if isinstance(request, JobRequest):
-        return request.task[:_TITLE_CHARACTERS]
-    return str(request.jobs[0]["task"] if request.jobs else request.template)[:_TITLE_CHARACTERS]
+        return request.task[:TITLE_CHARACTERS]
+    return str(request.jobs[0]["task"] if request.jobs else request.template)[:TITLE_CHARACTERS]

@@ -11,6 +11,7 @@ from deskq_api.errors import Invalid
 from deskq_api.files.store import store_file
 from deskq_api.jobs.output_schemas import check_output_schema
 from deskq_api.jobs.records import Spec
+from deskq_api.jobs.sites import sites_of
 from deskq_api.redis.records import new_id
 from deskq_api.services import Services
 from deskq_schemas import limits
@@ -32,7 +33,7 @@ class Validator:
 
     def spec(self, request: JobOptions, template: str | None = None) -> Spec:
         """The fields as they are stored. Defaults are written out, as releases may change them."""
-        spec = self.as_stored(request)
+        spec = self.as_stored(request, template)
         if seeds := _check_secrets(request, task=spec.get("task"), template=template):
             spec["one_time_codes"] = seeds
         if request.profile:
@@ -47,23 +48,24 @@ class Validator:
                 raise Invalid(f"output_schema: a batch takes {limits.BATCH_SCHEMAS} different ones")
         return spec
 
-    def as_stored(self, request: JobOptions) -> Spec:
+    def as_stored(self, request: JobOptions, template: str | None = None) -> Spec:
         """Unchecked, and without its images."""
         apart = {"images", "secrets"} if request.by_person else {"images", "secrets", "by_person"}
         spec = request.model_dump(mode="json", exclude_none=True, exclude=apart)
         if request.secrets:
             spec["secrets"] = list(request.secrets)
             spec["sealed"] = self._seal(tuple(request.secrets.items()))
-        return spec
+        sites = sites_of(spec, template or spec.get("task"))
+        return sites | spec | sites  # they come first, as a search reads from the task on
 
     @property
     def image_ids(self) -> set[str]:
         return {file_id for file_id, _ in self._images.values()}
 
-    async def store_images(self) -> None:
+    async def store_images(self, by: str) -> None:
         """Once the whole request has passed."""
         for file_id, content in self._images.values():
-            await store_file(self._use, file_id, content)
+            await store_file(self._use, file_id, content, by)
 
     def _reference(self, url: str) -> str:
         if not url.startswith("data:"):

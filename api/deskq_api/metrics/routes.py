@@ -1,4 +1,4 @@
-"""Prometheus metrics. They hold no job's data, so they need no key unless a setting says so."""
+"""Prometheus metrics."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence

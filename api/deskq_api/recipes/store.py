@@ -14,10 +14,11 @@ _SUMMED = ("replayed_steps", "model_steps", "requests_saved", "cost_saved")
 
 
 class Recipes(Store):
-    async def patterns_of(self, batch_id: str) -> tuple[str, str]:
-        """Its template, and its `launch` as JSON, before any row's values went into them."""
-        found = await self._redis.hmget(key("batch", batch_id), "template", "launch")
-        return found[0] or "", found[1] or ""
+    async def patterns_of(self, batch_id: str) -> list[str]:
+        """Its template, and its `launch` as JSON, before any row's values went into them. Then
+        the limits of the key that submitted it."""
+        found = await self._redis.hmget(key("batch", batch_id), "template", "launch", "reach")
+        return [each or "" for each in found]
 
     async def use(self, recipe_id: str, rows: int = 0) -> Fields:
         """Its `version`, its `blob` and its `uses`, to which `rows` are added."""

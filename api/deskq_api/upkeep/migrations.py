@@ -13,6 +13,8 @@ from contextlib import suppress
 from deskq_api.errors import NewerFormat, NotFound
 from deskq_api.files.blobs import folder_of
 from deskq_api.jobs.records import Place, placement
+from deskq_api.jobs.sites import sites_of
+from deskq_api.jobs.submission import TITLE_CHARACTERS
 from deskq_api.redis.database import FORMAT, key
 from deskq_api.services import Services
 from deskq_api.upkeep.sweep import finish_batch_work
@@ -66,12 +68,33 @@ async def _move_blobs_to_their_attempts(use: Services, cursor: str | None) -> st
     return page.next_cursor
 
 
+async def _give_jobs_their_sites(use: Services, cursor: str | None) -> str | None:
+    async def wording_of(job: Job) -> str:
+        """Of a batch's template only the start was kept, unless it was to be replayed."""
+        if job.row is None or job.batch is None:
+            return job.task
+        title, template = await use.database.redis.hmget(
+            key("batch", job.batch), "title", "template"
+        )
+        is_cut_short = len(title or "") >= TITLE_CHARACTERS  # perhaps in the middle of a host
+        return str(template or f"{title or ''}{'{{' * is_cut_short}")
+
+    page, fields = await use.jobs.page(_CHUNK, cursor), {}
+    for job in page.items:
+        sites = sites_of(dict(job) | {"sites": None}, await wording_of(job))
+        if sites and not (job.sites or job.keeps_to_sites):
+            fields[job.id] = json.dumps(sites)
+    await use.database.run("add_to_specs", fields=fields)
+    return page.next_cursor
+
+
 # Each does the chunk at a cursor, and gives the next cursor. A new one goes at the end.
 MIGRATIONS: list[Callable[[Services, str | None], Awaitable[str | None]]] = [
     _mark_retries_of_jobs_that_acted,
     _give_jobs_their_lanes_and_void_tokens,
     _give_batches_their_places,
     _move_blobs_to_their_attempts,
+    _give_jobs_their_sites,
 ]
 
 

@@ -83,7 +83,7 @@ function writes.list_old()
 
   -- A file is forgotten at once, so that no new job can name it while its bytes are being removed.
   local old = due('ended', now - args.keep_ms, CHUNK)
-  for _, id in ipairs(old) do redis.call('DEL', key('file', id)) end
+  for _, id in ipairs(old) do Files.forget(id) end
   return old
 end
 
@@ -162,4 +162,12 @@ end
 function writes.note_places()
   local batch = Batches.load(args.id)
   if batch then Batches.update(batch, { places = args.places }) end
+end
+
+-- Each `fields` is a JSON object, whose members go before those that the spec has.
+function writes.add_to_specs()
+  for id, fields in pairs(args.fields) do
+    local spec, opening = redis.call('GET', key('spec', id)), fields:sub(1, -2) .. ','
+    if spec and spec:sub(1, #opening) ~= opening then redis.call('SET', key('spec', id), opening .. spec:sub(2)) end
+  end
 end

@@ -17,6 +17,7 @@ from deskq_worker.agent.acting.non_input import NonInputActions
 from deskq_worker.agent.acting.operator import Operator
 from deskq_worker.agent.acting.progress import Progress
 from deskq_worker.agent.acting.step_log import StepLog
+from deskq_worker.agent.checking.boundary import Boundary
 from deskq_worker.agent.checking.read_back import ReadBack
 from deskq_worker.agent.conversation import prompts
 from deskq_worker.agent.conversation.asking import Asker
@@ -99,9 +100,9 @@ async def assemble(
     )
     checker = Checker(job, assignment.folder, desktop, partial(judge, asker, name))
     progress = Progress(job.max_steps)
-    read_back = ReadBack(
-        desktop.reader, secrets, _row_values(job), AcceptValue.tool in toolbox.tools
-    )
+    boundary = Boundary(secrets, job.sites, job.keeps_to_sites)
+    may_accept = AcceptValue.tool in toolbox.tools
+    read_back = ReadBack(desktop.reader, boundary, _row_values(job), may_accept)
     executor = Executor(
         desktop,
         log,
@@ -115,7 +116,9 @@ async def assemble(
         secrets,
         assignment.person,
     )
-    return Agent(desktop, _wrapped(policy, assignment, read_back), executor, progress)
+    return Agent(
+        desktop, _wrapped(policy, assignment, read_back), executor, progress, transcript.tell
+    )
 
 
 def _row_values(job: Job) -> set[str]:
@@ -171,6 +174,8 @@ def _briefing(assignment: Assignment, toolbox: Toolbox) -> tuple[Part, ...]:
         parts.append(prompts.LAUNCHED.format(names=", ".join(job.launch)))
     if job.files:
         parts.append(prompts.FILES.format(names=", ".join(job.files)))
+    if job.keeps_to_sites:
+        parts.append(prompts.SITES.format(names=", ".join(job.sites) or "none"))
     if names := assignment.secrets.for_typing:
         parts.append(prompts.SECRETS.format(names=", ".join(map(placeholder, names))))
     if names := assignment.secrets.for_codes:

@@ -1,5 +1,6 @@
 """The agent loop."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from deskq_schemas.job import Ending
@@ -16,6 +17,8 @@ class Agent:
     policy: Policy
     executor: Executor
     progress: Progress
+    tell: Callable[[str], None]
+    """The model, of what no action of its own has brought about."""
     screen: Screenshot | None = None
     """The latest look, until an action puts it out of date."""
     failed_checks: Ending | None = None
@@ -28,6 +31,8 @@ class Agent:
         return self.executor.read_back.explained(ending)
 
     async def _work(self) -> Ending:
+        for refusal in await self.executor.read_back.refusals_at_launch():
+            self.tell(refusal)
         while self.progress.steps_left > 0:
             turn = await self.policy.propose(await self._look(), self.progress.outlook)
             if ending := await self._take(turn):

@@ -13,9 +13,10 @@ from urllib.parse import quote, quote_plus
 from deskq_schemas.one_time_codes import generator_for
 from deskq_schemas.template import ONE_TIME_CODE, SECRET
 from deskq_worker.agent.model import Reply
+from deskq_worker.desktop.elements import Element
 from deskq_worker.desktop.protocol import Impossible
+from deskq_worker.desktop.secrecy.pieces import SHORTEST, Pieces
 
-_TELLING_LENGTH = 4  # a piece of a secret that is this long gives too much away
 _CODE_LIFE_SECONDS = 8  # enough for a model to look once more and press Enter
 _BEFORE_JSON = re.compile(r"\s*(FINISHED[:.]?\s*)?(?=[{[])")
 _PROSE_FIELDS = ("text", "thinking", "reasoning_content", "summary")
@@ -32,7 +33,9 @@ class Secrets:
         self._generators = {name: made for name in values if (made := generator_for(values[name]))}
         self.for_typing = [name for name in values if name not in seeds]
         self.for_codes = list(self._generators)
-        self._echoes: set[str] = set()
+        self.fields: set[str] = set()
+        """The handles of those that have been given one."""
+        self._pieces = Pieces(values.values())
         self._names = {
             spelling: name for name, value in values.items() for spelling in _spellings(value)
         }
@@ -40,20 +43,25 @@ class Secrets:
         longest_first = map(re.escape, sorted(self._names, key=len, reverse=True))
         self._pattern = re.compile("|".join([SECRET.pattern, *longest_first]))
 
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        return tuple(self._names)
+
     async def fill_in(self, text: str) -> str:
         for name in self._generators.keys() & ONE_TIME_CODE.findall(text):
             period = self._generators[name].interval
             if (life := period - time.time() % period) < min(_CODE_LIFE_SECONDS, period / 2):
                 await asyncio.sleep(life + 0.05)
-        self._echoes.update(map(self._value, ONE_TIME_CODE.finditer(text)))
+        self._pieces.add(map(self._value, ONE_TIME_CODE.finditer(text)))
         return SECRET.sub(self._value, text)
 
     def require_known(self, text: str) -> None:
         SECRET.sub(self._value, text)
 
-    def note_echo(self, text: str) -> None:
+    def note_echo(self, field: Element) -> None:
         """What a field has made of a secret, which the page may show again."""
-        self._echoes.update([text] if len(text.strip("•")) >= _TELLING_LENGTH else ())
+        self.fields.add(field.handle)
+        self._pieces.add([field.value] if len(field.value.strip("•")) >= SHORTEST else ())
 
     def _value(self, found: re.Match[str]) -> str:
         name, is_code = found[1], ONE_TIME_CODE.match(found[0])
@@ -85,30 +93,9 @@ class Secrets:
         """The secrets whose placeholders an output holds."""
         return sorted(self._values.keys() & SECRET.findall(json.dumps(output)))
 
-    def hide_pieces(self, text: str) -> str:
-        """For the clipboard, into which the model can copy a secret bit by bit."""
-        pieces = (_pieces(value, _TELLING_LENGTH) for value in self._values.values())
-        return self._with_bullets(text, [piece for each in pieces for piece in each])
-
     def hide_in_reading(self, text: str) -> str:
-        """For a page, which may cut a secret short or change its capitals. Shorter pieces stay:
-        they are common in any text, and to mark them would spell the secret out."""
-        pieces = [
-            piece
-            for value in (*self._values.values(), *self._echoes)
-            for piece in _pieces(value, min(max(len(value) // 2, 6), 12, len(value)))
-        ]
-        return self._with_bullets(text, pieces)
-
-    def _with_bullets(self, text: str, pieces: Collection[str]) -> str:
-        text, wanted = self.hide(text), set(pieces)
-        hidden = {
-            place
-            for length in set(map(len, wanted))
-            for start in range(len(text) - length + 1)
-            if text[start : start + length].lower() in wanted
-            for place in range(start, start + length)
-        }
+        """For a page, which may cut a secret short or change its capitals."""
+        hidden = self._pieces.places_in(text := self.hide(text))
         hidden -= {n for found in SECRET.finditer(text) for n in range(*found.span())}
         return "".join("•" if n in hidden else letter for n, letter in enumerate(text))
 
@@ -171,10 +158,6 @@ def _spellings(value: str) -> set[str]:
     """As it is, inside a JSON string, such as a plugin's result, and in an address."""
     in_json = json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1]
     return {value, *in_json, quote(value, safe=""), quote_plus(value)}
-
-
-def _pieces(value: str, length: int) -> list[str]:
-    return [value[n : n + length].lower() for n in range(len(value) - length + 1)]
 
 
 def _is_signed(block: Any) -> bool:

@@ -17,6 +17,7 @@ from deskq_worker.agent.failure import JobFailure
 from deskq_worker.agent.loop import Agent
 from deskq_worker.agent.meter import Meter
 from deskq_worker.agent.replay.session import Session
+from deskq_worker.agent.secrets import Secrets
 from deskq_worker.attempt.api import Api
 from deskq_worker.attempt.collecting import with_collected
 from deskq_worker.attempt.decisions import DecisionWait
@@ -32,7 +33,7 @@ from deskq_worker.attempt.takeover import RemotePerson
 from deskq_worker.attempt.uploads import ScreenshotUploads
 from deskq_worker.desktop.hosting.host import DesktopHost
 from deskq_worker.desktop.process.parent import DesktopProcess
-from deskq_worker.desktop.protocol import DesktopError, EmergencyStop, Screenshot
+from deskq_worker.desktop.protocol import Confidences, DesktopError, EmergencyStop, Screenshot
 from deskq_worker.models.health import ModelHealth
 from deskq_worker.settings import WorkerSettings
 
@@ -62,11 +63,15 @@ class Attempt:
     def __init__(
         self, job: Job, token: str, desktop: DesktopProcess, resources: WorkerResources
     ) -> None:
-        self._job = job
+        # An app's address is as much its operator's word as the job's are its submitter's.
+        sites = [*job.sites, *resources.host.sites_in_apps(job.launch or ())]
+        self._job = job.model_copy(update={"sites": list(dict.fromkeys(sites))})
         self._lease = lease = Lease(resources.api, job.id, job.attempt, token)
         self._desktop = desktop
         self._resources = resources
-        self._folder = JobFolder(f"{job.id}.{job.attempt}", resources.settings.desktop_user)
+        scratch = resources.host.display.job_folder()
+        scratch.label = f"{job.id}.{job.attempt}"
+        self._folder = JobFolder(scratch, resources.settings.desktop_user)
         self._meter = Meter(job.usage)
         self._agent: Agent | None = None
         self._replay: Session | None = None
@@ -104,7 +109,9 @@ class Attempt:
             self._desktop.permit_input(0)
 
     def put_folder_away(self) -> None:
-        self._folder.put_away(self._resources.settings.leftovers_dir)
+        self._folder.put_away(
+            self._resources.settings.leftovers_dir, self._resources.host.display.keep
+        )
 
     async def _hold_lease(self) -> None:
         with self._resources.signals.awaited() as signal:
@@ -159,7 +166,7 @@ class Attempt:
                     self._meter,
                     reviewer,
                 )
-                await self._open(*job.launch or ())
+                await self._open(*job.launch or (), by_job=True)
                 self._agent = agent
                 return await agent.run()
         except TimeoutError:
@@ -188,6 +195,7 @@ class Attempt:
         earlier_steps = await inputs.earlier_steps()
         await inputs.place_files(self._folder)
         images, secrets = await inputs.images(), await inputs.secrets()
+        await self._confide(secrets)
         await self._profile.load()
         if self._job.replay:
             screen = await self._desktop.size()
@@ -200,9 +208,15 @@ class Attempt:
         given = earlier_steps, images, secrets, self._replay, person
         return Assignment(self._job, self._folder, self._open, *given)
 
-    async def _open(self, *targets: str) -> None:
-        files = self._job.files or ()
-        await self._resources.host.launch(self._desktop, targets, self._folder.path, files)
+    async def _confide(self, secrets: Secrets) -> None:
+        job, sites = self._job, tuple(self._job.sites)
+        trusts_any_app = not (sites or job.launch)
+        await self._desktop.keep_secrets(Confidences(secrets.spellings, sites, trusts_any_app))
+        await self._resources.host.display.keep_to(sites if job.keeps_to_sites else None)
+
+    async def _open(self, *targets: str, by_job: bool = False) -> None:
+        files = [self._folder.path / name for name in self._job.files or ()]
+        await self._resources.host.launch(self._desktop, targets, files, by_job)
 
     async def _report(self, outcome: Ending | GiveBack) -> None:
         await self._steps.flush()
@@ -218,12 +232,16 @@ class Attempt:
         failed = self._agent and self._agent.failed_checks
         checks = outcome.checks or (failed.checks if failed else [])
         report = self._replay and self._resources.recipes.report(self._replay, usage)
-        more = {
+        more: dict[str, object] = {
             "retries": effort.retries,
             "checks": checks,
             "entries": self._agent.executor.read_back.records if self._agent else [],
             "replay_report": report,
         }
+        if self._agent:
+            boundary = self._agent.executor.read_back.boundary
+            more["warnings"] = [*outcome.warnings, *boundary.warnings]
+            more["refused_sites"] = boundary.refused
         ending = await self._profile.saved_after(outcome.model_copy(update=more))
         # A finish that got through but lost its reply finds the lease gone when it is repeated.
         with suppress(LeaseLost):

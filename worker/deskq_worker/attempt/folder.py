@@ -27,10 +27,9 @@ class Unreadable(DeskqError):
 
 
 class JobFolder:
-    def __init__(self, label: str, owner: str | None = None) -> None:
-        """`label` is its name among the leftovers, should it end up there."""
-        self._scratch = Scratch.create("job", label)
-        self.path = self._scratch.path
+    def __init__(self, scratch: Scratch, owner: str | None = None) -> None:
+        self._scratch = scratch
+        self.path = scratch.path
         self._owner = owner
         self._downloads = downloads.Downloads(self.path)
         self._stored: dict[str, int] = {}
@@ -111,12 +110,14 @@ class JobFolder:
         except OSError as error:
             raise Unreadable(str(error.strerror).lower()) from None
 
-    def put_away(self, leftovers: Path) -> None:
-        """Remove the folder, unless it holds work that is stored nowhere else."""
-        if any(self._stored.get(name) != self._changed_at(name) for name in self._visible()):
-            keep(self._scratch, leftovers)
+    def put_away(self, leftovers: Path, is_reused: bool = False) -> None:
+        """Remove its files, unless they hold work that is stored nowhere else."""
+        has_work = any(self._stored.get(name) != self._changed_at(name) for name in self._visible())
+        scratch = self._scratch.vacated() if is_reused else self._scratch
+        if has_work:
+            keep(scratch, leftovers)
         else:
-            self._scratch.remove()
+            scratch.remove()
 
 
 def _matching(names: Iterable[str], pattern: str) -> list[str]:

@@ -11,6 +11,9 @@ Point = tuple[float, float]
 Edges = tuple[int, int, int, int]
 """Left, top, right and bottom, in pixels."""
 
+ERROR_PAGE = "chrome-error://chromewebdata/"
+"""The address of what Chromium shows in place of a page that it has not opened."""
+
 Role = Literal[
     "textbox",
     "password",
@@ -102,6 +105,10 @@ class Page:
     texts: tuple[str, ...] = field(default=(), repr=False)
     """In view or not. Only if it was read in full."""
     is_file_chooser: bool = False
+    is_error: bool = False
+    """Whether the browser shows its own page, since it has not opened the one at `address`."""
+    failed_frames: tuple[str, ...] = ()
+    """The hosts of frames for which it shows one."""
 
     @property
     def fields(self) -> list[Element]:
@@ -115,6 +122,27 @@ class Page:
     @property
     def has_default_button(self) -> bool:
         return any("default" in each.states for each in self.controls)
+
+
+@dataclass(frozen=True)
+class Destination:
+    """Where the next key would go."""
+
+    addresses: tuple[str, ...] | None
+    """Of each document that claims the focus, with "" for a browser's own controls. None outside
+    a browser."""
+    element: Element | None
+    frames: tuple[str, ...] = ()
+    """The addresses of the page's frames, to which the focus could move."""
+
+
+@dataclass(frozen=True)
+class Sightings:
+    """Where certain words are showing."""
+
+    boxes: tuple[Edges, ...] = ()
+    values: tuple[str, ...] = field(default=(), repr=False)
+    """Of the fields that were asked for by name."""
 
 
 def focus_of(page: Page | None) -> Element | None:

@@ -40,6 +40,8 @@ class Gesture:
     points: tuple[Point, ...] = ()
     keys: tuple[str, ...] = ()
     """Held throughout. With no points, the gesture is just that shortcut."""
+    is_secret: bool = field(default=False, kw_only=True)
+    """Whether its keys enter a secret, or prepare for one."""
 
 
 @dataclass(frozen=True)
@@ -175,6 +177,27 @@ class PartlyPerformed(DeskqError):
 
     typed: int | None = None
     """Of a text, how many characters were sent."""
+
+
+class OffLimits(PartlyPerformed):
+    """The input would have taken a secret where it must not go. The rest of it was not sent."""
+
+
+class Untrusted(OffLimits):
+    """The focus is not where the job's secrets may be typed."""
+
+    origin: str | None = None
+    """That of the page, if naming it among the job's sites is the remedy."""
+
+
+@dataclass(frozen=True)
+class Confidences:
+    """A job's secrets, and where they may be typed."""
+
+    spellings: tuple[str, ...] = field(default=(), repr=False)
+    sites: tuple[str, ...] = ()
+    trusts_any_app: bool = False
+    """But never any browser."""
 
 
 class Desktop(Protocol):

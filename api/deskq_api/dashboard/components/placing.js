@@ -9,6 +9,7 @@ export const placingDefaults = () => ({
   launch: "",
   pool: session.key.pools?.[0] ?? "default",
   profile: "",
+  sites: "",
   max_steps: "20",
   approval: false,
 });
@@ -28,6 +29,7 @@ export const placingFields = (form, suggested) => [
     ".fields",
     form.input("launch", "Open first", { help: "editor, browser or a URL" }),
     form.input("profile", "Profile", { list: "profiles", help: "A kept sign-in" }),
+    form.input("sites", "Only these sites", { help: "Beside those opened first. * for all" }),
     form.input("pool", "Pool", { list: "pools", required: true }),
     form.input("max_steps", "Steps at most", { type: "number", min: 1, required: true }),
   ),
@@ -39,6 +41,7 @@ export const placing = (values) => ({
   launch: wordsIn(values.launch),
   pool: values.pool.trim(),
   profile: values.profile.trim() || null,
+  sites: values.sites?.trim() ? wordsIn(values.sites) : null,
   max_steps: numberIn(values.max_steps),
   approval: values.approval ? "each" : "none",
 });

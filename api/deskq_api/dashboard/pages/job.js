@@ -104,6 +104,7 @@ function record(job) {
     "Retry of": link("jobs", job.retry_of),
     Pool: job.on_worker ? `only ${job.on_worker}` : job.pool,
     Profile: job.profile,
+    "Keeps to": job.keeps_to_sites && (job.sites.join(", ") || "no site"),
     "Submitted by": job.submitted_by,
     Opens: job.launch?.join(", "),
     Key: job.key,

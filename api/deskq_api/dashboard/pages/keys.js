@@ -35,7 +35,7 @@ export function keysPage(query) {
         form.input("name", "Name", { required: true, help: "Of a person or a program" }),
         form.choice("role", "Role", ROLES),
         form.input("pools", "Only these pools", { help: "Empty for all. A worker needs them" }),
-        form.input("profiles", "Only these profiles", { help: "Empty for all" }),
+        form.input("profiles", "Only these profiles", { help: "Empty for all, or for none with pools" }),
       ),
       h(".actions", h("button.primary", "Add")),
       made && shownOnce(`the key for ${made.name}`, made.key),
@@ -51,7 +51,7 @@ export function keysPage(query) {
     headings: { Role: "narrow", Name: "main", Made: "wide number", Actions: "controls" },
     cells: ({ name, role, pools, profiles, created_at }) => [
       badge(role),
-      [h("b.line", name), h("p.line.small.muted", reach({ pools, profiles }))],
+      [h("b.line", name), h("p.line.small.muted", reach({ pools, profiles: profiles ?? (pools && []) }))],
       when(created_at),
       removal("Withdraw", `Withdraw ${name}? Its sessions and workers end.`, path`/v1/keys/${name}`),
     ],

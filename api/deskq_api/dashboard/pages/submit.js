@@ -74,6 +74,8 @@ const valuesOf = (job) => ({
   launch: job.launch?.join(" ") ?? "",
   pool: job.pool,
   profile: job.profile ?? "",
+  // Naming them would fence in a job that has browsed freely.
+  sites: job.keeps_to_sites || job.sites.includes("*") ? job.sites.join(" ") : "",
   max_steps: String(job.max_steps),
   approval: job.approval === "each",
   questions: job.tools?.includes("ask_user"),

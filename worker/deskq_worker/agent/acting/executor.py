@@ -144,7 +144,8 @@ class Executor:
         timings["capture_ms"] = round(reaction.capture_ms, 1)
         was_input = result.outcome == "done" and gesture_for(proposal.action, turn.space)
         result = replace(result, changed=reaction.changed) if was_input else result
-        remarks = await self.read_back.review(reaction.changes, ends_turn=bool(result.screen))
+        refusal, remarks = await self.read_back.review(reaction.changes, bool(result.screen))
+        result = results.led_off_site(result, refusal) if refusal else result
         return results.with_readings(result, self.read_back.new_differences(), remarks)
 
     async def _answer(self, turn: Turn, guard: Guard) -> Result:

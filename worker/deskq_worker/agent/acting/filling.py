@@ -33,6 +33,7 @@ class Filler:
     ) -> Result:
         Typing(text=written).require_typable()
         text, remarks = Text(await self.secrets.fill_in(written), written), list[str]()
+        self.inputs.is_secret = text.is_secret
         if target and not (target.is_field or target.role in _MAY_HOLD_TEXT):
             raise Impossible(f"there is a {target.role} there, and no field")
         if target and target.role == "select":

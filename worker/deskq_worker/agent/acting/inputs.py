@@ -16,6 +16,7 @@ from deskq_worker.desktop.protocol import (
     Gesture,
     Guard,
     NotPerformed,
+    OffLimits,
     PartlyPerformed,
     Pressing,
     Releasing,
@@ -38,11 +39,20 @@ class Inputs:
     may_have_sent: bool = False
     """Since this was last reset."""
     has_acted: bool = False
+    is_secret: bool = False
+    """Whether the keys from now on enter a secret."""
 
     async def perform(self, gesture: Gesture, guard: Guard) -> None:
         """With no check, for input that cannot send."""
         self.read_back.focus.note_input()
-        await self.desktop.perform(gesture, guard)
+        if self.is_secret and not (gesture.points or isinstance(gesture, Releasing)):
+            gesture = replace(gesture, is_secret=True)
+        try:
+            await self.desktop.perform(gesture, guard)
+        except OffLimits as refusal:
+            self.has_acted |= bool(refusal.typed)
+            extent = "only the start was typed" if refusal.typed else "that was not done"
+            raise Refused(f"{extent}. {self.read_back.boundary.refuse_secret(refusal)}") from None
         self.has_acted = True
         self.read_back.answers.note_input()
 

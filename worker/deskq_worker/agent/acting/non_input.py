@@ -50,7 +50,7 @@ class NonInputActions:
                 close_up = await self.desktop.zoom(corner, opposite, turn.width)
                 return Result("done", "zoom.", close_up=close_up)
             case actions.ReadClipboard():
-                text = self.secrets.hide_pieces(self._excerpt(await self.desktop.read_clipboard()))
+                text = self._excerpt(await self.desktop.read_clipboard())
                 return Result("done", f"the clipboard holds:\n{text}" if text else "no text.")
             case actions.ReadText():
                 return await self._read_text()

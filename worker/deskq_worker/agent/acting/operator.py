@@ -68,7 +68,7 @@ class Operator:
     ) -> Result:
         inputs, gesture = self._inputs, gesture_for(action, space)
         assert gesture
-        inputs.has_acted = inputs.may_have_sent = False
+        inputs.has_acted = inputs.may_have_sent = inputs.is_secret = False
         try:
             result = await self._perform(step, gesture, aim, guard)
         except Refused as refusal:

@@ -63,6 +63,13 @@ def with_readings(result: Result, differences: str | None, remarks: Sequence[str
     return reduce(with_remark, remarks, result)
 
 
+def led_off_site(result: Result, refusal: str) -> Result:
+    if not (result.outcome == "done" and result.acted):
+        return with_remark(result, refusal)
+    detail = f"the input was sent, but led to a page that this job may not open. {refusal}"
+    return replace(result, outcome="refused", detail=detail, is_routine=False)
+
+
 def decided(decision: Decision) -> Result:
     """Of an action that a person answered or refused."""
     if decision.decision == "answer":

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from deskq_schemas.template import SECRET
 from deskq_worker.agent.acting import results
 from deskq_worker.agent.acting.inputs import Inputs
 from deskq_worker.agent.checking.entry import Text, WatchedEntry, is_box, is_document, is_twin
@@ -111,6 +112,7 @@ class Writer:
         self, step: int, text: str, pieces: list[str], guard: Guard
     ) -> Result | None:
         gesture, result = Typing(text=await self.secrets.fill_in(text)), None
+        self.inputs.is_secret = bool(SECRET.search(text))
         try:
             await self.inputs.key(gesture, [["enter" if "\n" in text else "tab"]], None, guard)
         except PartlyPerformed as stop:
@@ -124,6 +126,7 @@ class Writer:
         return result
 
     async def _piece(self, step: int, piece: str, page: Page | None, guard: Guard) -> None:
+        self.inputs.is_secret = bool(SECRET.search(piece))
         if piece in _KEYS or (piece == " " and not _focused_field(page)):
             keys, has_seen = [_KEYS.get(piece, "space")], guard not in (Guard.NONE, Guard.ECHO)
             await self.inputs.key(Typing(text=piece), [keys], page, guard, has_seen)
@@ -179,7 +182,7 @@ class Writer:
         has_field = before or is_sheet(self.read_back.focus.last_page)
         await polled(is_right, _ECHO_SECONDS if has_field else _FOCUS_SECONDS)
         if entry and entry.field and text.is_secret and not is_document(entry.field):
-            self.secrets.note_echo(entry.field.value)
+            self.secrets.note_echo(entry.field)
         if entry is None and before:  # it has gone, or lies under a dialog and will be back
             last_page = self.read_back.focus.last_page
             return WatchedEntry(

@@ -117,7 +117,7 @@ class WatchedEntry:
             return f"No field holds {quoted(typed)}."
         label = secrets.hide_in_reading(self.field.label or self.field.id)
         name = f"The field {quoted(label)}" if label else f"The {self.field.role}"
-        if self.typed.is_secret or self.field.role == "password":
+        if self._may_hold_secret(secrets) or self.field.role == "password":
             holds = f"{len(self.field.value)} characters, which are not the {len(self.meant)}"
             return f"{name} holds {holds} of {quoted(typed)}."
         if is_document(self.field):
@@ -136,6 +136,11 @@ class WatchedEntry:
             return typed, field.value
         if self.state == "same" and (self.typed.is_secret or is_document(field)):
             return typed, typed
-        if self.typed.is_secret:
+        if self._may_hold_secret(secrets):
             return typed, "•" * len(field.value)
         return typed, secrets.hide_in_reading(field.value)
+
+    def _may_hold_secret(self, secrets: Secrets) -> bool:
+        field = self.field
+        has_remains = field and field.handle in secrets.fields and field.value != self.typed.real
+        return self.typed.is_secret or bool(has_remains)

@@ -104,6 +104,8 @@ class Press:
         """What shows that the form was not taken."""
         if not (self.is_fresh and self.is_answered):
             return None
+        if now.is_error and not (self.target and "tool" in self.target.states):
+            return "The form led to a page that was not opened, so it may not have been stored."
         for each in now.invalid:
             if each.value and any(is_same_value(value, each.value) for value in self.values):
                 return f"The form has come back with the field {each.label!r} marked as invalid."

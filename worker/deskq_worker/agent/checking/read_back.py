@@ -1,10 +1,12 @@
 """Keeps the promise that a field which holds something else stops the form, and the job."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 
 from deskq_schemas.entry import Entry
 from deskq_schemas.job import Ending, JobError
 from deskq_worker.agent.checking.answers import Answers
+from deskq_worker.agent.checking.boundary import Boundary
 from deskq_worker.agent.checking.entries import Entries
 from deskq_worker.agent.checking.entry import WatchedEntry
 from deskq_worker.agent.checking.focus import Focus
@@ -12,8 +14,7 @@ from deskq_worker.agent.checking.news import News
 from deskq_worker.agent.checking.polling import polled
 from deskq_worker.agent.checking.presses import Press
 from deskq_worker.agent.checking.sending import Refused, Sends
-from deskq_worker.agent.secrets import Secrets
-from deskq_worker.desktop.elements import Edges, Element, Page, Reader
+from deskq_worker.desktop.elements import Edges, Element, Page, Reader, Unresponsive
 from deskq_worker.desktop.protocol import NotPerformed
 
 _MOST_ENTRIES = 200
@@ -28,8 +29,9 @@ _NO_ANSWER = "The page showed no answer to the last form that was sent."
 
 class ReadBack:
     def __init__(
-        self, reader: Reader, secrets: Secrets, row_values: Collection[str], may_accept: bool
+        self, reader: Reader, boundary: Boundary, row_values: Collection[str], may_accept: bool
     ) -> None:
+        self.boundary, secrets = boundary, boundary.secrets
         self.reader, self.row_values = reader, row_values
         self.entries = Entries(reader, row_values)
         self.focus, self._news = Focus(reader), News(secrets)
@@ -106,12 +108,29 @@ class ReadBack:
         if (values or is_button) and not (target and "tool" in target.states):
             await self.answers.note_press(Press(target, page, values, is_fresh))
 
-    async def review(self, changes: Sequence[Edges], ends_turn: bool) -> list[str]:
-        """After an action: read again, and say what there is to say."""
+    async def refusals_at_launch(self) -> list[str]:
+        page = await self.focus.page() if self.boundary.is_fenced else None
+        refusals = self.boundary.refusal_in(page), *self.boundary.refusals_of_frames_in(page)
+        return list(filter(None, refusals))
+
+    async def review(
+        self, changes: Sequence[Edges], ends_turn: bool
+    ) -> tuple[str | None, list[str]]:
+        """After an action: read again. Gives any refusal of its page, and what else to say."""
         page = await self.answers.listen()
         self.answers.note_reaction(changes, ends_turn)
         await self.entries.read_again()
-        return [*self._news.tell(page, ends_turn), *[_UNANSWERED] * self.answers.is_owed]
+        await self._follow_secrets()
+        told = [*self._news.tell(page, ends_turn), *self.boundary.refusals_of_frames_in(page)]
+        return self.boundary.refusal_in(page), told + [_UNANSWERED] * self.answers.is_owed
+
+    async def _follow_secrets(self) -> None:
+        """Or one could be edited in its field until it is no longer known, and then be read."""
+        plain = {entry.typed.real for entry in self.entries.all if not entry.typed.is_secret}
+        with suppress(Unresponsive):
+            for field in await self.reader.again(list(self._secrets.fields)):
+                if field and field.value not in plain:
+                    self._secrets.note_echo(field)
 
     async def objection_to_done(self) -> str | None:
         """Why the job cannot complete. `NotPerformed` if there is an answer yet to be seen."""

@@ -38,7 +38,11 @@ SETTING = (
 LAUNCHED = "Already opened for you: {names}."
 FOLDER = "This job's files are in {folder}. Save files there unless the task names another place."
 FILES = "It holds: {names}."
-SECRETS = "To type a secret, write its placeholder in the text. You will not see its value: {names}"
+SITES = "The browser opens pages of these sites only: {names}"
+SECRETS = (
+    "To type a secret, write its placeholder in the text. You will not see its value, which is "
+    "painted grey wherever it shows: {names}"
+)
 CODES = "Where a one-time code is asked for, type its placeholder, and send it at once: {names}"
 ANSWERED = "In an earlier attempt you asked the user: {question} -> {result}"
 TAKEN_OVER = (

@@ -3,14 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from deskq_schemas.template import SECRET
 from deskq_schemas.usage import Usage
 from deskq_worker.agent.replay import regions
 from deskq_worker.agent.replay.alignment import Match, align
 from deskq_worker.agent.replay.guard import AcceptedDifferences
 from deskq_worker.agent.replay.moves import Move
 from deskq_worker.agent.replay.recipe import NOTHING, Recipe, Stage
-from deskq_worker.agent.replay.stills import Still
 from deskq_worker.agent.replay.texts import readings, written
 from deskq_worker.agent.replay.ways import Way, ways_of
 from deskq_worker.desktop.seeing.changes import Box
@@ -37,7 +35,7 @@ class Lesson:
 
 def learn(recipe: Recipe | None, lesson: Lesson) -> Recipe:
     """`recipe` is used up."""
-    ways = ways_of(_without_secrets(lesson.moves))
+    ways = ways_of(lesson.moves)
     spent = [] if lesson.was_replayed else [(lesson.usage.requests, lesson.usage.cost)]
     if recipe is None:
         stages = [_new_stage(way, lesson, earlier_rows=0) for way in ways]
@@ -135,25 +133,3 @@ def _compared(recipe: Recipe, matches: Sequence[Match]) -> dict[int, list[Box]]:
         found[number] = accepted.unexcused(known.after.frame, match.way.core.after.frame, excused)
         free = [*free, *found[number]]
     return found
-
-
-def _without_secrets(moves: Sequence[Move]) -> list[Move]:
-    """Where a secret has shown, the frames are painted over until the page is left."""
-    cleaned: list[Move] = []
-    places: list[Box] = []
-    for move in moves:
-        before = cleaned[-1].after if places else move.before
-        places = [] if move.leaves_page else places
-        if SECRET.search(move.text or ""):
-            places = [*places, *move.echo]
-        is_changed = places or before is not move.before
-        after = _painted(move.after, places) if places else move.after
-        cleaned.append(replace(move, before=before, after=after) if is_changed else move)
-    return cleaned
-
-
-def _painted(still: Still, places: Sequence[Box]) -> Still:
-    frame = still.frame.copy()
-    for box in places:
-        frame[box.slices] = 0x808080
-    return Still.of(frame)

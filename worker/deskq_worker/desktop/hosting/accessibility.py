@@ -32,9 +32,13 @@ def require_bus() -> Path:
     return configuration
 
 
-def bus_command(address: str) -> list[str]:
+def write_configuration(path: Path) -> None:
+    path.write_text(Path(__file__).with_name("bus.conf").read_text().format(included=require_bus()))
+
+
+def bus_command(address: str, configuration: Path | None = None) -> list[str]:
     """It prints a line when it is ready, and starts AT-SPI's registry when that is first asked."""
-    options = f"--config-file={require_bus()}", f"--address={address}"
+    options = f"--config-file={configuration or require_bus()}", f"--address={address}"
     return ["dbus-daemon", "--nofork", "--print-address", *options]
 
 

@@ -1,6 +1,5 @@
 """What a job's `launch` entries mean on this machine. A job never supplies a command line."""
 
-import os
 import shlex
 import shutil
 import sys
@@ -11,7 +10,7 @@ from pathlib import Path
 from deskq_schemas.job import is_web_address
 from deskq_worker.desktop.hosting.documents import file_for, import_options
 from deskq_worker.desktop.hosting.preferences import chromium, libreoffice
-from deskq_worker.desktop.hosting.preferences.seeding import program_of
+from deskq_worker.desktop.hosting.preferences.seeding import is_known_browser, program_of
 from deskq_worker.desktop.hosting.programs import split_command
 from deskq_worker.desktop.protocol import DesktopError
 
@@ -32,6 +31,7 @@ class Launch:
     arguments: tuple[str, ...] = ()
     """What it is to open."""
     is_built_in: bool = True
+    is_browser: bool = False
 
     @property
     def command(self) -> list[str]:
@@ -48,8 +48,6 @@ def default_apps() -> dict[str, str]:
     )
     if "chrom" in browser:
         browser += f" {_CHROMIUM_FLAGS}"
-        if os.geteuid() == 0:  # as root, or in a container, its sandbox cannot start
-            browser += " --no-sandbox --test-type"
     return {"editor": editor, "browser": browser} | _office_apps()
 
 
@@ -104,4 +102,5 @@ def launch_for(target: str, configured: Mapping[str, str], files: Sequence[Path]
         arguments = [*(import_options(file) if is_libreoffice else ()), str(file)]
     elif apps[name] == _WINDOWS_BROWSER and not arguments:
         arguments = ["https://"]  # any address brings the browser up, and this one leads nowhere
-    return Launch(tuple(program), tuple(arguments), name not in configured)
+    is_browser = name == "browser" or is_known_browser(program)
+    return Launch(tuple(program), tuple(arguments), name not in configured, is_browser)

@@ -4,6 +4,8 @@ import io
 import json
 import shutil
 import signal
+import socket
+import struct
 import time
 import zipfile
 from contextlib import suppress
@@ -42,9 +44,12 @@ def unpack(content: bytes, desktop_folder: Path) -> None:
 
 def close_browser(desktop_folder: Path) -> None:
     """It writes cookies late, and SIGINT is the signal at which it writes all and asks nothing."""
-    with suppress(OSError, ValueError, psutil.Error):  # none was started, or it has been closed
-        lock = (desktop_folder / chromium.FOLDER / "SingletonLock").readlink()
-        browser = psutil.Process(int(lock.name.rpartition("-")[2]))
+    # None may have been started. Its lock names it by an id that holds only where it is confined.
+    with suppress(OSError, psutil.Error), socket.socket(socket.AF_UNIX) as line:
+        line.connect(str(desktop_folder / chromium.FOLDER / "SingletonSocket"))
+        peer = line.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("3i"))
+        line.close()
+        browser = psutil.Process(struct.unpack("3i", peer)[0])
         if browser.uids().real == desktop_folder.stat().st_uid:
             parts = [browser, *browser.children(recursive=True)]
             browser.send_signal(signal.SIGINT)

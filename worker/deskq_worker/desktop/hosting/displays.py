@@ -14,9 +14,15 @@ from filelock import FileLock, Timeout
 from deskq_schemas.errors import DeskqError
 from deskq_worker.desktop.hosting import accessibility
 from deskq_worker.desktop.hosting.apps import Launch
+from deskq_worker.desktop.hosting.fence import Sites
 from deskq_worker.desktop.hosting.preferences import libreoffice
-from deskq_worker.desktop.hosting.preferences.seeding import program_of, with_preferences
+from deskq_worker.desktop.hosting.preferences.seeding import (
+    program_of,
+    with_preferences,
+    without_sandbox,
+)
 from deskq_worker.desktop.hosting.programs import session_environment, spawn, split_command
+from deskq_worker.desktop.hosting.scratch import Scratch
 from deskq_worker.desktop.protocol import DesktopError
 
 _RESET_SECONDS = 120
@@ -29,6 +35,9 @@ class DesktopInUse(DeskqError):
 
 class Display(Protocol):
     is_read: bool
+    is_confined: bool
+    keep: bool
+    """Whether it is a virtual one that serves job after job."""
 
     async def open(self, expected: Sequence[Launch] = ()) -> dict[str, str]:
         """Make it ready for a job, and return the environment that reaches it. The apps that
@@ -39,10 +48,14 @@ class Display(Protocol):
 
     async def close(self) -> None: ...
 
-    def use_folder(self, folder: Path) -> None:
-        """The job's, in which programs are to work from now on."""
+    def job_folder(self) -> Scratch:
+        """The next job's, in which programs work. A desktop that is kept has only the one."""
 
-    async def launch(self, launch: Launch) -> None: ...
+    async def keep_to(self, sites: Sites) -> None:
+        """Before the job's first launch."""
+
+    async def launch(self, launch: Launch) -> int | None:
+        """Gives the id of the process, if one was started."""
 
     async def load_profile(self, content: bytes) -> None: ...
 
@@ -53,6 +66,8 @@ class Display(Protocol):
 
 
 class RealDisplay:
+    keep = is_confined = False
+
     def __init__(self, reset_command: str | None, preferences: Path, is_read: bool = True) -> None:
         self._reset_command = split_command(reset_command or "")
         self._preferences = preferences.absolute()
@@ -81,18 +96,23 @@ class RealDisplay:
     async def close(self) -> None:
         pass
 
-    def use_folder(self, folder: Path) -> None:
-        self._folder = folder
+    def job_folder(self) -> Scratch:
+        self._folder = (scratch := Scratch.create("job")).path
+        return scratch
 
-    async def launch(self, launch: Launch) -> None:
-        command = launch.command
+    async def keep_to(self, sites: Sites) -> None:
+        """A person's browser is theirs, and may be running already."""
+
+    async def launch(self, launch: Launch) -> int:
+        is_root = sys.platform == "linux" and os.geteuid() == 0
+        command = without_sandbox(launch.command) if is_root else launch.command
         # A person's browser stays as it is, with their sign-ins, and so do their own commands.
         if launch.is_built_in and libreoffice.PROGRAM.fullmatch(program_of(command)):
             libreoffice.seed(self._preferences)
             command = with_preferences(command, self._preferences)
         if self.is_read:
             command = accessibility.readable(command)
-        await spawn(command, self._environment, cwd=self._folder)
+        return (await spawn(command, self._environment, cwd=self._folder)).pid
 
     async def load_profile(self, content: bytes) -> None:
         raise DesktopError(_NO_PROFILES)

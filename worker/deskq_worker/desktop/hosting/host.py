@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from deskq_schemas.job import is_web_address
+from deskq_schemas.sites import origins_in
 from deskq_worker.desktop.hosting.apps import Launch, launch_for
 from deskq_worker.desktop.hosting.displays import Display
 from deskq_worker.desktop.process.parent import DesktopProcess
 from deskq_worker.desktop.protocol import DesktopError, ImageFormat, NotOpened
 
 _LAUNCH_SECONDS = 30
+_MAY_LACK = "On a virtual desktop, it may need a folder to be named in DESKQ_DESKTOP_FOLDERS."
 
 
 @dataclass
@@ -65,19 +67,24 @@ class DesktopHost:
                 self._desktop = await opening
 
     async def launch(
-        self, desktop: DesktopProcess, targets: Sequence[str], folder: Path, files: Iterable[str]
+        self, desktop: DesktopProcess, targets: Sequence[str], files: Sequence[Path], by_job: bool
     ) -> None:
-        paths = [folder / name for name in files]
-        launches = [launch_for(target, self.apps, paths) for target in targets]
-        self.display.use_folder(folder)
+        """What the job itself launches is trusted with its secrets, unlike what the model opens."""
+        launches = [launch_for(target, self.apps, files) for target in targets]
         for target, launch in zip(targets, launches, strict=True):
-            await self.display.launch(launch)
-            if not await desktop.await_window(_LAUNCH_SECONDS, is_web_address(target)):
-                raise NotOpened(f"{target} opened no window within {_LAUNCH_SECONDS} seconds.")
+            process = await self.display.launch(launch)
+            is_page, is_trusted = is_web_address(target), by_job and not launch.is_browser
+            if not await desktop.await_window(_LAUNCH_SECONDS, is_page, is_trusted, process):
+                problem = f"{target} opened no window within {_LAUNCH_SECONDS} seconds."
+                raise NotOpened(problem if launch.is_built_in else f"{problem} {_MAY_LACK}")
         # Only now, so as not to slow this job's start. The next job is likely to be like it.
         if not self._spare and (display := self.display.successor()):
             expected = () if self._has_profile else launches  # a profile precedes its browser
             self._spare = display, asyncio.create_task(self._open(display, expected))
+
+    def sites_in_apps(self, targets: Iterable[str]) -> list[str]:
+        """An app may be a browser on an address, which its operator has written."""
+        return origins_in(map(self.apps.get, targets))
 
     async def load_profile(self, content: bytes) -> None:
         self._has_profile = True

@@ -22,37 +22,65 @@ Kind = Literal["job", "desktop"]
 class Scratch:
     def __init__(self, lock_file: Path) -> None:
         """Raises `OSError` if a living worker has it."""
-        name, _, self.label = lock_file.stem.partition(".")
-        self.path = lock_file.with_name(name)
+        self.path = lock_file.with_name(lock_file.name.partition(".")[0])
+        self._label_file = self.path.with_suffix(".label")
         self._lock_file = lock_file
         self._lock = FileLock(lock_file, mode=0o600, thread_local=False)
         self._lock.acquire(blocking=False)
 
     @classmethod
-    def create(cls, kind: Kind, label: str = "in-use") -> Self:
-        scratch = cls(_temporary_folder() / f"deskq-{kind}-{secrets.token_hex(5)}.{label}.lock")
+    def create(cls, kind: Kind) -> Self:
+        scratch = cls(Path(f"{prefix_of(kind)}{secrets.token_hex(5)}.lock"))
         scratch.path.mkdir(mode=0o700)  # only now, so that it is never seen unlocked
         return scratch
 
     @classmethod
     def abandoned(cls, kind: Kind) -> Iterator[Self]:
         """Those that this user's workers have left. Each is the caller's to remove or abandon."""
-        for lock_file in _temporary_folder().glob(f"deskq-{kind}-*.*.lock"):
+        for lock_file in _temporary_folder().glob(f"deskq-{kind}-*.lock"):
             folder = lock_file.with_name(lock_file.name.partition(".")[0])
             with suppress(OSError):
                 if _is_ours(lock_file.lstat()) and folder.is_dir() and not folder.is_symlink():
                     yield cls(lock_file)
+
+    @property
+    def label(self) -> str:
+        """Its name among the leftovers, should it end up there."""
+        with suppress(OSError):
+            if _is_ours(self._label_file.lstat()):
+                return self._label_file.read_text()
+        return self._lock_file.stem
+
+    @label.setter
+    def label(self, label: str) -> None:
+        self._label_file.unlink(missing_ok=True)
+        with self._label_file.open("x") as file:
+            file.write(label)
+
+    def vacated(self) -> Self:
+        """Another, to which all that this one holds has been moved."""
+        other = self.create("job")
+        other.label = self.label
+        for entry in self.path.iterdir():
+            entry.rename(other.path / entry.name)
+        return other
 
     def remove(self) -> None:
         shutil.rmtree(self.path, ignore_errors=True)
         self.abandon()
         if not self.path.exists():  # or else a later worker tries again
             with suppress(OSError):
+                self._label_file.unlink(missing_ok=True)
                 self._lock_file.unlink()
 
     def abandon(self) -> None:
         """Leave it to whichever worker next tidies up."""
         self._lock.release()
+
+
+def prefix_of(kind: Kind) -> Path:
+    """With which the path of each begins."""
+    return _temporary_folder() / f"deskq-{kind}-"
 
 
 def _temporary_folder() -> Path:

@@ -5,7 +5,15 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from deskq_worker.desktop.protocol import Gesture, Impossible, PartlyPerformed, Repeating, Typing
+from deskq_worker.desktop.protocol import (
+    Gesture,
+    Impossible,
+    OffLimits,
+    PartlyPerformed,
+    Repeating,
+    Typing,
+)
+from deskq_worker.desktop.secrecy.escort import Escort
 from deskq_worker.desktop.seeing.eyes import Eyes
 from deskq_worker.desktop.systems.keys import ENTER_KEYS, shortcuts
 from deskq_worker.desktop.systems.portable import STALLED, System
@@ -75,7 +83,10 @@ class Keys:
             raise PartlyPerformed(STALLED)
 
 
+@dataclass
 class Typist(Keys):
+    escort: Escort | None = None
+
     def type(self, typing: Typing) -> None:
         text, codes = typing.text, codes_in(typing.text) if typing.may_be_boxes else ()
         self._text, self._typed, self._has_begun = text, 0, False
@@ -86,12 +97,16 @@ class Typist(Keys):
         self._before_last_key = self.eyes.latest
         self.system.note_windows()
         try:
-            self.system.type(text, self)
+            try:
+                self.system.type(text, self)
+            finally:
+                if self.escort:
+                    self.escort.finish()
             if self._last_key >= 0:
                 self.catch_up()
                 self.eyes.after_last_key(self._before_last_key)
         except PartlyPerformed as stop:
-            if not self._has_begun:
+            if not (self._has_begun or isinstance(stop, OffLimits)):
                 raise Impossible(str(stop)) from None
             stop.typed = self._typed
             raise
@@ -109,6 +124,8 @@ class Typist(Keys):
         if position and position == self._last_key:
             self.catch_up()
             self._before_last_key = self.eyes.before_last_key()
+        if self.escort:
+            self.escort.before(position)
         self._typed, self._has_begun = position + 1, True
         self.eyes.note_key()
 

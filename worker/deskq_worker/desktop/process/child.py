@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
@@ -35,13 +36,15 @@ class Child:
         self._last_word = time.monotonic()
         self._desktop: LocalDesktop | None = None
         self._feed: Feed | None = None
-        self._is_watched = False
+        self._is_watched = self._is_answering = False
         self._sending = threading.Lock()
 
     def serve(self) -> None:
         threading.Thread(target=self._listen, daemon=True).start()
         while call := self._next_call():
+            self._is_answering = True
             self._send(self._answer(call))
+            self._is_answering = False
         if self._desktop:
             with suppress(Exception):
                 self._desktop.let_go()
@@ -49,16 +52,16 @@ class Child:
     def _next_call(self) -> wire.Call | None:
         while True:
             with suppress(Exception):  # the next call runs into the same trouble, and reports it
-                self._show_viewers()
+                self._show_viewers(is_idle=True)
             with suppress(queue.Empty):
                 call = self._calls.get(timeout=_IDLE_SECONDS if self._is_watched else None)
                 if not isinstance(call, wire.Watched):
                     return call
 
-    def _show_viewers(self) -> None:
+    def _show_viewers(self, is_idle: bool = False) -> None:
         if self._desktop and self._is_watched:
-            self._feed = self._feed or Feed(self._desktop.grab, self._send_frame)
-            self._feed.tick()
+            self._feed = self._feed or Feed(self._send_frame)
+            self._feed.tick(partial(self._desktop.for_viewers, is_idle))
         elif self._feed:
             self._feed.forget()
 
@@ -100,10 +103,10 @@ class Child:
         return not self._aborted.is_set() and time.monotonic() < self._permitted_until
 
     def _checkpoint(self) -> None:
-        if self._aborted.is_set():
+        if self._aborted.is_set() and self._is_answering:
             raise PartlyPerformed("it was interrupted")
         self._show_viewers()
-        if time.monotonic() - self._last_word > 0.5:
+        if self._is_answering and time.monotonic() - self._last_word > 0.5:
             self._send(wire.StillWorking())
 
     def _send(self, message: object) -> None:

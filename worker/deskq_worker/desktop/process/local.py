@@ -5,7 +5,7 @@ import importlib
 import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from typing import TYPE_CHECKING, Any, get_args
 
 import pyperclip
 
@@ -26,11 +26,15 @@ from deskq_worker.desktop.protocol import (
     Screenshot,
     Typing,
 )
+from deskq_worker.desktop.secrecy.keeper import Keeper
 from deskq_worker.desktop.seeing.changes import Frame
 from deskq_worker.desktop.seeing.eyes import Eyes
 from deskq_worker.desktop.seeing.screen import Screen
 from deskq_worker.desktop.seeing.watch import View
-from deskq_worker.desktop.systems.portable import System, load_pyautogui
+from deskq_worker.desktop.systems.portable import Selection, System, load_pyautogui
+
+if TYPE_CHECKING:
+    from deskq_worker.desktop.reading.deadlines import TimedReader
 
 
 def _this_system() -> System:
@@ -65,7 +69,9 @@ class LocalDesktop:
         self._layout = self.system.layout()
         self._hands = Hands(self.system, self._screen, self._may_go_on, checkpoint)
         self.person = PersonsHands(self.system, self._screen, self._require_lease)
-        self.eyes = Eyes(self._view, self.system, image_format)
+        self.reader: TimedReader | None = None
+        self.keeper = Keeper(self.system, self.read, self.grab)
+        self.eyes = Eyes(self._view, self.system, image_format, self.keeper)
         self._keys = Keys(self.system, self.eyes, self._may_go_on)
 
     def open_reader(self) -> bool:
@@ -77,6 +83,9 @@ class LocalDesktop:
         address = self.system.accessibility_bus()
         self.reader = TimedReader(address, lambda: self._screen.area, self._checkpoint)
         return self.reader.has_bus()
+
+    def read(self, method: str, *arguments: Any) -> Any:
+        return self.reader.read(method, *arguments) if self.reader else None
 
     def size(self) -> tuple[int, int]:
         """Also proves that the display answers."""
@@ -99,6 +108,9 @@ class LocalDesktop:
             gesture.require_typable()
         if guard is not Guard.NONE and (reason := self.eyes.moved_on(gesture.points, guard)):
             raise NotPerformed(reason)
+        escort = self.keeper.escort_for(gesture, self.eyes, self._await_app)
+        if escort and type(gesture) is not Typing:
+            escort.before_all()
         # The last thing before input, so that a worker that was frozen cannot act late.
         if not self._is_permitted():
             raise NotPerformed(OUT_OF_TOUCH)
@@ -112,11 +124,17 @@ class LocalDesktop:
         if isinstance(gesture, Pasting):
             self.system.paste(gesture.text, self._may_go_on)
         elif isinstance(gesture, Typing):
-            Typist(self.system, self.eyes, self._may_go_on).type(gesture)
+            Typist(self.system, self.eyes, self._may_go_on, escort).type(gesture)
         elif gesture.points:
             self._hands.perform(gesture)
         else:
             self._keys.press(gesture, is_guarded=guard is not Guard.NONE)
+        if escort:
+            escort.finish()
+
+    def _await_app(self) -> None:
+        self.system.note_windows()
+        self.system.catch_up(self._checkpoint)
 
     def _release(self, gesture: Releasing) -> None:
         is_permitted = self._is_permitted()
@@ -138,8 +156,11 @@ class LocalDesktop:
         self._hands.accept_pointer()  # an emergency stop ends a job too
         return self.eyes.last_look(width)
 
-    def await_window(self, seconds: float, opens_page: bool) -> bool:
-        """Wait for an app that has just been started to show itself."""
+    def await_window(
+        self, seconds: float, opens_page: bool, is_trusted: bool, process: int | None
+    ) -> bool:
+        """Wait for an app that has just been started to show itself. It may hand over to another
+        process than its own."""
         before, give_up_at = self.eyes.latest, time.monotonic() + seconds
         self.eyes.note_input(opens_page=opens_page)
         while self.eyes.latest.windows == before.windows:
@@ -148,6 +169,11 @@ class LocalDesktop:
             time.sleep(0.05)
             self.eyes.glance()
         self.eyes.settle()
+        if is_trusted:
+            self.keeper.trust.launched |= {
+                process,
+                *self.system.processes_shown_since(before.windows),
+            }
         return True
 
     def pointer_obeys(self) -> bool:
@@ -158,6 +184,8 @@ class LocalDesktop:
         return obeys
 
     def read_clipboard(self) -> str:
+        if self.keeper.destroy_copy():
+            raise Impossible("the clipboard held a part of a secret, and has been emptied")
         try:
             return str(pyperclip.paste())
         except pyperclip.PyperclipException:
@@ -166,10 +194,12 @@ class LocalDesktop:
             raise Impossible("the clipboard holds something other than text") from None
 
     def clear_clipboard(self) -> None:
-        with suppress(pyperclip.PyperclipException):
-            pyperclip.copy("")
-            if sys.platform == "linux":  # where whatever was last selected can be pasted too
-                pyperclip.copy("", primary=True)
+        for selection in filter(self.system.holds, get_args(Selection)):
+            self.system.empty(selection)
+
+    def for_viewers(self, is_idle: bool) -> Frame | None:
+        """Where a secret shows cannot be read in the midst of other work."""
+        return self.keeper.over(self.grab()) if is_idle or not self.keeper.has_secrets else None
 
     def grab(self) -> Frame:
         self.size()

@@ -60,7 +60,7 @@ class DesktopProcess:
         try:
             await desktop._call("open", monitor, image_format)
             if is_read and await desktop._call("open_reader"):
-                desktop.reader = RemoteReader(partial(desktop._call, "reader.read"))
+                desktop.reader = RemoteReader(partial(desktop._call, "read"))
         except BaseException:
             await desktop.close()
             raise
@@ -132,6 +132,7 @@ class DesktopProcess:
     # These are simply passed on. `LocalDesktop` and its parts describe them.
     size = partialmethod(_call, "size")
     begin_job = partialmethod(_call, "begin_job")
+    keep_secrets = partialmethod(_call, "keeper.begin")
     await_window = partialmethod(_call, "await_window")
     perform = partialmethod(_call, "perform")
     pause = partialmethod(_call, "pause")

@@ -2,20 +2,29 @@
 
 import asyncio
 from asyncio import gather
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import chain, groupby
 
-from deskq_worker.desktop.elements import Edges, Element, Page, Point, Unresponsive
+from deskq_worker.desktop.elements import (
+    Destination,
+    Edges,
+    Element,
+    Page,
+    Point,
+    Sightings,
+    Unresponsive,
+)
 from deskq_worker.desktop.reading.browsers import BrowserWindow
 from deskq_worker.desktop.reading.bus import ROOT, Bus
 from deskq_worker.desktop.reading.describing import Describer
 from deskq_worker.desktop.reading.node import Node
+from deskq_worker.desktop.reading.searching import Find, Search
 from deskq_worker.desktop.reading.sheets import Sheet
 from deskq_worker.desktop.reading.transcribing import Transcriber
 from deskq_worker.desktop.reading.trees import identified
-from deskq_worker.desktop.reading.vocabulary import OPTIONS, Flag
+from deskq_worker.desktop.reading.vocabulary import BROWSERS, OPTIONS, Flag
 from deskq_worker.desktop.reading.windows import Window
 from deskq_worker.desktop.seeing.screen import locate
 
@@ -60,6 +69,17 @@ class AtspiReader:
             return None
         return await Transcriber(self._describer, with_fields).text_of(await window.showing())
 
+    async def destination(self) -> Destination | None:
+        return await window.destination() if (window := await self._active_window()) else None
+
+    async def sightings(
+        self, find: Find, fields: Collection[str], harmless: Collection[str]
+    ) -> Sightings:
+        """In every window. `fields` are handles, and count unless they hold what is `harmless`."""
+        search = Search(self._describer, find, fields, harmless)
+        await gather(*map(search.through, await Node(self.bus, _REGISTRY, ROOT).children()))
+        return Sightings(tuple(search.boxes), tuple(search.values))
+
     async def _again(self, node: Node, handles: Sequence[list[str]]) -> list[Element | None]:
         """A cell's handle is that of its sheet, and then its address."""
         if all(len(parts) > 2 for parts in handles):
@@ -90,7 +110,7 @@ class AtspiReader:
             for found in reversed(await gather(*map(identified, windows))):
                 if Flag.ACTIVE | Flag.SHOWING not in found.flags:
                     continue
-                if toolkit in ("Chromium", "Gecko"):
+                if toolkit in BROWSERS:
                     return BrowserWindow(found.node, app, self._describer, toolkit == "Chromium")
                 return Window(found.node, app, self._describer)
         return None

@@ -1,11 +1,13 @@
 """A browser's window, which can search its own tree."""
 
 import asyncio
+import re
 from asyncio import gather
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
-from deskq_worker.desktop.elements import Element, Page
+from deskq_worker.desktop.elements import ERROR_PAGE, Destination, Element, Page
 from deskq_worker.desktop.reading.node import Node
 from deskq_worker.desktop.reading.texts import on_one_line
 from deskq_worker.desktop.reading.trees import Found, deepest_at, identified
@@ -28,18 +30,49 @@ class BrowserWindow(Window):
         return replace(page, focus=focus)
 
     async def _without_focus(self, in_full: bool) -> Page:
-        if (document := await self._document()) is None:
+        if not (documents := await self._documents()):
             return Page(self.node.handle)
-        facts, box, invalid, messages = await gather(
-            document.call("Document.GetAttributes"),
+        document, *frames = documents
+        address, box, invalid, messages = await gather(
+            _address_of(document),
             self._box(document),
             document.matches(CONTROLS, Flag.INVALID_ENTRY, MOST_MESSAGES),
             document.matches(MESSAGES),
         )
-        address = (facts or {}).get("URI") or (facts or {}).get("DocURL")
-        texts, fields = await gather(self._texts(messages), self._elements(invalid))
-        page = Page(document.handle, address, box, messages=texts, invalid=fields)
+        texts, fields, failed = await gather(
+            self._texts(messages), self._elements(invalid), _failures_among(frames)
+        )
+        page = Page(
+            document.handle, address or None, box, None, texts, fields, failed_frames=failed
+        )
+        if address == ERROR_PAGE:
+            page = replace(page, is_error=True, address=await self._in_bar())
         return await self._in_full(page, document) if in_full else page
+
+    async def _in_bar(self) -> str:
+        bars = await self.node.matches([Kind.ENTRY], most=1)
+        return (bars and await bars[0].text()) or ""
+
+    async def destination(self) -> Destination:
+        if not (documents := await self._documents()):
+            return Destination(await self._asking_for_password(), await self._focused())
+        claims = await self.node.matches(flags=Flag.FOCUSED)
+        # Hidden pages claim it too, and a page's field still does while the address bar has it.
+        kinds = dict(zip(claims, await gather(*map(Node.kind, claims)), strict=True))
+        if Kind.INTERNAL_FRAME in kinds.values():  # it is on its way into that frame's document
+            return Destination((), None)
+        holders = [node for node in claims if kinds[node] != Kind.DOCUMENT_WEB]
+        holders = holders or [node for node in documents if node in claims]
+        addresses = await gather(*map(_address_around, holders))
+        frames = await gather(*map(_address_around, documents[1:]))
+        return Destination(tuple(addresses), await self._focused(), tuple(frames))
+
+    async def _asking_for_password(self) -> tuple[str, ...]:
+        """The browser's own sign-in dialog names the origin that it is for."""
+        if not await self.node.matches([Kind.PASSWORD_TEXT], Flag.SHOWING):
+            return ()
+        names = await gather(*map(Node.name, await self.node.matches(flags=Flag.SHOWING)))
+        return tuple(name for name in names if re.fullmatch(r"https?://[^\s/]+", name))
 
     async def _in_full(self, page: Page, document: Node) -> Page:
         kinds = (Kind.STATIC, Kind.PUSH_BUTTON) if self.has_leaves else ()
@@ -92,12 +125,13 @@ class BrowserWindow(Window):
         return element if element and element.role == "option" else None
 
     async def _document(self) -> Node | None:
-        """The outermost one that is showing. Hidden pages have no size."""
-        for document in await self.node.matches([Kind.DOCUMENT_WEB], Flag.SHOWING):
-            left, _, right, _ = await document.box()
-            if right > left:
-                return document
-        return None
+        return next(iter(await self._documents()), None)
+
+    async def _documents(self) -> list[Node]:
+        """Those that are showing, with the outermost first. Hidden pages have no size."""
+        documents = await self.node.matches([Kind.DOCUMENT_WEB], Flag.SHOWING)
+        boxes = await gather(*map(Node.box, documents))
+        return [each for each, box in zip(documents, boxes, strict=True) if box[2] > box[0]]
 
     async def _focused(self) -> Element | None:
         focused = await gather(*map(identified, await self.node.matches(flags=Flag.FOCUSED)))
@@ -120,6 +154,33 @@ class BrowserWindow(Window):
         if (right - left) * (bottom - top) > _LARGEST_BUTTON:
             return element
         return replace(element, handle=listener.handle, states=element.states | {"clickable"})
+
+
+async def _address_of(document: Node) -> str:
+    facts = await document.call("Document.GetAttributes") or {}
+    return str(facts.get("URI") or facts.get("DocURL") or "")
+
+
+async def _address_around(node: Node) -> str:
+    """That of its own document. A frame that a script has filled is of its parent's origin."""
+
+    async def documents() -> list[Node]:
+        found, each = [], cast(Node | None, node)
+        while each and (kind := await each.kind()) != Kind.FRAME:
+            found += [each] * (kind == Kind.DOCUMENT_WEB)
+            each = await each.parent()
+        return found
+
+    for document in await node.bus.remembered(("documents", node), documents):
+        if (address := await _address_of(document)) not in ("about:blank", "about:srcdoc"):
+            return address
+    return ""
+
+
+async def _failures_among(frames: Sequence[Node]) -> tuple[str, ...]:
+    """Of a frame, Chromium tells only the host, as its title."""
+    addresses = zip(frames, await gather(*map(_address_of, frames)), strict=True)
+    return tuple([await frame.name() for frame, address in addresses if address == ERROR_PAGE])
 
 
 async def _last_at(root: Node, kinds: Iterable[Kind], x: int, y: int) -> Node | None:

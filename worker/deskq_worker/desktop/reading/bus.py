@@ -47,7 +47,7 @@ class Bus:
         finally:
             self._awaited[app] -= 1
         is_answer = reply.message_type is MessageType.METHOD_RETURN and reply.body
-        return reply.body[0] if is_answer else None
+        return (reply.body if reply.body[1:] else reply.body[0]) if is_answer else None
 
     async def remembered(self, subject: Hashable, find: Callable[[], Awaitable[Value]]) -> Value:
         if subject not in self.memory:

@@ -39,7 +39,7 @@ class TimedReader:
         return bool(self._reader and self._reader.bus.is_connected)
 
     def read(self, method: str, *arguments: Any) -> Any:
-        """One of the methods of `Reader`."""
+        """One of the methods of `AtspiReader`."""
         if self.has_bus():
             try:
                 return self._run(getattr(self._reader, method)(*arguments))
@@ -48,7 +48,8 @@ class TimedReader:
             except Exception:  # applications answer in all kinds of wrong ways
                 if method == "again":
                     raise Unresponsive("the application does not answer") from None
-        return self._run(getattr(NoReader(), method)(*arguments))
+        unread = getattr(NoReader(), method, None)
+        return self._run(unread(*arguments)) if unread else None
 
     async def _connect(self) -> AtspiReader | None:
         address = self._address or await _address_from_session()

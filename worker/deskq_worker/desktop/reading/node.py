@@ -57,6 +57,11 @@ class Node:
         x, y, width, height = await self.call("Component.GetExtents", "u", _SCREEN) or (0, 0, 0, 0)
         return x, y, x + width, y + height
 
+    async def box_of_text(self, start: int, end: int) -> Edges:
+        found = await self.call("Text.GetRangeExtents", "iiu", start, end, _SCREEN)
+        x, y, width, height = found or (0, 0, 0, 0)
+        return x, y, x + width, y + height
+
     async def parent(self) -> "Node | None":
         return self._node(await self.get("Accessible", "Parent"))
 

@@ -10,7 +10,7 @@ from deskq_worker.desktop.elements import Element, State
 from deskq_worker.desktop.reading.describing import Describer
 from deskq_worker.desktop.reading.node import Node
 from deskq_worker.desktop.reading.texts import flattened
-from deskq_worker.desktop.reading.trees import identified, lineage, misplacement
+from deskq_worker.desktop.reading.trees import cells_of, identified, lineage, misplacement
 from deskq_worker.desktop.reading.vocabulary import Flag, Kind
 
 _ADDRESS = re.compile(r"\b([A-Z]{1,3})(\d+)\b")
@@ -42,22 +42,25 @@ class Sheet:
             edited if edited and cell and edited.label == cell.label else cell for cell in stored
         ]
 
-    async def text(self) -> str:
-        """The rows in view, each after its number."""
+    async def rows_in_view(self) -> dict[int, list[Node]]:
+        """By their numbers."""
         left, top, right, bottom = await self.table.box()
         corners = self.table.child_at(left + 1, top + 1), self.table.child_at(right - 2, bottom - 2)
         names = [await cell.name() for cell in await gather(*corners) if cell]
         if len(names) < 2:
-            return ""
+            return {}
         (first_row, first_column), (last_row, last_column) = map(_position, names)
         columns = range(first_column, last_column + 1)
         rows = range(first_row, last_row + 1)[: _MOST_CELLS // len(columns)]
-        lines = [f"(from {names[0]})"]
-        for row in rows:
-            cells = await gather(*(self.table.cell(row, column) for column in columns))
-            texts = await gather(*(cell.text() for cell in cells if cell))
-            if any(texts):
-                lines.append(f"{row + 1}: {' | '.join(text or '' for text in texts)}".rstrip(" |"))
+        return {row + 1: await cells_of(self.table, row, columns) for row in rows}
+
+    async def text(self) -> str:
+        """The rows in view, each after its number."""
+        rows = await self.rows_in_view()
+        lines = [f"(from {await cells[0].name()})" for cells in [*rows.values()][:1] if cells]
+        for number, cells in rows.items():
+            if any(texts := await gather(*map(Node.text, cells))):
+                lines.append(f"{number}: {' | '.join(text or '' for text in texts)}".rstrip(" |"))
         return "\n".join(lines)
 
     async def _edited(self) -> Element | None:

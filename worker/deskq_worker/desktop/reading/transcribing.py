@@ -10,14 +10,12 @@ from deskq_worker.desktop.reading.describing import Describer
 from deskq_worker.desktop.reading.node import Node
 from deskq_worker.desktop.reading.sheets import Sheet
 from deskq_worker.desktop.reading.texts import interleaved
-from deskq_worker.desktop.reading.trees import Found, identified, is_endless
+from deskq_worker.desktop.reading.trees import Found, identified, is_endless, is_sheet, rows_in_view
 from deskq_worker.desktop.reading.vocabulary import CONTROLS, EMBEDDED, Kind
 
 _CELLS = Kind.TABLE_CELL, Kind.COLUMN_HEADER, Kind.ROW_HEADER
 _IN_LINE = Kind.STATIC, Kind.LINK
 _SCREENFUL = 8_000
-_MOST_ROWS = 50
-_MOST_COLUMNS = 12
 
 
 @dataclass
@@ -58,19 +56,10 @@ class Transcriber:
         return f"[{control.value}] " if self.with_fields else ""
 
     async def _rows(self, table: Found) -> str:
-        parent = await table.node.parent()
-        if parent and await parent.kind() == Kind.DOCUMENT_SPREADSHEET:
+        if await is_sheet(table.node):
             return await Sheet(table.node, self.describer).text()
-        left, top, _, _ = await table.node.box()
-        corner = await table.node.child_at(left + 4, top + 40)  # below any headings
-        index = corner and await corner.call("Accessible.GetIndexInParent")
-        first = max((await table.node.call("Table.GetRowAtIndex", "i", index or 0) or 0) - 1, 0)
-        rows, columns = [await table.node.get("Table", size) or 0 for size in ("NRows", "NColumns")]
-        lines = []
-        for row in range(first, rows)[:_MOST_ROWS]:
-            cells = [await table.node.cell(row, n) for n in range(min(columns, _MOST_COLUMNS))]
-            lines.append(" | ".join([await _cell_text(cell) for cell in cells if cell]))
-        return "\n".join(lines)
+        rows = [await gather(*map(_cell_text, cells)) for cells in await rows_in_view(table.node)]
+        return "\n".join(map(" | ".join, rows))
 
 
 async def _cell_text(cell: Node) -> str:

@@ -2,7 +2,7 @@
 no search, and LibreOffice's would go through every cell that a sheet could have."""
 
 from asyncio import gather
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from deskq_worker.desktop.reading.node import Node
@@ -10,6 +10,8 @@ from deskq_worker.desktop.reading.vocabulary import Flag, Kind
 
 _MOST_NODES = 1_500
 _MOST_ANCESTORS = 12
+_MOST_ROWS = 50
+_MOST_COLUMNS = 12
 _ENDLESS = Kind.TABLE, Kind.TREE_TABLE
 
 
@@ -44,6 +46,25 @@ async def walk(root: Node, not_into: Collection[int] = ()) -> list[Found]:
 
 def is_endless(found: Found) -> bool:
     return found.kind in _ENDLESS and bool(found.flags & Flag.MANAGES_DESCENDANTS)
+
+
+async def cells_of(table: Node, row: int, columns: Iterable[int]) -> list[Node]:
+    return list(filter(None, await gather(*(table.cell(row, column) for column in columns))))
+
+
+async def rows_in_view(table: Node) -> list[list[Node]]:
+    left, top, _, _ = await table.box()
+    corner = await table.child_at(left + 4, top + 40)  # below any headings
+    index = corner and await corner.call("Accessible.GetIndexInParent")
+    first = max((await table.call("Table.GetRowAtIndex", "i", index or 0) or 0) - 1, 0)
+    rows, columns = [await table.get("Table", size) or 0 for size in ("NRows", "NColumns")]
+    wanted = range(min(columns, _MOST_COLUMNS))
+    return [await cells_of(table, row, wanted) for row in range(first, rows)[:_MOST_ROWS]]
+
+
+async def is_sheet(table: Node) -> bool:
+    parent = await table.parent()
+    return parent is not None and await parent.kind() == Kind.DOCUMENT_SPREADSHEET
 
 
 async def deepest_at(root: Node, x: int, y: int) -> Node:

@@ -13,9 +13,11 @@ class Kind(IntEnum):
     COLUMN_HEADER = 10
     COMBO_BOX = 11
     DATE_EDITOR = 12
+    DIALOG = 16
     DRAWING_AREA = 18
     FILE_CHOOSER = 19
     FRAME = 23
+    INTERNAL_FRAME = 28
     LABEL = 29
     LIST_ITEM = 32
     MENU = 33
@@ -84,3 +86,5 @@ CONTROLS = (
     *(Kind.DATE_EDITOR, Kind.CHECK_BOX, Kind.RADIO_BUTTON, Kind.TOGGLE_BUTTON),
     *(Kind.CANVAS, Kind.DRAWING_AREA, Kind.TERMINAL),
 )
+BROWSERS = "Chromium", "Gecko"
+"""The toolkits that can search their own trees."""

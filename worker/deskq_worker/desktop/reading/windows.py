@@ -4,7 +4,7 @@ from asyncio import gather
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from deskq_worker.desktop.elements import Edges, Element, Page
+from deskq_worker.desktop.elements import Destination, Edges, Element, Page
 from deskq_worker.desktop.reading.describing import Describer
 from deskq_worker.desktop.reading.node import Node
 from deskq_worker.desktop.reading.sheets import Sheet
@@ -50,6 +50,9 @@ class Window:
         controls = await self._elements([*of_kind(*CONTROLS), *defaults])
         names = await gather(*(node.name() for node in [self.node, *of_kind(Kind.LABEL)]))
         return replace(page, controls=controls, texts=tuple(filter(None, map(on_one_line, names))))
+
+    async def destination(self) -> Destination:
+        return Destination(None, (await self.page(in_full=False)).focus)
 
     async def showing(self) -> list[Node]:
         return [each.node for each in await walk(self.node, not_into=_BARS)]

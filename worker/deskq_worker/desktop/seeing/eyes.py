@@ -1,10 +1,11 @@
 """What was last shown of the screen, the input sent since, and the pictures of it."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from itertools import product
+from typing import Protocol
 
 from deskq_worker.desktop.protocol import (
     Edges,
@@ -17,7 +18,7 @@ from deskq_worker.desktop.protocol import (
     Snapshot,
 )
 from deskq_worker.desktop.seeing import guard as guards
-from deskq_worker.desktop.seeing.changes import Box, differences, visible
+from deskq_worker.desktop.seeing.changes import Box, Frame, differences, visible
 from deskq_worker.desktop.seeing.dialogs import has_opened_dialog
 from deskq_worker.desktop.seeing.picture import close_up, picture
 from deskq_worker.desktop.seeing.settling import App, Settling
@@ -27,8 +28,19 @@ _LETTER_GAP = 6
 _SURE_SECONDS = 0.3  # of stillness, which tells a new screen from the start of an animation
 
 
+class Cover(Protocol):
+    """Either gives the frame itself if there is nothing to hide in it."""
+
+    def over(self, frame: Frame, animations: Iterable[Box]) -> Frame: ...
+
+    def quickly_over(self, frame: Frame) -> Frame: ...
+
+
 class Eyes:
-    def __init__(self, view: Callable[[], View], app: App, image_format: ImageFormat) -> None:
+    def __init__(
+        self, view: Callable[[], View], app: App, image_format: ImageFormat, cover: Cover
+    ) -> None:
+        self.cover = cover
         self._view = view
         self._app = app
         self._format: ImageFormat = image_format
@@ -41,6 +53,7 @@ class Eyes:
         self._watch = Watch(self._view)
         self._settling = Settling(self._watch, self._app)
         self._seen = self.latest
+        self._shown: tuple[View, Frame] | None = None
         self._changed_at = 0.0
         self._sent: Input | None = None
         """The last input since the last look."""
@@ -118,7 +131,11 @@ class Eyes:
         if not self.keeps_snapshots:
             return None
         boxes = self._watch.animations_since(view), self._last_key
-        return Snapshot(view.frame, *(tuple(box.edges for box in each) for each in boxes))
+        frame = self.cover.quickly_over(view.frame)
+        return Snapshot(frame, *(tuple(box.edges for box in each) for each in boxes))
+
+    def _to_show(self, view: View) -> Frame:
+        return self.cover.over(view.frame, self._watch.animations_since(view))
 
     def look(self, width: int) -> Sight:
         started = time.monotonic()
@@ -135,7 +152,9 @@ class Eyes:
         sent = self._sent
         self._seen, changed = self.settle(meanwhile=prepare)
         settled = time.monotonic()
-        screenshot = replace(prepare(self._seen).result(), snapshot=self._snapshot(self._seen))
+        is_plain = self._shown_as_seen() is self._seen.frame
+        image = prepare(self._seen).result() if is_plain else self.redraw(width)
+        screenshot = replace(image, snapshot=self._snapshot(self._seen))
         capture_seconds = time.monotonic() - settled
         reaction = Reaction(changed, (settled - started) * 1000, capture_seconds * 1000)
         return Sight(screenshot, replace(reaction, changes=self._changes_since(sent)))
@@ -157,6 +176,9 @@ class Eyes:
         changed = bool(self._sent and self._settling.wait(self._sent, is_midway=is_midway)[1])
         snapshot, changes = self._snapshot(self.latest), self._changes_since(self._sent)
         return Reaction(changed, (time.monotonic() - started) * 1000, 0, snapshot, changes)
+
+    def changes_since(self, earlier: View) -> list[Box]:
+        return self._watch.changes_since(earlier)
 
     def _changes_since(self, sent: Input | None) -> tuple[Edges, ...]:
         return tuple(box.edges for box in self._watch.changes_since(sent.before)) if sent else ()
@@ -204,18 +226,24 @@ class Eyes:
         self._watch.glance()
         if self._sent:
             self._settling.await_moment()
-        return picture(self.latest.frame, width, self._format)
+        return picture(self._to_show(self.latest), width, self._format)
 
     def redraw(self, width: int) -> Screenshot:
-        screenshot = picture(self._seen.frame, width, self._format)
+        screenshot = picture(self._shown_as_seen(), width, self._format)
         return replace(screenshot, snapshot=self._snapshot(self._seen))
+
+    def _shown_as_seen(self) -> Frame:
+        """It is kept, since what the screen showed then cannot be read later."""
+        if self._shown is None or self._shown[0] is not self._seen:
+            self._shown = self._seen, self._to_show(self._seen)
+        return self._shown[1]
 
     def show_reviewer(self, width: int) -> Screenshot:
         self._watch.glance()
         self._shown_to_reviewer = self.latest
-        return picture(self.latest.frame, width, self._format)
+        return picture(self._to_show(self.latest), width, self._format)
 
     def zoom(self, corner: Point, opposite: Point, width: int) -> Screenshot:
         self._watch.glance()
         first, second = (Box.at(self._watch.pixel(each)).padded(1) for each in (corner, opposite))
-        return close_up(self.latest.frame, first | second, width, self._format)
+        return close_up(self._to_show(self.latest), first | second, width, self._format)

@@ -18,8 +18,7 @@ FRAME_SECONDS = 0.04
 class Feed:
     """Frames are encoded and sent in a thread, and dropped while it is behind."""
 
-    def __init__(self, grab: Callable[[], Frame], send: Callable[[bytes], None]) -> None:
-        self._grab = grab
+    def __init__(self, send: Callable[[bytes], None]) -> None:
         self._send = send
         self._frames: queue.Queue[Frame] = queue.Queue(1)
         self._shown: Frame | None = None
@@ -29,10 +28,10 @@ class Feed:
     def forget(self) -> None:
         self._shown = None
 
-    def tick(self) -> None:
-        if time.monotonic() - self._shown_at < FRAME_SECONDS:
+    def tick(self, grab: Callable[[], Frame | None]) -> None:
+        if time.monotonic() - self._shown_at < FRAME_SECONDS or (frame := grab()) is None:
             return
-        frame, shown = self._grab(), self._shown
+        shown = self._shown
         if shown is None or not (frame is shown or np.array_equal(frame, shown)):
             with suppress(queue.Full):
                 self._frames.put_nowait(frame)

@@ -7,7 +7,7 @@ from typing import Any
 from deskq_worker.desktop.protocol import MouseButton
 from deskq_worker.desktop.seeing.screen import Position
 from deskq_worker.desktop.systems.keys import KEYS_IN_TEXT
-from deskq_worker.desktop.systems.portable import Pace, System
+from deskq_worker.desktop.systems.portable import Owner, Pace, System
 
 _LINES_PER_NOTCH = 3
 _BUTTONS = {"left": 0, "right": 1, "middle": 2, "back": 3, "forward": 4}
@@ -66,9 +66,16 @@ class MacOS(System):
         super().scroll(-right * _LINES_PER_NOTCH, down * _LINES_PER_NOTCH)
 
     def windows(self) -> Hashable:
+        return tuple(window["kCGWindowNumber"] for window in self._from_front_to_back())
+
+    def owner_of_focus(self) -> Owner:
+        front: Any = next(iter(self._from_front_to_back()), {})
+        return Owner(front.get("kCGWindowOwnerPID"), front.get("kCGWindowOwnerName", ""))
+
+    def _from_front_to_back(self) -> list[Any]:
         quartz = self._quartz
         shown = quartz.CGWindowListCopyWindowInfo(quartz.kCGWindowListOptionOnScreenOnly, 0)
-        return tuple(window["kCGWindowNumber"] for window in shown if not window["kCGWindowLayer"])
+        return [window for window in shown if not window["kCGWindowLayer"]]
 
     def held_buttons(self) -> list[str]:
         is_down = self._quartz.CGEventSourceButtonState

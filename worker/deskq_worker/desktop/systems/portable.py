@@ -4,14 +4,17 @@ import importlib
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from typing import Any, Protocol
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any, Literal, NamedTuple, Protocol
 
 import pyperclip
 
 from deskq_worker.desktop.protocol import Impossible, MouseButton
 from deskq_worker.desktop.seeing.screen import Position
 from deskq_worker.desktop.systems.keys import MODIFIERS
+
+Selection = Literal["CLIPBOARD", "PRIMARY"]
+"""The second is X11's own: whatever was last selected."""
 
 STALLED = "the app stopped responding"
 
@@ -24,6 +27,13 @@ def load_pyautogui() -> Any:
     gui.PAUSE = 0
     gui.FAILSAFE = False  # it cannot tell the model's click in a corner from a person's
     return gui
+
+
+class Owner(NamedTuple):
+    """Of a window, as far as that can be known."""
+
+    process: int | None
+    name: str = ""
 
 
 class Pace(Protocol):
@@ -75,6 +85,21 @@ class System(ABC):
     @abstractmethod
     def windows(self) -> Hashable:
         """A value that differs once a window opens or closes, or the focus moves."""
+
+    @abstractmethod
+    def owner_of_focus(self) -> Owner: ...
+
+    def processes_shown_since(self, windows: Any) -> set[int | None]:
+        """Those that have brought a window up. `windows` is an earlier value of that method."""
+        return {self.owner_of_focus().process}
+
+    def holds(self, selection: Selection) -> bool:
+        """False if it is known to be empty."""
+        return selection == "CLIPBOARD"
+
+    def empty(self, selection: Selection) -> None:
+        with suppress(pyperclip.PyperclipException):
+            pyperclip.copy("")
 
     def layout(self) -> Hashable:
         """A value that differs once the resolution changes."""

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from deskq_worker.desktop.protocol import MouseButton, PartlyPerformed
-from deskq_worker.desktop.systems.portable import Pace, System
+from deskq_worker.desktop.systems.portable import Owner, Pace, System
 
 _NOTCH = 120
 _WHEEL, _SIDEWAYS_WHEEL, _SIDE_BUTTON_DOWN, _SIDE_BUTTON_UP = 0x800, 0x1000, 0x80, 0x100
@@ -70,6 +70,11 @@ class Windows(System):
 
     def windows(self) -> Hashable:
         return int(self._user32.GetForegroundWindow())
+
+    def owner_of_focus(self) -> Owner:
+        process = ctypes.c_uint32()
+        self._user32.GetWindowThreadProcessId(self.windows(), ctypes.byref(process))
+        return Owner(process.value or None)
 
     def layout(self) -> Hashable:
         return tuple(map(self._user32.GetSystemMetrics, _VIRTUAL_SCREEN_METRICS))

@@ -49,6 +49,7 @@ def seed(folder: Path) -> None:
     if not data.exists():
         (data / "Default").mkdir(parents=True)
         (data / "Default" / "Preferences").write_text(json.dumps(_PREFERENCES))
+        (data / "Local State").write_text("{}")
         (data / "First Run").touch()
 
 

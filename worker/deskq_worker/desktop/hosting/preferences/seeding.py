@@ -34,6 +34,16 @@ def preloading(command: Sequence[str], folder: Path) -> list[str] | None:
     return None
 
 
+def is_known_browser(command: Sequence[str]) -> bool:
+    return any(family.PROGRAM.fullmatch(program_of(command)) for family in (chromium, firefox))
+
+
+def without_sandbox(command: Sequence[str]) -> list[str]:
+    """For where Chromium's own cannot start, as for root."""
+    is_chromium = chromium.PROGRAM.fullmatch(program_of(command))
+    return [*command, *(["--no-sandbox", "--test-type"] if is_chromium else [])]
+
+
 def program_of(command: Sequence[str]) -> str:
     """Also of `env GTK_THEME=Adwaita chromium`."""
     names = (Path(word).name for word in command if "=" not in word)

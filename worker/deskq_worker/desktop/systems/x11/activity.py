@@ -9,18 +9,20 @@ from typing import Any
 import psutil
 from Xlib import X, error
 
+from deskq_worker.desktop.systems.x11.owners import Owners
+
 _SHORTEST_SAMPLE = 0.03
 _BUSY_SHARE = 0.5
 _FAMILY_SECONDS = 1
 
 
 class Activity:
-    def __init__(self, display: Any) -> None:
-        self._display = display
+    def __init__(self, display: Any, owners: Owners) -> None:
+        self._display, self._owners = display, owners
         self._root = display.screen().root
-        self._pid, self._active, self._kind, self._splash = (
+        self._active, self._kind, self._splash = (
             display.intern_atom(f"_NET_{name}")
-            for name in ("WM_PID", "ACTIVE_WINDOW", "WM_WINDOW_TYPE", "WM_WINDOW_TYPE_SPLASH")
+            for name in ("ACTIVE_WINDOW", "WM_WINDOW_TYPE", "WM_WINDOW_TYPE_SPLASH")
         )
         self._clients = display.intern_atom("_NET_CLIENT_LIST")
         self._family: list[int] = []
@@ -51,8 +53,7 @@ class Activity:
         return spent
 
     def _owner_of_focus(self) -> int | None:
-        windows = filter(None, self._values(self._root, self._active))
-        return next((pid for each in windows for pid in self._values(each, self._pid)), None)
+        return next(map(self._owners.process_of, self._values(self._root, self._active)), None)
 
     def _shows_splash(self) -> bool:
         newest = self._values(self._root, self._clients)[-1:]

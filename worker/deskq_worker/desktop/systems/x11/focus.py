@@ -2,7 +2,7 @@
 
 import select
 import time
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -51,7 +51,7 @@ class Focus:
         # A window can close between any two requests about it.
         display.set_error_handler(lambda *_: None)
 
-    def arrangement(self) -> Hashable:
+    def arrangement(self) -> tuple[tuple[int, ...], Any]:
         managed = self._root.get_full_property(self._client_list, X.AnyPropertyType)
         shown = managed.value if managed else self._shown_without_manager()
         focus = self._display.get_input_focus().focus

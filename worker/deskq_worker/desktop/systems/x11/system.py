@@ -5,17 +5,19 @@ import tempfile
 import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
+from typing import Any
 
 from Xlib import X, Xatom, error, xauth
 from Xlib.display import Display
 from Xlib.ext.xtest import fake_input
 
 from deskq_worker.desktop.protocol import MouseButton, PartlyPerformed
-from deskq_worker.desktop.systems.portable import Pace, System, load_pyautogui
+from deskq_worker.desktop.systems.portable import Owner, Pace, Selection, System, load_pyautogui
 from deskq_worker.desktop.systems.x11.activity import Activity
 from deskq_worker.desktop.systems.x11.damage import Damage
 from deskq_worker.desktop.systems.x11.focus import Focus
 from deskq_worker.desktop.systems.x11.keyboard import STALL_SECONDS, Keyboard
+from deskq_worker.desktop.systems.x11.owners import Owners
 
 _BUTTONS = {"left": 1, "middle": 2, "right": 3, "back": 8, "forward": 9}
 _BUTTON_MASKS = {"left": X.Button1Mask, "middle": X.Button2Mask, "right": X.Button3Mask}
@@ -31,7 +33,8 @@ class X11(System):
             self._damage = Damage(Display())
         self._root = self._display.screen().root
         self._focus = Focus(self._display)
-        self._activity = Activity(self._display)
+        self._owners = Owners(self._display)
+        self._activity = Activity(self._display, self._owners)
         self._keyboard = Keyboard(self._display, self._focus)
 
     def type(self, text: str, pace: Pace) -> None:
@@ -86,6 +89,22 @@ class X11(System):
 
     def windows(self) -> Hashable:
         return self._focus.arrangement()
+
+    def owner_of_focus(self) -> Owner:
+        return self._owners.of_focus()
+
+    def processes_shown_since(self, windows: Any) -> set[int | None]:
+        new = set(self._focus.arrangement()[0]) - set(windows[0])
+        return set(map(self._owners.process_of, new)) or super().processes_shown_since(windows)
+
+    def holds(self, selection: Selection) -> bool:
+        return bool(self._display.get_selection_owner(self._display.intern_atom(selection)))
+
+    def empty(self, selection: Selection) -> None:
+        owner = self._root.create_window(0, 0, 1, 1, 0, X.CopyFromParent)
+        owner.set_selection_owner(self._display.intern_atom(selection), X.CurrentTime)
+        owner.destroy()
+        self._display.sync()
 
     def layout(self) -> Hashable:
         geometry = self._root.get_geometry()

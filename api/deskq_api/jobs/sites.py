@@ -1,0 +1,22 @@
+"""A job's sites, from what its submitter wrote. No row's value ever adds one."""
+
+from typing import Any
+
+from deskq_api.jobs.records import Spec
+from deskq_schemas import limits
+from deskq_schemas.sites import EVERYWHERE, origins_in
+
+
+def sites_of(spec: Spec, wording: str | None) -> dict[str, Any]:
+    """The fields to add to it. `wording` is its task, or else its template."""
+    named = spec.get("sites")
+    texts = wording, spec.get("instructions")
+    written = origins_in(texts)[: limits.SITES] if named is None else named
+    sites = list(dict.fromkeys([*origins_in(spec.get("launch") or ()), *written]))
+    if EVERYWHERE in sites:
+        return {"sites": [EVERYWHERE]}
+    # A person who signs in by hand obeys no page, and cannot know beforehand where it will lead.
+    has_credentials = (spec.get("secrets") or spec.get("profile")) and not spec.get("by_person")
+    if named is None and not has_credentials:
+        return {"sites": sites} if sites else {}
+    return {"sites": sites, "keeps_to_sites": True}

@@ -1,0 +1,1 @@
+"""Keeps a job's secrets from other sites and apps, from pictures and from the clipboard."""
