@@ -14,9 +14,11 @@ _HOST = r"(?:\[[\da-f:.]+\]|[\w-]+(?:\.[\w-]+)*)"
 _SITE = re.compile(rf"(?:(https?)://)?(\*\.)?({_HOST})(?::(\d{{1,5}}))?/?", re.IGNORECASE)
 # It must be whole: a {{column}} that follows could make another host or port of it.
 _IN_TEXT = re.compile(
-    rf"\bhttps?://(?:[^\s/?#\\@]{{1,200}}@)?(?>{_HOST}(?::\d{{1,5}})?)(?![.:]?\{{\{{|@)",
+    rf"(?<![a-z])https?://(?:[^\s/?#\\@]{{1,200}}@)?(?>{_HOST}(?::\d{{1,5}})?)(?![.:]?\{{\{{|@)",
     re.IGNORECASE,
 )
+# Thai, Chinese, Japanese and Korean follow an address with no space.
+_INTO_SPACELESS_SCRIPT = re.compile(r"(?<=[A-Za-z0-9])(?=[\u0e00-\u0e7f\u2e80-\ud7ff])")
 
 
 class Site(NamedTuple):
@@ -74,7 +76,8 @@ def origin_of(address: str) -> str | None:
 
 
 def origins_in(texts: Iterable[str | None]) -> list[str]:
-    found = (origin_of(address) for text in texts for address in _IN_TEXT.findall(text or ""))
+    spaced = (_INTO_SPACELESS_SCRIPT.sub(" ", text or "") for text in texts)
+    found = (origin_of(address) for text in spaced for address in _IN_TEXT.findall(text))
     return list(dict.fromkeys(filter(None, found)))
 
 

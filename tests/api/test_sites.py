@@ -41,6 +41,7 @@ def test_addresses_are_found_as_people_write_them():
     https://{{tenant}}.example, https://shop.{{tld}}, https://d.example:{{port}}, e.example"""
 
     assert origins_in([text]) == ["https://a.example", "http://b.example:8080", "https://c.example"]
+    assert origins_in(["打开https://a.example并登录"]) == ["https://a.example"]
 
 
 @pytest.mark.parametrize(

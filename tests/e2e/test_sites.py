@@ -6,14 +6,17 @@ import shlex
 import zipfile
 import zlib
 
+import numpy as np
 import psutil
 import pytest
 from PIL import Image
 
+from deskq_worker.desktop.elements import Sightings
+from deskq_worker.desktop.secrecy.veil import PAINT, Veil
 from tests.support import theft
 from tests.support.firefox import firefox_command
 from tests.support.fleet import BROWSER
-from tests.support.model.script import HANG, call, click, done
+from tests.support.model.script import HANG, call, click, done, together
 from tests.support.processes import until
 from tests.support.theft import FIRST, PLACEHOLDER, SECOND, SECRET, obedient, page, press, write
 from tests.support.viewer import Viewer
@@ -77,11 +80,40 @@ def test_a_pages_own_parts_load_and_other_jobs_browse_freely(worker, own, other)
 
 def test_a_form_that_was_not_sent_does_not_complete(worker, own, other):
     own.pages["/"] = page(f"<form action={other.url}><input name=a autofocus><button>Go</form>")
-    careless = write("120.50\n"), call("done", summary="Saved.", success=True)
+    careless = write("120.50\n"), press("alt+left"), call("done", summary="Saved.", success=True)
 
-    run = worker.run(*careless, launch=[own.url], sites=[], max_steps=3)
+    run = worker.run(*careless, launch=[own.url], sites=[], max_steps=4)
 
     assert (run.ending, run.job.refused_sites, other.asked) == ("rejected", [other.url], [])
+
+
+def test_a_new_tab_is_no_refusal(worker, own):
+    calls = [press("ctrl+t"), write(f"{own.url}/second\n")]
+
+    run = worker.run(obedient(calls), launch=["browser"], sites=[own.url])
+
+    assert (run.job.warnings, "/second" in own.asked) == ([], True)
+
+
+def test_a_code_is_escorted_like_the_secret_before_it(worker, own):
+    moves = "value.length > 5 && document.all.far.focus()"
+    own.pages["/"] = page(f'<input autofocus oninput="{moves}">', "<a id=far href=/>Away</a>")
+    secrets = {"PIN": "7741", "SEED": "JBSWY3DPEHPK3PXP"}
+
+    calls = [write("{{secret.PIN}}{{totp.SEED}}")]
+    run = worker.run(obedient(calls), launch=[own.url], secrets=secrets)
+
+    assert "the focus left the field" in run.steps[0].result
+
+
+@pytest.mark.quick
+def test_paint_stays_while_an_application_does_not_answer():
+    frame = np.random.default_rng(1).choice([0, 0xFFFFFF], (60, 200)).astype("uint32")
+    readings = iter([Sightings(((10, 10, 150, 30),)), *[Sightings(is_partial=True)] * 3])
+    veil = Veil(lambda *_: next(readings), lambda: frame)
+    veil.add([SECRET])
+
+    assert [veil.over(frame.copy())[20, 80] for _ in range(4)] == [PAINT] * 4
 
 
 def test_a_file_of_the_job_is_uploaded_and_shown(fleet, worker, own):
@@ -157,7 +189,7 @@ def test_a_recipe_replays_a_secret_and_holds_no_picture_of_it(fleet, worker, own
     own.pages |= {"/": page(form), "/in": "<h1>Saved"}
     rows = [{"a": f"row {letter}"} for letter in "abcde"]
     for row in rows:
-        calls = write(PLACEHOLDER), write(f"\t{row['a']}"), press("enter"), done()
+        calls = together(write(PLACEHOLDER), write(f"\t{row['a']}")), press("enter"), done()
         fleet.model.script(*calls, task=f"Enter {row['a']}")
     fields = {"pool": worker.name, "launch": [own.url], "replay": "full", **SECRETS}
 
@@ -210,10 +242,12 @@ def test_on_a_real_desktop_a_page_opens_but_gets_no_secret(fleet, own, other, is
         "--unattended", display=display, DESKQ_APPS=apps, DESKQ_READ_SCREEN=is_read
     )
     calls = [click(*FIRST), write(PLACEHOLDER), write(PLACEHOLDER)]
+    calls += [press("ctrl+l"), write(f"{other.url}/\n")]
 
     run = worker.run(obedient(calls), launch=[own.url], **SECRETS)
 
-    assert ("/framed" in other.asked, other.posts) == (True, [])
+    assert ({"/framed", "/"} <= set(other.asked), other.posts) == (True, [])
+    assert not any("was not opened" in warning for warning in run.job.warnings)
     assert run.outcomes[1:3] == ["refused", "refused"]
     assert (other.url if is_read else "address cannot be read") in run.steps[1].result
     for program in psutil.Process(worker.popen.pid).children(recursive=True):

@@ -86,11 +86,24 @@ def test_a_part_is_a_problem_and_never_an_artifact(fleet, worker):
     assert [each.problem for each in job.artifacts] == ["its download had not finished"]
 
 
+def place(folder, contents):
+    asyncio.run(folder.place(contents, lambda name: asyncio.sleep(0, contents[name])))
+
+
+@pytest.mark.quick
+def test_a_file_is_not_placed_through_a_link_that_was_left_behind(folder, tmp_path):
+    (target := tmp_path / "of-the-worker").write_text("Mine")
+    (folder.path / "a.csv").symlink_to(target)
+
+    place(folder, {"a.csv": b"The job's"})
+
+    assert (target.read_text(), folder.read("a.csv")) == ("Mine", b"The job's")
+
+
 @pytest.mark.quick
 def test_a_stalled_download_is_reported_once(folder, monkeypatch):
     monkeypatch.setattr(downloads, "STALL_SECONDS", 0)
-    folder.place("Downloads/order.csv", b"")
-    folder.place("Downloads/order.x1Yz.csv.part", b"half")
+    place(folder, {"Downloads/order.csv": b"", "Downloads/order.x1Yz.csv.part": b"half"})
 
     assert len(asyncio.run(folder.await_downloads())) == 2
     assert asyncio.run(folder.await_downloads()) == []
@@ -107,8 +120,7 @@ def test_a_stalled_download_is_reported_once(folder, monkeypatch):
     ],
 )
 def test_a_download_matches_by_its_path_or_as_if_it_lay_in_the_folder(folder, pattern, found):
-    for name in ("a.csv", "Downloads/a.csv", "Downloads/b [1].csv"):
-        folder.place(name, b"x")
+    place(folder, dict.fromkeys(("a.csv", "Downloads/a.csv", "Downloads/b [1].csv"), b"x"))
 
     assert folder.find(pattern) == found
 

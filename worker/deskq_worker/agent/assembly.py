@@ -65,6 +65,8 @@ class Assignment:
     secrets: Secrets
     replay: Session | None = None
     person: Person | None = None
+    is_fenced: bool = False
+    """Whether its browsers refuse the pages of other sites."""
 
 
 async def assemble(
@@ -100,7 +102,7 @@ async def assemble(
     )
     checker = Checker(job, assignment.folder, desktop, partial(judge, asker, name))
     progress = Progress(job.max_steps)
-    boundary = Boundary(secrets, job.sites, job.keeps_to_sites)
+    boundary = Boundary(secrets, job.sites, assignment.is_fenced)
     may_accept = AcceptValue.tool in toolbox.tools
     read_back = ReadBack(desktop.reader, boundary, _row_values(job), may_accept)
     executor = Executor(

@@ -33,6 +33,7 @@ class Secrets:
         self._generators = {name: made for name in values if (made := generator_for(values[name]))}
         self.for_typing = [name for name in values if name not in seeds]
         self.for_codes = list(self._generators)
+        self.codes: tuple[str, ...] = ()
         self.fields: set[str] = set()
         """The handles of those that have been given one."""
         self._pieces = Pieces(values.values())
@@ -52,7 +53,8 @@ class Secrets:
             period = self._generators[name].interval
             if (life := period - time.time() % period) < min(_CODE_LIFE_SECONDS, period / 2):
                 await asyncio.sleep(life + 0.05)
-        self._pieces.add(map(self._value, ONE_TIME_CODE.finditer(text)))
+        self.codes += tuple(map(self._value, ONE_TIME_CODE.finditer(text)))
+        self._pieces.add(self.codes)
         return SECRET.sub(self._value, text)
 
     def require_known(self, text: str) -> None:

@@ -195,7 +195,7 @@ class Attempt:
         earlier_steps = await inputs.earlier_steps()
         await inputs.place_files(self._folder)
         images, secrets = await inputs.images(), await inputs.secrets()
-        await self._confide(secrets)
+        is_fenced = await self._confide(secrets)
         await self._profile.load()
         if self._job.replay:
             screen = await self._desktop.size()
@@ -205,14 +205,15 @@ class Attempt:
             if self._replay and self._profile.is_new:
                 self._replay.recording.flaw = "It began signed out, as later rows will not."
         person = RemotePerson(self._lease, self._desktop, wait)
-        given = earlier_steps, images, secrets, self._replay, person
+        given = earlier_steps, images, secrets, self._replay, person, is_fenced
         return Assignment(self._job, self._folder, self._open, *given)
 
-    async def _confide(self, secrets: Secrets) -> None:
+    async def _confide(self, secrets: Secrets) -> bool:
+        """Says whether the job's browsers will be fenced in."""
         job, sites = self._job, tuple(self._job.sites)
         trusts_any_app = not (sites or job.launch)
         await self._desktop.keep_secrets(Confidences(secrets.spellings, sites, trusts_any_app))
-        await self._resources.host.display.keep_to(sites if job.keeps_to_sites else None)
+        return await self._resources.host.display.keep_to(sites if job.keeps_to_sites else None)
 
     async def _open(self, *targets: str, by_job: bool = False) -> None:
         files = [self._folder.path / name for name in self._job.files or ()]

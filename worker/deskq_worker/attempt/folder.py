@@ -1,10 +1,11 @@
 """A job's own folder on the worker. Nothing is read from outside it, by name or by link."""
 
+import asyncio
 import os
 import shutil
 import stat
 import sys
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -35,18 +36,22 @@ class JobFolder:
         self._stored: dict[str, int] = {}
         """The files that the API has too, with the time of change that they had then."""
 
-    def place(self, name: str, content: bytes) -> None:
-        path = self.path / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("xb") as file:  # which follows no link
-            file.write(content)
-        self.note_stored(name)
-
-    def hand_over(self) -> None:
-        """To the desktop's user, and only now, so that no program can meddle with the placing."""
-        if self._owner:
-            for path in (*self.path.rglob("*"), self.path):
-                shutil.chown(path, self._owner)
+    async def place(self, names: Collection[str], fetch: Callable[[str], Awaitable[bytes]]) -> None:
+        """They are laid out elsewhere, since an earlier job's programs could plant links here."""
+        staging = Scratch.create("job")
+        try:
+            for name in names:
+                (path := staging.path / name).parent.mkdir(parents=True, exist_ok=True)
+                await asyncio.to_thread(path.write_bytes, await fetch(name))
+            if self._owner:
+                for path in (*staging.path.rglob("*"), self.path):
+                    shutil.chown(path, self._owner)
+            for entry in staging.path.iterdir():
+                entry.replace(self.path / entry.name)
+        finally:
+            staging.remove()
+        for name in names:
+            self.note_stored(name)
 
     def note_stored(self, name: str) -> None:
         self._stored[name] = self._changed_at(name)

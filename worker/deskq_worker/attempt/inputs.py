@@ -1,6 +1,5 @@
 """Fetches from the API what a job brings with it."""
 
-import asyncio
 import io
 import json
 from dataclasses import dataclass
@@ -35,9 +34,8 @@ class Inputs:
         return Secrets(values, self.job.one_time_codes)
 
     async def place_files(self, folder: JobFolder) -> None:
-        for name, file_id in (self.job.files or {}).items():
-            await asyncio.to_thread(folder.place, name, await self.lease.get(f"inputs/{file_id}"))
-        folder.hand_over()
+        files = self.job.files or {}
+        await folder.place(files, lambda name: self.lease.get(f"inputs/{files[name]}"))
 
     async def images(self) -> list[Image]:
         return [await self._image(reference) for reference in self.job.images or ()]

@@ -143,6 +143,8 @@ class Sightings:
     boxes: tuple[Edges, ...] = ()
     values: tuple[str, ...] = field(default=(), repr=False)
     """Of the fields that were asked for by name."""
+    is_partial: bool = False
+    """Whether an application did not answer."""
 
 
 def focus_of(page: Page | None) -> Element | None:

@@ -42,6 +42,8 @@ class Gesture:
     """Held throughout. With no points, the gesture is just that shortcut."""
     is_secret: bool = field(default=False, kw_only=True)
     """Whether its keys enter a secret, or prepare for one."""
+    codes: tuple[str, ...] = field(default=(), kw_only=True, repr=False)
+    """The one-time codes that the job has made so far."""
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ class Inputs:
         """With no check, for input that cannot send."""
         self.read_back.focus.note_input()
         if self.is_secret and not (gesture.points or isinstance(gesture, Releasing)):
-            gesture = replace(gesture, is_secret=True)
+            gesture = replace(gesture, is_secret=True, codes=self.read_back.boundary.secrets.codes)
         try:
             await self.desktop.perform(gesture, guard)
         except OffLimits as refusal:

@@ -34,6 +34,7 @@ class Press:
     is_disturbed: bool = False
     """Whether the job has sent other input since, which may be what has changed the fields."""
     was_slow: bool = False
+    led_to_error: bool = False
     is_settled: bool = False
     """Whether whoever pressed has been shown the answer, where that matters."""
 
@@ -104,7 +105,9 @@ class Press:
         """What shows that the form was not taken."""
         if not (self.is_fresh and self.is_answered):
             return None
-        if now.is_error and not (self.target and "tool" in self.target.states):
+        if (now.is_error or self.led_to_error) and not (
+            self.target and "tool" in self.target.states
+        ):
             return "The form led to a page that was not opened, so it may not have been stored."
         for each in now.invalid:
             if each.value and any(is_same_value(value, each.value) for value in self.values):

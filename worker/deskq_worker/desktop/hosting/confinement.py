@@ -63,7 +63,7 @@ class Confinement:
 
     def needed_by(self, programs: Sequence[str], words: Sequence[str]) -> View:
         """Where an app is installed, and whatever its command names."""
-        paths = (Path(word.rpartition("=")[2]) for word in words)
+        paths = (Path(word.rpartition("=")[2]) for word in words if "://" not in word)
         named = (path for path in paths if path.is_absolute() and self._is_outside(path))
         view: View = dict.fromkeys(named, "write")
         for found in filter(None, map(shutil.which, programs)):

@@ -51,8 +51,8 @@ class Display(Protocol):
     def job_folder(self) -> Scratch:
         """The next job's, in which programs work. A desktop that is kept has only the one."""
 
-    async def keep_to(self, sites: Sites) -> None:
-        """Before the job's first launch."""
+    async def keep_to(self, sites: Sites) -> bool:
+        """Before the job's first launch. Says whether browsers will be kept to them."""
 
     async def launch(self, launch: Launch) -> int | None:
         """Gives the id of the process, if one was started."""
@@ -100,8 +100,9 @@ class RealDisplay:
         self._folder = (scratch := Scratch.create("job")).path
         return scratch
 
-    async def keep_to(self, sites: Sites) -> None:
+    async def keep_to(self, sites: Sites) -> bool:
         """A person's browser is theirs, and may be running already."""
+        return False
 
     async def launch(self, launch: Launch) -> int:
         is_root = sys.platform == "linux" and os.geteuid() == 0

@@ -46,8 +46,10 @@ def fence_chromium(sites: Sites, desktop_folder: Path) -> None:
         "devtools": {"availability": 2},  # never
         "net": {"network_prediction_options": 2},  # nothing is fetched or connected to in advance
         "omnibox": {"prevent_url_elisions": True},  # so that a refused origin can be read whole
+        "newtab_page_location_override": "about:blank",  # its own would be refused
     }
-    _amend(folder / "Default" / "Preferences", {n: fence[n] if is_fenced else {} for n in fence})
+    lifted = {name: type(setting)() for name, setting in fence.items()}
+    _amend(folder / "Default" / "Preferences", fence if is_fenced else lifted)
     # Another profile would have no fence.
     others = dict.fromkeys(("browser_guest_enabled", "add_person_enabled"), not is_fenced)
     _amend(folder / "Local State", {"profile": others})

@@ -61,8 +61,9 @@ class Scratch:
         """Another, to which all that this one holds has been moved."""
         other = self.create("job")
         other.label = self.label
-        for entry in self.path.iterdir():
-            entry.rename(other.path / entry.name)
+        for entry in self.path.glob("*"):
+            with suppress(OSError):  # a program that still runs may have just removed it
+                entry.rename(other.path / entry.name)
         return other
 
     def remove(self) -> None:

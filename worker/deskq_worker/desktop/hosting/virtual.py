@@ -107,10 +107,11 @@ class VirtualDisplay:
     def job_folder(self) -> Scratch:
         return self._scratches[-1] if self.keep else self._scratches.pop()
 
-    async def keep_to(self, sites: Sites) -> None:
+    async def keep_to(self, sites: Sites) -> bool:
         if sites != self.sites:
             self.sites = sites
             await self._launcher.keep_to(sites)
+        return sites is not None
 
     async def load_profile(self, content: bytes) -> None:
         """Before the job's first launch. A browser that is already loaded has read its cookies."""

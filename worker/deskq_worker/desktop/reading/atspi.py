@@ -78,7 +78,7 @@ class AtspiReader:
         """In every window. `fields` are handles, and count unless they hold what is `harmless`."""
         search = Search(self._describer, find, fields, harmless)
         await gather(*map(search.through, await Node(self.bus, _REGISTRY, ROOT).children()))
-        return Sightings(tuple(search.boxes), tuple(search.values))
+        return Sightings(tuple(search.boxes), tuple(search.values), search.is_partial)
 
     async def _again(self, node: Node, handles: Sequence[list[str]]) -> list[Element | None]:
         """A cell's handle is that of its sheet, and then its address."""

@@ -4,7 +4,6 @@ import asyncio
 from asyncio import gather
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import accumulate, chain
 
@@ -39,20 +38,22 @@ class Search:
     harmless: Collection[str]
     boxes: list[Edges] = field(default_factory=list)
     values: list[str] = field(default_factory=list)
+    is_partial: bool = False
 
     async def through(self, app: Node) -> None:
-        with suppress(Unresponsive):
+        try:
             toolkit, windows = await gather(app.get("Application", "ToolkitName"), app.children())
             for window in windows:
-                if Flag.SHOWING not in await window.flags():
-                    continue
-                nodes = await (_of_browser if toolkit in BROWSERS else self._of_any)(window)
-                boxes = await self._in_words(nodes)
-                if shift := boxes and toolkit not in BROWSERS and await misplacement(window):
-                    boxes = [
-                        (left, top, right, bottom + shift) for left, top, right, bottom in boxes
-                    ]
-                self.boxes += (self.describer.placed(Element("", "other"), b).box for b in boxes)
+                if Flag.SHOWING in await window.flags():
+                    await self._through_window(window, toolkit in BROWSERS)
+        except Unresponsive:
+            self.is_partial = True
+
+    async def _through_window(self, window: Node, is_browser: bool) -> None:
+        boxes = await self._in_words(await (_of_browser if is_browser else self._of_any)(window))
+        if shift := boxes and not is_browser and await misplacement(window):
+            boxes = [(left, top, right, bottom + shift) for left, top, right, bottom in boxes]
+        self.boxes += (self.describer.placed(Element("", "other"), box).box for box in boxes)
 
     async def _of_any(self, window: Node) -> list[Node]:
         showing = await walk(window)

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 from deskq_worker.desktop.elements import Destination, Element
 from deskq_worker.desktop.protocol import OffLimits
-from deskq_worker.desktop.secrecy.pieces import SHORTEST
 from deskq_worker.desktop.secrecy.trust import Trust
 from deskq_worker.desktop.secrecy.veil import Veil
-from deskq_worker.desktop.seeing.changes import visible
+from deskq_worker.desktop.seeing.changes import Box, visible
 from deskq_worker.desktop.seeing.eyes import Eyes
 from deskq_worker.desktop.seeing.watch import View
 from deskq_worker.desktop.systems.portable import System
@@ -34,9 +33,8 @@ class Escort:
 
     def __post_init__(self) -> None:
         self._places = self.veil.pieces.places_in(self.text)
-        if not self._places:  # a one-time code, or a part of a date
+        if not self._places:  # it comes in short parts, as a date does
             self._places = {n for n, key in enumerate(self.text) if key not in "\t\n"}
-            self.veil.add(word for word in self.text.split() if len(word) >= SHORTEST)
 
     def require_trusted(self) -> Destination | None:
         self.catch_up()
@@ -66,7 +64,9 @@ class Escort:
             self._before_blind = self._before_blind or self.eyes.latest
         elif not _is_document(field):
             self.veil.fields.add(field.handle)
-            self.veil.has_shown |= field.role != "password"
+            if field.role != "password":
+                self.veil.has_shown = True
+                self.veil.unsighted.add(Box(*field.box))
 
     def finish(self) -> None:
         """After the secret's last key, and before any other changes the screen."""

@@ -33,9 +33,6 @@ class Keeper:
     def over(self, frame: Frame, animations: Iterable[Box] = ()) -> Frame:
         return self.veil.over(frame, animations)
 
-    def quickly_over(self, frame: Frame) -> Frame:
-        return self.veil.quickly_over(frame)
-
     def escort_for(
         self, gesture: Gesture, eyes: Eyes, catch_up: Callable[[], None]
     ) -> Escort | None:
@@ -49,6 +46,7 @@ class Keeper:
         if not gesture.is_secret:
             self.veil.plain_texts.add(text)
             return None
+        self.veil.add(gesture.codes)
         return Escort(self._system, eyes, self.trust, self.veil, catch_up, text)
 
     def destroy_copy(self) -> bool:

@@ -26,6 +26,8 @@ class Veil:
     """Those that a secret was typed into. Whatever they hold may be a part of it."""
     plain_texts: set[str] = field(default_factory=set)
     """What else has been typed. A field that holds just one of these has been filled anew."""
+    unsighted: set[Box] = field(default_factory=set)
+    """The places of those fields, until every application has been read since."""
     has_shown: bool = False
     boxes: Sequence[Box] = ()
     """Those that were painted last."""
@@ -49,25 +51,23 @@ class Veil:
             self._last = frame, self._painted(frame, self._find(frame, animations))
         return self._last[1]
 
-    def quickly_over(self, frame: Frame) -> Frame:
-        """Over what is known by its look. Nothing is read."""
-        if self._last and self._last[0] is frame:
-            return self._last[1]
-        return self._painted(frame, _traces(frame, [*self._typed_blind, *self._sighted]))
-
     def _find(self, frame: Frame, animations: Iterable[Box]) -> list[Box]:
         wanted = self.pieces.spans_in, self.fields, self.plain_texts
         sightings: Sightings | None = self.read("sightings", *wanted)
         boxes = _traces(frame, self._typed_blind)
-        if sightings is None:
-            boxes += _traces(frame, self._sighted)
-        else:
+        unread = self._sighted if sightings is None or sightings.is_partial else []
+        boxes += _traces(frame, unread)
+        if sightings:
             self.pieces.add(value for value in sightings.values if len(value) >= SHORTEST)
             # A browser that is busy may still tell where a text was before it moved.
             boxes += (box for stain in self._sighted for box in stain.copies_in(frame))
             read = [Box(*edges) for edges in dict.fromkeys(sightings.boxes)]
-            self._sighted = [Stain.of(frame, box) for box in read[:_MOST_STAINS]]
+            self._sighted = [*unread, *(Stain.of(frame, box) for box in read)][:_MOST_STAINS]
             boxes += read
+        if sightings is None or sightings.is_partial:
+            boxes += self.unsighted
+        else:
+            self.unsighted.clear()
         self.boxes, self.has_shown = boxes, self.has_shown or bool(boxes)
         if not self.has_shown:
             return boxes

@@ -29,11 +29,8 @@ _SURE_SECONDS = 0.3  # of stillness, which tells a new screen from the start of 
 
 
 class Cover(Protocol):
-    """Either gives the frame itself if there is nothing to hide in it."""
-
-    def over(self, frame: Frame, animations: Iterable[Box]) -> Frame: ...
-
-    def quickly_over(self, frame: Frame) -> Frame: ...
+    def over(self, frame: Frame, animations: Iterable[Box]) -> Frame:
+        """The frame itself, if there is nothing to hide in it."""
 
 
 class Eyes:
@@ -131,7 +128,7 @@ class Eyes:
         if not self.keeps_snapshots:
             return None
         boxes = self._watch.animations_since(view), self._last_key
-        frame = self.cover.quickly_over(view.frame)
+        frame = self._shown_as_seen() if view is self._seen else self._to_show(view)
         return Snapshot(frame, *(tuple(box.edges for box in each) for each in boxes))
 
     def _to_show(self, view: View) -> Frame:
