@@ -59,12 +59,12 @@ DECLARED = {
     for route in routes.split(";")
 }
 OPEN_TO = {
-    None: {"anyone", "monitor"},
+    None: {"anyone"},
     "read": {"anyone", "monitor", "key_holder", "read"},
     "submit": {"anyone", "monitor", "key_holder", "read", "submit"},
     "review": {"anyone", "monitor", "key_holder", "read", "review"},
     "admin": {"anyone", "monitor", "key_holder", "read", "submit", "review", "admin"},
-    "worker": {"anyone", "monitor", "worker"},
+    "worker": {"anyone", "worker"},
 }
 CARELESS_ADDITIONS = """
 from fastapi import WebSocket

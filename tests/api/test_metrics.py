@@ -4,12 +4,14 @@ import httpx2
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from tests.support.fleet import API_KEY
 from tests.support.model.script import call, click, done, error
 from tests.support.processes import free_port, until
 
 
 def scrape(url):
-    text = httpx2.get(f"{url}/metrics").raise_for_status().text
+    key = {"Authorization": f"Bearer {API_KEY}"}
+    text = httpx2.get(f"{url}/metrics", headers=key).raise_for_status().text
     return {
         (sample.name.removeprefix("deskq_"), *filter(None, sample.labels.values())): sample.value
         for family in text_string_to_metric_families(text)

@@ -24,7 +24,7 @@ from tests.support.processes import (
 )
 
 ROOT = Path(__file__).parents[2]
-SNOOP = """sh -c 'id -un > user; cat /proc/$PPID/environ > stolen; ls "$0" >> stolen; xterm' """
+SNOOP = """sh -c 'id -un > user; cat /proc/[0-9]*/environ > stolen; ls "$0" >> stolen; xterm' """
 
 
 def test_workers_on_separate_hosts_ride_out_a_partition(tmp_path):
@@ -96,7 +96,7 @@ def test_the_compose_file_is_valid_and_its_commands_run_a_job(tmp_path):
 
         assert job.status == "completed", job.error
         assert client.download(job, "user") == b"nobody\n"
-        assert client.download(job, "stolen") == b""
+        assert b"_KEY=" not in client.download(job, "stolen")
 
 
 def test_redis_over_tls_is_verified(tmp_path):
@@ -121,7 +121,7 @@ def test_redis_over_tls_is_verified(tmp_path):
         assert "certificate verify failed" in doubter.log
 
 
-def test_the_doctor_passes_a_sound_set_up_and_warns_of_the_shared_user(fleet):
+def test_the_doctor_passes_a_sound_set_up(fleet):
     fleet.model.script(click_the_mark, task=TASK)
 
     result = fleet.cli("doctor", **fleet.worker_settings())
@@ -133,7 +133,7 @@ def test_the_doctor_passes_a_sound_set_up_and_warns_of_the_shared_user(fleet):
         "the worker's key",
         "The mouse obeys",
         "scripted answers",
-        "read its keys",
+        "see only their job",
     ):
         assert finding in result.stdout
 

@@ -74,7 +74,7 @@ def test_a_secret_reaches_the_window_and_nothing_else(fleet, desk):
     everything = [request.words + str(request.calls) for request in run.requests]
     everything += [run.job, run.steps, desk.log, fleet.api.log, journal]
     assert "hunter" not in str(everything)
-    assert run.steps[3].result.endswith('["{{secret.PASSWORD}}"]')
+    assert all("has been emptied" in step.result for step in run.steps[1:4])
     until(lambda: clipboard(desk) == "")
 
 

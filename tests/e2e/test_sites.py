@@ -28,7 +28,7 @@ SIGN_IN = page("<form method=post action=/in><input name=p type=password autofoc
 
 @pytest.fixture(scope="module")
 def worker(fleet):
-    return fleet.worker()
+    return fleet.worker(DESKQ_ACTIONS_PER_TURN=4)
 
 
 @pytest.fixture(scope="module")

@@ -345,6 +345,7 @@ def test_compose_passes_every_setting_that_is_not_about_the_machine():
     passed = re.findall(r"^ +(\w+): \$\{\1:-\}$", compose.partition("\n  worker:")[2], re.MULTILINE)
     machine = {"url", "redis_url", "data_dir", "log_format", "keep_seconds"}
     machine |= {"apps", "keep_desktop", "spare_desktop", "reset_command", "desktop_user"}
+    machine |= {"confine", "desktop_folders"}
 
     assert set(passed) >= {
         field.alias or f"DESKQ_{name.upper()}"

@@ -136,6 +136,7 @@ def test_no_secret_leaks_through_what_is_read(fleet, stage):
         call("read_text"),
         GIVE_UP,
         secrets={"KEY": "quay77-ledger-4410"},
+        sites=["*"],  # or the stage's browser would be closed
     )
 
     told = run.requests[-1].words + run.job.model_dump_json() + str(run.all_steps)

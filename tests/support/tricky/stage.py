@@ -14,7 +14,8 @@ _FOLLOWS = """<script>
     const next = await (await fetch("/next")).text();
     if (!location.pathname.startsWith(next)) location.replace(next);
   }, 100);
-  onload = () => requestAnimationFrame(() => setTimeout(() => fetch(location.pathname + "/shown")));
+  const tell = new PerformanceObserver(() => fetch(location.pathname + "/shown"));
+  onload = () => tell.observe({type: "paint", buffered: true});
 </script>"""
 
 
