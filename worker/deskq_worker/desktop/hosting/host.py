@@ -25,6 +25,7 @@ class DesktopHost:
     image_format: ImageFormat = "png"
     may_hold_secrets: bool = False
     _desktop: DesktopProcess | None = None
+    _closing: asyncio.Task[None] | None = None
     _spare: tuple[Display, asyncio.Task[DesktopProcess]] | None = None
     """The next job's, which is made ready while this one runs."""
     _has_profile: bool = False
@@ -92,10 +93,23 @@ class DesktopHost:
 
     async def clean(self) -> None:
         self._has_profile = False
-        if await self.display.clean():
+        if not await self.display.clean():
+            return None
+        if not self._spare:
             await self._close_current()
+            return
+        # Its programs have ended, so the next job need not wait for the rest.
+        await self._await_closing()
+        self._closing = asyncio.create_task(_close(self._desktop, self.display))
+        self._desktop = None
+        await self._take_spare()
+
+    async def _await_closing(self) -> None:
+        if self._closing:
+            await asyncio.shield(self._closing)
 
     async def close(self) -> None:
+        await self._await_closing()
         await self._close_current()
         if self._spare:
             await self._take_spare()
@@ -103,6 +117,10 @@ class DesktopHost:
 
     async def _close_current(self) -> None:
         desktop, self._desktop = self._desktop, None
-        if desktop:
-            await desktop.close()
-        await self.display.close()
+        await _close(desktop, self.display)
+
+
+async def _close(desktop: DesktopProcess | None, display: Display) -> None:
+    if desktop:
+        await desktop.close()
+    await display.close()

@@ -131,6 +131,8 @@ class VirtualDisplay:
         return await self._launcher.launch(launch)
 
     async def clean(self) -> bool:
+        if self._scratches and not self.keep:
+            await self._launcher.end_all()
         return not self.keep
 
     async def close(self) -> None:

@@ -166,7 +166,7 @@ class LocalDesktop:
         while self.eyes.latest.windows == before.windows:
             if time.monotonic() > give_up_at:
                 return False
-            time.sleep(0.05)
+            time.sleep(0.015)
             self.eyes.glance()
         self.eyes.settle()
         if is_trusted:
