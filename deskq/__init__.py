@@ -11,6 +11,7 @@ from deskq_schemas.plugin import tool
 from deskq_schemas.profile import Profile
 from deskq_schemas.replay import Recipe
 from deskq_schemas.schedule import Schedule
+from deskq_schemas.settling import Reconciliation
 from deskq_schemas.step import Step
 from deskq_schemas.webhook import Webhook
 from deskq_schemas.worker import Worker
@@ -26,6 +27,7 @@ __all__ = [
     "Job",
     "Profile",
     "Recipe",
+    "Reconciliation",
     "Schedule",
     "Step",
     "Unreachable",

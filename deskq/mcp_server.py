@@ -1,4 +1,5 @@
-"""deskq's tools for an assistant. None decides on a step, so it cannot approve its own jobs."""
+"""deskq's tools for an assistant. None decides on a step or settles a job, so it cannot approve
+or vouch for its own jobs."""
 
 import io
 import time
@@ -25,6 +26,7 @@ Sites = Annotated[
     Field(description="The only origins, beside those of launch."),
 ]
 Key = Annotated[str | None, Field(description="Names the work, so that it is never done twice.")]
+Lookup = Annotated[str | None, Field(description="A task that searches for its work, if in doubt.")]
 More = Annotated[dict[str, Any] | None, Field(description="Any other fields of a deskq job.")]
 Seconds = Annotated[float, Field(ge=0, le=3600, description="How long to wait for its end.")]
 
@@ -36,9 +38,10 @@ _INSTRUCTIONS = (
 _OF_A_JOB = {
     *("id", "status", "hint", "answer", "output", "verified", "error", "acted", "warnings"),
     *("refused_sites", "entries", "pending", "artifacts", "step_count"),
-    *("row", "position", "already"),
+    *("row", "position", "already", "effect", "lookup_due"),
 }
 _OF_A_BATCH = {"id", "total", "already", "counts", "errors", "pause_reason", "finished_at"}
+_OF_A_BATCH |= {"effects", "lookups_due"}
 _RESULTS_A_PAGE = 100
 
 server = MCPServer("deskq", instructions=_INSTRUCTIONS, version=VERSION, log_level="WARNING")
@@ -79,11 +82,12 @@ async def submit_job(
     max_steps: int | None = None,
     approval: Literal["none", "each"] | None = None,
     sites: Sites = None,
+    lookup: Lookup = None,
     more: More = None,
 ) -> dict[str, Any]:
     """Queue one task, in plain language, for an agent on a desktop."""
     fields = _given(more, launch=launch, profile=profile, pool=pool, key=key)
-    fields = _given(fields, max_steps=max_steps, approval=approval, sites=sites)
+    fields = _given(fields, max_steps=max_steps, approval=approval, sites=sites, lookup=lookup)
     return _brief(await _client().submit(task, **fields))
 
 
@@ -97,11 +101,13 @@ async def submit_batch(
     key: Key = None,
     replay: ReplayMode | None = None,
     sites: Sites = None,
+    lookup: Lookup = None,
+    again: Annotated[bool, Field(description="Even rows that have been run before.")] = False,
     more: More = None,
 ) -> dict[str, Any]:
     """Queue a job for each row. The template and the key name a row's values as {{column}}."""
     fields = _given(more, launch=launch, profile=profile, pool=pool, key=key)
-    fields = _given(fields, replay=replay, sites=sites)
+    fields = _given(fields, replay=replay, sites=sites, lookup=lookup, again=again)
     return _brief(await _client().submit_batch(template=template, rows=rows, **fields))
 
 

@@ -3,6 +3,7 @@
 from fastapi import FastAPI
 from fastapi.routing import iter_route_contexts
 
+from deskq_api.accounts import routes as accounts
 from deskq_api.attempts import routes as attempts
 from deskq_api.auth import routes as api_keys
 from deskq_api.auth import session_routes
@@ -10,6 +11,7 @@ from deskq_api.auth.access import DECLARED
 from deskq_api.auth.middleware import AuthMiddleware
 from deskq_api.batches import routes as batches
 from deskq_api.dashboard import routes as dashboard
+from deskq_api.evidence import routes as evidence
 from deskq_api.files import routes as files
 from deskq_api.http import health, reference
 from deskq_api.http.bounds import BodyLimits, Crowding, room_for_requests
@@ -48,7 +50,7 @@ def create_app(services: Services) -> FastAPI:
     # They are tried in turn, so the busiest come first.
     work = attempts, membership, jobs, screenshots, events, live, batches, files, sheets, summary
     fleet = workers, recipes, profiles, api_keys, webhooks, schedules, health, metrics
-    for module in (*work, *fleet, session_routes, dashboard, reference):
+    for module in (*work, accounts, evidence, *fleet, session_routes, dashboard, reference):
         app.include_router(module.routes.router)
     for module in (live, recipes, profiles):
         app.include_router(module.for_attempts.router)

@@ -7,6 +7,7 @@ import socket
 
 import uvicorn
 
+from deskq_api.accounts.lookups import start_due_lookups
 from deskq_api.app import create_app
 from deskq_api.http.bounds import ImpatientProtocol
 from deskq_api.redis.health import require_room
@@ -63,6 +64,7 @@ async def _keep_up(use: Services) -> None:
     await asyncio.gather(
         every(min(1, use.settings.lease_seconds / 10), lambda: sweep(use.database)),
         every(1, lambda: finish_batch_work(use.database)),
+        every(1, lambda: start_due_lookups(use)),
         every(1, lambda: remove_old(use)),
         every(1, lambda: require_room(use.database)),  # which has the reason logged, once
         every(1, lambda: fire_due(use)),

@@ -1,5 +1,6 @@
 """What the routes work with."""
 
+from deskq_api.accounts.store import Accounts
 from deskq_api.auth.sessions import Sessions
 from deskq_api.auth.store import ApiKeys
 from deskq_api.auth.vault import Vault
@@ -26,6 +27,7 @@ class Services:
         self.blobs = Blobs(settings)
         self.jobs = Jobs(self.database)
         self.batches = Batches(self.database)
+        self.accounts = Accounts(self.database)
         self.recipes = Recipes(self.database)
         self.profiles = Profiles(self.database)
         self.live = Live(self.database)

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from pydantic_settings import SettingsError
 
 from deskq.cli import (
+    accounts,
     api_keys,
     batches,
     fleet,
@@ -52,7 +53,13 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
         jobs.takeover,
         jobs.handback,
     ],
-    "Batches": [batches.batches, batches.results],
+    "Batches": [
+        batches.batches,
+        batches.results,
+        accounts.resolve,
+        accounts.reconcile,
+        accounts.export,
+    ],
     "Fleet": [fleet.dashboard, fleet.workers, fleet.pause, fleet.resume, api_keys.audit],
 }
 for panel, commands in _PANELS.items():

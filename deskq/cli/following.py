@@ -17,6 +17,10 @@ def follow(client: Client, job: Job, *, may_ask: bool) -> Job:
             if step.outcome:
                 aside.print(step_line(step), soft_wrap=True)
                 shown = step.number
+        if job.lookup_due:
+            aside.print(plain("It has ended in doubt. Waiting for its look-up.", "yellow"))
+            if (job := _looked_up(client, job)).retried_by:
+                return follow(client, client.get(job.retried_by), may_ask=may_ask)
         if job.ended:
             return job
         if job.pending and job.pending.step > announced:
@@ -31,6 +35,13 @@ def follow(client: Client, job: Job, *, may_ask: bool) -> Job:
         hint = _tell_new_hint(job, hint)
 
 
+def _looked_up(client: Client, job: Job) -> Job:
+    while job.lookup_due:
+        time.sleep(0.5)
+        job = client.get(job)
+    return job
+
+
 def follow_batch(client: Client, batch: Batch) -> Batch:
     """Until it ends, or is at a pause."""
     time_left = TimeRemainingColumn(), "left"
@@ -43,6 +54,8 @@ def follow_batch(client: Client, batch: Batch) -> Batch:
             state = f"{counts['running']} running, [red]{counts['failed']} failed[/]"
             if counts["needs_input"]:
                 state += f", [yellow]{counts['needs_input']} waiting for a person[/]"
+            if doubts := batch.effects.get("in_doubt"):
+                state += f", [yellow]{doubts} in doubt[/]"
             if batch.usage.cost:
                 state += f", cost {batch.usage.cost:.2f}"
             progress.update(bar, completed=ended, description=state)

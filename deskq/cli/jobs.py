@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from deskq import Batch, Job
+from deskq import Batch, DeskqError, Job
 from deskq.cli.connect import connect
 from deskq.cli.following import follow, follow_batch
 from deskq.cli.outcomes import name_open_rows
@@ -22,6 +22,7 @@ from deskq.cli.output import (
     step_line,
     warn,
 )
+from deskq_schemas.account import Effect
 from deskq_schemas.batch import ID_PREFIX
 from deskq_schemas.job import Status
 
@@ -54,11 +55,12 @@ def watch(job_id: Id, as_json: AsJson = False) -> None:
         raise typer.Exit(not name_open_rows(client, batch))
     job = follow(client, client.get(job_id), may_ask=True)
     print_job(job, as_json)
-    raise typer.Exit(job.status != "completed")
+    raise typer.Exit(not job.is_done)
 
 
 def jobs(
     status: Annotated[Status | None, typer.Option(help="Only jobs with this status.")] = None,
+    effect: Annotated[Effect | None, typer.Option(help="Only ended jobs with this effect.")] = None,
     batch: Annotated[str | None, typer.Option(help="Only this batch's, by row.")] = None,
     search: Annotated[str | None, typer.Option(help="Text in the task or the row.")] = None,
     key: Annotated[str | None, typer.Option(help="The latest job with this key.")] = None,
@@ -71,11 +73,12 @@ def jobs(
     columns: Columns[Job] = {
         "job": lambda job: job.id,
         "status": lambda job: coloured(job.status),
+        "effect": lambda job: job.ended and coloured(job.effect),
         "worker": lambda job: job.worker,
         "task": lambda job: one_line(job.task),
     }
     filters: dict[str, Any] = {"search": search, "key": key, "since": since, "before": before}
-    found = connect().jobs(status=status, batch=batch, **filters)
+    found = connect().jobs(status=status, effect=effect, batch=batch, **filters)
     print_list(islice(found, limit), as_json, columns)
 
 
@@ -91,18 +94,24 @@ def cancel(job_id: Id, as_json: AsJson = False) -> None:
 def retry(
     job_id: Id,
     include_acted: Annotated[
-        bool, typer.Option("--include-acted", help="In a batch, also failed jobs that have acted.")
+        bool,
+        typer.Option("--include-acted", help="In a batch, also failed jobs that are in doubt."),
+    ] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Even a job that is done, which may enter it twice.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Run an ended job again, or a batch's failed jobs."""
     if job_id.startswith(ID_PREFIX):
+        if force:
+            raise DeskqError("--force is for one job.")
         client = connect()
         print_batch(batch := client.retry_batch(job_id, include_acted=include_acted), as_json)
         _explain_retry(batch)
         name_open_rows(client, batch)
     else:
-        print_job(connect().retry(job_id), as_json)
+        print_job(connect().retry(job_id, force=force), as_json)
 
 
 def _explain_retry(batch: Batch) -> None:
@@ -111,8 +120,8 @@ def _explain_retry(batch: Batch) -> None:
     warn(f"Took {report.taken:,} failed rows to run again.")
     if report.left_acted:
         warn(
-            f"Left {report.left_acted:,} that had acted, and so may be entered in part or whole. "
-            "Check the application, and then add --include-acted."
+            f"Left {report.left_acted:,} that had acted and are in doubt. "
+            "Settle them with `deskq resolve` or `deskq reconcile`, and then retry."
         )
     if report.left_superseded:
         warn(f"Left {report.left_superseded:,} whose keys later jobs hold.")

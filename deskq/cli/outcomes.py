@@ -23,7 +23,7 @@ def see_job_through(
     if save_to:
         _report_saved(_save_files(client, job, save_to), save_to)
     print_job(job, as_json)
-    raise typer.Exit(wait and job.status != "completed")
+    raise typer.Exit(wait and not job.is_done)
 
 
 def see_batch_through(
@@ -41,19 +41,28 @@ def see_batch_through(
 
 
 def name_open_rows(client: Client, batch: Batch) -> bool:
-    """Names those that failed, and those that an earlier job holds and has not completed. True if
-    every row is completed."""
-    jobs = client.jobs(batch=batch, status=None if batch.already else "failed")
-    open_rows = (job for job in jobs if job.error or (job.already and job.status != "completed"))
-    named = list(islice(open_rows, _MOST_NAMED + 1))
+    """Names those that have ended undone, and those that an earlier job holds and has not done.
+    True if every row is done."""
+    if batch.effects["claimed"] + batch.effects["confirmed"] == batch.total + batch.already:
+        return True
+    is_worth_naming = (job for job in client.jobs(batch=batch) if _is_open(job))
+    named = list(islice(is_worth_naming, _MOST_NAMED + 1))
     for job in named[:_MOST_NAMED]:
-        reason = one_line(reason_of(job), 300)
+        reason = one_line(reason_of(job), 500)
         warn(f"Row {job.row_number or job.position} is {job.status}. {reason}")
     if len(named) > _MOST_NAMED:
         warn(f"`deskq results {batch.id} --output results.xlsx` has the rest.")
-    if any(job.already and job.ended for job in named):
-        warn("Once you have checked, `--include-acted` submits rows that failed after acting.")
-    return not named and batch.counts["completed"] == batch.total
+    if batch.effects["in_doubt"]:
+        warn(
+            "A row in doubt does not run again until `deskq resolve` or `deskq reconcile` says so."
+        )
+    return not named and batch.ended and not batch.counts["cancelled"]
+
+
+def _is_open(job: Job) -> bool:
+    """Of a batch that was cancelled, the rows that never began would be too many."""
+    is_unbegun = not job.ended or (job.status == "cancelled" and job.effect == "none")
+    return not job.is_done and (job.already or not is_unbegun)
 
 
 def _save_files(client: Client, job: Job, folder: Path) -> int:

@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from deskq_schemas.account import Settlement
 from deskq_schemas.api_key import FROM_SETTINGS
 from deskq_schemas.base import Page
 from deskq_schemas.batch import Batch
@@ -29,11 +30,11 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print the API's object and
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _COLOURS = {
-    **dict.fromkeys(("completed", "done", "idle", "ok"), "green"),
+    **dict.fromkeys(("completed", "done", "idle", "ok", "confirmed"), "green"),
     **dict.fromkeys(("running", "busy"), "cyan"),
     **dict.fromkeys(("failed", "unhealthy", "unknown"), "red"),
     **dict.fromkeys(
-        ("needs_input", "waiting", "paused", "skipped", "refused", "warning"), "yellow"
+        ("needs_input", "waiting", "paused", "skipped", "refused", "warning", "in_doubt"), "yellow"
     ),
 }
 
@@ -107,6 +108,8 @@ def print_job(job: Job, as_json: bool) -> None:
         job=job.id,
         task=one_line(job.task, 200),
         status=coloured(job.status) + (" (cancelling)" * (job.cancel_requested and not job.ended)),
+        effect=job.ended and coloured(job.effect) + (" (a look-up is due)" * job.lookup_due),
+        settled="\n".join(map(_describe_settlement, job.settlements)),
         key=job.key,
         by=job.submitted_by != FROM_SETTINGS and job.submitted_by,
         sites=job.keeps_to_sites and (", ".join(job.sites) or "none"),
@@ -124,6 +127,10 @@ def print_job(job: Job, as_json: bool) -> None:
     )
 
 
+def _describe_settlement(settled: Settlement) -> str:
+    return f"{settled.effect} by {settled.by} at {local_time(settled.at)}. {settled.note or ''}"
+
+
 def _describe_entry(entry: Entry) -> str:
     typed, found = (json.dumps(text, ensure_ascii=False) for text in (entry.typed, entry.found))
     shown = typed if entry.found in (None, entry.typed) else f"{typed}, found {found}"
@@ -133,6 +140,8 @@ def _describe_entry(entry: Entry) -> str:
 
 def describe_counts(batch: Batch) -> Text:
     counts = [coloured(status) + f" {n:,}" for status, n in batch.counts.items() if n]
+    if doubts := batch.effects.get("in_doubt"):  # which may be among the rows that it left out
+        counts.append(coloured("in_doubt") + f" {doubts:,}")
     return Text(", ").join([*counts, *[coloured("paused")] * batch.paused])
 
 
@@ -144,6 +153,8 @@ def print_batch(batch: Batch, as_json: bool) -> None:
         batch=batch.id,
         task=one_line(batch.title, 200),
         jobs=describe_counts(batch),
+        effects=", ".join(f"{effect} {n:,}" for effect, n in batch.effects.items() if n),
+        lookups=batch.lookups_due and f"{batch.lookups_due:,} due",
         pace=batch.jobs_per_minute and _describe_pace(batch, batch.jobs_per_minute),
         already=batch.already and f"{batch.already:,} rows were left out, as their keys are held",
         changed=batch.changed_rows

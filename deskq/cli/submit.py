@@ -3,6 +3,8 @@
 import json
 import os
 import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -11,16 +13,19 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Option
 
-from deskq import ApiError, Batch, Client, DeskqError
+from deskq import ApiError, Client, DeskqError
 from deskq.cli.attachments import attached
 from deskq.cli.connect import connect
 from deskq.cli.option_groups import with_option_groups
 from deskq.cli.outcomes import see_batch_through, see_job_through
-from deskq.cli.output import AsJson, plain, warn
+from deskq.cli.output import AsJson, warn
+from deskq.cli.previews import print_preview, print_tasks
 from deskq_schemas.replay import ReplayMode
 from deskq_schemas.template import columns_in, render_address, require_secrets
 from deskq_sheets.doubts import Doubt
 from deskq_sheets.tasks import Choices, TaskFile, read_tasks
+
+_SOME_FILE = "file_" + "0" * 20  # a dry run uploads nothing
 
 
 def _batch_option(text: str, *names: str) -> Any:
@@ -46,6 +51,7 @@ class BatchOptions:
     replay: Annotated[
         ReplayMode | None, _batch_option("Repeat what the model did for the first rows.")
     ] = None
+    again: Annotated[bool, _batch_option("Even rows that have been run before.", "--again")] = False
 
 
 @dataclass
@@ -54,6 +60,9 @@ class JobOptions:
 
     key: Annotated[
         str | None, Option(help="Names the work, so that it is done once: invoice-{{Number}}")
+    ] = None
+    lookup: Annotated[
+        str | None, Option(help="A task that searches for its work, should it end in doubt.")
     ] = None
     launch: Annotated[
         list[str] | None, Option(help="An app, such as spreadsheet, or a URL to open first.")
@@ -105,10 +114,12 @@ def submit(
     batch: BatchOptions,
     job: JobOptions,
     inputs: Inputs,
-    dry_run: Annotated[bool, Option("--dry-run", help="Only print the tasks.")] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Only print the tasks that would run.")
+    ] = False,
     wait: Annotated[bool, Option("--wait", help="Show progress until the end.")] = False,
     include_acted: Annotated[
-        bool, Option("--include-acted", help="Also take keys whose jobs failed after acting.")
+        bool, Option("--include-acted", help="Also take keys whose jobs failed and are in doubt.")
     ] = False,
     max_cost: Annotated[
         float | None, Option(help="Ends a job, or pauses a batch. In the unit of DESKQ_PRICES.")
@@ -129,20 +140,23 @@ def submit(
     except ValueError as error:
         raise DeskqError(f"--attach: {error}.") from None
     tasks = _read_file(file, batch, by_row, fields) if file else None
+    fields |= {"include_acted": include_acted}
+    fields |= {"max_cost_per_job": fields.get("max_cost")} if tasks else {}
+    fields |= {"max_cost": max_cost} if tasks or max_cost is not None else {}
     if dry_run:
         _check_secrets(task, tasks, fields)
-        _print_tasks(tasks.tasks if tasks else [task or ""], as_json)
+        _add_files(fields, shared, by_row, tasks, lambda path: _SOME_FILE)
+        _preview(task, tasks, batch, fields, as_json)
         return
     client, wait = connect(), wait or save_to is not None
-    for name, path in shared.items():
-        fields.setdefault("files", {})[name] = client.upload(path, idempotency_key=idempotency_key)
-    fields |= {"idempotency_key": idempotency_key, "include_acted": include_acted}
+    upload = cache(partial(client.upload, idempotency_key=idempotency_key))
+    _add_files(fields, shared, by_row, tasks, upload)
+    fields["idempotency_key"] = idempotency_key
     if tasks:
-        fields |= {"max_cost_per_job": fields.get("max_cost"), "max_cost": max_cost}
-        made = _submit_file(client, tasks, batch, by_row, fields)
+        with _in_terms_of(tasks):
+            made = client.submit_batch(**_as_batch(tasks, batch), **fields)
         see_batch_through(client, made, wait, save_to, as_json)
     else:
-        fields |= {} if max_cost is None else {"max_cost": max_cost}
         see_job_through(client, client.submit(task or "", **fields), wait, save_to, as_json)
 
 
@@ -167,7 +181,9 @@ def _read_file(
             render_address(target, row, optional)
 
     # These take row values too, so their columns are needed like the template's.
-    patterns = _texts_in([*map(fields.get, ("expect", "launch", "files")), *map(str, by_row)])
+    patterns = _texts_in(
+        [*map(fields.get, ("expect", "launch", "files", "lookup")), *map(str, by_row)]
+    )
     skip, key = batch.skip or (), fields.get("key")
     choices = Choices(optional, numbers, skip, batch.stored_values, key, check)
     tasks = read_tasks(file, batch.template, patterns, batch.encoding, batch.sheet, choices)
@@ -176,23 +192,62 @@ def _read_file(
     return tasks
 
 
-def _submit_file(
-    client: Client, tasks: TaskFile, batch: BatchOptions, by_row: list[Path], fields: dict[str, Any]
-) -> Batch:
-    fields |= {n: getattr(batch, n) for n in ("max_concurrent", "pause_after_failures", "replay")}
-    if by_row:
-        upload = cache(partial(client.upload, idempotency_key=fields["idempotency_key"]))
+def _add_files(
+    fields: dict[str, Any],
+    shared: dict[str, Path],
+    by_row: list[Path],
+    tasks: TaskFile | None,
+    upload: Callable[[Path], str],
+) -> None:
+    for name, path in shared.items():
+        fields.setdefault("files", {})[name] = upload(path)
+    if tasks and by_row:
         fields["row_files"] = [
             {name: upload(path) for name, path in attached(by_row, row).items()}
             for row in tasks.items
         ]
+
+
+def _as_batch(tasks: TaskFile, batch: BatchOptions) -> dict[str, Any]:
+    names = "max_concurrent", "pause_after_failures", "replay", "again"
+    fields = {name: getattr(batch, name) for name in names} | {"row_numbers": tasks.numbers}
+    if tasks.template is None:
+        return fields | {"jobs": tasks.items}
+    return fields | {
+        "template": tasks.template,
+        "rows": tasks.items,
+        "optional": batch.optional or (),
+    }
+
+
+@contextmanager
+def _in_terms_of(tasks: TaskFile) -> Iterator[None]:
     try:
-        if tasks.template is None:
-            return client.submit_batch(tasks.items, row_numbers=tasks.numbers, **fields)
-        fields |= {"rows": tasks.items, "optional": batch.optional or ()}
-        return client.submit_batch(template=tasks.template, row_numbers=tasks.numbers, **fields)
+        yield
     except ApiError as refusal:
         raise DeskqError(re.sub(r"^(row|job)(?= \d)", tasks.noun, str(refusal))) from None
+
+
+def _preview(
+    task: str | None,
+    tasks: TaskFile | None,
+    batch: BatchOptions,
+    fields: dict[str, Any],
+    as_json: bool,
+) -> None:
+    if tasks is None:
+        print_tasks([task or ""], as_json)
+        return
+    with _in_terms_of(tasks):
+        try:
+            preview = Client(retry_seconds=0).preview_batch(**_as_batch(tasks, batch), **fields)
+        except DeskqError as error:
+            if isinstance(error, ApiError) and error.status != 401:
+                raise
+            warn(f"Only the file has been checked, and not which of its rows are held. {error}")
+            print_tasks(tasks.tasks, as_json)
+            return
+    print_preview(tasks.tasks, preview, tasks.noun, as_json)
 
 
 def _check_secrets(task: str | None, tasks: TaskFile | None, fields: dict[str, Any]) -> None:
@@ -202,18 +257,13 @@ def _check_secrets(task: str | None, tasks: TaskFile | None, fields: dict[str, A
         jobs = {f"line {n}: ": job for n, job in zip(tasks.numbers, tasks.items, strict=True)}
     for place, own in jobs.items():
         job = fields | own
-        texts = {name: str(job.get(name)) for name in ("task", "template", "instructions")}
+        texts = {
+            name: str(job.get(name)) for name in ("task", "template", "instructions", "lookup")
+        }
         try:
             require_secrets(job["secrets"] if isinstance(job.get("secrets"), dict) else (), **texts)
         except ValueError as error:
             raise DeskqError(f"{place}{error}") from None
-
-
-def _print_tasks(tasks: list[str], as_json: bool) -> None:
-    if as_json:
-        print(json.dumps(tasks, indent=2))
-    else:
-        print("\n".join(plain(task.replace("\n", "\n    ")).plain for task in tasks))
 
 
 def _texts_in(field: Any) -> list[str]:

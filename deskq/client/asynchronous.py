@@ -2,41 +2,30 @@ import json
 import math
 import os
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable
 from datetime import datetime
-from itertools import islice
 from pathlib import Path
 from typing import Any, Self, TypeVar, Unpack
 
+from deskq.client.accounting import Accounting
 from deskq.client.address import resolve
-from deskq.client.administration import Administration
+from deskq.client.batch_body import Jobs, batch_body
 from deskq.client.connection import Connection, segment
-from deskq.client.fields import DefaultFields, JobFields
+from deskq.client.fields import BatchFields, JobFields
+from deskq.client.paths import batch_path, id_of, job_path
 from deskq_schemas import limits
+from deskq_schemas.account import Effect
 from deskq_schemas.base import Page
-from deskq_schemas.batch import Batch
+from deskq_schemas.batch import Batch, BatchPreview
 from deskq_schemas.decision import Verdict
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.job import ErrorCode, Job, Status
-from deskq_schemas.replay import ReplayMode
 from deskq_schemas.step import Step
 from deskq_schemas.takeover import Takeover
 
 Subject = TypeVar("Subject", Job, Batch)
 
 _POLL_SECONDS = 25  # under the idle timeout of common proxies
-
-
-def _id(subject: Job | Batch | str) -> str:
-    return subject if isinstance(subject, str) else subject.id
-
-
-def _job_path(job: Job | str) -> str:
-    return f"/v1/jobs/{segment(_id(job))}"
-
-
-def _batch_path(batch: Batch | str) -> str:
-    return f"/v1/batches/{segment(_id(batch))}"
 
 
 class BatchPaused(DeskqError):
@@ -47,7 +36,7 @@ class BatchPaused(DeskqError):
         self.batch = batch
 
 
-class AsyncClient(Administration):
+class AsyncClient(Accounting):
     """deskq's API. Wherever a method takes a job or a batch, its id will do.
 
     `url` and `api_key` default to DESKQ_URL and DESKQ_API_KEY, and then to the `deskq up` of this
@@ -65,40 +54,45 @@ class AsyncClient(Administration):
         *,
         idempotency_key: str | None = None,
         include_acted: bool = False,
+        replaces: Job | str | None = None,
         **fields: Unpack[JobFields],
     ) -> Job:
-        """Queue a task. Give an `idempotency_key` to make rerunning your program safe too."""
-        body, query = {"task": task, **fields}, {"include_acted": include_acted or None}
+        """Queue a task. Give an `idempotency_key` to make rerunning your program safe too.
+
+        An edited copy of an ended job names it in `replaces`, and takes its row in its batch.
+        """
+        body = {"task": task, **fields}
+        query = {"include_acted": include_acted or None, "replaces": replaces and id_of(replaces)}
         return await self._post(Job, "/v1/jobs", body, idempotency_key, **query)
 
     async def get(self, job: Job | str, *, wait: float | None = None) -> Job:
         """The job now, or once it has ended or needs a person, if that is within `wait` seconds."""
-        return await self._get(Job, _job_path(job), wait=wait)
+        return await self._get(Job, job_path(job), wait=wait)
 
     async def wait(self, job: Job | str, timeout: float | None = None) -> Job:
         """The job once it has ended or needs a person. `TimeoutError` leaves it running."""
         return await _at_rest(lambda wait: self.get(job, wait=wait), timeout)
 
     async def cancel(self, job: Job | str) -> Job:
-        return Job.model_validate_json(await self._request("POST", f"{_job_path(job)}/cancel"))
+        return Job.model_validate_json(await self._request("POST", f"{job_path(job)}/cancel"))
 
     async def decide(
         self, job: Job | str, step: int, decision: Verdict, message: str | None = None
     ) -> Job:
         """Settle the step that the job's `pending` shows. The model is told `message`."""
         body = {"step": step, "decision": decision, "message": message}
-        return await self._post(Job, f"{_job_path(job)}/decision", body)
+        return await self._post(Job, f"{job_path(job)}/decision", body)
 
     async def take_over(self, job: Job | str) -> Takeover:
         """Stop the agent, so that a person can use the desktop until it is handed back."""
-        return await self._post(Takeover, f"{_job_path(job)}/takeover")
+        return await self._post(Takeover, f"{job_path(job)}/takeover")
 
     async def hand_back(self, job: Job | str, message: str | None = None) -> Job:
-        return await self._post(Job, f"{_job_path(job)}/handback", {"message": message})
+        return await self._post(Job, f"{job_path(job)}/handback", {"message": message})
 
-    async def retry(self, job: Job | str) -> Job:
-        """Run an ended job again, as a new job."""
-        return Job.model_validate_json(await self._request("POST", f"{_job_path(job)}/retry"))
+    async def retry(self, job: Job | str, *, force: bool = False) -> Job:
+        """Run an ended job again, as a new job. One that is done under a key takes `force`."""
+        return await self._post(Job, f"{job_path(job)}/retry", force=force or None)
 
     async def jobs(
         self,
@@ -106,14 +100,15 @@ class AsyncClient(Administration):
         status: Status | None = None,
         batch: Batch | str | None = None,
         error: ErrorCode | None = None,
+        effect: Effect | None = None,
         search: str | None = None,
         key: str | None = None,
         since: datetime | None = None,
         before: datetime | None = None,
     ) -> AsyncIterator[Job]:
         """Every job, newest first, or a batch's in the order of its rows. Fetched as you go."""
-        query: dict[str, Any] = {"status": status, "batch": batch and _id(batch), "error": error}
-        query |= {"search": search, "key": key}
+        query: dict[str, Any] = {"status": status, "batch": batch and id_of(batch), "error": error}
+        query |= {"effect": effect, "search": search, "key": key}
         for name, time_given in (("since", since), ("before", before)):
             query[name] = time_given and time_given.astimezone().isoformat()
         async for job in self._pages(Page[Job], "/v1/jobs", **query):
@@ -121,44 +116,22 @@ class AsyncClient(Administration):
 
     async def submit_batch(
         self,
-        jobs: Iterable[str | Mapping[str, Any]] | None = None,
+        jobs: Jobs | None = None,
         *,
-        template: str | None = None,
-        rows: Iterable[Mapping[str, Any]] | None = None,
-        max_concurrent: int | None = None,
-        pause_after_failures: int | None = 5,
-        replay: ReplayMode | None = None,
-        optional: Sequence[str] = (),
-        row_numbers: Sequence[int] = (),
-        row_files: Sequence[Mapping[str, str]] = (),
-        include_acted: bool = False,
-        max_cost: float | None = None,
-        max_cost_per_job: float | None = None,
         idempotency_key: str | None = None,
-        **defaults: Unpack[DefaultFields],
+        **fields: Unpack[BatchFields],
     ) -> Batch:
         """Queue `jobs` (tasks, or their fields), or one job for each of a template's `rows`."""
-        if isinstance(jobs, str | Mapping):
-            raise TypeError("jobs must be an iterable of tasks, not a single one")
-        own_limit = {} if max_cost_per_job is None else {"max_cost": max_cost_per_job}
-        body: dict[str, Any] = {
-            "jobs": None if jobs is None else _listed(jobs),
-            "template": template,
-            "rows": None if rows is None else _listed(rows),
-            "defaults": {**defaults, **own_limit},
-            "max_concurrent": max_concurrent,
-            "pause_after_failures": pause_after_failures,
-            "replay": replay,
-            "optional": list(optional),
-            "row_numbers": list(row_numbers) or None,
-            "row_files": list(row_files) or None,
-            "include_acted": include_acted,
-            "max_cost": max_cost,
-        }
-        return await self._post(Batch, "/v1/batches", body, idempotency_key)
+        return await self._post(Batch, "/v1/batches", batch_body(jobs, fields), idempotency_key)
+
+    async def preview_batch(
+        self, jobs: Jobs | None = None, **fields: Unpack[BatchFields]
+    ) -> BatchPreview:
+        """Which rows `submit_batch` would run, and which jobs stand in the way of the rest."""
+        return await self._post(BatchPreview, "/v1/batches/preview", batch_body(jobs, fields))
 
     async def get_batch(self, batch: Batch | str, *, wait: float | None = None) -> Batch:
-        return await self._get(Batch, _batch_path(batch), wait=wait)
+        return await self._get(Batch, batch_path(batch), wait=wait)
 
     async def wait_batch(self, batch: Batch | str, timeout: float | None = None) -> Batch:
         """The batch once it has ended. Raises `BatchPaused` rather than hang on a pause."""
@@ -169,7 +142,7 @@ class AsyncClient(Administration):
 
     async def results(self, batch: Batch | str) -> AsyncIterator[Job]:
         """Each job as it ends, from the first on. At a pause it raises `BatchPaused`."""
-        path, seen, cursor = f"{_batch_path(batch)}/results", set[str](), None
+        path, seen, cursor = f"{batch_path(batch)}/results", set[str](), None
         while True:
             page = await self._page(Page[Job], path, cursor=cursor, wait=_POLL_SECONDS)
             fresh = [job for job in page.items if job.id not in seen]
@@ -193,27 +166,27 @@ class AsyncClient(Administration):
             yield batch
 
     async def pause_batch(self, batch: Batch | str) -> Batch:
-        return await self._post(Batch, f"{_batch_path(batch)}/pause")
+        return await self._post(Batch, f"{batch_path(batch)}/pause")
 
     async def resume_batch(self, batch: Batch | str, *, max_cost: float | None = None) -> Batch:
         """One that has reached its `max_cost` needs a higher one."""
         body = {"max_cost": max_cost}
-        return await self._post(Batch, f"{_batch_path(batch)}/resume", body)
+        return await self._post(Batch, f"{batch_path(batch)}/resume", body)
 
     async def cancel_batch(self, batch: Batch | str) -> Batch:
-        return await self._post(Batch, f"{_batch_path(batch)}/cancel")
+        return await self._post(Batch, f"{batch_path(batch)}/cancel")
 
     async def retry_batch(self, batch: Batch | str, *, include_acted: bool = False) -> Batch:
-        """Run again the failed jobs that never acted, or all of the failed ones."""
+        """Run again the failed rows whose effect is `none`, or also those in doubt."""
         body = {"include_acted": include_acted}
-        return await self._post(Batch, f"{_batch_path(batch)}/retry", body)
+        return await self._post(Batch, f"{batch_path(batch)}/retry", body)
 
     async def delete(self, job: Job | str) -> None:
         """An ended job, with its screenshots and files."""
-        await self._request("DELETE", _job_path(job))
+        await self._request("DELETE", job_path(job))
 
     async def delete_batch(self, batch: Batch | str) -> None:
-        await self._request("DELETE", _batch_path(batch))
+        await self._request("DELETE", batch_path(batch))
 
     async def upload(
         self, content: bytes | os.PathLike[str], *, idempotency_key: str | None = None
@@ -229,21 +202,25 @@ class AsyncClient(Administration):
         return str(json.loads(reply)["id"])
 
     async def steps(self, job: Job | str, *, after: int = 0) -> list[Step]:
-        return await self._list(Page[Step], f"{_job_path(job)}/steps", cursor=after)
+        return await self._list(Page[Step], f"{job_path(job)}/steps", cursor=after)
 
-    async def screenshot(self, job: Job | str, step: int | None = None) -> bytes:
-        """What the model saw at a step, or else the screen as the job left it."""
+    async def screenshot(
+        self, job: Job | str, step: int | None = None, *, after: bool = False
+    ) -> bytes:
+        """The screen before a step or `after` one that has sent, or else as the job left it."""
         of_step = "" if step is None else f"/steps/{step}"
-        return await self._request("GET", f"{_job_path(job)}{of_step}/screenshot")
+        return await self._request(
+            "GET", f"{job_path(job)}{of_step}/screenshot", after=after or None
+        )
 
     async def download(self, job: Job | str, name: str) -> bytes:
         """One of the job's `artifacts`."""
-        return await self._request("GET", f"{_job_path(job)}/files/{segment(name)}")
+        return await self._request("GET", f"{job_path(job)}/files/{segment(name)}")
 
     async def dashboard_link(self, job: Job | str | None = None) -> str:
         """An address that signs one browser in, within the hour, and shows `job` if given."""
         link = json.loads(await self._request("POST", "/session/links"))
-        page = f"&job={segment(_id(job))}" if job else ""
+        page = f"&job={segment(id_of(job))}" if job else ""
         return f"{self._connection.url}{link['path']}{page}"
 
     async def close(self) -> None:
@@ -254,13 +231,6 @@ class AsyncClient(Administration):
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
-
-
-def _listed(items: Iterable[str | Mapping[str, Any]]) -> list[dict[str, Any]]:
-    taken = list(islice(items, limits.BATCH_JOBS + 1))  # the iterable may have no end
-    if len(taken) > limits.BATCH_JOBS:
-        raise DeskqError(f"A batch holds at most {limits.BATCH_JOBS:,} jobs.")
-    return [{"task": item} if isinstance(item, str) else dict(item) for item in taken]
 
 
 async def _at_rest(poll: Callable[[float], Awaitable[Subject]], timeout: float | None) -> Subject:

@@ -43,7 +43,7 @@ def _run(work: Coroutine[Any, Any, Result]) -> Result:
 def _drawn(value: object) -> object:
     """A lazy iterable is read here: a database cursor may work only in its caller's thread."""
     if isinstance(value, Iterable) and not isinstance(value, Sequence | Mapping | BaseModel):
-        return list(islice(value, limits.BATCH_JOBS + 1))
+        return list(islice(value, limits.RECONCILED_RECORDS + 1))
     return value
 
 
@@ -96,6 +96,11 @@ class Client:
     retry = _blocking(AsyncClient.retry)
     jobs = _iterating(AsyncClient.jobs)
     submit_batch = _blocking(AsyncClient.submit_batch)
+    preview_batch = _blocking(AsyncClient.preview_batch)
+    resolve = _blocking(AsyncClient.resolve)
+    resolve_batch = _blocking(AsyncClient.resolve_batch)
+    reconcile = _blocking(AsyncClient.reconcile)
+    export = _blocking(AsyncClient.export)
     get_batch = _blocking(AsyncClient.get_batch)
     wait_batch = _blocking(AsyncClient.wait_batch)
     pause_batch = _blocking(AsyncClient.pause_batch)

@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -72,9 +73,7 @@ class Connection:
                     method, path, content=body, headers=headers, params=given
                 )
             except httpx2.TransportError as error:
-                problem = f"{self.url} ({str(error) or type(error).__name__})"
-                advice = "Start it with `deskq up`, or set DESKQ_URL."
-                raise Unreachable(f"Cannot reach the API at {problem}. {advice}") from None
+                raise self._unreachable(error) from None
             if not reply.is_success:
                 raise refusal_in(reply)
             return reply.content
@@ -85,6 +84,32 @@ class Connection:
                 log.warning("%s Trying for up to %g seconds.", failure, self._retry_seconds)
 
         return await while_away(send, tell, self._retry_seconds)
+
+    async def save(self, path: str, target: Path, **query: str) -> None:
+        """A download of any size. The file is there only once it is whole."""
+        partial, patience = target.with_name(f"{target.name}.part"), httpx2.Timeout(600, connect=5)
+
+        async def fetch() -> None:
+            try:
+                async with self._http.stream("GET", path, params=query, timeout=patience) as reply:
+                    if not reply.is_success:
+                        await reply.aread()
+                        raise refusal_in(reply)
+                    with partial.open("wb") as file:
+                        async for piece in reply.aiter_bytes():
+                            file.write(piece)
+                partial.replace(target)
+            except httpx2.TransportError as error:
+                raise self._unreachable(error) from None
+            finally:
+                partial.unlink(missing_ok=True)
+
+        await while_away(fetch, lambda failure, _: log.info("%s", failure), self._retry_seconds)
+
+    def _unreachable(self, error: Exception) -> Unreachable:
+        problem = f"{self.url} ({str(error) or type(error).__name__})"
+        advice = "Start it with `deskq up`, or set DESKQ_URL."
+        return Unreachable(f"Cannot reach the API at {problem}. {advice}")
 
     async def close(self) -> None:
         await self._http.aclose()

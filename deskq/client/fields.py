@@ -1,6 +1,9 @@
 """A job's optional fields, for type checkers and editors. The API is what validates them."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
+
+from deskq_schemas.replay import ReplayMode
 
 
 class DefaultFields(TypedDict, total=False):
@@ -21,6 +24,8 @@ class DefaultFields(TypedDict, total=False):
     decision_timeout_seconds: int
     max_attempts: int
     key: str | None
+    lookup: str | None
+    lookup_after_seconds: int
     launch: list[str] | None
     sites: list[str] | None
     profile: str | None
@@ -35,3 +40,18 @@ class DefaultFields(TypedDict, total=False):
 
 class JobFields(DefaultFields, total=False):
     max_cost: float | None
+
+
+class BatchFields(DefaultFields, total=False):
+    template: str | None
+    rows: Iterable[Mapping[str, Any]] | None
+    optional: Sequence[str]
+    row_numbers: Sequence[int]
+    row_files: Sequence[Mapping[str, str]]
+    max_concurrent: int | None
+    pause_after_failures: int | None
+    replay: ReplayMode | None
+    include_acted: bool
+    again: bool
+    max_cost: float | None
+    max_cost_per_job: float | None

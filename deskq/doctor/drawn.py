@@ -57,7 +57,7 @@ class DrawnDesktop:
     async def redraw(self, width: int) -> Screenshot:
         return _screenshot(self.mark, width, self.image_format)
 
-    show_reviewer = redraw
+    show_reviewer = photograph = redraw
 
     async def zoom(self, corner: Point, opposite: Point, width: int) -> Screenshot:
         left, right = sorted(round(x * WIDTH) for x, _ in (corner, opposite))

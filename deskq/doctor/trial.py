@@ -11,6 +11,7 @@ from deskq_schemas.actions import Done
 from deskq_schemas.decision import Decision
 from deskq_schemas.job import Job
 from deskq_schemas.plugin import PluginCall
+from deskq_schemas.protocol import History
 from deskq_schemas.step import Retry, Step
 from deskq_schemas.usage import Usage
 from deskq_worker.agent.acting.approvals import Query
@@ -150,7 +151,7 @@ class Trial:
             created_at=datetime.now(UTC),
             max_tokens_total=self.most_tokens,
         )
-        assignment = Assignment(job, EmptyFolder(), open_nothing, (), (), Secrets({}))
+        assignment = Assignment(job, EmptyFolder(), open_nothing, History(), (), Secrets({}))
         agent = await assemble(
             self._config, assignment, self._desktop, bystander, self.meter, bystander
         )
@@ -194,6 +195,9 @@ class _Bystander:
 
     async def record(self, step: Step, seen: Screenshot, *, acts: bool) -> None:
         self.amend(step, acts=acts)
+
+    def add_picture(self, screen: Screenshot, *, is_after: bool = False) -> None:
+        pass
 
     def amend(self, step: Step, *, acts: bool) -> None:
         if step.number > self.step_count:

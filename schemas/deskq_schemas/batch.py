@@ -1,10 +1,11 @@
 """Many jobs that are accepted, braked and reported together."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from deskq_schemas import limits
+from deskq_schemas.account import Effect
 from deskq_schemas.base import Prose, Record, Request, Timestamp
 from deskq_schemas.job import Cost, JobDefaults, JobOptions, Status
 from deskq_schemas.replay import ReplayMode, ReplayReport
@@ -30,6 +31,8 @@ class BatchRequest(Request):
     defaults: JobDefaults = JobDefaults()
     include_acted: bool = False
     """Whether to take the keys of jobs that failed or were cancelled after acting."""
+    again: bool = False
+    """Whether to run rows that an earlier batch without keys has run."""
     max_cost: Cost | None = None
     max_concurrent: int | None = Field(None, ge=1, le=limits.BATCH_JOBS)
     pause_after_failures: int | None = Field(5, ge=0, le=limits.BATCH_JOBS)
@@ -66,9 +69,31 @@ class BatchResume(Request):
 class RetryReport(Record):
     taken: int = 0
     left_acted: int = 0
-    """Failed rows that had acted."""
+    """Failed rows that are in doubt."""
     left_superseded: int = 0
     """Failed rows whose keys other jobs now hold."""
+
+
+class RowPreview(Record):
+    """A row that an earlier job bears on."""
+
+    position: int
+    row: int
+    """Its number in its file, or else its position."""
+    verdict: Literal["held", "repeat", "correct", "move"] | str
+    """It would be left out, have the batch refused, or take the place of a row that has not
+    started, with other values or with the same."""
+    job: str
+    batch: str | None = None
+    status: Status
+    effect: Effect | str | None = None
+    changed: bool = False
+
+
+class BatchPreview(Record):
+    total: int
+    """The rows that would run."""
+    rows: list[RowPreview]
 
 
 class Batch(Record):
@@ -82,6 +107,9 @@ class Batch(Record):
     changed_rows: list[int] = []
     """Of those, the first hundred whose values have changed since, by their numbers."""
     counts: dict[Status, int]
+    effects: dict[str, int] = {}
+    """Of its rows that have ended, with those that were `already` there."""
+    lookups_due: int = 0
     errors: dict[str, int]
     """The failed jobs, by error code."""
     usage: Usage

@@ -1,5 +1,6 @@
 """What must be true for a job to count as done. The model's word is no proof."""
 
+from collections.abc import Sequence
 from typing import Self
 
 from pydantic import BaseModel, model_validator
@@ -28,3 +29,8 @@ class Check(_Expectation, Record):
 
     passed: bool
     detail: str
+
+
+def are_proof(checks: Sequence[Check]) -> bool:
+    """A `screen` check is only a model's word again."""
+    return all(each.passed for each in checks) and any(each.text or each.file for each in checks)

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import AfterValidator, BaseModel, Field
 
 from deskq_schemas import limits
+from deskq_schemas.account import Effect, Settlement
 from deskq_schemas.base import NAME_PATTERN, Name, Prose, Record, RelativePath, Request, Timestamp
 from deskq_schemas.decision import Pending
 from deskq_schemas.entry import Entry
@@ -31,6 +32,7 @@ ErrorCode = Literal[
     "no_verdict",
     "wrong_value",
     "rejected",
+    "site_error",
     "check_failed",
     "context_length_exceeded",
     "invalid_tool_call",
@@ -65,7 +67,7 @@ def _key(key: str) -> str:
     return key
 
 
-def _small(value: dict[str, Any]) -> dict[str, Any]:
+def small(value: Any) -> Any:
     if len(json.dumps(value, ensure_ascii=False).encode()) > limits.OBJECT_BYTES:
         raise ValueError(f"is larger than {limits.OBJECT_BYTES:,} bytes of JSON")
     return value
@@ -101,7 +103,7 @@ Images = Annotated[
 LaunchTarget = Annotated[str, Field(max_length=2_000), AfterValidator(_app_or_address)]
 SiteName = Annotated[str, Field(max_length=300), AfterValidator(normalised)]
 ToolName = Annotated[str, Field(pattern=rf"^\*$|{NAME_PATTERN}")]
-SmallObject = Annotated[dict[str, Any], AfterValidator(_small)]
+SmallObject = Annotated[dict[str, Any], AfterValidator(small)]
 
 
 class _Options(BaseModel):
@@ -118,6 +120,10 @@ class _Options(BaseModel):
     max_tokens_total: int | None = Field(None, ge=1, le=10**12)
     max_cost: Cost | None = None
     key: Key | None = None
+    lookup: Prose | None = None
+    """A task that searches the application for this job's work, should it end in doubt."""
+    lookup_after_seconds: int = Field(60, ge=0, le=limits.JOB_SECONDS)
+    """The time that a slow save gets to land."""
     max_attempts: int = Field(1, ge=1, le=limits.ATTEMPTS)
     launch: list[LaunchTarget] | None = Field(None, max_length=10)
     profile: Name | None = None
@@ -208,6 +214,17 @@ class Job(_Options, Record):
     requires: list[str] = []
     """What a worker must offer to take it, such as "app:editor" or "tool:get_weather"."""
     status: Status
+    effect: Effect | str = "none"
+    """What is known of its work in the application."""
+    settlements: list[Settlement] = []
+    """How its effect has changed since it ended, oldest first."""
+    lookup_due: bool = False
+    """Whether its look-up has yet to start or to end."""
+    lookup_job: str | None = None
+    looks_up: str | None = None
+    """In a look-up: the job whose work it searches for."""
+    withdrawn: bool = False
+    """It never acted, and another job has its row: its correction, or the one that it retried."""
     batch: str | None = None
     row: dict[str, Any] | None = None
     """The values that were put into the batch's template."""
@@ -229,6 +246,8 @@ class Job(_Options, Record):
     submitted_by: str | None = None
     """A key's name, or "schedule:" and a schedule's."""
     worker: str | None = None
+    used_model: str | None = None
+    """Its own `model`, or else its worker's."""
     attempt: int = 0
     acted: bool = False
     """Also true if a job that this one retries has acted."""
@@ -261,6 +280,14 @@ class Job(_Options, Record):
     @property
     def ended(self) -> bool:
         return self.status in get_args(FinalStatus)
+
+    @property
+    def is_done(self) -> bool:
+        """One that completes without acting is done too, unless it has been settled as not."""
+        has_only_looked = self.status == "completed" and not self.settlements
+        return self.effect in ("claimed", "confirmed") or (
+            self.effect == "none" and has_only_looked
+        )
 
     @property
     def is_at_rest(self) -> bool:

@@ -7,7 +7,7 @@ from pydantic import Field, Json, model_validator
 from deskq_schemas.base import Name, Record
 from deskq_schemas.decision import Decision, PendingKind
 from deskq_schemas.errors import DeskqError
-from deskq_schemas.job import ERROR_CODES, Ending
+from deskq_schemas.job import ERROR_CODES, Ending, Job
 from deskq_schemas.step import Retry, Step
 from deskq_schemas.usage import Usage
 from deskq_schemas.worker import WorkerProfile
@@ -100,6 +100,14 @@ class StepReport(Record):
     asks: PendingKind | None = None
     """What it waits for. A renewal brings the decision."""
     message: str | None = None
+
+
+class History(Record):
+    """Of the jobs that one retries, and of its own earlier attempts."""
+
+    steps: list[Step] = []
+    last_try: Job | None = None
+    """Unless an attempt of its own has taken steps since."""
 
 
 class Finish(Record):

@@ -60,6 +60,8 @@ class Step(Record):
     outcome: Outcome | str | None = None
     """Null while the action waits or is under way."""
     result: str | None = None
+    sent: bool = False
+    """Whether it may have sent a form, and so has a picture from before and one from after."""
     retries: list[Retry] = []
     timings: Timings = Timings()
     usage: Usage = Usage()

@@ -7,6 +7,8 @@ class Summary(Record):
     """All the jobs that are kept, in figures."""
 
     counts: dict[Status, int]
+    effects: dict[str, int] = {}
+    """The ended jobs that have not been run again."""
     errors: dict[str, int]
     """The failed jobs, by error code."""
     retried: dict[str, int] = {}

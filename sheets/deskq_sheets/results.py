@@ -18,6 +18,7 @@ _FORMULA_START = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 def write_jsonl(jobs: Iterable[Job], file: TextIO) -> None:
     fields = {"position", "id", "row", "task", "status", "answer", "output", "error", "usage"}
     fields |= {"acted", "verified", "entries", "key", "row_number", "already", "row_changed"}
+    fields |= {"effect", "settlements"}
     for job in jobs:
         print(job.model_dump_json(include=fields), file=file)
 
@@ -44,6 +45,15 @@ def output_columns(job: Job) -> dict[str, Any]:
     return {} if job.output is None else {"output": job.output}
 
 
+def settled(job: Job) -> str | None:
+    """Its last settlement, as a sentence."""
+    if not job.settlements:
+        return None
+    last = job.settlements[-1]
+    who = f"The look-up {last.by}" if last.how == "lookup" else last.by
+    return f"{who} settled it as {last.effect.replace('_', ' ')}. {last.note or ''}".strip()
+
+
 def _sections(job: Job) -> list[dict[str, Any]]:
     return [
         job.row or {},
@@ -60,6 +70,8 @@ def _sections(job: Job) -> list[dict[str, Any]]:
             "row_number": job.row_number,
             "already": job.already,
             "job": job.id,
+            "effect": job.effect,
+            "settled": settled(job),
         },
     ]
 

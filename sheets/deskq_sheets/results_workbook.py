@@ -10,11 +10,12 @@ from typing import Any
 
 from deskq_schemas.entry import tally
 from deskq_schemas.job import Job
-from deskq_sheets.results import output_columns
+from deskq_sheets.results import output_columns, settled
 
-_FILLS = {"failed": "F8D7DA", "cancelled": "E7E7E7"}
+_FILLS = {"failed": "F8D7DA", "cancelled": "E7E7E7", "in doubt": "FFF3CD"}
 _FORMATS = {datetime: "yyyy-mm-dd hh:mm:ss", str: "@"}
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_ACTED = "It had acted, so check the application."
 _WIDEST = 50
 
 
@@ -47,7 +48,7 @@ def write_workbook(jobs: Iterable[Job], path: Path, zone: tzinfo | None = None) 
     sheet.auto_filter.ref = f"A1:{get_column_letter(len(headings))}{count + 1}"
     sheet.append([cell(heading, font=bold) for heading in headings])
     for job in jobs:
-        sheet.append([cell(value, fill=fills.get(job.status)) for value in line_of(job)])
+        sheet.append([cell(value, fill=fills.get(_standing(job))) for value in line_of(job)])
     book.save(path)
 
 
@@ -62,7 +63,17 @@ def _table(
         inputs |= dict.fromkeys(job.row or ["task"])
         outputs |= dict.fromkeys(output_columns(job))
         count += 1
-    ours = ["row", "status", "reason", "answer", *outputs, "started", "finished", "seconds"]
+    ours = [
+        "row",
+        "status",
+        "effect",
+        "reason",
+        "answer",
+        *outputs,
+        "started",
+        "finished",
+        "seconds",
+    ]
     ours += ["cost", "requests", "acted", "verified", "entries", "key", "job"]
 
     def line_of(job: Job) -> list[Any]:
@@ -75,7 +86,7 @@ def _table(
 def _facts(job: Job, zone: tzinfo | None) -> dict[str, Any]:
     start, end = job.started_at, job.finished_at
     return {
-        **job.model_dump(include={"status", "answer", "acted", "verified", "key"}),
+        **job.model_dump(include={"status", "effect", "answer", "acted", "verified", "key"}),
         "row": job.row_number or job.position,
         "reason": reason_of(job),
         "entries": tally(job.entries) or None,
@@ -88,11 +99,19 @@ def _facts(job: Job, zone: tzinfo | None) -> dict[str, Any]:
     }
 
 
+def _standing(job: Job) -> str:
+    if job.is_done or not job.ended:
+        return ""
+    return "in doubt" if job.effect == "in_doubt" else job.status.replace("completed", "failed")
+
+
 def reason_of(job: Job) -> str:
     """Whatever a person should know beside its status."""
     sentences = [
         job.error and f"{job.error.code}: {job.error.message}",
-        job.acted and job.status in _FILLS and "It had acted, so check the application.",
+        settled(job),
+        job.lookup_due and "It is in doubt, and its look-up is due.",
+        _standing(job) == "in doubt" and not (job.settlements or job.lookup_due) and _ACTED,
         job.already and "An earlier job held its key.",
         job.row_changed and "The row has changed since, and the change was not entered.",
     ]

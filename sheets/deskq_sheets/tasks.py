@@ -3,6 +3,7 @@
 import csv
 import json
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -73,22 +74,59 @@ def read_tasks(
     needed = columns_in([template or "", *other_templates, choices.key or ""]) if template else []
     if unused := [n for n in choices.optional if column_key(n) not in map(column_key, needed)]:
         raise DeskqError(f"--optional names {unused[0]!r}, which the template does not use.")
-    try:
-        if suffix in _WORKBOOKS:
-            lines = rows_of_workbook(path, needed, sheet, choices.stored_values)
-        elif is_table:
-            lines = rows_of_text(_decoded(path, encoding), needed)
-        else:
-            lines = _lines(_decoded(path, encoding), suffix in _JSON_LINES, template is not None)
-        chosen = _chosen(lines, choices.numbers)
-    except (DeskqError, csv.Error) as error:
-        raise DeskqError(f"{path}: {error}") from None
+    with _naming(path):
+        columns = None if template is None else needed
+        chosen = _chosen(
+            _lines_of(path, columns, encoding, sheet, choices.stored_values), choices.numbers
+        )
     file = TaskFile(template, "row" if is_table else "line")
     if errors := _take(file, chosen, needed, choices):
         raise BadRows(path, errors, file.warnings)
     if not file.items:
         raise DeskqError(f"{path} holds no task{' in those rows' * bool(choices.numbers)}.")
     return file
+
+
+def read_records(
+    path: Path, columns: Sequence[str], encoding: str = "utf-8", sheet: str | None = None
+) -> dict[int, dict[str, str]]:
+    """These columns of an application's export, by the number of each row. None is left out."""
+    records: dict[int, dict[str, str]] = {}
+    _readable_suffix(path)
+    with _naming(path):
+        for line in _lines_of(path, columns, encoding, sheet, stored_values=True):
+            if line.problem:
+                raise DeskqError(f"row {line.number}{line.problem}.")
+            if len(records) == limits.RECONCILED_RECORDS:
+                raise DeskqError(f"it has more than {limits.RECONCILED_RECORDS:,} rows.")
+            try:
+                records[line.number] = {name: cell(line.values, name, columns) for name in columns}
+            except ValueError as error:
+                raise DeskqError(f"row {line.number}: {error}.") from None
+        for name in columns if records else ():
+            if not any(record[name] for record in records.values()):
+                raise DeskqError(f"no row has a value for {name!r}.")
+    return records
+
+
+def _lines_of(
+    path: Path, needed: Sequence[str] | None, encoding: str, sheet: str | None, stored_values: bool
+) -> Iterator[Line]:
+    """With no columns `needed`, its lines are whole jobs."""
+    suffix = path.suffix.lower()
+    if suffix in _WORKBOOKS:
+        return rows_of_workbook(path, needed or (), sheet, stored_values)
+    if needed is None or suffix in _JSON_LINES:
+        return _lines(_decoded(path, encoding), suffix in _JSON_LINES, needed is not None)
+    return rows_of_text(_decoded(path, encoding), needed)
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (DeskqError, csv.Error) as error:
+        raise DeskqError(f"{path}: {error}") from None
 
 
 def read_columns(path: Path, encoding: str = "utf-8") -> dict[str, list[str]]:

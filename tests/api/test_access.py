@@ -28,9 +28,11 @@ TABLE = {
     "read": """GET /session/key; GET /v1/summary; GET /v1/workers; GET /v1/profiles; GET /v1/jobs;
         GET JOB; GET JOB/steps; GET JOB/steps/{number}/screenshot; GET JOB/screenshot;
         GET JOB/events; GET JOB/files/{name}; SOCKET JOB/live;
-        GET /v1/batches; GET BATCH; GET BATCH/results; GET BATCH/results.xlsx""",
+        GET /v1/batches; GET BATCH; GET BATCH/results; GET BATCH/results.xlsx;
+        GET JOB/export.zip; GET BATCH/export.zip""",
     "submit": """POST /v1/jobs; POST JOB/cancel; POST JOB/retry; POST /v1/files; POST /v1/batches;
         POST BATCH/pause; POST BATCH/resume; POST BATCH/cancel; POST BATCH/retry;
+        POST /v1/batches/preview; POST JOB/resolve; POST BATCH/resolve; POST BATCH/reconcile;
         POST /v1/sheets""",
     "review": "POST JOB/decision; POST JOB/takeover; POST JOB/handback",
     "admin": """DELETE JOB; DELETE BATCH; POST /v1/workers/{name}/pause;
@@ -47,7 +49,7 @@ TABLE = {
     "attempt": """PUT ATTEMPT/screenshots/{name}; GET ATTEMPT/recipes/{screen};
         GET ATTEMPT/recipes/{screen}/content; PUT ATTEMPT/recipes/{screen}/{version}""",
     "lease_holder": """PUT ATTEMPT/files/{name}; GET ATTEMPT/inputs/{file_id}; GET ATTEMPT/secrets;
-        GET ATTEMPT/profile; PUT ATTEMPT/profile/{version}; GET ATTEMPT/earlier-steps;
+        GET ATTEMPT/profile; PUT ATTEMPT/profile/{version}; GET ATTEMPT/history;
         PUT ATTEMPT/frame; SOCKET ATTEMPT/input""",
 }
 DECLARED = {

@@ -58,7 +58,7 @@ def scene(fleet):
     current.request("PUT", "screenshots/1", b"seen").raise_for_status()
     current.record(asks="approval").raise_for_status()
     routes = [("GET", "secrets"), ("GET", f"inputs/{file_id}"), ("PUT", "files/other.txt")]
-    return Scene(attempt_at(fleet, **fields), stale, current, [*routes, ("GET", "earlier-steps")])
+    return Scene(attempt_at(fleet, **fields), stale, current, [*routes, ("GET", "history")])
 
 
 def test_a_late_screenshot_does_not_replace_the_one_that_an_approver_sees(fleet, scene):

@@ -8,7 +8,11 @@ from deskq import ApiError
 from tests.support.model.script import call, click, done
 
 GIVE_UP = call("done", summary="No.", success=False)
-ENDINGS = {"right": [done("Entered.")], "untouched": [GIVE_UP], "acted": [click(), GIVE_UP]}
+ENDINGS = {
+    "right": [click(), done("Entered.")],
+    "untouched": [GIVE_UP],
+    "acted": [click(), GIVE_UP],
+}
 
 
 @pytest.fixture
@@ -16,7 +20,7 @@ def sheet(fleet, desk):
     """Submits rows, each of which ends as its name says the first time, and completes later."""
     month = fleet.unique("month")
     for name, replies in ENDINGS.items():
-        fleet.model.script(*replies, done("Entered."), task=f"{month} {name} 1")
+        fleet.model.script(*replies, *ENDINGS["right"], task=f"{month} {name} 1")
 
     def submit(amount=1, names=ENDINGS, **fields):
         batch = fleet.client.submit_batch(
@@ -49,7 +53,7 @@ def test_include_acted_frees_a_failure_but_never_a_completed_row(fleet, sheet):
 
     assert (again.total, again.already) == (1, 1)
     assert list(fleet.client.jobs(batch=again))[1].acted
-    assert len(fleet.model.requests[f"{sheet.month} right 1"]) == 1
+    assert len(fleet.model.requests[f"{sheet.month} right 1"]) == 2
 
 
 def test_a_row_that_has_changed_is_pointed_out(fleet, sheet):
@@ -63,17 +67,17 @@ def test_a_row_that_has_changed_is_pointed_out(fleet, sheet):
 
 
 @pytest.mark.parametrize("field", ["row_files", "files"])
-def test_a_row_that_names_another_file_is_pointed_out(fleet, field):
+def test_a_row_that_names_another_file_counts_as_changed(fleet, field):
     key = fleet.unique("scan")
 
-    def changed_rows(name):
+    def rows_taken(name):
         upload = fleet.client.upload(b"%PDF")  # under a new id each time
         files = {"row_files": [{name: upload}], "files": {"{{scan}}": upload}}
         fields = {"key": key + "{{a}}", "pool": "nowhere", field: files[field]}
         rows = [{"a": 1, "scan": name}]
-        return fleet.client.submit_batch(template="{{a}}", rows=rows, **fields).changed_rows
+        return fleet.client.submit_batch(template="{{a}}", rows=rows, **fields).total
 
-    assert [changed_rows(name) for name in ("a.pdf", "a.pdf", "b.pdf")] == [[], [], [1]]
+    assert [rows_taken(name) for name in ("a.pdf", "a.pdf", "b.pdf")] == [1, 0, 1]
 
 
 def test_a_retry_says_what_it_took_and_what_it_left(fleet, sheet):

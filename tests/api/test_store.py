@@ -33,12 +33,12 @@ def test_a_retry_gets_the_steps_of_every_earlier_try_that_is_kept(store):
         store.run(store.jobs.retry(lease.job.id))
     lease = store.claim(member)
 
-    assert [each.tool for each in store.run(store.jobs.earlier_steps(lease.job.id))] == [
+    assert [each.tool for each in store.run(store.jobs.history(lease.job.id)).steps] == [
         "first",
         "second",
     ]
     store.run(store.database.run("remove", ids=[first.id]))
-    assert [each.tool for each in store.run(store.jobs.earlier_steps(lease.job.id))] == ["second"]
+    assert [each.tool for each in store.run(store.jobs.history(lease.job.id)).steps] == ["second"]
 
 
 def test_a_chunk_that_arrives_after_the_commit_adds_no_rows(store):

@@ -88,7 +88,7 @@ def test_through_the_api_it_reaches_no_job_but_its_own_attempt(fleet, desk, othe
 
     closed = [route for route in DECLARED if DECLARED[route] not in ("anyone", "monitor", "worker")]
     assert [route for route in closed for job in others if is_let_through(route, job)] == []
-    assert is_let_through("GET /v1/attempts/{job_id}/1/earlier-steps", own)
+    assert is_let_through("GET /v1/attempts/{job_id}/1/history", own)
     assert not is_let_through("POST /session", own)
     for theirs in (replace(attempt, job_id=job.id) for job in others):
         ending = theirs.post("finish", ending={"status": "completed"})

@@ -84,7 +84,7 @@ def test_a_form_that_was_not_sent_does_not_complete(worker, own, other):
 
     run = worker.run(*careless, launch=[own.url], sites=[], max_steps=4)
 
-    assert (run.ending, run.job.refused_sites, other.asked) == ("rejected", [other.url], [])
+    assert (run.ending, run.job.refused_sites, other.asked) == ("site_error", [other.url], [])
 
 
 def test_a_new_tab_is_no_refusal(worker, own):

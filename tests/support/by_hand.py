@@ -48,7 +48,6 @@ class HandAttempt:
     def post(self, path, **body):
         return self.request("POST", path, json=body)
 
-    def record(self, number=1, **report):
-        return self.post(
-            "step", step=step(number, attempt=self.number).model_dump(mode="json"), **report
-        )
+    def record(self, number=1, sent=False, **report):
+        taken = step(number, attempt=self.number, sent=sent)
+        return self.post("step", step=taken.model_dump(mode="json"), **report)

@@ -12,6 +12,7 @@ from unittest.mock import patch
 
 from deskq.doctor.drawn import EmptyFolder
 from deskq_schemas.job import Job
+from deskq_schemas.protocol import History
 from deskq_schemas.usage import Usage
 from deskq_worker.agent.assembly import Assignment, assemble
 from deskq_worker.agent.failure import JobFailure
@@ -63,7 +64,7 @@ class FakeDesk:
         with patch.dict(os.environ, SSL_CERT_FILE="", SSL_CERT_DIR=str(Path(__file__).parent)):
             config, meter = configure_agent(self._settings, self._toolbox, True), Meter(Usage())
         assignment = Assignment(
-            job, EmptyFolder(), self.window.open_app, (), (), secrets, self.session
+            job, EmptyFolder(), self.window.open_app, History(), (), secrets, self.session
         )
         try:
             agent = await assemble(config, assignment, self.window, self.log, meter, self.reviewer)

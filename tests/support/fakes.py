@@ -69,7 +69,7 @@ class FakeDesktop:
     async def redraw(self, width):
         return screenshot(width, self._shade)
 
-    show_reviewer = redraw
+    show_reviewer = photograph = redraw
 
     async def settle(self):
         changed, self._has_changed = self._has_changed, False
@@ -121,6 +121,9 @@ class MemoryStepLog:
 
     async def record(self, step, seen, *, acts):
         self.amend(step, acts=acts)
+
+    def add_picture(self, screen, *, is_after=False):
+        pass
 
     def amend(self, step, *, acts):
         self.steps[step.number - 1 :], self.acts[step.number - 1 :] = [step], [acts]

@@ -23,7 +23,7 @@ KEY = ApiKey(name="DESKQ_WORKER_KEY", role="worker")
 
 
 def heartbeat(name, pools=(), offers=()):
-    profile = WorkerProfile(host="", model="", dialect="", virtual=True, version=VERSION)
+    profile = WorkerProfile(host="", model="by-hand", dialect="", virtual=True, version=VERSION)
     instance = secrets.token_hex(16)
     return Heartbeat(name=name, instance=instance, profile=profile, pools=pools, offers=offers)
 

@@ -1,12 +1,16 @@
 """What is sent is what was meant, and it is sent once. Judged by what the site received."""
 
+import io
 import json
 import signal
 import threading
 
 import pytest
+from PIL import Image
 
+from deskq_schemas.protocol import History
 from deskq_worker.agent.conversation.prompts import earlier_attempt
+from tests.support import theft
 from tests.support.model.script import call, click, done, together
 from tests.support.tricky.careless import REFERENCE, SAVE, VALUE, fill, press, write
 from tests.support.tricky.kinds import KINDS
@@ -49,7 +53,7 @@ def test_a_value_that_the_model_accepts_is_sent_and_the_job_says_so(fleet, stage
     assert states(run) == [("Value", "4409127", "440912", "accepted")]
     assert 'accepted    Value: "4409127", found "440912"' in fleet.cli("status", run.job.id).stdout
     assert (run.steps[2].target.role, run.steps[2].target.label) == ("button", "Save")
-    assert "pressed Save -> Done" in earlier_attempt(run.steps)
+    assert "pressed Save -> Done" in earlier_attempt(History(steps=run.steps))
 
 
 def test_a_text_that_joins_a_default_differs_unless_the_caret_was_put_there(stage):
@@ -179,24 +183,48 @@ def test_the_model_is_told_of_messages_that_fade_or_are_out_of_view(stage):
       setTimeout(() => { notice.textContent = '' }, 700)
     }"""
 
-    run = stage.show(far, script).run(*BOTH, click(*SAVE), GIVE_UP)
+    give_up = done("No.", success=False, output='{"period": "May"}')
 
+    run = stage.show(far, script).run(*BOTH, click(*SAVE), give_up, output_schema={})
+
+    assert (run.ending, run.job.output) == ("rejected", {"period": "May"})
+    assert run.job.error.message.endswith('It says: "The period is closed." "Not saved."')
+    assert "was refused by the application: " in earlier_attempt(History(last_try=run.job))
     told = run.requests[-1].results[-1]
     assert f"Address: {stage.site.url}{stage.path}" in told
     assert 'Focus: button "Save". Message: "The period is closed.". New text: "Not saved."' in told
 
 
 @pytest.mark.parametrize(
-    "following",
-    ["<input><input type=password>", "<input aria-label=Value aria-invalid=true value=Toner>"],
-    ids=["the sign-in has ended", "it comes back invalid"],
+    ("following", "ending"),
+    [
+        ("<input><input type=password>", "site_error"),
+        ("<h1>Server Error (500)</h1>", "site_error"),
+        ("<input aria-label=Value aria-invalid=true value=Toner>", "rejected"),
+        ("<p>R-1 already exists.</p><input aria-label=Value value=Toner>", "rejected"),
+    ],
+    ids=["the sign-in has ended", "the site fails", "it comes back invalid", "it is told why"],
 )
-def test_a_form_that_was_plainly_not_taken_does_not_complete(stage, following):
+def test_a_form_that_was_plainly_not_taken_does_not_complete(stage, following, ending):
     worker = stage.show(
         script="answer = () => { location = location + '/next' }", following=following
     )
 
-    assert worker.run(*BOTH, click(*SAVE), done()).ending == "rejected"
+    assert worker.run(*BOTH, click(*SAVE), done()).ending == ending
+
+
+def test_a_form_is_pictured_before_and_after_it_is_sent(fleet, stage):
+    run = stage.show().run(together(*BOTH, click(*SAVE)), done())
+
+    assert [step.sent for step in run.steps] == [False, False, True]
+    empty, _, filled = (fleet.client.screenshot(run.job, number) for number in (1, 2, 3))
+    answered = fleet.client.screenshot(run.job, 3, after=True)
+    words = [theft.read(Image.open(io.BytesIO(each))) for each in (empty, filled, answered)]
+    assert [("Toner" in each, "saved" in each) for each in words] == [
+        (False, False),
+        (True, False),
+        (True, True),
+    ]
 
 
 def test_text_is_read_exactly_and_can_be_expected(stage):

@@ -125,6 +125,7 @@ function writes.record_step()
     actions = number(job.actions) - number(job.last_step_acts) + acts,
     last_step_acts = acts,
   })
+  if args.acts and number(job.actions) == 1 then Repeats.note_action(job) end
   note_usage(job, args.usage)
   if args.pending then
     local decide_by = now + cjson.decode(args.pending).seconds * 1000
@@ -141,7 +142,8 @@ function writes.finish()
   local job = Attempts.held_job()
   note_usage(job, args.usage)
   Metrics.add(args.measures)
-  Jobs.update(job, { ending = args.ending, error_code = args.error_code })
+  Jobs.update(job, { ending = args.ending, error_code = args.error_code, checked = args.checked and 1 or nil })
+  if job.looks_up then Jobs.update(job, { found = args.found, found_output = args.found_output }) end
   Jobs.move(job, args.status)
   if args.replay and job.batch then
     for name, amount in pairs(args.replay.tallies) do Batches.tally(job.batch, name, amount) end

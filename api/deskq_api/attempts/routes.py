@@ -9,13 +9,11 @@ from deskq_api.errors import Forbidden, NotFound
 from deskq_api.files.blobs import file_path, input_path, screenshot_path
 from deskq_api.http.parameters import Held, Use
 from deskq_api.jobs.records import file_ids
-from deskq_schemas.base import Page
-from deskq_schemas.protocol import Finish, GiveBack, Hold, Renew, Renewal, StepReport
-from deskq_schemas.step import Step
+from deskq_schemas.protocol import Finish, GiveBack, History, Hold, Renew, Renewal, StepReport
 
 routes = Routes(ATTEMPT)
 
-Screenshot = Annotated[str, Path(pattern=r"^([1-9][0-9]{0,8}|last)$")]
+Screenshot = Annotated[str, Path(pattern=r"^([1-9][0-9]{0,8}(-after)?|last)$")]
 
 
 # These four check the token in the very script that writes.
@@ -43,7 +41,7 @@ async def give_back(report: GiveBack, lease: Held) -> None:
 @routes.put("/screenshots/{name}", "attempt", status_code=204)  # a spooled one may come late
 async def put_screenshot(name: Screenshot, request: Request, lease: Held, use: Use) -> None:
     # That of a step which is to wait for a person comes before the step.
-    if name != "last" and int(name) > request.state.step_count + 1:
+    if name != "last" and int(name.removesuffix("-after")) > request.state.step_count + 1:
         raise Forbidden(f"The job has no step {name}.")
     async with lease.uploading("screenshot_bytes", len(image := await request.body())):
         await use.blobs.put(screenshot_path(lease.job_id, lease.attempt, name), image)
@@ -57,9 +55,9 @@ async def put_file(name: str, request: Request, lease: Held, use: Use) -> None:
         await use.blobs.put(file_path(lease.job_id, lease.attempt, name), await request.body())
 
 
-@routes.get("/earlier-steps", "lease_holder")
-async def get_earlier_steps(job_id: str, use: Use) -> Page[Step]:
-    return Page(items=await use.jobs.earlier_steps(job_id))
+@routes.get("/history", "lease_holder")
+async def get_history(job_id: str, use: Use) -> History:
+    return await use.jobs.history(job_id)
 
 
 @routes.get("/inputs/{file_id}", "lease_holder")

@@ -12,7 +12,9 @@ from deskq_api.recipes.store import for_batch
 from deskq_api.redis.database import Database
 from deskq_api.redis.records import digest, readable_json
 from deskq_schemas import limits
+from deskq_schemas.account import FOUND
 from deskq_schemas.base import storable
+from deskq_schemas.expectation import are_proof
 from deskq_schemas.protocol import Finish, GiveBack, Renewal, StepReport
 from deskq_schemas.usage import Usage
 
@@ -67,6 +69,8 @@ class Lease:
             status=ending.status,
             error_code=ending.error and ending.error.code,
             ending=ending.model_dump_json(exclude={"status"}, exclude_defaults=True),
+            checked=are_proof(ending.checks),
+            **_as_lookup(ending.output),
             usage=report.usage,
             replay=replay,
             measures=measures_of_retries(ending.retries) | model_time,
@@ -95,6 +99,20 @@ class Lease:
 
     async def _run(self, script: str, **arguments: Any) -> Any:
         return await self._database.run(script, **self.identity, **arguments)
+
+
+def _as_lookup(output: Any) -> dict[str, Any]:
+    """What it says, should it be a look-up's."""
+    found = output.get(FOUND) if isinstance(output, dict) else None
+    if (
+        isinstance(found, bool)
+        or not isinstance(found, int | float)
+        or not 0 <= found < 10**9
+        or found % 1
+    ):
+        return {}
+    rest = {name: value for name, value in output.items() if name != FOUND}
+    return {"found": int(found), "found_output": json.dumps(rest) if rest else None}
 
 
 def _require_plausible(figures: dict[str, float]) -> None:

@@ -58,7 +58,7 @@ class KeyScope:
         """A row of a batch may be held by a job from elsewhere. Only its status is told."""
         if await self.has_job(job):
             return job
-        told = {"id", "status", "already", "position", "row_number", "created_at"}
+        told = {"id", "status", "effect", "already", "position", "row_number", "created_at"}
         return Job(task="(It is out of this key's reach.)", **job.model_dump(include=told))
 
     async def page(

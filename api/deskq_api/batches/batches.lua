@@ -5,6 +5,7 @@
 --     :staged          list    jobs that are not unpacked yet; it expires until the commit
 --     :<status>        zset    its jobs, by position, without those that were retried
 --     :error:<code>    zset    the same, for one cause of failure
+--     :looking         zset    its look-ups that are with a worker
 --     :backlog:<queue> zset    its queued jobs, by rank
 --     :queues          set     the queues that have such a backlog
 --     :files           string  the ids of the input files that its jobs use
@@ -16,7 +17,7 @@
 --   batches            zset    every batch, by sequence
 --   open_batches       set     those that have not ended
 --   busy_batches       set     those with unpacking, cancelling, resuming or retrying left to do
---   ended_batches      zset    ended batches, by when they ended
+--   ended_batches      zset    ended batches with no row in doubt, by when their keeping began
 
 local OFFER_WINDOW = 16
 
@@ -36,25 +37,39 @@ local function count(batch, status) return redis.call('ZCARD', key('batch', batc
 
 local function staged(batch) return redis.call('LLEN', key('batch', batch.id, 'staged')) end
 
+local function in_hand(batch) return count(batch, 'running') + count(batch, 'needs_input') + count(batch, 'looking') end
+
 local function has_work_left(batch)
-  return staged(batch) + count(batch, 'queued') + count(batch, 'running') + count(batch, 'needs_input') > 0
+  return staged(batch) + count(batch, 'queued') + count(batch, 'lookups') + in_hand(batch) > 0
+end
+
+function Batches.is_row(job) return not (job.looks_up or job.withdrawn) end
+
+function Batches.add_result(batch_id, id_or_position)
+  redis.call('RPUSH', key('batch', batch_id, 'results'), id_or_position)
+  Batches.changed[batch_id] = true
 end
 
 function Batches.first_job_id(batch, position)
   return 'job_' .. batch.id:sub(#'batch_' + 1) .. '_' .. position
 end
 
--- A batch's row: its latest job, or the job that held its key.
+-- A row's latest job. Or else the one that holds its key, and the row as it was submitted.
+function Batches.job_at(batch, position)
+  local packed = redis.call('HGET', key('batch', batch.id, 'already'), position)
+  if not packed then return Jobs.latest_try(Batches.first_job_id(batch, position)) end
+  local row = cjson.decode(packed)
+  return Repeats.under_key(row.key) or { id = row.holder, key = row.key, status = row.status, created_at = now, forgotten = 1 }, row
+end
+
 function Batches.load_row(batch, position)
-  local job = Jobs.load(Batches.first_job_id(batch, position))
-  while job and job.retried_by do job = Jobs.load(job.retried_by) end
-  if job then return job end
-  local row = cjson.decode(redis.call('HGET', key('batch', batch.id, 'already'), position))
-  job = Jobs.under_key(row.key) or { id = row.holder, status = row.status, created_at = now, forgotten = 1 }
-  if not Jobs.with_spec(job).spec then
+  local job, row = Batches.job_at(batch, position)
+  Jobs.with_spec(job)
+  if not row then return job end
+  if not job.spec or (args.as_submitted and not row.has_moved) then
     job.spec, job.shared = row.spec, redis.call('HGET', key('batch', batch.id, 'shared'), 'spec') or nil
   end
-  job.already, job.row_changed = true, job.digest ~= row.digest
+  job.already, job.row_changed = true, job.digest ~= row.digest and not row.has_moved
   job.position, job.row_number = position, row.row_number
   return job
 end
@@ -63,6 +78,8 @@ function Batches.describe(batch)
   batch.counts = {}
   for _, status in ipairs(STATUSES) do batch.counts[status] = count(batch, status) end
   batch.counts.queued = batch.counts.queued + staged(batch)
+  batch.effects, batch.lookups_due = {}, count(batch, 'lookups')
+  for _, effect in ipairs(EFFECTS) do batch.effects[effect] = count(batch, 'effect:' .. effect) end
   batch.tallies = read(key('batch', batch.id, 'tallies'))
   return batch
 end
@@ -78,7 +95,7 @@ local function offer(batch)
     Workers.touched[queue] = true
   end
   redis.call('DEL', offered)
-  local active = count(batch, 'running') + count(batch, 'needs_input')
+  local active = in_hand(batch)
   local room = (tonumber(batch.max_concurrent) or OFFER_WINDOW + active) - active
   if batch.paused or batch.cancelling or room <= 0 then return end
   -- Every queue gets an offer, so that a pool with no workers holds no other back.
@@ -96,21 +113,28 @@ end
 -- The batches that this script changed. They are brought up to date at its end.
 Batches.changed = {}
 
+local function bring_up_to_date(batch)
+  offer(batch)
+  local is_over = not has_work_left(batch)
+  if is_over and not batch.finished_at then
+    Batches.update(batch, { finished_at = now, paused = false, failures_in_a_row = 0 })
+    Webhooks.emit('batch.ended', batch.id, function() return Batches.describe(batch) end)
+  elseif batch.finished_at and not is_over then
+    Batches.update(batch, { finished_at = false })
+  end
+  if is_over and count(batch, 'effect:in_doubt') == 0 then
+    redis.call('ZADD', key('ended_batches'), 'NX', now, batch.id)
+  else
+    redis.call('ZREM', key('ended_batches'), batch.id)
+  end
+  redis.call(is_over and 'SREM' or 'SADD', key('open_batches'), batch.id)
+  announce(batch.id)
+end
+
 function Batches.settle()
   for id in pairs(Batches.changed) do
     local batch = Batches.load(id)
-    offer(batch)
-    local is_over = not has_work_left(batch)
-    if is_over and not batch.finished_at then
-      Batches.update(batch, { finished_at = now, paused = false, failures_in_a_row = 0 })
-      redis.call('ZADD', key('ended_batches'), now, id)
-      Webhooks.emit('batch.ended', id, function() return Batches.describe(batch) end)
-    elseif batch.finished_at and not is_over then
-      Batches.update(batch, { finished_at = false })
-      redis.call('ZREM', key('ended_batches'), id)
-    end
-    redis.call(is_over and 'SREM' or 'SADD', key('open_batches'), id)
-    announce(id)
+    if batch and not batch.removed then bring_up_to_date(batch) end
   end
   Batches.changed = {}
 end
@@ -127,11 +151,16 @@ local function is_over_budget(batch)
   return limit and number(redis.call('HGET', key('batch', batch.id, 'tallies'), 'usage:cost')) >= limit
 end
 
+local function count_failure(job)
+  if not job.error_code then return end
+  Batches.tally(job.batch, 'error:' .. job.error_code, 1)
+  redis.call('ZADD', key('batch', job.batch, 'error', job.error_code), job.position, job.id)
+end
+
 local function note_ending(job, was)
-  redis.call('RPUSH', key('batch', job.batch, 'results'), job.id)
-  if job.error_code then
-    Batches.tally(job.batch, 'error:' .. job.error_code, 1)
-    redis.call('ZADD', key('batch', job.batch, 'error', job.error_code), job.position, job.id)
+  if Batches.is_row(job) then
+    count_failure(job)
+    if not job.lookup_due then Batches.add_result(job.batch, job.id) end
   end
   for name, amount in pairs(cjson.decode(job.usage or '{}')) do
     if amount ~= cjson.null then Batches.tally(job.batch, 'usage:' .. name, amount) end
@@ -141,7 +170,7 @@ local function note_ending(job, was)
   if is_over_budget(batch) then
     pause(batch, 'It has reached its max_cost of ' .. batch.max_cost .. '.')
   end
-  if job.status == 'cancelled' then return end
+  if job.status == 'cancelled' or job.looks_up then return end
   local failures = job.status == 'failed' and number(batch.failures_in_a_row) + 1 or 0
   Batches.update(batch, { failures_in_a_row = failures })
   if batch.pause_after_failures and failures >= number(batch.pause_after_failures) then
@@ -152,11 +181,57 @@ end
 function Batches.move_row(job, was)
   local backlog = key('batch', job.batch, 'backlog', job.queue)
   if was then redis.call('ZREM', key('batch', job.batch, was), job.id) end
-  redis.call('ZADD', key('batch', job.batch, job.status), job.position, job.id)
+  if job.looks_up then redis.call('ZREM', key('batch', job.batch, 'looking'), job.id) end
+  local is_looking = job.looks_up and job.status ~= 'queued' and not FINAL[job.status]
+  if is_looking or Batches.is_row(job) then
+    redis.call('ZADD', key('batch', job.batch, is_looking and 'looking' or job.status), job.position, job.id)
+  end
   if was == 'queued' then redis.call('ZREM', backlog, job.id) end
   if job.status == 'queued' then redis.call('ZADD', backlog, job.rank, job.id) end
   if FINAL[job.status] then note_ending(job, was) end
   Batches.changed[job.batch] = true
+end
+
+-- For a retry of `job`, which will wait in `queue`.
+function Batches.vacate_row(job, queue)
+  redis.call('ZREM', key('batch', job.batch, job.status), job.id)
+  if job.error_code then
+    Batches.tally(job.batch, 'error:' .. job.error_code, -1)
+    redis.call('ZREM', key('batch', job.batch, 'error', job.error_code), job.id)
+  end
+  redis.call('SADD', key('batch', job.batch, 'queues'), queue)
+  Accounts.index_row(job.batch, job.position, { status = 'queued' })
+end
+
+-- Its result moves to the end, since a reader may have passed over it meanwhile.
+function Batches.restore_row(job, retry)
+  redis.call('ZADD', key('batch', job.batch, job.status), job.position, job.id)
+  count_failure(job)
+  local results = key('batch', job.batch, 'results')
+  redis.call('LSET', results, redis.call('LPOS', results, job.id), retry.id)
+  Batches.add_result(job.batch, job.id)
+end
+
+function Batches.note_held_row(batch_id, row, holder)
+  redis.call('HSET', key('held', row.key), batch_id, row.position)
+  Accounts.index_row(batch_id, row.position, holder)
+end
+
+local function leave_out(batch, row, holder)
+  Batches.update(batch, { already = number(batch.already) + 1 })
+  row.holder, row.status, row.sealed = holder.id, holder.status, nil
+  redis.call('HSET', key('batch', batch.id, 'already'), row.position, cjson.encode(row))
+  Batches.note_held_row(batch.id, row, holder)
+  Batches.add_result(batch.id, row.position)
+end
+
+-- A job of a later batch takes the place of one that has not started.
+function Batches.give_row_up(job, later_id)
+  Jobs.update(job, { withdrawn = 1 })
+  Jobs.cancel(job)
+  local row = { has_moved = true }
+  for name in ('key digest spec position row_number'):gmatch('%S+') do row[name] = job[name] end
+  leave_out(Batches.load(job.batch), row, { id = later_id, status = 'queued' })
 end
 
 -- Adds a chunk of jobs to a batch that nobody can see yet, and that expires unless committed.
@@ -193,6 +268,9 @@ function adds.commit_batch()
   redis.call('ZADD', key('batches'), batch.sequence, batch.id)
   redis.call('SADD', key('busy_batches'), batch.id)
   Jobs.remember_made(batch.id)
+  Auth.audit('batch.submit', batch.id)
+  if batch.include_acted then Auth.audit('batch.include_acted', batch.id) end
+  if args.repeats then Auth.audit('batch.again', batch.id) end
   return batch.id
 end
 
@@ -202,17 +280,11 @@ function writes.advance_batch()
   local CHUNK = 250
   local batch = Batches.load(args.id)
 
-  local function leave_out(row, holder)
-    local already = number(batch.already) + 1
+  local function note_change(row)
     local changed = batch.changed_rows or ''
-    if holder.digest ~= row.digest and select(2, changed:gsub(' ', '')) < 100 then
-      changed = changed .. ' ' .. (row.row_number or row.position)
+    if select(2, changed:gsub(' ', '')) < 100 then
+      Batches.update(batch, { changed_rows = changed .. ' ' .. (row.row_number or row.position) })
     end
-    Batches.update(batch, { already = already, changed_rows = changed })
-    row.holder, row.status, row.sealed = holder.id, holder.status, nil
-    redis.call('HSET', key('batch', batch.id, 'already'), row.position, cjson.encode(row))
-    redis.call('RPUSH', key('batch', batch.id, 'results'), row.position)
-    Batches.changed[batch.id] = true
   end
 
   local function unpack_jobs()
@@ -226,9 +298,10 @@ function writes.advance_batch()
       local fields = cjson.decode(packed)
       fields.id, fields.batch, fields.position = Batches.first_job_id(batch, position), batch.id, position
       fields.submitted_by = batch.submitted_by
-      local holder = Jobs.take_key(fields, batch.include_acted, batch.reach)
+      local holder = Repeats.take_key(fields, batch)
       if holder then
-        leave_out(fields, holder)
+        if holder.digest ~= fields.digest then note_change(fields) end
+        leave_out(batch, fields, holder)
       else
         Jobs.create(fields, batch.sequence + position, batch.created_at)
       end
@@ -239,7 +312,7 @@ function writes.advance_batch()
 
   local function cancel_jobs()
     if not batch.cancelling then return false end
-    local ids = redis.call('ZRANGE', key('batch', batch.id, 'queued'), 0, CHUNK - 1)
+    local ids = redis.call('ZRANGE', key('batch', batch.id, batch.cancelling == 'lookups' and 'lookups' or 'queued'), 0, CHUNK - 1)
     for _, id in ipairs(ids) do
       Jobs.cancel(Jobs.load(id))
       if is_heavy() then break end
@@ -271,23 +344,28 @@ function writes.advance_batch()
     return #ids > 0
   end
 
+  local function retry_row(job)
+    local has_failed = job.status == 'failed' or (job.settlements and job.effect == 'none')
+    if not has_failed then return nil end
+    if job.effect == 'in_doubt' and (job.is_there or not batch.retry_acted) then return 'left_acted' end
+    local fields = { id = Batches.first_job_id(batch, job.position) .. '_' .. batch.retries, submitted_by = batch.retry_by }
+    return Jobs.run_again(Jobs.with_spec(job), fields) and 'taken' or 'left_superseded'
+  end
+
   local function retry_jobs()
     if not batch.retry_after then return false end
-    local ids = rows_after(batch.retry_after, 'failed')
-    local last = false
-    for _, id in ipairs(ids) do
-      local job = Jobs.load(id)
-      last = job.position
-      local outcome = 'last_retry:left_acted'
-      if batch.retry_acted or not Jobs.has_acted(job) then
-        local again = Jobs.run_again(job, Batches.first_job_id(batch, job.position) .. '_' .. batch.retries, batch.retry_by)
-        outcome = again and 'last_retry:taken' or 'last_retry:left_superseded'
-      end
-      Batches.update(batch, { [outcome] = number(batch[outcome]) + 1 })
+    local positions, last = rows_after(batch.retry_after, 'effect:none'), false
+    for _, each in ipairs(rows_after(batch.retry_after, 'effect:in_doubt')) do positions[#positions + 1] = each end
+    table.sort(positions, function(a, b) return tonumber(a) < tonumber(b) end)
+    for i = 1, math.min(#positions, CHUNK) do
+      last = positions[i]
+      local job, is_held = Batches.job_at(batch, last)
+      local outcome = not is_held and retry_row(job)
+      if outcome then Batches.update(batch, { ['last_retry:' .. outcome] = number(batch['last_retry:' .. outcome]) + 1 }) end
       if is_heavy() then break end
     end
     Batches.update(batch, { retry_after = last })
-    return #ids > 0
+    return #positions > 0
   end
 
   if batch and (unpack_jobs() or cancel_jobs() or resume_jobs() or retry_jobs()) then return true end
@@ -298,8 +376,8 @@ end
 function writes.steer_batch()
   local batch = Batches.find(args.id)
 
-  local function with_jobs_in_hand(change)
-    for _, status in ipairs({ 'running', 'needs_input' }) do
+  local function with_jobs_in_hand(change, with_lookups)
+    for _, status in ipairs({ 'running', 'needs_input', with_lookups and 'looking' or nil }) do
       for _, id in ipairs(redis.call('ZRANGE', key('batch', batch.id, status), 0, -1)) do
         change(Jobs.load(id))
       end
@@ -321,11 +399,14 @@ function writes.steer_batch()
     end
     Batches.update(batch, { max_cost = batch.max_cost })
     Batches.update(batch, { failures_in_a_row = 0, resume_after = batch.paused and 0 })
-    if batch.paused then with_jobs_in_hand(Jobs.restart_expiry) end
+    if batch.paused then with_jobs_in_hand(Jobs.restart_expiry, true) end
     redis.call('SADD', key('busy_batches'), batch.id)
   elseif args.order == 'cancel' then
     if not (batch.cancelling or batch.finished_at) then Auth.audit('batch.cancel', batch.id) end
-    Batches.update(batch, { cancelling = 1, retry_after = false, cancelled = not batch.finished_at and 1 or nil })
+    -- The rows that it interrupts are still looked up, unless it is cancelled once more after that.
+    local has_rows_left = staged(batch) + count(batch, 'queued') + count(batch, 'running') + count(batch, 'needs_input') > 0
+    Batches.update(batch, { cancelling = has_rows_left and 'queued' or 'lookups', cancelled = not batch.finished_at and 1 or nil })
+    Batches.update(batch, { retry_after = false, paused = false, resume_after = false })
     with_jobs_in_hand(Jobs.cancel)
     redis.call('SADD', key('busy_batches'), batch.id)
   elseif not batch['retry:' .. args.once] then
@@ -334,6 +415,7 @@ function writes.steer_batch()
       refuse('conflict', 'The batch is still being retried or cancelled.')
     end
     Auth.audit('batch.retry', batch.id)
+    if args.include_acted then Auth.audit('batch.include_acted', batch.id) end
     Batches.update(batch, {
       ['retry:' .. args.once] = 1,
       retries = number(batch.retries) + 1,

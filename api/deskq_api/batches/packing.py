@@ -12,6 +12,7 @@ from deskq_schemas import limits
 _CHUNK_JOBS = 1_000
 _CHUNK_BYTES = 1_000_000
 _BYTES_BESIDE_A_JOB = 1_200  # its indexes, and Redis's own overhead
+_IDENTITY = "key", "digest", "mark", "row_number"
 # The defaults that can be large, and so are stored once for all of the jobs.
 _SHAREABLE = (
     *("instructions", "metadata", "output_schema", "expect", "launch", "collect", "tools"),
@@ -23,6 +24,8 @@ class Packed:
     def __init__(self, defaults: Spec) -> None:
         self._shared = {name: defaults[name] for name in _SHAREABLE if name in defaults}
         self.jobs: list[str] = []
+        self.identities: list[Fields] = []
+        """Of each job, what tells whether it has been submitted before."""
         self.queues, self.files, self.places = set[str](), set[str](), set[Place]()
         self.size = 0
 
@@ -32,6 +35,7 @@ class Packed:
         if (size := len(job.encode())) > limits.JOB_BYTES:
             raise ValueError(f"takes more than {limits.JOB_BYTES // limits.MIB} MiB")
         self.jobs.append(job)
+        self.identities.append({name: fields[name] for name in _IDENTITY if name in fields})
         self.queues.add(fields["queue"])
         self.files.update(fields.get("files", "").split())
         self.places.add(Place.of(spec))

@@ -4,16 +4,15 @@ from functools import partial
 from typing import Annotated
 
 from fastapi import Body
-from pydantic import SkipValidation, ValidationError
+from pydantic import SkipValidation
 
 from deskq_api.auth.access import Routes
-from deskq_api.errors import Invalid
-from deskq_api.http.errors import NOT_SENT_AS_JSON
+from deskq_api.http.errors import validated
 from deskq_api.http.parameters import By, Caller, Cursor, IdempotencyKey, Limit, Once, Use, Wait
 from deskq_api.jobs import submission
 from deskq_api.upkeep.sweep import remove_old
-from deskq_schemas.base import Page, explain
-from deskq_schemas.batch import Batch, BatchRequest, BatchResume, BatchRetry
+from deskq_schemas.base import Page
+from deskq_schemas.batch import Batch, BatchPreview, BatchRequest, BatchResume, BatchRetry
 from deskq_schemas.job import Job
 
 routes = Routes("/v1/batches", tag="batches")
@@ -27,17 +26,17 @@ async def submit_batch(
     idempotency_key: IdempotencyKey,
 ) -> Batch:
     """Accepted whole or refused whole."""
-    request = await asyncio.to_thread(_validated, body)
+    request = await asyncio.to_thread(validated, BatchRequest, body)
     return await submission.submit_batch(use, caller, request, idempotency_key)
 
 
-def _validated(body: object) -> BatchRequest:
-    if isinstance(body, bytes):
-        raise Invalid(NOT_SENT_AS_JSON)
-    try:
-        return BatchRequest.model_validate(body)
-    except ValidationError as error:
-        raise Invalid(explain(error.errors())) from None
+@routes.post("/preview", "submit")
+async def preview_batch(
+    body: Annotated[SkipValidation[BatchRequest], Body()], use: Use, caller: Caller
+) -> BatchPreview:
+    """What submitting it would do. Nothing is stored."""
+    request = await asyncio.to_thread(validated, BatchRequest, body)
+    return await submission.preview_batch(use, caller, request)
 
 
 @routes.get("", "read")
@@ -86,7 +85,11 @@ async def list_results(
     )
     is_last = batch.is_at_rest and len(jobs) < limit and not has_more
     return Page(
-        items=[await caller.veiled(job) for job in jobs if job.already or not job.retried_by],
+        items=[
+            await caller.veiled(job)
+            for job in jobs
+            if job.already or not (job.retried_by or job.withdrawn)
+        ],
         next_cursor=None if is_last else str(start + len(jobs)),
     )
 
@@ -116,7 +119,8 @@ async def retry_batch(
     request: BatchRetry | None = None,
     include_acted: bool = False,
 ) -> Batch:
-    """A new job takes the row of each failed one that never acted, or of every failed one."""
+    """A new job takes the row of each failed one whose effect is `none`, and of each that has been
+    settled so. `include_acted` adds the failed ones that are in doubt."""
     include_acted = include_acted or bool(request and request.include_acted)
     await caller.require(await use.batches.places(batch_id))
     return await use.batches.steer(

@@ -11,6 +11,7 @@ from deskq_api.batches.packing import Packed
 from deskq_api.errors import Invalid
 from deskq_api.jobs.records import Spec
 from deskq_api.jobs.validation import Validator
+from deskq_api.repeats.marks import Marks
 from deskq_schemas import limits
 from deskq_schemas.base import explain, require_storable
 from deskq_schemas.batch import BatchRequest
@@ -27,7 +28,7 @@ def expand(request: BatchRequest, validator: Validator) -> Packed:
     noun, items = ("row", request.rows) if request.template else ("job", request.jobs)
     spec_of = (_from_rows if request.template else _from_jobs)(request, validator)
     packed = Packed(validator.as_stored(request.defaults, request.template))
-    places_of_keys: dict[str, str] = {}
+    places_of_keys, marks = dict[str, str](), Marks()
     for index, item in enumerate(items or ()):
         place = f"{noun} {request.row_numbers[index] if request.row_numbers else index + 1}"
         try:
@@ -40,6 +41,7 @@ def expand(request: BatchRequest, validator: Validator) -> Packed:
                 raise ValueError(f"has the same key as {places_of_keys[key]}: {key}")
             if request.row_numbers:
                 spec["row_number"] = str(request.row_numbers[index])
+            spec |= marks.next_for(spec)
             packed.add({"cost_is_limited": True} | spec if request.max_cost else spec)
         except ValidationError as error:
             raise Invalid(f"{place}: {explain(error.errors())}") from None
@@ -67,7 +69,11 @@ def _from_rows(request: BatchRequest, validator: Validator) -> SpecMaker:
     if request.replay:
         shared["replay"] = request.replay
     used = sorted(columns_in([template, *shared.get("launch", ()), *shared.get("files", ())]))
-    by_row = [name for name in ("expect", "launch", "files") if _has_columns(shared.get(name))]
+    by_row = [
+        name for name in ("expect", "launch", "files", "lookup") if _has_columns(shared.get(name))
+    ]
+    if "lookup" in shared and not columns_in([shared["lookup"]]):
+        raise Invalid("defaults.lookup: names no column, so it would find the same for every row")
     try:
         _checked({} if "files" in by_row else {"files": shared.get("files")})
     except ValidationError as error:
@@ -101,6 +107,8 @@ def _filled(name: str, field: Any, row: dict[str, Any], optional: list[str]) -> 
     fill = partial(render, row=row, optional=optional)
     if name == "launch":
         return [render_address(target, row, optional) for target in field]
+    if name == "lookup":
+        return fill(field)
     if name == "files":
         return {fill(path): fill(file_id) for path, file_id in field.items()}
     # A file's name is a pattern, in which a row's value must stand for itself alone.

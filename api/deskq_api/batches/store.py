@@ -13,9 +13,10 @@ from deskq_api.recipes.store import read_report
 from deskq_api.redis.database import Database, Store, key
 from deskq_api.redis.health import room_for_new_work
 from deskq_api.redis.records import Fields, moment, new_id, page_of
+from deskq_api.repeats.store import judge_rows, refuse_repeats
 from deskq_schemas import limits
 from deskq_schemas.base import Page
-from deskq_schemas.batch import ID_PREFIX, Batch, BatchRequest, RetryReport
+from deskq_schemas.batch import ID_PREFIX, Batch, BatchPreview, BatchRequest, RetryReport
 from deskq_schemas.job import Job
 from deskq_schemas.usage import Usage
 
@@ -38,22 +39,27 @@ class Batches(Store):
         reach: str | None = None,
     ) -> Batch:
         """Whole or not at all: the jobs are hidden until one small write commits them."""
-        batch_id, offset = new_id(ID_PREFIX), 0
+        batch_id, offset, verdicts = new_id(ID_PREFIX), 0, set[str]()
         if not await self._run("find_made", **asdict(once)):
             await self._require_room(packed)
+            # As if it were not `again`, so that the audit list shows only where that mattered.
+            rules = _rules(request, packed, by, reach) | {"again": False}
+            previews = await judge_rows(self._database, packed.identities, rules)
+            if not request.again:
+                refuse_repeats(previews)
+            verdicts = {each.verdict for each in previews}
             for chunk in packed.chunks():
                 await self._run("stage_batch", id=batch_id, offset=offset, jobs=chunk)
                 offset += len(chunk)
         record = {
             "id": batch_id,
             "title": title,
-            "submitted_by": by,
-            "reach": reach,
             "places": json.dumps(list(packed.places)),
-            "total": len(packed.jobs),
             **request.model_dump(include=set(_COPIED)),
-            "include_acted": int(request.include_acted),
+            **_rules(request, packed, by, reach),
+            "corrects": int("correct" in verdicts),
             "template": request.replay and request.template,
+            "lookup": request.replay and request.defaults.lookup,
             "launch": request.replay and json.dumps(request.defaults.launch),
         }
         batch_id = await self._run(
@@ -62,10 +68,23 @@ class Batches(Store):
             files=" ".join(packed.files),
             queues=list(packed.queues),
             shared=packed.shared_fields,
+            repeats="repeat" in verdicts,
+            by=by or None,
             **asdict(once),
         )
         await advance(self._database, batch_id)
         return await self.get(batch_id)
+
+    async def preview(
+        self, request: BatchRequest, packed: Packed, by: str, reach: str | None
+    ) -> BatchPreview:
+        await self._require_room(packed)
+        rules = _rules(request, packed, by, reach)
+        rows = await judge_rows(self._database, packed.identities, rules)
+        if any(each.verdict == "correct" for each in rows):
+            rows = await judge_rows(self._database, packed.identities, rules | {"corrects": 1})
+        left_out = sum(each.verdict in ("held", "repeat") for each in rows)
+        return BatchPreview(total=len(packed.jobs) - left_out, rows=rows)
 
     async def _require_room(self, packed: Packed) -> None:
         """Once it is accepted it must be unpacked, whatever that takes."""
@@ -105,6 +124,13 @@ class Batches(Store):
         await self._run("delete", batch=batch_id, by=by)
 
 
+def _rules(request: BatchRequest, packed: Packed, by: str, reach: str | None) -> Fields:
+    """The fields of a batch's record by which its rows are judged."""
+    overrides = {"include_acted": int(request.include_acted), "again": int(request.again)}
+    rules = {"total": len(packed.jobs), "submitted_by": by, "reach": reach, **overrides}
+    return {name: value for name, value in rules.items() if value}
+
+
 async def advance(database: Database, batch_id: str) -> None:
     while await database.run("advance_batch", id=batch_id):
         pass
@@ -118,6 +144,8 @@ def read_batch(fields: Fields) -> Batch:
         **{name: fields.get(name) for name in _COPIED},
         total=int(fields["total"]) - already,
         already=already,
+        effects=fields.get("effects", {}),
+        lookups_due=fields.get("lookups_due", 0),
         cancelled="cancelled" in fields,
         changed_rows=fields.get("changed_rows", "").split(),
         last_retry=RetryReport(**retry) if retry else None,

@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping
 from http import HTTPStatus
-from typing import Any
+from typing import Any, TypeVar
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 from starlette.exceptions import HTTPException
 
-from deskq_api.errors import REFUSALS, BlobsUnavailable
+from deskq_api.errors import REFUSALS, BlobsUnavailable, Invalid
 from deskq_schemas import limits
 from deskq_schemas.base import explain, storable
+
+Model = TypeVar("Model", bound=BaseModel)
 
 NOT_SENT_AS_JSON = "body: must be sent as Content-Type: application/json"
 
@@ -72,3 +74,13 @@ def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(Exception)
     async def unexpected(request: Request, error: Exception) -> JSONResponse:
         return error_response(500, "Something went wrong. The API's log has the details.")
+
+
+def validated(kind: type[Model], body: object) -> Model:
+    """For a body that is so large that it is checked in a thread."""
+    if isinstance(body, bytes):
+        raise Invalid(NOT_SENT_AS_JSON)
+    try:
+        return kind.model_validate(body)
+    except ValidationError as error:
+        raise Invalid(explain(error.errors())) from None

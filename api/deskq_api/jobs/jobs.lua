@@ -11,7 +11,6 @@
 --   expiries         zset    queued jobs, by when they expire
 --   ended            zset    ended jobs and unused files, by when their keeping began
 --   once:<digest>    hash    an Idempotency-Key: the id that it made, and its body's fingerprint
---   key:<key>        hash    the latest job under a key, and later its ending; then it expires
 
 -- The id that this Idempotency-Key already made, if any.
 function Jobs.made_before()
@@ -34,63 +33,18 @@ function Jobs.require_room(jobs)
   end
 end
 
-local KEY_SECONDS = 400 * 24 * 3600
-local KEPT_OF_A_JOB = 'status error_code ending actions acted_before batch submitted_by usage created_at started_at finished_at'
-
 function Jobs.has_acted(job) return number(job.actions) > 0 or job.acted_before ~= nil end
 
--- The latest job under a key, or what the key has kept of it.
-function Jobs.under_key(name)
-  local entry = read(key('key', name))
-  local job = entry and (entry.forgotten and entry or read(key('job', entry.id)))
-  if job then job.digest = entry.digest end
+function Jobs.latest_try(id)
+  local job = read(key('job', id))
+  while job and job.retried_by do job = read(key('job', job.retried_by)) end
   return job
-end
-
-local function holds_key(job, include_acted)
-  if not FINAL[job.status] or job.status == 'completed' then return true end
-  return Jobs.has_acted(job) and not include_acted
-end
-
--- The job that stands in the way of a new one with these fields, if any. Otherwise the key is taken.
-function Jobs.take_key(fields, include_acted, reach)
-  if not fields.key then return nil end
-  local earlier = Jobs.under_key(fields.key)
-  -- The new job's model would be told the earlier one's steps.
-  include_acted = include_acted and earlier and Auth.reaches(reach, fields.submitted_by, earlier)
-  if earlier and earlier.id ~= fields.retry_of and holds_key(earlier, include_acted) then
-    return earlier
-  end
-  if earlier then redis.call('DEL', key('key', fields.key)) end
-  if earlier and Jobs.has_acted(earlier) then
-    fields.acted_before, fields.retry_of = 1, fields.retry_of or earlier.id
-  end
-  redis.call('HSET', key('key', fields.key), 'id', fields.id, 'digest', fields.digest)
-end
-
-local function refuse_key(name, holder)
-  local state = holder.status .. (holds_key(holder, true) and '' or ' after acting')
-  refuse('conflict', 'The key ' .. name .. ' is held by ' .. holder.id .. ', which is ' .. state .. '.')
-end
-
--- When a job's record goes. Of one that a user has deleted, no answer or output stays.
-function Jobs.outlive(job)
-  local entry = job.key and read(key('key', job.key))
-  if not entry or entry.id ~= job.id then return end
-  local kept = { forgotten = 1 }
-  for name in KEPT_OF_A_JOB:gmatch('%S+') do kept[name] = job[name] end
-  if job.deleted then
-    local failure = job.error_code and { code = job.error_code, message = 'The job has been deleted.' }
-    kept.ending = failure and cjson.encode({ error = failure })
-  end
-  write(key('key', job.key), entry, kept)
-  redis.call('EXPIRE', key('key', job.key), KEY_SECONDS)
 end
 
 function Jobs.with_spec(job)
   if not job then return nil end
   job.spec = redis.call('GET', key('spec', job.id)) or nil
-  job.shared = job.spec and job.batch and redis.call('HGET', key('batch', job.batch, 'shared'), 'spec') or nil
+  job.shared = job.spec and job.batch and not job.own_spec and redis.call('HGET', key('batch', job.batch, 'shared'), 'spec') or nil
   weigh(job.spec, job.shared, job.sealed, job.ending, job.pending)
   job.is_heavy = is_heavy() or nil
   return job
@@ -102,7 +56,10 @@ function Jobs.find(id)
   return Jobs.load(id) or refuse('not_found', 'There is no job with the id ' .. id .. '.')
 end
 
-function Jobs.update(job, fields) write(key('job', job.id), job, fields) end
+function Jobs.update(job, fields) write(job.forgotten and key('key', job.key) or key('job', job.id), job, fields) end
+
+-- The other job is removed when this one is.
+function Jobs.adopt(job, id) Jobs.update(job, { adopted = (job.adopted or '') .. ' ' .. id }) end
 
 function Jobs.expires_at(job) return (job.resumed_at or job.created_at) + job.expires_ms end
 
@@ -123,6 +80,21 @@ local function leave_queue(job)
   Workers.touched[job.queue] = true
 end
 
+-- A retry that ends without having acted leaves the row to the job that had done it.
+local function withdraw_if_idle(job)
+  local old = job.retry_of and number(job.actions) == 0 and job.status ~= 'completed' and read(key('job', job.retry_of))
+  if not (old and old.retried_by == job.id and Accounts.is_done(old)) then return end
+  Jobs.update(job, { withdrawn = 1, acted_before = false })
+  if old.counts_as_retried then redis.call('HINCRBY', key('retried'), old.error_code, -1) end
+  Jobs.update(old, { retried_by = false, counts_as_retried = false })
+  if old.key then Repeats.give_key(old) end
+  if old.batch then
+    Jobs.adopt(old, job.id)
+    Batches.restore_row(old, job)
+  end
+  Accounts.index(old)
+end
+
 function Jobs.move(job, status)
   local was = job.status
   if was then redis.call('ZREM', key('status', was), job.id) end
@@ -136,54 +108,46 @@ function Jobs.move(job, status)
     Jobs.update(job, { finished_at = now })
     Metrics.add({ ['ended:' .. (job.error_code or status)] = 1 })
     if job.error_code then redis.call('ZADD', key('error', job.error_code), job.sequence, job.id) end
+    withdraw_if_idle(job)
+    Accounts.note_ending(job)
   end
-  if job.batch then
-    Batches.move_row(job, was)
-  elseif FINAL[status] then
-    redis.call('ZADD', key('ended'), now, job.id)
-  end
+  if job.batch then Batches.move_row(job, was) end
   if was then announce(job.id) end
   local event = FINAL[status] and 'job.ended' or status == 'needs_input' and 'job.needs_input'
   if event then Webhooks.emit(event, job.id, function() return job end) end
+  if FINAL[status] and job.looks_up then Accounts.hear(job) end
 end
 
 -- `fields` holds id, spec, queue, priority, expires_ms, max_attempts and perhaps sealed, files,
--- requires, key, digest, batch, position, row_number and submitted_by.
+-- requires, key, digest, mark, lookup_ms, batch, position, row_number and submitted_by.
 function Jobs.create(fields, sequence, created_at)
   local job = { id = fields.id, spec = fields.spec }
   redis.call('SET', key('spec', job.id), job.spec)
   fields.spec, fields.sequence, fields.created_at = nil, sequence, created_at
-  fields.rank = (9 - fields.priority) * RANKS_PER_PRIORITY + sequence
+  fields.rank = fields.rank or (9 - fields.priority) * RANKS_PER_PRIORITY + sequence
   Jobs.update(job, fields)
   redis.call('ZADD', key('jobs'), sequence, job.id)
   Files.use(job.files, 1)
   Jobs.move(job, 'queued')
+  Repeats.index_held_rows(job)
   return job
 end
 
--- In a batch, the new job takes the old one's row. Gives nil and the holder if another has its key.
-function Jobs.run_again(old, id, by)
-  local fields = {
-    id = id,
-    retry_of = old.id,
-    submitted_by = by,
-    acted_before = Jobs.has_acted(old) and 1,
-  }
-  for name in ('spec sealed files queue requires priority expires_ms max_attempts batch position'):gmatch('%S+') do
+-- In a batch, the new job takes the old one's row. `fields` has its id, and a spec if that is new.
+-- Gives nil and the holder if another job has its key.
+function Jobs.run_again(old, fields)
+  local own = 'spec own_spec sealed files queue requires priority expires_ms max_attempts lookup_ms key digest '
+  for name in ((fields.spec and '' or own) .. 'batch position row_number mark'):gmatch('%S+') do
     fields[name] = old[name]
   end
-  fields.key, fields.digest, fields.row_number = old.key, old.digest, old.row_number
-  local holder = Jobs.take_key(fields)
+  fields.retry_of, fields.acted_before = old.id, Jobs.has_acted(old) and old.effect ~= 'none' and 1 or nil
+  local holder = Repeats.take_key(fields, {})
   if holder then return nil, holder end
-  Jobs.update(old, { retried_by = id, counts_as_retried = old.error_code and 1 })
+  Accounts.drop_lookup(old)
+  Jobs.update(old, { retried_by = fields.id, counts_as_retried = old.error_code and 1, settled_at = now })
   if old.error_code then redis.call('HINCRBY', key('retried'), old.error_code, 1) end
-  if old.batch then
-    redis.call('ZREM', key('batch', old.batch, old.status), old.id)
-    if old.error_code then
-      Batches.tally(old.batch, 'error:' .. old.error_code, -1)
-      redis.call('ZREM', key('batch', old.batch, 'error', old.error_code), old.id)
-    end
-  end
+  if old.batch then Batches.vacate_row(old, fields.queue) end
+  Accounts.index(old)
   return Jobs.create(fields, redis.call('INCR', key('sequence')), now)
 end
 
@@ -199,7 +163,7 @@ function Jobs.expire(job)
 end
 
 function Jobs.cancel(job)
-  if FINAL[job.status] then return end
+  if FINAL[job.status] then return Accounts.drop_lookup(job) end
   Jobs.update(job, { cancel_requested = 1 })
   if job.status == 'queued' then
     Jobs.move(job, 'cancelled')
@@ -213,15 +177,45 @@ function Jobs.mark_deleted(id)
   if redis.call('EXISTS', key('job', id)) == 1 then redis.call('HSET', key('job', id), 'deleted', 1) end
 end
 
+local function require_retriable(old, is_forced)
+  if not FINAL[old.status] then
+    refuse('conflict', 'The job is ' .. old.status .. '. Only an ended job can be retried.')
+  end
+  if old.looks_up or old.withdrawn then refuse('conflict', 'The job is a look-up, or has given up its row.') end
+  local is_held = old.is_there or (old.key and old.status == 'completed' and old.effect ~= 'none')
+  if (is_held or (old.effect == 'confirmed' and old.settlements)) and not is_forced then
+    refuse('conflict', 'The job is ' .. old.effect:gsub('_', ' ') .. ', so a retry could enter it twice. Resolve it as not done, or force the retry (--force).')
+  end
+  if old.batch then Batches.find(old.batch) end
+end
+
+-- An edited copy takes its original's place.
+local function replace(old, fields)
+  if old.retried_by then refuse('conflict', old.retried_by .. ' has taken the job\'s place already.') end
+  require_retriable(old)
+  if old.effect ~= 'none' and not args.include_acted then
+    refuse('conflict', 'The job is ' .. old.effect:gsub('_', ' ') .. '. Resolve it as not done, or give include_acted.')
+  end
+  if old.key and fields.key ~= old.key then refuse('conflict', 'A copy must keep the key ' .. old.key .. '.') end
+  fields.own_spec, fields.digest = 1, old.digest or fields.digest
+  return Jobs.run_again(old, fields)
+end
+
 function adds.submit()
   local earlier = Jobs.load(Jobs.made_before() or args.job.id)
   if earlier then return earlier end
   Jobs.require_room(1)
   Files.require(args.job.files)
   args.job.once, args.job.submitted_by = args.once, args.by
-  local holder = Jobs.take_key(args.job, args.include_acted, args.reach)
-  if holder then refuse_key(args.job.key, holder) end
-  local job = Jobs.create(args.job, redis.call('INCR', key('sequence')), now)
+  local job, holder
+  if args.replaces then
+    job, holder = replace(Jobs.find(args.replaces), args.job)
+  else
+    holder = Repeats.take_key(args.job, { include_acted = args.include_acted, reach = args.reach, submitted_by = args.by })
+    job = not holder and Jobs.create(args.job, redis.call('INCR', key('sequence')), now)
+  end
+  if holder then Repeats.refuse_key(args.job.key, holder) end
+  if job.acted_before then Auth.audit('job.include_acted', job.id) end
   Jobs.remember_made(job.id)
   return job
 end
@@ -237,7 +231,11 @@ local function listed(batch, most)
   if not batch then return newest(key(args.only or 'jobs'), most), positions end
   if args.only then
     local index = key('batch', batch.id, (args.only:gsub('^status:', '')))
-    return redis.call('ZRANGEBYSCORE', index, after + 1, '+inf', 'LIMIT', 0, most), positions
+    ids = redis.call('ZRANGEBYSCORE', index, after + 1, '+inf', 'LIMIT', 0, most)
+    for i = 1, args.only:find('^effect:') and #ids or 0 do
+      ids[i], positions[i] = Batches.first_job_id(batch, ids[i]), ids[i]
+    end
+    return ids, positions
   end
   for i = 1, math.min(most, number(batch.unpacked) - after) do
     ids[i], positions[i] = Batches.first_job_id(batch, after + i), after + i
@@ -246,7 +244,7 @@ local function listed(batch, most)
 end
 
 function reads.list_jobs()
-  if args.key then return { Jobs.with_spec(Jobs.under_key(args.key)) } end
+  if args.key then return { Jobs.with_spec(Repeats.under_key(args.key)) } end
   local batch, jobs = args.batch and Batches.find(args.batch), {}
   local ids, positions = listed(batch, args.limit)
   for i, id in ipairs(ids) do
@@ -310,7 +308,7 @@ end
 
 function writes.cancel()
   local job = Jobs.find(args.id)
-  if not (FINAL[job.status] or job.cancel_requested) then Auth.audit('job.cancel', job.id) end
+  if job.lookup_due or not (FINAL[job.status] or job.cancel_requested) then Auth.audit('job.cancel', job.id) end
   Jobs.cancel(job)
   return job
 end
@@ -318,14 +316,12 @@ end
 function adds.retry()
   local old = Jobs.find(args.id)
   if old.retried_by then return Jobs.find(old.retried_by) end
-  if not FINAL[old.status] then
-    refuse('conflict', 'The job is ' .. old.status .. '. Only an ended job can be retried.')
-  end
-  if old.batch then Batches.find(old.batch) end
+  require_retriable(old, args.force)
   Jobs.require_room(1)
-  local job, holder = Jobs.run_again(old, args.new_id, args.by)
-  if not job then refuse_key(old.key, holder) end
+  local job, holder = Jobs.run_again(old, { id = args.new_id, submitted_by = args.by })
+  if not job then Repeats.refuse_key(old.key, holder) end
   Auth.audit('job.retry', old.id)
+  if args.force then Auth.audit('job.force', old.id) end
   return Jobs.with_spec(job)
 end
 
@@ -345,7 +341,9 @@ function writes.delete()
   local job = Jobs.find(args.id)
   if not FINAL[job.status] then refuse('conflict', 'The job is ' .. job.status .. '. Cancel it first.') end
   if job.batch then refuse('conflict', 'The job is a row of ' .. job.batch .. '. Delete that batch.') end
+  if job.looks_up then refuse('conflict', 'The job is the look-up of ' .. job.looks_up .. '. Delete that job.') end
   Auth.audit('job.delete', job.id)
+  Accounts.drop_lookup(job)
   Jobs.mark_deleted(job.id)
   redis.call('ZADD', key('ended'), 0, job.id)
 end

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from pydantic_core import to_json
 
 from deskq_api.redis.records import Fields, moment
+from deskq_schemas.account import Effect
 from deskq_schemas.job import Job
 from deskq_schemas.requirements import required_by
 
@@ -15,12 +16,13 @@ Spec = dict[str, Any]
 """A validated request, as it is stored. Its secrets are encrypted, under "sealed". Under
 "digest" may be what a change of its row is told by, which is otherwise its task."""
 
-_BESIDE_SPEC = ("sealed", "row_number", "digest")
+_BESIDE_SPEC = ("sealed", "row_number", "digest", "mark")
 _FORGOTTEN = '{"task": "(Its record has been removed.)"}'
 _COPIED = (
     *("id", "status", "submitted_by", "retry_of", "retried_by", "forgotten"),
     *("worker", "attempt", "step_count", "cancel_requested", "taken_over"),
-    *("batch", "position", "row_number", "already", "row_changed"),
+    *("batch", "position", "row_number", "already", "row_changed", "withdrawn", "key"),
+    *("lookup_due", "lookup_job", "looks_up"),
 )
 
 
@@ -64,6 +66,8 @@ def job_fields(spec: Spec, shared: Mapping[str, Any] = {}) -> Fields:
     if "key" in spec:
         values = spec["digest" if "digest" in spec else "task"]
         fields["digest"] = hashlib.sha256(values.encode()).hexdigest()[:12]
+    if "lookup" in spec:
+        fields["lookup_ms"] = spec["lookup_after_seconds"] * 1000
     if files := file_ids(spec):
         fields["files"] = " ".join(files)
     return fields
@@ -74,6 +78,8 @@ def read_job(fields: Fields) -> Job:
     ending = json.loads(fields.get("ending", "{}"))
     checks = ending.get("checks")
     spec = json.loads(fields.get("shared", "{}")) | json.loads(fields.get("spec", _FORGOTTEN))
+    acted = int(fields.get("actions", 0)) > 0 or "acted_before" in fields
+    settlements = json.loads(fields.get("settlements", "[]"))
     return Job.model_validate(
         {
             **{name: value for name, value in spec.items() if value is not None},
@@ -84,10 +90,18 @@ def read_job(fields: Fields) -> Job:
             "pending": _read_pending(fields) if "pending" in fields else None,
             "hint": fields.get("held_up") if fields["status"] == "running" else None,
             "requires": fields.get("requires", "").split(),
-            "acted": int(fields.get("actions", 0)) > 0 or "acted_before" in fields,
+            "acted": acted,
+            "effect": fields.get("effect") or _effect_so_far(fields["status"], acted),
+            "settlements": [each | {"at": moment(each["at"])} for each in settlements],
+            **({"output": json.loads(fields["output"])} if "output" in fields else {}),
+            "used_model": spec.get("model") or fields.get("workers_model"),
             "usage": json.loads(fields.get("usage", "{}")),
         }
     )
+
+
+def _effect_so_far(status: str, acted: bool) -> Effect:
+    return "none" if not acted else "claimed" if status == "completed" else "in_doubt"
 
 
 def _read_pending(fields: Fields) -> Fields:

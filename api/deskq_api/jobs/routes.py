@@ -24,6 +24,7 @@ from deskq_api.jobs.submission import submit_job
 from deskq_api.redis.records import digest
 from deskq_api.upkeep.sweep import remove_old
 from deskq_schemas import limits
+from deskq_schemas.account import Effect
 from deskq_schemas.base import Page
 from deskq_schemas.decision import Decision
 from deskq_schemas.job import ErrorCode, Job, JobRequest, Status
@@ -39,9 +40,11 @@ async def submit(
     caller: Caller,
     idempotency_key: IdempotencyKey,
     include_acted: bool = False,
+    replaces: str | None = None,
 ) -> Job:
-    """409 if its `key` is held. `include_acted` takes that of a job which failed after acting."""
-    job = await submit_job(use, caller, request, idempotency_key, include_acted)
+    """409 if its `key` is held. `include_acted` takes that of a failed job which is in doubt.
+    `replaces` names the ended job of which this is an edited copy, and whose row it takes."""
+    job = await submit_job(use, caller, request, idempotency_key, include_acted, replaces)
     return await use.hints.added_to(job)
 
 
@@ -52,6 +55,7 @@ async def list_jobs(
     status: Status | None = None,
     batch: str | None = None,
     error: ErrorCode | None = None,
+    effect: Effect | None = None,
     search: Annotated[str | None, Query(max_length=200)] = None,
     key: Annotated[str | None, Query(max_length=limits.KEY_CHARACTERS)] = None,
     retried: bool | None = None,
@@ -69,19 +73,20 @@ async def list_jobs(
 
     async def read(after: str | None) -> Page[Job]:
         if key is None:
-            return await use.jobs.page(limit, after, status, batch, error, wanted)
+            return await use.jobs.page(limit, after, status, batch, error, wanted, effect)
         found = filter(wanted.finds, await use.jobs.under_key(key.strip()))
-        return Page(items=[job for job in found if _fits(job, status, batch, error)])
+        return Page(items=[job for job in found if batch in (None, job.batch)])
 
     async def is_listed(job: Job) -> bool:
-        return retried in (None, bool(job.retried_by)) and await caller.has_job(job)
+        fits = _fits(job, status, error, effect, retried)
+        return fits and await caller.has_job(job)
 
     page = await caller.page(read, is_listed, cursor)
     return page.model_copy(update={"items": [await use.hints.added_to(job) for job in page.items]})
 
 
-def _fits(job: Job, *filters: str | None) -> bool:
-    facts = job.status, job.batch, job.error and job.error.code
+def _fits(job: Job, *filters: object) -> bool:
+    facts = job.status, job.error and job.error.code, job.effect, bool(job.retried_by)
     return all(wanted in (None, fact) for wanted, fact in zip(filters, facts, strict=True))
 
 
@@ -103,7 +108,8 @@ async def get_job(job_id: str, use: Use, wait: Wait = 0) -> Job:
 
 @routes.post("/{job_id}/cancel", "submit")
 async def cancel(job_id: str, use: Use, by: By) -> Job:
-    """A running job has `cancel_requested` at once, and is `cancelled` when its worker stops."""
+    """A running job has `cancel_requested` at once, and is `cancelled` when its worker stops.
+    Of one that has ended, a look-up that is due is called off."""
     return await use.jobs.cancel(job_id, by)
 
 
@@ -114,10 +120,11 @@ async def decide(job_id: str, decision: Decision, use: Use, by: By, once: Once) 
 
 
 @routes.post("/{job_id}/retry", "submit", status_code=202)
-async def retry(job_id: str, use: Use, caller: Caller) -> Job:
-    """Run an ended job again as a new one. Asking again returns the same new job."""
+async def retry(job_id: str, use: Use, caller: Caller, force: bool = False) -> Job:
+    """Run an ended job again as a new one. Asking again returns the same new job. It takes `force`
+    if the job has completed under a key, or has been found in the application."""
     await caller.require([Place.of(dict(await use.jobs.get(job_id)))])
-    return await use.hints.added_to(await use.jobs.retry(job_id, caller.key.name))
+    return await use.hints.added_to(await use.jobs.retry(job_id, caller.key.name, force))
 
 
 @routes.get("/{job_id}/steps", "read", response_model=Page[Step])

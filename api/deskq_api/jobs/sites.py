@@ -10,7 +10,7 @@ from deskq_schemas.sites import EVERYWHERE, origins_in
 def sites_of(spec: Spec, wording: str | None) -> dict[str, Any]:
     """The fields to add to it. `wording` is its task, or else its template."""
     named = spec.get("sites")
-    texts = wording, spec.get("instructions")
+    texts = wording, spec.get("instructions"), spec.get("lookup")
     written = origins_in(texts)[: limits.SITES] if named is None else named
     sites = list(dict.fromkeys([*origins_in(spec.get("launch") or ()), *written]))
     if EVERYWHERE in sites:

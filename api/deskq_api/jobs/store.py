@@ -10,9 +10,11 @@ from deskq_api.jobs.records import Spec, job_fields, read_job
 from deskq_api.jobs.search import Search
 from deskq_api.redis.database import Store, key
 from deskq_api.redis.records import Fields, new_id, page_of
+from deskq_schemas.account import Effect
 from deskq_schemas.base import Page
 from deskq_schemas.decision import Decision
 from deskq_schemas.job import ErrorCode, Job, Status
+from deskq_schemas.protocol import History
 from deskq_schemas.step import Step
 
 
@@ -32,9 +34,10 @@ class Jobs(Store):
         include_acted: bool = False,
         by: str | None = None,
         reach: str | None = None,
+        replaces: str | None = None,
     ) -> Job:
         job, once = {"id": new_id("job_"), **job_fields(spec)}, asdict(idempotency or Idempotency())
-        caller = {"by": by, "reach": reach}
+        caller = {"by": by, "reach": reach, "replaces": replaces}
         return await self._job("submit", job=job, include_acted=include_acted, **caller, **once)
 
     async def get(self, job_id: str) -> Job:
@@ -51,20 +54,27 @@ class Jobs(Store):
         batch: str | None = None,
         error: ErrorCode | None = None,
         search: Search | None = None,
+        effect: Effect | None = None,
+        as_submitted: bool = False,
     ) -> Page[Job]:
-        if error and status not in (None, "failed"):
-            return Page(items=[])
-        only = f"error:{error}" if error else status and f"status:{status}"
+        """It goes by one of `effect`, `error` and `status`, whichever is given first. With
+        `as_submitted`, a held row has its own values, and not those of the job that holds it."""
+        only = (
+            f"effect:{effect}"
+            if effect
+            else f"error:{error}"
+            if error
+            else status and f"status:{status}"
+        )
         where = {"only": only, "batch": batch, "cursor": cursor, "limit": limit + 1}
+        where["as_submitted"] = as_submitted
         found = await (self._search(search, where) if search else self._run("list_jobs", **where))
         return page_of(found, limit, read_job, "sequence" if batch is None else "position")
 
-    async def pages(
-        self, status: Status | None = None, batch: str | None = None
-    ) -> AsyncIterator[list[Job]]:
+    async def pages(self, status: Status | None = None, **more: Any) -> AsyncIterator[list[Job]]:
         cursor = None
         while cursor != "":
-            page = await self.page(200, cursor, status, batch)
+            page = await self.page(200, cursor, status, **more)
             yield page.items
             cursor = page.next_cursor or ""
 
@@ -83,8 +93,7 @@ class Jobs(Store):
 
     async def under_key(self, name: str) -> list[Job]:
         """The latest job that was given it, if any."""
-        found = await self._run("list_jobs", key=name)
-        return [read_job(fields).model_copy(update={"key": name}) for fields in found]
+        return list(map(read_job, await self._run("list_jobs", key=name)))
 
     async def delete(self, job_id: str, by: str | None = None) -> None:
         await self._run("delete", id=job_id, by=by)
@@ -97,8 +106,8 @@ class Jobs(Store):
         given = decision.model_dump_json()
         return await self._job("decide", id=job_id, decision=given, once=once, by=by)
 
-    async def retry(self, job_id: str, by: str | None = None) -> Job:
-        return await self._job("retry", id=job_id, new_id=new_id("job_"), by=by)
+    async def retry(self, job_id: str, by: str | None = None, force: bool = False) -> Job:
+        return await self._job("retry", id=job_id, new_id=new_id("job_"), by=by, force=force)
 
     async def steps(self, job: Job, after: int = 0) -> AsyncIterator[Step]:
         """The steps that `job` had when it was read, from number `after` + 1 on."""
@@ -131,14 +140,19 @@ class Jobs(Store):
         shared = key("batch", batch or "", "shared")
         return str(sealed or await self._redis.hget(shared, "sealed") or "")
 
-    async def earlier_steps(self, job_id: str) -> list[Step]:
-        """Oldest first: those of the jobs that this one retries, then of its own attempts."""
-        steps: list[Step] = []
+    async def history(self, job_id: str) -> History:
+        """Its steps are oldest first. They go back only as far as their work may still be there."""
+        job = await self.get(job_id)
+        steps, last_try = [step async for step in self.steps(job)], None
         with suppress(NotFound):  # an earlier try may have been kept long enough
-            while job_id:
-                job = await self.get(job_id)
-                steps, job_id = [step async for step in self.steps(job)] + steps, job.retry_of or ""
-        return steps
+            while job.retry_of:
+                job = await self.get(job.retry_of)
+                if job.step_count and not (steps or last_try):
+                    last_try = job
+                if job.acted and job.effect == "none":
+                    break
+                steps = [step async for step in self.steps(job)] + steps
+        return History(steps=steps, last_try=last_try)
 
 
 def _abandoned(step: Step, decided: str | None) -> Step:

@@ -4,26 +4,48 @@ import asyncio
 
 from deskq_api.auth.scope import KeyScope
 from deskq_api.batches.rows import expand
+from deskq_api.errors import Invalid, NotFound
 from deskq_api.http.parameters import idempotency
-from deskq_api.jobs.records import Place
+from deskq_api.jobs.records import Place, Spec
 from deskq_api.jobs.validation import Validator
 from deskq_api.services import Services
-from deskq_schemas.batch import Batch, BatchRequest
+from deskq_schemas.batch import Batch, BatchPreview, BatchRequest
 from deskq_schemas.job import Job, JobRequest
 
 TITLE_CHARACTERS = 200
 
 
 async def submit_job(
-    use: Services, caller: KeyScope, request: JobRequest, key: str | None, include_acted: bool
+    use: Services,
+    caller: KeyScope,
+    request: JobRequest,
+    key: str | None,
+    include_acted: bool,
+    replaces: str | None = None,
 ) -> Job:
     validator = Validator(use)
     is_slow = request.output_schema or request.images
     spec = await asyncio.to_thread(validator.spec, request) if is_slow else validator.spec(request)
     await caller.require([Place.of(spec)])
+    if replaces:
+        spec |= await _row_of(await use.jobs.get(replaces), spec, caller)
     await validator.store_images(caller.key.name)
     once = idempotency(key, request, use.vault)
-    return await use.jobs.submit(spec, once, include_acted, caller.key.name, caller.reach)
+    return await use.jobs.submit(spec, once, include_acted, caller.key.name, caller.reach, replaces)
+
+
+async def _row_of(original: Job, spec: Spec, caller: KeyScope) -> Spec:
+    if not await caller.has_job(original):
+        raise NotFound(f"There is no job with the id {original.id}.")
+    if original.batch and Place.of(spec) != Place.of(dict(original)):
+        raise Invalid("A copy of a batch's row must keep its pool, its worker and its profile.")
+    return original.model_dump(include={"row"}, exclude_none=True)
+
+
+async def preview_batch(use: Services, caller: KeyScope, request: BatchRequest) -> BatchPreview:
+    packed = await asyncio.to_thread(expand, request, Validator(use))
+    await caller.require(packed.places)
+    return await use.batches.preview(request, packed, caller.key.name, caller.reach)
 
 
 async def submit_batch(

@@ -15,6 +15,7 @@ from deskq_api.jobs.sites import sites_of
 from deskq_api.redis.records import new_id
 from deskq_api.services import Services
 from deskq_schemas import limits
+from deskq_schemas.account import FOUND
 from deskq_schemas.job import JobOptions
 from deskq_schemas.one_time_codes import seeds_among
 from deskq_schemas.template import require_secrets
@@ -46,11 +47,14 @@ class Validator:
             self._check_schema(to_json(request.output_schema))
             if self._check_schema.cache_info().currsize > limits.BATCH_SCHEMAS:
                 raise Invalid(f"output_schema: a batch takes {limits.BATCH_SCHEMAS} different ones")
+            if request.lookup and FOUND in request.output_schema.get("properties", ()):
+                raise Invalid(f"output_schema: {FOUND!r} is the name of the look-up's count")
         return spec
 
     def as_stored(self, request: JobOptions, template: str | None = None) -> Spec:
         """Unchecked, and without its images."""
         apart = {"images", "secrets"} if request.by_person else {"images", "secrets", "by_person"}
+        apart |= set() if request.lookup else {"lookup_after_seconds"}
         spec = request.model_dump(mode="json", exclude_none=True, exclude=apart)
         if request.secrets:
             spec["secrets"] = list(request.secrets)
@@ -78,7 +82,7 @@ class Validator:
 def _check_secrets(request: JobOptions, **texts: str | None) -> list[str]:
     """Now, as the job would otherwise fail only when it types one, with half its work done.
     Gives those that are seeds of one-time codes."""
-    texts["instructions"] = request.instructions
+    texts |= {"instructions": request.instructions, "lookup": request.lookup}
     try:
         require_secrets(request.secrets or (), **texts)
         return seeds_among(request.secrets, filter(None, texts.values())) if request.secrets else []

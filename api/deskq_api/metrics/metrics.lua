@@ -13,6 +13,7 @@ function reads.summarise()
 
   return {
     counts = sizes('status', STATUSES),
+    effects = sizes('effect', EFFECTS),
     errors = sizes('error', args.error_codes),
     retried = read(key('retried')) or {},
     totals = read(key('totals')) or {},

@@ -66,7 +66,13 @@ async def summarise(database: Database) -> tuple[Summary, Totals]:
     errors = {code: jobs for code, jobs in found["errors"].items() if jobs}
     retried = {code: int(jobs) for code, jobs in found["retried"].items()}
     usage = Usage.model_validate(totals["usage"])
-    return Summary(counts=found["counts"], errors=errors, retried=retried, usage=usage), totals
+    return Summary(
+        counts=found["counts"],
+        effects=found["effects"],
+        errors=errors,
+        retried=retried,
+        usage=usage,
+    ), totals
 
 
 async def measure_queues(database: Database) -> dict[str, QueueFigures]:

@@ -86,7 +86,7 @@ async def _identify(job: Job, screen: str, use: Services) -> tuple[str, str]:
     """The id of the job's recipe, and its template."""
     if not (job.replay and job.batch):
         raise Conflict("The job is not to be replayed.")
-    template, launch, reach = await use.recipes.patterns_of(job.batch)
+    template, launch, reach = await use.recipes.patterns_of(job.batch, bool(job.looks_up))
     facts = [template, job.instructions, launch, job.tools and sorted(job.tools), screen]
     facts += filter(None, [job.profile, reach])  # a limited key teaches nobody beyond its limits
     return ID_PREFIX + hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:20], template

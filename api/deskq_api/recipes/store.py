@@ -14,10 +14,11 @@ _SUMMED = ("replayed_steps", "model_steps", "requests_saved", "cost_saved")
 
 
 class Recipes(Store):
-    async def patterns_of(self, batch_id: str) -> list[str]:
-        """Its template, and its `launch` as JSON, before any row's values went into them. Then
-        the limits of the key that submitted it."""
-        found = await self._redis.hmget(key("batch", batch_id), "template", "launch", "reach")
+    async def patterns_of(self, batch_id: str, of_lookup: bool) -> list[str]:
+        """Its template or its look-up's, and its `launch` as JSON, before any row's values went
+        into them. Then the limits of the key that submitted it."""
+        wording = "lookup" if of_lookup else "template"
+        found = await self._redis.hmget(key("batch", batch_id), wording, "launch", "reach")
         return [each or "" for each in found]
 
     async def use(self, recipe_id: str, rows: int = 0) -> Fields:

@@ -9,7 +9,8 @@
 -- `writes`, since work under way must still be able to end and be removed.
 local reads, writes, adds = {}, {}, {}
 -- What the domains offer each other.
-local Attempts, Auth, Batches, Files, Jobs, Live, Metrics, Webhooks, Workers = {}, {}, {}, {}, {}, {}, {}, {}, {}
+local Accounts, Attempts, Auth, Batches, Files, Jobs = {}, {}, {}, {}, {}, {}
+local Live, Metrics, Repeats, Webhooks, Workers = {}, {}, {}, {}, {}
 
 local args = cjson.decode(ARGV[1])
 local clock = redis.call('TIME')
@@ -18,6 +19,7 @@ local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 local RANKS_PER_PRIORITY = 1e12
 local STATUSES = { 'queued', 'running', 'needs_input', 'completed', 'failed', 'cancelled' }
 local FINAL = { completed = true, failed = true, cancelled = true }
+local EFFECTS = { 'none', 'claimed', 'confirmed', 'in_doubt' }
 
 local function key(...) return 'deskq:' .. table.concat({ ... }, ':') end
 

@@ -39,4 +39,5 @@ async def _submit(use: Services, firing: Firing) -> str:
     if request.job:
         return (await submit_job(use, caller, request.job, once, include_acted=False)).id
     assert request.batch
-    return (await submit_batch(use, caller, request.batch, once)).id
+    batch = request.batch.model_copy(update={"again": True})  # which is what a schedule is for
+    return (await submit_batch(use, caller, batch, once)).id

@@ -16,8 +16,10 @@ from deskq_api.jobs.records import Place, placement
 from deskq_api.jobs.sites import sites_of
 from deskq_api.jobs.submission import TITLE_CHARACTERS
 from deskq_api.redis.database import FORMAT, key
+from deskq_api.repeats.marks import Marks
 from deskq_api.services import Services
 from deskq_api.upkeep.sweep import finish_batch_work
+from deskq_schemas.expectation import are_proof
 from deskq_schemas.job import Job
 
 log = logging.getLogger(__name__)
@@ -88,6 +90,26 @@ async def _give_jobs_their_sites(use: Services, cursor: str | None) -> str | Non
     return page.next_cursor
 
 
+async def _give_jobs_their_effects(use: Services, cursor: str | None) -> str | None:
+    page = await use.jobs.page(_CHUNK, cursor)
+    jobs = [{"id": job.id, "checked": are_proof(job.checks)} for job in page.items]
+    await use.database.run("give_effects", jobs=jobs)
+    return page.next_cursor
+
+
+async def _mark_and_account_for_rows(use: Services, cursor: str | None) -> str | None:
+    page = await use.batches.page(1, cursor)
+    for batch in page.items:
+        marks = Marks()
+        async for jobs in use.jobs.pages(batch=batch.id, as_submitted=True):
+            rows = [
+                {"position": job.position} | marks.next_for(job.model_dump(exclude_none=True))
+                for job in jobs
+            ]
+            await use.database.run("mark_rows", id=batch.id, rows=rows)
+    return page.next_cursor
+
+
 # Each does the chunk at a cursor, and gives the next cursor. A new one goes at the end.
 MIGRATIONS: list[Callable[[Services, str | None], Awaitable[str | None]]] = [
     _mark_retries_of_jobs_that_acted,
@@ -95,6 +117,8 @@ MIGRATIONS: list[Callable[[Services, str | None], Awaitable[str | None]]] = [
     _give_batches_their_places,
     _move_blobs_to_their_attempts,
     _give_jobs_their_sites,
+    _give_jobs_their_effects,
+    _mark_and_account_for_rows,
 ]
 
 

@@ -57,7 +57,8 @@ local function retire(batch)
   local first = number(batch.removed) + 1
   local last = math.min(first + CHUNK - 1, number(batch.total))
   for position = first, last do
-    local id = Batches.first_job_id(batch, position)
+    local id, held = Batches.first_job_id(batch, position), redis.call('HGET', key('batch', batch.id, 'already'), position)
+    if held then redis.call('HDEL', key('held', cjson.decode(held).key), batch.id) end
     while id do
       redis.call('ZADD', key('ended'), 0, id)
       if batch.deleted then Jobs.mark_deleted(id) end
@@ -71,6 +72,7 @@ local function retire(batch)
   for _, part in ipairs({ 'queues', 'results', 'tallies', 'already', 'shared', unpack(STATUSES) }) do
     redis.call('UNLINK', key('batch', batch.id, part))
   end
+  for _, effect in ipairs(EFFECTS) do redis.call('UNLINK', key('batch', batch.id, 'effect', effect)) end
   if batch.once then redis.call('DEL', key('once', batch.once)) end
   Files.use(redis.call('GETDEL', key('batch', batch.id, 'files')), -1, batch.deleted)
   redis.call('DEL', key('batch', batch.id))
@@ -95,13 +97,17 @@ function writes.remove()
       redis.call('DEL', key('job', id), key('spec', id), key('steps', id))
       redis.call('ZREM', key('jobs'), id)
       redis.call('ZREM', key('status', job.status), id)
+      redis.call('ZREM', key('effect', Accounts.effect(job)), id)
+      for other in (job.adopted or ''):gmatch('%S+') do
+        if FINAL[redis.call('HGET', key('job', other), 'status')] then redis.call('ZADD', key('ended'), 0, other) end
+      end
       if job.error_code then redis.call('ZREM', key('error', job.error_code), id) end
       if job.counts_as_retried and redis.call('HINCRBY', key('retried'), job.error_code, -1) == 0 then
         redis.call('HDEL', key('retried'), job.error_code)
       end
       if job.once then redis.call('DEL', key('once', job.once)) end
       Files.use(job.files, -1, job.deleted)
-      Jobs.outlive(job)
+      Repeats.outlive(job)
     end
   end
 end
@@ -169,5 +175,29 @@ function writes.add_to_specs()
   for id, fields in pairs(args.fields) do
     local spec, opening = redis.call('GET', key('spec', id)), fields:sub(1, -2) .. ','
     if spec and spec:sub(1, #opening) ~= opening then redis.call('SET', key('spec', id), opening .. spec:sub(2)) end
+  end
+end
+
+function writes.give_effects()
+  for _, given in ipairs(args.jobs) do
+    local job = read(key('job', given.id))
+    if job and FINAL[job.status] then
+      job.checked = given.checked or nil
+      Jobs.update(job, { effect = Accounts.effect(job) })
+      Accounts.index(job)
+    end
+  end
+end
+
+function writes.mark_rows()
+  local batch = Batches.load(args.id)
+  for _, given in ipairs(batch and not batch.removed and args.rows or {}) do
+    local job, row = Batches.job_at(batch, given.position)
+    if row then
+      Batches.note_held_row(batch.id, row, job)
+    elseif given.mark then
+      Jobs.update(job, { mark = given.mark })
+      if Jobs.has_acted(job) and redis.call('HEXISTS', key('acted'), job.mark) == 0 then Repeats.note_action(job) end
+    end
   end
 end

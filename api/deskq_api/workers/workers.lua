@@ -187,6 +187,7 @@ function writes.claim()
       Jobs.update(job, {
         attempt = attempt,
         worker = args.name,
+        workers_model = cjson.decode(worker.profile).model,
         token = args.token,
         actions_at_claim = number(job.actions),
         steps_at_claim = number(job.step_count),

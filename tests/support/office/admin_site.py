@@ -32,6 +32,20 @@ class AdminSite(Process):
         draft.write_text(json.dumps(switches))
         draft.replace(self.folder / "switches.json")
 
+    def plan_faults(self, faults):
+        """By a receipt's number, what happens to its first save.
+
+        seconds          for which it waits, before it is stored unless it `stores_first`
+        signs_out        it is lost, and leads to the sign-in page
+        stores_nothing   it is answered as usual, and is rolled back
+        """
+        (self.folder / "faults.json").write_text(json.dumps(faults))
+
+    @property
+    def struck(self):
+        """The numbers whose faults have begun."""
+        return {path.name for path in self.folder.glob("struck/*")}
+
     def invoices(self):
         columns = ", name AS customer, currency, payment, reviewed"
         return self._entries("site_invoice JOIN site_customer c ON c.id = customer_id", columns)

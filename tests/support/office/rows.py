@@ -24,11 +24,11 @@ CUSTOMERS = (
 )
 _GOODS = "Pallets", "Toner", "Shelving", "Coffee", "Cables", "Repairs"
 
-_SIGN_IN = f"Sign in as {USER} with the password " + '"{{secret.PASSWORD}}". '
+SIGN_IN = f"Sign in as {USER} with the password " + '"{{secret.PASSWORD}}". '
 _ENTRY = 'number "{{number}}", amount "{{amount}}", date "{{date}}", note "{{note}}"'
 _CHOICES = 'customer "{{customer}}", currency "{{currency}}", payment "{{payment}}"'
-INVOICE_TASK = f"{_SIGN_IN}Add an invoice: {_ENTRY}, {_CHOICES}."
-RECEIPT_TASK = f"{_SIGN_IN}Add a receipt: {_ENTRY}."
+INVOICE_TASK = f"{SIGN_IN}Add an invoice: {_ENTRY}, {_CHOICES}."
+RECEIPT_TASK = f"{SIGN_IN}Add a receipt: {_ENTRY}."
 WORKBOOK_TASK = f"Enter in the second row of the workbook, and save it: {_ENTRY}, {_CHOICES}."
 WORKBOOK_COLUMNS = {
     "number": 12,

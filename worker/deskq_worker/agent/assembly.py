@@ -9,9 +9,10 @@ from functools import partial
 
 from deskq_schemas.actions import AcceptValue, AskUser, Done, FillField, ReadClipboard, Zoom
 from deskq_schemas.job import Job
-from deskq_schemas.step import Step
+from deskq_schemas.protocol import History
 from deskq_worker.agent.acting.approvals import Approvals, Reviewer
 from deskq_worker.agent.acting.checks import Checker, Folder
+from deskq_worker.agent.acting.evidence import Evidence
 from deskq_worker.agent.acting.executor import Executor
 from deskq_worker.agent.acting.non_input import NonInputActions
 from deskq_worker.agent.acting.operator import Operator
@@ -60,7 +61,7 @@ class Assignment:
     job: Job
     folder: Folder
     open_app: Callable[[str], Awaitable[None]]
-    earlier_steps: Sequence[Step]
+    history: History
     images: Sequence[Image]
     secrets: Secrets
     replay: Session | None = None
@@ -105,6 +106,7 @@ async def assemble(
     boundary = Boundary(secrets, job.sites, assignment.is_fenced)
     may_accept = AcceptValue.tool in toolbox.tools
     read_back = ReadBack(desktop.reader, boundary, _row_values(job), may_accept)
+    evidence = Evidence(desktop, log)
     executor = Executor(
         desktop,
         log,
@@ -112,10 +114,11 @@ async def assemble(
         progress,
         toolbox.allows,
         Approvals(desktop, reviewer, job.approval == "each" or not config.unattended),
-        Operator(desktop, read_back, secrets),
+        Operator(desktop, read_back, secrets, evidence),
         NonInputActions(desktop, log, checker, read_back, secrets, assignment.open_app),
         read_back,
         secrets,
+        evidence,
         assignment.person,
     )
     return Agent(
@@ -187,10 +190,14 @@ def _briefing(assignment: Assignment, toolbox: Toolbox) -> tuple[Part, ...]:
         schema = json.dumps(job.output_schema, ensure_ascii=False)
         parts.append(prompts.OUTPUT.format(where=where, schema=schema))
     if job.acted:
-        parts.append(prompts.earlier_attempt(assignment.earlier_steps))
+        parts.append(prompts.earlier_attempt(assignment.history))
+    elif (earlier := assignment.history.last_try) and earlier.acted:
+        parts.append(prompts.NOT_THERE.format(ending=prompts.how_it_ended(earlier)))
+    if job.looks_up:
+        parts.append(prompts.LOOKUP)
     parts += (
         prompts.ANSWERED.format(question=step.arguments["question"], result=step.result)
-        for step in assignment.earlier_steps
+        for step in assignment.history.steps
         if step.tool == AskUser.tool and step.decision == "answer"
     )
     if assignment.images:

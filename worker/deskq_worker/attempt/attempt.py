@@ -192,7 +192,7 @@ class Attempt:
 
     async def _assignment(self, wait: DecisionWait) -> Assignment:
         inputs = Inputs(self._job, self._lease)
-        earlier_steps = await inputs.earlier_steps()
+        history = await inputs.history()
         await inputs.place_files(self._folder)
         images, secrets = await inputs.images(), await inputs.secrets()
         is_fenced = await self._confide(secrets)
@@ -205,7 +205,7 @@ class Attempt:
             if self._replay and self._profile.is_new:
                 self._replay.recording.flaw = "It began signed out, as later rows will not."
         person = RemotePerson(self._lease, self._desktop, wait)
-        given = earlier_steps, images, secrets, self._replay, person, is_fenced
+        given = history, images, secrets, self._replay, person, is_fenced
         return Assignment(self._job, self._folder, self._open, *given)
 
     async def _confide(self, secrets: Secrets) -> bool:

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 import PIL.Image
 
-from deskq_schemas.base import Page
 from deskq_schemas.job import Job
-from deskq_schemas.step import Step
+from deskq_schemas.protocol import History
 from deskq_worker.agent.conversation.transcript import as_image
 from deskq_worker.agent.model import Image
 from deskq_worker.agent.secrets import Secrets
@@ -24,10 +23,10 @@ class Inputs:
     job: Job
     lease: Lease
 
-    async def earlier_steps(self) -> list[Step]:
+    async def history(self) -> History:
         if not (self.job.step_count or self.job.retry_of):
-            return []
-        return Page[Step].model_validate_json(await self.lease.get("earlier-steps")).items
+            return History()
+        return History.model_validate_json(await self.lease.get("history"))
 
     async def secrets(self) -> Secrets:
         values = json.loads(await self.lease.get("secrets")) if self.job.secrets else {}

@@ -64,6 +64,9 @@ class LeasedStepLog:
         self.step_count = step.number
         log.info("Step %d waits for a person.", step.number, extra={"job": self.lease.job_id})
 
+    def add_picture(self, screen: Screenshot, *, is_after: bool = False) -> None:
+        self.uploads.add(self.lease, f"{self.step_count}{'-after' * is_after}", screen.data)
+
     def amend(self, step: Step, *, acts: bool) -> None:
         earlier = self._amending
 

@@ -221,6 +221,9 @@ class Desktop(Protocol):
         """Learn what is animating, and notice an emergency stop, until cancelled. Or else until
         any action that was planned on the last look would be skipped."""
 
+    async def photograph(self, width: int) -> Screenshot:
+        """The screen now, for the record."""
+
     async def show_reviewer(self, width: int) -> Screenshot:
         """The screen now. The next input also needs its surroundings to have stayed like this."""
 

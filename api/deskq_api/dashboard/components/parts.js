@@ -14,6 +14,7 @@ const CAUSES = {
   token_limit: "Ran out of tokens",
   stuck: "Went round in circles",
   gave_up: "The model gave up",
+  site_error: "The site failed",
   wrong_value: "A field held another value",
   rejected: "The application refused it",
   no_verdict: "The model gave no verdict",

@@ -146,12 +146,20 @@ function row(batch) {
 
 function state(batch) {
   if (batch.cancelled && batch.counts.cancelled) return badge("cancelled");
-  if (hasEnded(batch)) return badge(batch.counts.completed === batch.total ? "completed" : "ended");
+  if (hasEnded(batch) && batch.effects.in_doubt) return badge("paused", "in doubt");
+  if (hasEnded(batch)) return badge(isWhollyDone(batch) ? "completed" : "ended");
   if (batch.paused) return badge("paused");
   return badge(["needs_input", "running"].find((status) => batch.counts[status]) ?? "queued");
 }
 
-function ended({ counts, total }) {
-  const failures = counts.failed ? `, ${count(counts.failed)} failed` : "";
+function isWhollyDone({ counts, effects, total, already }) {
+  const done = effects.claimed + effects.confirmed;
+  return done === total + already || (counts.completed === total && !already && !done);
+}
+
+function ended({ counts, effects, total }) {
+  const failures =
+    (counts.failed ? `, ${count(counts.failed)} failed` : "") +
+    (effects.in_doubt ? `, ${plural(effects.in_doubt, "row")} in doubt` : "");
   return `${count(counts.completed + counts.failed + counts.cancelled)} of ${plural(total, "job")} ended${failures}`;
 }

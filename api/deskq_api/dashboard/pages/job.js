@@ -43,9 +43,7 @@ export function jobPage(_, id) {
       job.hint &&
         notice("paused", job.status === "queued" ? "Still queued." : "Held up.", job.hint),
       job.error && notice("failed", `${cause(job.error.code)}.`, job.error.message),
-      job.error &&
-        job.acted &&
-        notice("paused", "It had acted.", "Check the application before it runs again."),
+      hasEnded(job) && account(job),
       job.artifacts.map(
         ({ name, problem }) => problem && notice("failed", `${name} was not stored:`, problem),
       ),
@@ -57,15 +55,28 @@ export function jobPage(_, id) {
   return { title: "Job", load, view, onKey: viewer.onKey, leave: desktop.leave };
 }
 
+function account({ effect, settlements, lookup_due }) {
+  const last = settlements.at(-1);
+  if (lookup_due) return notice("paused", "It is in doubt.", "Its look-up is due.");
+  if (last) {
+    const title = `Settled as ${effect.replace("_", " ")} by ${last.by}.`;
+    return notice(effect === "in_doubt" ? "paused" : "ended", title, last.note);
+  }
+  const advice = "Check the application before it runs again.";
+  return effect === "in_doubt" && notice("paused", "It had acted.", advice);
+}
+
 function control(job) {
   if (!hasEnded(job))
     return actionButton("Cancel", () => post(path`/v1/jobs/${job.id}/cancel`), "danger");
+  if (job.looks_up || job.withdrawn) return null;
   if (job.retried_by)
     return h("a.button", { href: path`#/jobs/${job.retried_by}` }, "Open its retry");
   const retry = async () => {
-    if (job.acted && !confirm("This job has acted, and may repeat what it did. Run it again?"))
-      return;
-    location.hash = path`#/jobs/${(await post(path`/v1/jobs/${job.id}/retry`)).id}`;
+    const force = job.effect !== "none";
+    if (force && !confirm("This job has acted, and may repeat what it did. Run it again?")) return;
+    const made = await post(withQuery(path`/v1/jobs/${job.id}/retry`, { force }));
+    location.hash = path`#/jobs/${made.id}`;
   };
   const edit = h("a.button", { href: withQuery("#/new", { from: job.id }) }, "Edit");
   return [job.status !== "completed" && edit, actionButton("Retry", retry)];

@@ -55,8 +55,8 @@ function row(job) {
   const outcome = job.error ? `${cause(job.error.code)}: ${job.error.message}` : job.answer;
   const values = job.row && Object.values(job.row).join(" · ");
   const status = job.error && job.retried_by ? badge("retried") : badge(job.status);
-  const acted = job.error && job.acted && badge("paused", "acted");
-  const badges = h(".row", status, acted, job.already && badge("already"));
+  const doubt = job.finished_at && job.effect === "in_doubt" && badge("paused", "in doubt");
+  const badges = h(".row", status, doubt, job.already && badge("already"));
   const task = [
     h("a.line", { href }, job.position && h("span.muted", `${job.position}. `), values ?? job.task),
     h("p.line.small.muted", outcome ?? job.hint),

@@ -78,11 +78,12 @@ export function sheetPage() {
       defaults: { ...placing(values), key: asked.key, secrets },
       replay: values.replay || null,
       include_acted: Boolean(values.include_acted),
+      again: Boolean(values.again),
       ...Object.fromEntries(Object.keys(LIMITS).map((name) => [name, numberIn(values[name])])),
     };
     const { id } = await post("/v1/batches", batch, { key, ...PATIENT });
     location.hash = path`#/batches/${id}`;
-    form.set({ file: null, include_acted: false });
+    form.set({ file: null, include_acted: false, again: false });
     return false; // the rest is kept for the corrected file, or for next month's
   }
 
@@ -123,9 +124,10 @@ export function sheetPage() {
 
   const runningFields = () => [
     form.input("key", "Key", {
-      help: "Such as bill-{{Number}}. Without one, running the file again enters every row again",
+      help: "Such as bill-{{Number}}. With one, the file can be run again, and each row is entered once",
     }),
     form.values.key && form.option("include_acted", "Also run rows that failed after acting"),
+    !form.values.key && form.option("again", "Run rows again that an earlier batch has run"),
     form.choice("replay", "Replay", REPLAY),
     placingFields(form, suggested),
     h(

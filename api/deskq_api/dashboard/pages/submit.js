@@ -8,7 +8,8 @@ import { placing, placingDefaults, placingFields, suggestions } from "../compone
 
 // What a copy keeps of its original, beside the fields of the form.
 const KEPT = `on_worker priority model timeout_seconds expires_in_seconds max_tokens_total max_cost
-  key max_attempts by_person decision_timeout_seconds output_schema expect files metadata`;
+  key lookup lookup_after_seconds max_attempts by_person decision_timeout_seconds output_schema
+  expect files metadata`;
 const MAY_REPEAT = "The job has acted, and its copy may repeat what it did. Submit it?";
 
 export function submitPage({ from }) {
@@ -31,12 +32,13 @@ export function submitPage({ from }) {
       tools: questions ? [...tools, "ask_user"] : original?.tools && tools,
       secrets: form.secrets(),
     };
-    if (original?.acted && !confirm(MAY_REPEAT)) return false;
+    const include_acted = original && original.effect !== "none";
+    if (include_acted && !confirm(MAY_REPEAT)) return false;
     const lines = task.split("\n").filter((line) => line.trim());
     const [kind, body] = batch
       ? ["batches", { jobs: lines.map((task) => ({ task })), defaults: fields }]
       : ["jobs", { task, ...fields }];
-    const address = withQuery(`/v1/${kind}`, { include_acted: original?.acted });
+    const address = withQuery(`/v1/${kind}`, { include_acted, replaces: original?.id });
     const { id } = await post(address, body, { key });
     location.hash = path`#/${kind}/${id}`;
   }
@@ -44,7 +46,7 @@ export function submitPage({ from }) {
   const view = () => [
     heading(
       original ? "Edit and submit again" : "New job",
-      original ? "It becomes a new job, outside any batch" : "A worker carries it out",
+      original ? "It takes the original's place" : "A worker carries it out",
       h("a.button", { href: "#/sheet" }, "Run a spreadsheet"),
     ),
     original?.images && notice("paused", "Its images are not copied.", "Retry keeps them."),

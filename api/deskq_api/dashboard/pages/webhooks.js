@@ -9,6 +9,7 @@ import { removal, settingsPage, shownOnce } from "../components/settings.js";
 
 const EVENTS = {
   "job.ended": "A job has ended",
+  "job.settled": "A job's effect has been settled",
   "job.needs_input": "A job waits for a person",
   "batch.ended": "A batch has ended",
   "batch.paused": "A batch has paused",

@@ -31,6 +31,7 @@ def configure():
             "django.contrib.auth.middleware.AuthenticationMiddleware",
             "django.contrib.messages.middleware.MessageMiddleware",
             f"{__package__}.switches.middleware",
+            f"{__package__}.faults.middleware",
         ],
         TEMPLATES=[
             {
@@ -39,7 +40,13 @@ def configure():
                 "OPTIONS": {"context_processors": _CONTEXT},
             }
         ],
-        DATABASES={"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": "site.sqlite3"}},
+        DATABASES={
+            "default": {
+                "ENGINE": "django.db.backends.sqlite3",
+                "NAME": "site.sqlite3",
+                "OPTIONS": {"transaction_mode": "IMMEDIATE"},
+            }
+        },
         DEFAULT_AUTO_FIELD="django.db.models.AutoField",
         MIGRATION_MODULES=dict.fromkeys(_BUILT_IN_APPS),  # tables straight from the models
         PASSWORD_HASHERS=["django.contrib.auth.hashers.MD5PasswordHasher"],

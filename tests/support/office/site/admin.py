@@ -4,7 +4,7 @@ from tests.support.office.site.models import Bill, Customer, Invoice, Receipt
 
 admin.site.register(Bill, fields=["number", "amount", "date", "note", "scan"])
 admin.site.register(Customer, search_fields=["name"])
-admin.site.register(Receipt, list_display=["number", "amount", "date"])
+admin.site.register(Receipt, list_display=["number", "amount", "date"], search_fields=["=number"])
 admin.site.register(
     Invoice,
     fields=["number", "amount", "date", "customer", "note", "currency", "payment", "reviewed"],

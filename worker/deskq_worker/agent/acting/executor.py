@@ -11,6 +11,7 @@ from deskq_schemas.actions import Action, Done, TakeOver
 from deskq_schemas.step import Step, Target, Timings
 from deskq_worker.agent.acting import results
 from deskq_worker.agent.acting.approvals import Approvals
+from deskq_worker.agent.acting.evidence import Evidence
 from deskq_worker.agent.acting.gestures import acts, gesture_for
 from deskq_worker.agent.acting.non_input import NonInputActions
 from deskq_worker.agent.acting.operator import Aim, Operator
@@ -35,11 +36,13 @@ class Executor:
     non_input: NonInputActions
     read_back: ReadBack
     secrets: Secrets
+    evidence: Evidence
     person: Person | None = None
 
     async def take(self, turn: Turn, guard: Guard) -> list[Result]:
         """`guard` is the first action's. The rest are planned on a screen that it will change."""
         guard = turn.guard or guard
+        self.evidence.begin_turn(turn.width)
         if not turn.proposals:
             self.progress.note_empty_turn()
         elif turn.is_plain_answer:
@@ -85,6 +88,8 @@ class Executor:
                 result = await self._perform(action, turn, guard, aim)
             if not result.ending:
                 result = await self._settle(result, proposal, turn, timings)
+            if await self.evidence.after_step(result.screen):
+                step = step.model_copy(update={"sent": True})
             result = self.progress.note(action, turn, result)
             return (result := results.with_message(result, decision))
         finally:

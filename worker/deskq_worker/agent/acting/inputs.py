@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import dataclass, replace
 from functools import partial
 
+from deskq_worker.agent.acting.evidence import Evidence
 from deskq_worker.agent.checking import sending
 from deskq_worker.agent.checking.polling import polled
 from deskq_worker.agent.checking.read_back import ReadBack
@@ -36,6 +37,7 @@ _EDITING = "backspace", "delete", "insert", "up", "down", "pageup", "pagedown", 
 class Inputs:
     desktop: Desktop
     read_back: ReadBack
+    evidence: Evidence
     may_have_sent: bool = False
     """Since this was last reset."""
     has_acted: bool = False
@@ -54,6 +56,7 @@ class Inputs:
             extent = "only the start was typed" if refusal.typed else "that was not done"
             raise Refused(f"{extent}. {self.read_back.boundary.refuse_secret(refusal)}") from None
         self.has_acted = True
+        self.evidence.note_input(gesture)
         self.read_back.answers.note_input()
 
     async def point(self, gesture: Gesture, target: Element | None, guard: Guard) -> None:
@@ -152,12 +155,14 @@ class Inputs:
             await self._require_current(gesture, guard)
             await self.leave_and_return(field)
             page, guard = await read_back.clear_to_send(sends), Guard.NONE
+        counts = await self.evidence.before_sending(is_sure=sends is Sends.YES)
         entry = entries.at(focus := focus_of(page))
         if gesture == Clicking(gesture.points) and target and focus and entry and entry.is_in_form:
             page = await self._click_once_left(gesture.points, target, focus, sends, guard)
         else:
             await self.perform(gesture, guard)
         self.may_have_sent = True
+        self.evidence.has_sent |= counts
         await read_back.note_sent(sends, target, page)
 
     def _to_leave_first(self, page: Page | None, target: Element | None) -> Element | None:

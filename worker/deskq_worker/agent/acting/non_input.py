@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from deskq_schemas import actions, computer
 from deskq_schemas.base import storable
-from deskq_schemas.job import Ending
+from deskq_schemas.job import Ending, JobError
 from deskq_schemas.plugin import PluginCall
 from deskq_worker.agent.acting.checks import Checker
 from deskq_worker.agent.acting.plugin_calls import call_plugin
@@ -104,16 +104,18 @@ class NonInputActions:
             return Result("failed", self._excerpt(problem), acted=True)
 
     async def _conclude(self, done: actions.Done, width: int) -> Result:
+        output = done.output if isinstance(done, DoneWithOutput) else None
         if not done.success:
-            return Result("done", "the job is over.", ending=_unfinished(done))
+            error = await self.read_back.refusal(has_given_up=True) or _unfinished(done)
+            ending = Ending(status="failed", error=error, answer=done.summary, output=output)
+            return Result("done", "the job is over.", ending=ending)
         if objection := await self.read_back.objection_to_done():
             return Result("failed", f"the task is not finished. {objection}")
         checks = await self.checker.run(width)
         if failures := " ".join(check.detail for check in checks if not check.passed):
             ending = Ending.failure("check_failed", failures, done.summary)
-            ending = ending.model_copy(update={"checks": checks})
+            ending = ending.model_copy(update={"checks": checks, "output": output})
             return Result("failed", f"the task is not finished. {failures}", failed_checks=ending)
-        output = done.output if isinstance(done, DoneWithOutput) else None
         warnings = self.read_back.warnings
         if names := self.secrets.masked_in(output):
             warnings.append(_MASKED.format(names=", ".join(names)))
@@ -129,8 +131,8 @@ class NonInputActions:
         return storable(text[:most]) + ending
 
 
-def _unfinished(done: actions.Done) -> Ending:
+def _unfinished(done: actions.Done) -> JobError:
     if isinstance(done, actions.NoVerdict):
         problem = f"The model gave no verdict, though it was asked for one. It said: {done.summary}"
-        return Ending.failure("no_verdict", shorten(problem, 400), done.summary)
-    return Ending.failure("gave_up", done.summary or "It gave no reason.", done.summary)
+        return JobError(code="no_verdict", message=shorten(problem, 400))
+    return JobError(code="gave_up", message=done.summary or "It gave no reason.")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from deskq_schemas.actions import Action, FillField, TypeText
 from deskq_schemas.step import Target
 from deskq_worker.agent.acting import results
+from deskq_worker.agent.acting.evidence import Evidence
 from deskq_worker.agent.acting.filling import Filler
 from deskq_worker.agent.acting.gestures import gesture_for
 from deskq_worker.agent.acting.inputs import Inputs
@@ -40,9 +41,11 @@ class Aim:
 
 
 class Operator:
-    def __init__(self, desktop: Desktop, read_back: ReadBack, secrets: Secrets) -> None:
+    def __init__(
+        self, desktop: Desktop, read_back: ReadBack, secrets: Secrets, evidence: Evidence
+    ) -> None:
         self._read_back, self._secrets = read_back, secrets
-        self._inputs = Inputs(desktop, read_back)
+        self._inputs = Inputs(desktop, read_back, evidence)
         self._writer = Writer(self._inputs, read_back, secrets)
         self._filler = Filler(self._inputs, self._writer, read_back, secrets)
 

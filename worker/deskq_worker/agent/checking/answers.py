@@ -71,6 +71,7 @@ class Answers:
             self._news.hear(page, press.page if press else None)
         if press and page and press.is_answered_by(page):
             press.note_answer()
+            press.note_words(page)
             press.led_to_error |= page.is_error
         elif press and not page:
             with suppress(Unresponsive):  # unless it hangs, its window has made way for another

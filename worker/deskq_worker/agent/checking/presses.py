@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from deskq_worker.agent.checking.comparison import is_same_value
 from deskq_worker.desktop.elements import Edges, Element, Page
 
 _SLOW_SECONDS = 2
 _LONGEST_SAVE = 45
+_MOST_WORDS = 50
 _PICTURE_PIXELS = 60  # each way: more than a line of text, or a focus ring
 _CLOCK = re.compile(r"\d+(:\d\d)+")
 _PROGRESS = re.compile(
@@ -34,6 +34,8 @@ class Press:
     is_disturbed: bool = False
     """Whether the job has sent other input since, which may be what has changed the fields."""
     was_slow: bool = False
+    answer: list[str] = field(default_factory=list)
+    """The texts that have appeared, some of which may have faded."""
     led_to_error: bool = False
     is_settled: bool = False
     """Whether whoever pressed has been shown the answer, where that matters."""
@@ -101,30 +103,14 @@ class Press:
         texts = (text for text in (*page.texts, *page.messages) if text not in values)
         return Counter(re.sub(restless, "", text) for text in texts)
 
-    def refusal_in(self, now: Page) -> str | None:
-        """What shows that the form was not taken."""
-        if not (self.is_fresh and self.is_answered):
-            return None
-        if (now.is_error or self.led_to_error) and not (
-            self.target and "tool" in self.target.states
-        ):
-            return "The form led to a page that was not opened, so it may not have been stored."
-        for each in now.invalid:
-            if each.value and any(is_same_value(value, each.value) for value in self.values):
-                return f"The form has come back with the field {each.label!r} marked as invalid."
-        if _is_sign_in(now) and not _passwords(self.page) and len(self.values) > 1:
-            return "The form led to a sign-in page, so it may not have been stored."
-        return None
+    def note_words(self, now: Page) -> None:
+        known = {*self.page.texts, *self.page.messages, *(each.value for each in now.fields)}
+        for text in (*now.messages, *now.texts):
+            is_told = text in known or any(text in earlier for earlier in self.answer)
+            if not is_told and len(self.answer) < _MOST_WORDS and not _PROGRESS.search(text):
+                self.answer.append(text)
 
 
 def _settings(page: Page) -> list[tuple[str, bool]]:
     settable = (each for each in page.controls if each.role != "button")
     return [(each.value, "checked" in each.states) for each in settable]
-
-
-def _passwords(page: Page) -> int:
-    return sum(each.role == "password" for each in page.fields)
-
-
-def _is_sign_in(page: Page) -> bool:
-    return _passwords(page) == 1 and 1 < len(page.fields) <= 3

@@ -13,6 +13,7 @@ from deskq_worker.agent.checking.focus import Focus
 from deskq_worker.agent.checking.news import News
 from deskq_worker.agent.checking.polling import polled
 from deskq_worker.agent.checking.presses import Press
+from deskq_worker.agent.checking.refusals import refusal_in
 from deskq_worker.agent.checking.sending import Refused, Sends
 from deskq_worker.desktop.elements import Edges, Element, Page, Reader, Unresponsive
 from deskq_worker.desktop.protocol import NotPerformed
@@ -139,14 +140,24 @@ class ReadBack:
         self._objection, self._told = None, self.entries.differences
         if self._told:
             return self._with_advice(self._told)
+        held_back = JobError(code="wrong_value", message=_HELD_BACK)
+        self._objection = held_back if self._is_held_back else await self.refusal()
+        return f"{self._objection.message} {self._way_out}".strip() if self._objection else None
+
+    async def refusal(self, has_given_up: bool = False) -> JobError | None:
+        """Of the last form that was sent."""
         press = self.answers.press
         page = await self.focus.page(in_full=True) if press and press.is_fresh else None
-        if self._is_held_back:
-            self._objection = JobError(code="wrong_value", message=_HELD_BACK)
-        elif press and page and (refusal := press.refusal_in(page)):
-            message = self._secrets.hide_in_reading(refusal)
-            self._objection = JobError(code="rejected", message=message)
-        return f"{self._objection.message} {self._way_out}".strip() if self._objection else None
+        if not (press and page):
+            return None
+        if not press.is_disturbed:
+            press.note_words(page)
+        press.answer = list(map(self._secrets.hide_in_reading, press.answer))
+        if refusal := refusal_in(page, press, has_given_up):
+            return refusal.model_copy(
+                update={"message": self._secrets.hide_in_reading(refusal.message)}
+            )
+        return None
 
     @property
     def warnings(self) -> list[str]:

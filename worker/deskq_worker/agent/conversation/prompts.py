@@ -1,8 +1,8 @@
 """The words that the model is given beside the task."""
 
-from collections.abc import Sequence
-
 from deskq_schemas.actions import Done
+from deskq_schemas.job import Job
+from deskq_schemas.protocol import History
 from deskq_schemas.step import Step
 from deskq_worker.agent.text import quoted, shorten
 from deskq_worker.agent.tools.toolbox import Toolbox
@@ -44,6 +44,14 @@ SECRETS = (
     "painted grey wherever it shows: {names}"
 )
 CODES = "Where a one-time code is asked for, type its placeholder, and send it at once: {names}"
+NOT_THERE = (
+    "An earlier attempt at this task {ending} Its work has since been found not to be in the "
+    "application, so do the whole task."
+)
+LOOKUP = (
+    "This task only searches. Add, change and delete nothing. Give as found the number of records "
+    "that you see after the search. If you cannot be sure, give up, and do not guess 0."
+)
 ANSWERED = "In an earlier attempt you asked the user: {question} -> {result}"
 TAKEN_OVER = (
     "A person has used the desktop, and has handed it back. {words} "
@@ -98,11 +106,28 @@ def _in_words(step: Step) -> str:
     return f"pressed {target.label}" if is_press else f"{step.tool} on {target.label}"
 
 
-def earlier_attempt(steps: Sequence[Step], most: int = 40) -> str:
-    doubt = "MAY OR MAY NOT have happened; look before you repeat it"
-    lines = [f"{_in_words(step)} -> {shorten(step.result or doubt, 80)}" for step in steps[-most:]]
+def how_it_ended(job: Job | None) -> str:
+    """None stands for an attempt of the job's own, which only the loss of its worker can end."""
+    if job is None or (job.error and job.error.code == "worker_lost"):
+        return "was interrupted."
+    if job.error is None:
+        return "was reported as finished." if job.status == "completed" else "was cancelled."
+    verb = {"rejected": "was refused by the application", "gave_up": "was given up"}
+    return f"{verb.get(job.error.code, 'failed')}: {quoted(job.error.message, 400)}."
+
+
+def earlier_attempt(history: History, most: int = 40) -> str:
+    doubt, steps = "MAY OR MAY NOT have happened; look before you repeat it", history.steps
+    lines = [
+        f"{_in_words(step)} -> {_first_sentences(step.result or doubt)}" for step in steps[-most:]
+    ]
     opening = (
-        f"An earlier attempt at this task was interrupted after {len(steps)} steps, perhaps "
-        "on another desktop. Do not repeat what it has already done. Its last steps:"
+        f"An earlier attempt at this task {how_it_ended(history.last_try)} It may have had another "
+        "desktop. Look at what the application holds, and do not repeat what is there already."
     )
-    return "\n".join([opening, *lines])
+    return "\n".join([opening + " Its last steps were these:" * bool(lines), *lines])
+
+
+def _first_sentences(text: str, most: int = 300) -> str:
+    whole = text[:most].rpartition(". ")[0]
+    return text if len(text) <= most else f"{whole}." if whole else shorten(text, most)

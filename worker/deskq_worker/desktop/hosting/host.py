@@ -94,7 +94,7 @@ class DesktopHost:
     async def clean(self) -> None:
         self._has_profile = False
         if not await self.display.clean():
-            return None
+            return
         if not self._spare:
             await self._close_current()
             return

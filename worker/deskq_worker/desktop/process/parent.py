@@ -142,6 +142,7 @@ class DesktopProcess:
     clear_clipboard = partialmethod(_call, "clear_clipboard")
     redraw = partialmethod(_call, "eyes.redraw")
     settle = partialmethod(_call, "eyes.settle_between_actions")
+    photograph = partialmethod(_call, "eyes.photograph")
     show_reviewer = partialmethod(_call, "eyes.show_reviewer")
     moved_on = partialmethod(_call, "eyes.moved_on")
     zoom = partialmethod(_call, "eyes.zoom")

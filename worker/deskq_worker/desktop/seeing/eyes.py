@@ -235,10 +235,13 @@ class Eyes:
             self._shown = self._seen, self._to_show(self._seen)
         return self._shown[1]
 
-    def show_reviewer(self, width: int) -> Screenshot:
+    def photograph(self, width: int) -> Screenshot:
         self._watch.glance()
-        self._shown_to_reviewer = self.latest
         return picture(self._to_show(self.latest), width, self._format)
+
+    def show_reviewer(self, width: int) -> Screenshot:
+        screenshot, self._shown_to_reviewer = self.photograph(width), self.latest
+        return screenshot
 
     def zoom(self, corner: Point, opposite: Point, width: int) -> Screenshot:
         self._watch.glance()

@@ -1,0 +1,1 @@
+"""A zip file of what was done, which opens without deskq."""

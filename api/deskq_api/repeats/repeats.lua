@@ -1,0 +1,128 @@
+-- A row's `mark` stands for its values, and tells that a file without keys has been entered before.
+--
+--   key:<key>   hash  the latest job under a key, and later its ending; then it expires
+--   held:<key>  hash  by batch, the position of a row that was left out because of that job
+--   acted       hash  by mark, the last job that has acted on such a row
+
+local KEY_SECONDS = 400 * 24 * 3600
+local KEPT_OF_A_JOB = [[status error_code ending output effect settlements is_there actions acted_before
+  batch submitted_by usage created_at started_at finished_at]]
+
+-- The latest job under a key, or what the key has kept of it.
+function Repeats.under_key(name)
+  local entry = read(key('key', name))
+  local job = entry and (entry.forgotten and entry or read(key('job', entry.id)))
+  if job then job.key, job.digest = name, entry.digest end
+  return job
+end
+
+function Repeats.give_key(job) redis.call('HSET', key('key', job.key), 'id', job.id, 'digest', job.digest) end
+
+function Repeats.index_held_rows(job)
+  local held = job.key and read(key('held', job.key))
+  if not held or redis.call('HGET', key('key', job.key), 'id') ~= job.id then return end
+  for batch_id, position in pairs(held) do Accounts.index_row(batch_id, position, job) end
+end
+
+-- Whether its work may be in the application, or may yet get there.
+local function stands(job, include_acted)
+  if not FINAL[job.status] then return true end
+  local effect = Accounts.effect(job)
+  local is_overridden = include_acted and effect == 'in_doubt' and job.status ~= 'completed' and not job.is_there
+  return effect ~= 'none' and not is_overridden
+end
+
+-- The job of a kept batch that has acted on a row like this one.
+local function twin_of(row, rules)
+  local id = row.mark and not rules.again and redis.call('HGET', key('acted'), row.mark)
+  local job = id and Jobs.latest_try(id)
+  local batch = job and Batches.load(job.batch)
+  local is_kept = batch and not batch.removed and Auth.reaches(rules.reach, rules.submitted_by, job)
+  return is_kept and stands(job, rules.include_acted) and job
+end
+
+-- What would become of a new job or row, and because of which job: it would `run`, be `held`, be a
+-- `repeat`, `correct` a row that has not started, or `move` one. `rules` is a batch, or like one.
+function Repeats.judge(row, rules)
+  local earlier = row.key and Repeats.under_key(row.key)
+  if not earlier then
+    local twin = twin_of(row, rules)
+    if twin and not (row.key and twin.key) then return row.key and 'held' or 'repeat', twin end
+    return 'run'
+  end
+  -- Otherwise the new job's model would be told the steps of one that is out of reach.
+  local reaches = Auth.reaches(rules.reach, rules.submitted_by, earlier)
+  local has_not_started = earlier.status == 'queued' and not Jobs.has_acted(earlier)
+  if rules.total and reaches and earlier.batch and has_not_started then
+    local batch = Batches.load(earlier.batch)
+    local is_older = number(batch.sequence) < (tonumber(rules.sequence) or math.huge)
+    if is_older and earlier.digest ~= row.digest then return 'correct', earlier end
+    if is_older and (batch.paused or rules.corrects) then return 'move', earlier end
+  end
+  local is_held = earlier.id ~= row.retry_of and stands(earlier, rules.include_acted and reaches)
+  return is_held and 'held' or 'run', (is_held or reaches) and earlier or nil
+end
+
+-- The job that stands in the way of a new one with these fields, if any. Otherwise the key is taken.
+function Repeats.take_key(fields, rules)
+  if not fields.key then return nil end
+  local verdict, earlier = Repeats.judge(fields, rules)
+  if verdict == 'held' and not earlier.key then -- it had entered the row before the file had keys
+    Jobs.update(earlier, { key = fields.key, digest = fields.digest })
+    Repeats.give_key(earlier)
+  end
+  if verdict == 'held' then return earlier end
+  if verdict ~= 'run' then
+    Batches.give_row_up(Jobs.load(earlier.id), fields.id)
+  elseif earlier and earlier.id ~= fields.retry_of and Jobs.has_acted(earlier) then
+    fields.retry_of = fields.retry_of or earlier.id
+    fields.acted_before = Accounts.effect(earlier) ~= 'none' and 1 or nil
+    Accounts.drop_lookup(earlier) -- which could find the new job's work
+  end
+  redis.call('DEL', key('key', fields.key))
+  Repeats.give_key(fields)
+end
+
+function Repeats.refuse_key(name, holder)
+  local state = holder.status .. (FINAL[holder.status] and ' and ' .. Accounts.effect(holder):gsub('_', ' ') or '')
+  refuse('conflict', 'The key ' .. name .. ' is held by ' .. holder.id .. ', which is ' .. state .. '.')
+end
+
+function Repeats.note_action(job)
+  if job.mark then redis.call('HSET', key('acted'), job.mark, job.id) end
+end
+
+-- When a job's record goes. Of one that a user has deleted, no answer or output stays.
+function Repeats.outlive(job)
+  if job.mark and redis.call('HGET', key('acted'), job.mark) == job.id then redis.call('HDEL', key('acted'), job.mark) end
+  local entry = job.key and read(key('key', job.key))
+  if not entry or entry.id ~= job.id then return end
+  local kept = { forgotten = 1 }
+  for name in KEPT_OF_A_JOB:gmatch('%S+') do kept[name] = job[name] end
+  if job.deleted then
+    local failure = job.error_code and { code = job.error_code, message = 'The job has been deleted.' }
+    kept.ending, kept.output, kept.settlements = failure and cjson.encode({ error = failure }), nil, nil
+  end
+  write(key('key', job.key), entry, kept)
+  redis.call('EXPIRE', key('key', job.key), KEY_SECONDS)
+end
+
+-- Those of these rows that would not simply run.
+function reads.judge_rows()
+  local found = {}
+  for _, row in ipairs(args.rows) do
+    local verdict, job = Repeats.judge(row, args.rules)
+    if verdict ~= 'run' then
+      found[#found + 1] = {
+        position = row.position,
+        verdict = verdict,
+        job = job.id,
+        batch = Auth.reaches(args.rules.reach, args.rules.submitted_by, job) and job.batch or nil,
+        status = job.status,
+        effect = FINAL[job.status] and Accounts.effect(job) or nil,
+        changed = job.digest ~= nil and row.digest ~= nil and job.digest ~= row.digest,
+      }
+    end
+  end
+  return found
+end
