@@ -27,7 +27,7 @@ _REMEDIES = {
     ".": "--decimal-mark . or ,",
 }
 _SIGNS = {"€": "EUR", "£": "GBP", "$": "USD", "¥": "JPY", "₹": "INR"}
-_UNIT = rf"[{''.join(_SIGNS)}]|[A-Z]{{3}}"
+_UNIT = rf"[{''.join(_SIGNS)}]|[A-Z]{{3}}(?= )|(?<= )[A-Z]{{3}}"
 _AMOUNT = re.compile(
     rf"(\(?)([-+]?)({_UNIT})? ?([-+]?)([.,]?\d(?:[\d.,' ]{{0,40}}\d)?) ?({_UNIT}|%)?(-?)(\)?)"
 )

@@ -83,6 +83,7 @@ def test_only_what_is_in_doubt_outlasts_retention(fleet, books):
     [
         ("worker_lost", {"output": {"found": 1, "id": "D-7"}}, "confirmed", False),
         ("worker_lost", {"output": {"found": 0}}, "none", True),
+        ("wrong_value", {"output": {"found": 1}}, "in_doubt", False),
         ("rejected", {"output": {"found": 0}}, "none", False),
         ("worker_lost", {"output": {"found": 2}}, "in_doubt", False),
         ("worker_lost", {"output": {"found": 0}, "error": "gave_up"}, "in_doubt", False),

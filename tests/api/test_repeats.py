@@ -11,9 +11,12 @@ def books(fleet):
     return Books(fleet)
 
 
-def test_a_done_row_is_retried_only_by_force_and_is_not_lost_by_cancelling_that(fleet, books):
+@pytest.mark.parametrize("effect", ["claimed", "in_doubt"])
+def test_a_done_row_is_retried_only_by_force_and_is_not_lost_by_cancelling(fleet, books, effect):
     first = books.submit(1)
     job = books.end(output={"id": "D-7"})
+    if effect == "in_doubt":
+        fleet.client.reconcile(first, [{"n": 1}] * 2, match=["n"])
     second = books.submit(1)
     with pytest.raises(ApiError, match="--force"):
         fleet.client.retry(job)
@@ -24,7 +27,7 @@ def test_a_done_row_is_retried_only_by_force_and_is_not_lost_by_cancelling_that(
     for batch in (first, second):
         for rows in (fleet.client.jobs(batch=batch), fleet.client.results(batch)):
             assert [(each.id, each.output) for each in rows] == [(job.id, {"id": "D-7"})]
-        assert fleet.client.get_batch(batch).effects["claimed"] == 1
+        assert fleet.client.get_batch(batch).effects[effect] == 1
     assert fleet.client.get_batch(first).counts["cancelled"] == 0
     assert books.submit(1).total == 0
     fleet.client.delete_batch(first)
@@ -47,6 +50,40 @@ def test_a_file_without_keys_is_refused_once_its_rows_have_acted(fleet, books):
     fleet.client.cancel_batch(with_keys)
     fleet.client.delete_batch(first)
     assert books.submit(1, key=None).total == 1
+
+
+def test_adding_keys_to_a_file_that_is_under_way_runs_no_row_twice(fleet, books):
+    bare = books.submit(3, key=None)
+    books.end()
+    books.end(acts=False, error="gave_up")
+    fleet.client.pause_batch(bare)
+
+    books.submit(3)
+
+    assert fleet.client.retry_batch(fleet.client.resume_batch(bare)).last_retry.taken == 0
+    assert [books.end().row["n"], books.end().row["n"], books.try_claim()] == ["2", "3", None]
+
+
+def test_a_row_without_a_key_that_a_later_batch_has_taken_over_is_not_run_again(fleet, books):
+    first = books.submit(2, key=None, lookup="Find {{n}}")
+    lost, _ = books.end(error="worker_lost"), books.end(acts=False, error="gave_up")
+
+    books.submit(2, key=None, include_acted=True)
+
+    assert not fleet.client.get(lost).lookup_due
+    assert [books.end(acts=False).retry_of, books.end().retry_of] == [lost.id, None]
+    assert fleet.client.retry_batch(first, include_acted=True).last_retry.left_superseded == 2
+
+
+def test_a_row_that_is_found_takes_its_key_back_from_one_that_waits(fleet, books):
+    first = books.submit(1)
+    job = fleet.client.resolve(books.end(error="stuck"), done=False)
+    second = books.submit(1)
+
+    fleet.client.reconcile(first, [{"n": 1}], match=["n"])
+
+    assert (books.try_claim(), books.submit(1).total) == (None, 0)
+    assert [(row.id, row.effect) for row in fleet.client.results(second)] == [(job.id, "confirmed")]
 
 
 def test_a_schedule_runs_the_same_rows_every_time(fleet, books):

@@ -22,6 +22,7 @@ from deskq_api.workers.store import Workers
 from deskq_schemas.decision import Decision
 from deskq_schemas.job import STATUSES, Ending
 from deskq_schemas.protocol import CancelRequested, Finish, GiveBack, LeaseLost, StepReport
+from deskq_schemas.settling import Resolution
 from tests.support.store import spec, step
 
 POOLS = {"one": ["a"], "two": ["a", "b"]}
@@ -139,10 +140,8 @@ class Transitions(RuleBasedStateMachine):
     @rule(batch_id=batches, order=st.sampled_from(["pause", "resume", "cancel"]))
     def steer_batch(self, batch_id, order):
         self.twice(lambda: self.store.batches.steer(batch_id, order))
-        if order != "cancel":
-            self.brakes[batch_id].paused = order == "pause"
-            return
-        for job in self.rows(batch_id, *OPEN):
+        self.brakes[batch_id].paused = order == "pause"
+        for job in self.rows(batch_id, *OPEN) if order == "cancel" else ():
             job.cancel()
 
     @rule(target=ids, batch_id=batches, include_acted=st.booleans())
@@ -293,7 +292,9 @@ class Transitions(RuleBasedStateMachine):
     def teardown(self):
         for job_id in self.expected:
             self.run(self.jobs.cancel(job_id))
-        for _ in range(2 + len(self.brakes)):
+        for _ in range(3 + len(self.brakes)):
+            for job in self.run(self.jobs.page(1000, effect="in_doubt")).items:
+                self.run(self.store.use.accounts.resolve(job.id, Resolution(done=True), "clerk"))
             for index in ("deskq:leases", "deskq:ended", "deskq:ended_batches"):
                 for job_id in self.redis.zrange(index, 0, -1):
                     self.redis.zadd(index, {job_id: 0})
@@ -312,6 +313,7 @@ class Transitions(RuleBasedStateMachine):
             "leases",
             "expiries",
             "ended",
+            "effect",
         )
         assert not [key for key in self.redis.scan_iter() if key[6:].startswith(of_jobs)]
 

@@ -17,7 +17,7 @@ def test_each_row_is_there_once_or_is_reported_as_not_there(tmp_path):
     with Fleet(tmp_path, api_settings={"DESKQ_LEASE_SECONDS": 5}) as fleet:
         troubled = TroubledBatch(fleet, values, faults, workers=1)
 
-        batch = troubled.run(170, lookup_after_seconds=0, profile="ledger")
+        batch = troubled.run(170, lookup_after_seconds=0, profile="ledger", replay="checked")
 
         jobs = list(fleet.client.jobs(batch=batch))
         assert troubled.struck == dict.fromkeys(kinds, 1)

@@ -7,13 +7,18 @@ from contextlib import suppress
 
 import pytest
 
+from deskq_api.errors import Conflict
+from deskq_api.repeats.marks import Marks
 from deskq_api.upkeep.migrations import MIGRATIONS, migrate
+from deskq_schemas.expectation import Check
+from deskq_schemas.job import Ending
+from deskq_schemas.protocol import Finish, StepReport
 from tests.release.make_dump import MANY
 from tests.support import dumps
 from tests.support.fleet import Fleet
 from tests.support.processes import until
 from tests.support.release import FIRST, LAST, release_at
-from tests.support.store import spec
+from tests.support.store import spec, step
 
 
 def migrate_dying_after(store, monkeypatch, calls):
@@ -88,6 +93,36 @@ def test_older_jobs_get_the_sites_that_their_submitters_wrote(store):
         (["https://a.example"], True),
         (["https://b.example"], False),
     ]
+
+
+def test_older_jobs_get_their_effects_and_their_keys_go_by_them(store):
+    rows = [spec(task=name, key=name) | {"row": {}} for name in ("idle", "done", "lost", "read")]
+    rows.append(spec(task="bare") | {"row": {}})
+    batch, member = store.submit_batch(rows), store.member()
+    checked = Check(text="Saved", passed=True, detail="")
+    for lease in iter(lambda: store.claim(member), None):
+        if (name := lease.job.task) != "idle":
+            store.run(lease.record(StepReport(step=step(), acts=True)))
+        done = Ending(status="completed", checks=[checked] * (name == "read"))
+        store.run(
+            lease.finish(Finish(ending=Ending.failure("stuck", "") if name == "lost" else done))
+        )
+    later = store.submit_batch(rows[1:3])
+    # As a release left them.
+    store.redis.delete(*store.redis.keys("deskq:*effect:*"), *store.redis.keys("deskq:held:*"))
+    for name in store.redis.keys("deskq:job:*"):
+        store.redis.hdel(name, "effect", "checked")
+    store.redis.zadd("deskq:ended_batches", {batch.id: 1})
+
+    store.run(migrate(store.use))
+
+    effects = [row.effect for row in store.rows(batch.id)]
+    assert effects == ["none", "claimed", "in_doubt", "confirmed", "claimed"]
+    assert store.run(store.batches.get(later.id)).effects["in_doubt"] == 1
+    assert store.redis.zscore("deskq:ended_batches", batch.id) is None
+    assert store.submit_batch(rows[:4]).total == 1
+    with pytest.raises(Conflict, match="has been run before"):
+        store.submit_batch([rows[4] | Marks().next_for(rows[4])])
 
 
 def test_a_program_that_meets_a_newer_format_says_so_and_stops(tmp_path):

@@ -202,10 +202,17 @@ def test_the_model_is_told_of_messages_that_fade_or_are_out_of_view(stage):
         ("<h1>Server Error (500)</h1>", "site_error"),
         ("<input aria-label=Value aria-invalid=true value=Toner>", "rejected"),
         ("<p>R-1 already exists.</p><input aria-label=Value value=Toner>", "rejected"),
+        ("<p>Saved. 0 rejected.</p><input aria-label=Value value=Toner>", "completed"),
     ],
-    ids=["the sign-in has ended", "the site fails", "it comes back invalid", "it is told why"],
+    ids=[
+        "the sign-in has ended",
+        "the site fails",
+        "it comes back invalid",
+        "it is told why",
+        "it is saved",
+    ],
 )
-def test_a_form_that_was_plainly_not_taken_does_not_complete(stage, following, ending):
+def test_only_a_form_that_was_plainly_not_taken_does_not_complete(stage, following, ending):
     worker = stage.show(
         script="answer = () => { location = location + '/next' }", following=following
     )

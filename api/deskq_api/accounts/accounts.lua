@@ -21,9 +21,8 @@ function Accounts.effect(job)
   return job.status == 'completed' and 'claimed' or 'in_doubt'
 end
 
-function Accounts.is_done(job)
-  local effect = FINAL[job.status] and Accounts.effect(job)
-  return effect == 'claimed' or effect == 'confirmed'
+function Accounts.has_result(job)
+  return job.effect ~= 'none' and (job.status == 'completed' or job.effect == 'confirmed' or job.is_there)
 end
 
 function Accounts.index_row(batch_id, position, job)
@@ -92,6 +91,7 @@ local function settle(job, settlement, output, is_there)
     is_there = is_there and 1 or false,
   })
   Accounts.drop_lookup(job)
+  if job.effect == 'confirmed' or is_there then Repeats.take_key_back(job) end
   Accounts.index(job)
   announce(job.id)
   if not job.forgotten then Webhooks.emit('job.settled', job.id, function() return job end) end
@@ -99,7 +99,7 @@ local function settle(job, settlement, output, is_there)
 end
 
 local function run_again_if_blameless(job)
-  local is_called_off = job.cancel_requested or (job.batch and Batches.load(job.batch).cancelled)
+  local is_called_off = job.cancel_requested or (job.batch and number(Batches.load(job.batch).cancelled_at) > number(job.created_at))
   if is_called_off or not BLAMELESS[job.error_code] or number(job.reruns) >= MOST_RERUNS then return end
   Jobs.run_again(Jobs.with_spec(job), { id = job.id .. '_r', submitted_by = job.submitted_by, reruns = number(job.reruns) + 1 })
 end
@@ -114,9 +114,11 @@ function Accounts.hear(lookup)
     return await_lookup(job)
   end
   local note = found and 'It found ' .. found .. '.' or 'It ended as ' .. (lookup.error_code or lookup.status) .. '.'
-  local effect = found == 0 and 'none' or found == 1 and 'confirmed' or 'in_doubt'
+  -- A count says nothing of a value that is known to have differed.
+  local is_right = found == 1 and job.error_code ~= 'wrong_value'
+  local effect = found == 0 and 'none' or is_right and 'confirmed' or 'in_doubt'
   local settlement = { effect = effect, how = 'lookup', by = lookup.id, note = note }
-  settle(job, settlement, found == 1 and lookup.found_output, found and found > 1)
+  settle(job, settlement, is_right and lookup.found_output, found and found > 0 and not is_right)
   if found == 0 then run_again_if_blameless(job) end
 end
 
@@ -140,7 +142,7 @@ function writes.resolve()
   if not FINAL[job.status] then refuse('conflict', 'The job is ' .. job.status .. '. Only an ended job can be resolved.') end
   if job.looks_up then refuse('conflict', 'The job is a look-up. Resolve ' .. job.looks_up .. ' instead.') end
   local holder = job.key and Repeats.under_key(job.key)
-  local later = job.retried_by or (holder and not FINAL[holder.status] and holder.id)
+  local later = job.retried_by or (holder and not FINAL[holder.status] and holder.status ~= 'queued' and holder.id)
   if later then refuse('conflict', later .. ' has taken the job\'s place. Resolve or cancel that one.') end
   local settlement = { effect = args.effect, how = 'person', by = args.by, note = args.note }
   if settle(job, settlement, args.output) then Auth.audit('job.resolve', job.id) end
@@ -153,7 +155,8 @@ function writes.settle_rows()
   for _, row in ipairs(args.rows) do
     local job = Batches.job_at(batch, row.position)
     local is_as_read = job.id == row.job and FINAL[job.status] and Accounts.effect(job) == row.was
-    if is_as_read then
+    local is_news = row.effect ~= 'none' or row.was ~= 'none' or job.status == 'completed'
+    if is_as_read and is_news then
       settle(job, { effect = row.effect, how = args.how, by = args.by, note = row.note }, nil, row.is_there)
     end
   end

@@ -125,7 +125,6 @@ function writes.record_step()
     actions = number(job.actions) - number(job.last_step_acts) + acts,
     last_step_acts = acts,
   })
-  if args.acts and number(job.actions) == 1 then Repeats.note_action(job) end
   note_usage(job, args.usage)
   if args.pending then
     local decide_by = now + cjson.decode(args.pending).seconds * 1000

@@ -66,7 +66,7 @@ function Batches.load_row(batch, position)
   local job, row = Batches.job_at(batch, position)
   Jobs.with_spec(job)
   if not row then return job end
-  if not job.spec or (args.as_submitted and not row.has_moved) then
+  if not job.spec or args.as_submitted then
     job.spec, job.shared = row.spec, redis.call('HGET', key('batch', batch.id, 'shared'), 'spec') or nil
   end
   job.already, job.row_changed = true, job.digest ~= row.digest and not row.has_moved
@@ -304,6 +304,7 @@ function writes.advance_batch()
         leave_out(batch, fields, holder)
       else
         Jobs.create(fields, batch.sequence + position, batch.created_at)
+        if fields.mark then Repeats.note_mark(fields.mark, fields.id) end
       end
     end
     Batches.update(batch, { unpacked = position })
@@ -406,7 +407,7 @@ function writes.steer_batch()
     -- The rows that it interrupts are still looked up, unless it is cancelled once more after that.
     local has_rows_left = staged(batch) + count(batch, 'queued') + count(batch, 'running') + count(batch, 'needs_input') > 0
     Batches.update(batch, { cancelling = has_rows_left and 'queued' or 'lookups', cancelled = not batch.finished_at and 1 or nil })
-    Batches.update(batch, { retry_after = false, paused = false, resume_after = false })
+    Batches.update(batch, { cancelled_at = now, retry_after = false, paused = false, resume_after = false })
     with_jobs_in_hand(Jobs.cancel)
     redis.call('SADD', key('busy_batches'), batch.id)
   elseif not batch['retry:' .. args.once] then

@@ -83,7 +83,7 @@ end
 -- A retry that ends without having acted leaves the row to the job that had done it.
 local function withdraw_if_idle(job)
   local old = job.retry_of and number(job.actions) == 0 and job.status ~= 'completed' and read(key('job', job.retry_of))
-  if not (old and old.retried_by == job.id and Accounts.is_done(old)) then return end
+  if not (old and old.retried_by == job.id and Accounts.has_result(old)) then return end
   Jobs.update(job, { withdrawn = 1, acted_before = false })
   if old.counts_as_retried then redis.call('HINCRBY', key('retried'), old.error_code, -1) end
   Jobs.update(old, { retried_by = false, counts_as_retried = false })
@@ -141,7 +141,7 @@ function Jobs.run_again(old, fields)
     fields[name] = old[name]
   end
   fields.retry_of, fields.acted_before = old.id, Jobs.has_acted(old) and old.effect ~= 'none' and 1 or nil
-  local holder = Repeats.take_key(fields, {})
+  local holder = fields.key and Repeats.take_key(fields, { again = true }) or (not old.key and Repeats.successor_of(old))
   if holder then return nil, holder end
   Accounts.drop_lookup(old)
   Jobs.update(old, { retried_by = fields.id, counts_as_retried = old.error_code and 1, settled_at = now })

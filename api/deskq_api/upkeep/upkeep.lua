@@ -197,7 +197,7 @@ function writes.mark_rows()
       Batches.note_held_row(batch.id, row, job)
     elseif given.mark then
       Jobs.update(job, { mark = given.mark })
-      if Jobs.has_acted(job) and redis.call('HEXISTS', key('acted'), job.mark) == 0 then Repeats.note_action(job) end
+      Repeats.note_mark(job.mark, Batches.first_job_id(batch, given.position))
     end
   end
 end

@@ -15,15 +15,18 @@ class SearchingClerk(WebClerk):
 
 class _SearchPage(Page):
     def plan(self):
+        request = self.view.request
+        listing = re.search(r"listed at (\S+)", request.texts[0])[1]
+        search = f"{listing}?q={self.wanted['number']}"
+        has_searched = re.findall(r"Address: (\S+)", request.words)[-1:] == [search]
+        if not has_searched and re.findall(r'Focus: \w+ "(\w+)', request.words)[-1:] == ["Address"]:
+            return [press("enter")]
         if not self._find("loaded"):
             return []
         if self._find("username") and self._find("password"):
             return self._sign_in()
-        request = self.view.request
-        listing = re.search(r"listed at (\S+)", request.texts[0])[1]
-        search, told = f"{listing}?q={self.wanted['number']}", request.results[-1:]
-        if re.findall(r"Address: (\S+)", request.words)[-1:] != [search]:
-            return [press("ctrl", "l"), write(f"{search}\n")]
-        if count := told and re.search(r"(\d+) receipts?\b", told[0]):
+        if not has_searched:
+            return [press("ctrl", "l"), write(search)]
+        if count := re.search(r"(\d+) receipts?\b", "".join(request.results[-1:])):
             return [call("done", summary="Counted.", output=f'{{"found": {count[1]}}}')]
         return [call("read_text")]

@@ -19,22 +19,24 @@ _REFUSING = re.compile(
     r"|(not|cannot|n['’]t)( be| been)? (saved?|stored?|allowed|accepted|posted|valid))\b",
     re.IGNORECASE,
 )
+_SUCCEEDING = re.compile(r"\b(success(ful(ly)?)?|saved|added|created|stored)\b", re.IGNORECASE)
 
 
 def refusal_in(now: Page, press: Press, has_given_up: bool = False) -> JobError | None:
     """Once the model has given up too, a weaker sign will do."""
     if not (press.is_fresh and press.is_answered):
         return None
-    if fault := _fault_of_site(now, press):
+    words = _own_words(press)
+    if fault := _fault_of_site(now, press, words):
         return _with_words("site_error", fault, press.answer)
     held = [each for each in now.fields if any(is_same_value(v, each.value) for v in press.values)]
     invalid = [
         each for each in now.invalid if any(is_same_value(v, each.value) for v in press.values)
     ]
-    is_worded_so = any(map(_REFUSING.search, press.answer))
+    is_worded_so = any(map(_REFUSING.search, words))
     if invalid:
         problem = f"The form has come back with the field {invalid[0].label!r} marked as invalid."
-    elif (held and is_worded_so) or (has_given_up and (is_worded_so or (held and press.answer))):
+    elif (held and is_worded_so) or (has_given_up and (is_worded_so or (held and words))):
         problem = "The application did not take the form."
     else:
         return None
@@ -43,7 +45,14 @@ def refusal_in(now: Page, press: Press, has_given_up: bool = False) -> JobError 
     return _with_words("rejected", problem, press.answer)
 
 
-def _fault_of_site(now: Page, press: Press) -> str | None:
+def _own_words(press: Press) -> list[str]:
+    """Without the row's, which it may repeat. None count if any tells of success."""
+    values = "|".join(re.escape(value) for value in press.values if len(value) > 3) or "^$"
+    words = [re.sub(values, "", text, flags=re.IGNORECASE) for text in press.answer]
+    return [] if any(_SUCCEEDING.search(_REFUSING.sub("", text)) for text in words) else words
+
+
+def _fault_of_site(now: Page, press: Press, words: Sequence[str]) -> str | None:
     doubt = "so it may not have been stored."
     if (now.is_error or press.led_to_error) and not (
         press.target and "tool" in press.target.states
@@ -51,7 +60,7 @@ def _fault_of_site(now: Page, press: Press) -> str | None:
         return f"The form led to a page that was not opened, {doubt}"
     if _is_sign_in(now) and not _passwords(press.page) and len(press.values) > 1:
         return f"The form led to a sign-in page, {doubt}"
-    if len(now.texts) < _ERROR_PAGE_TEXTS and any(map(_BROKEN.search, press.answer)):
+    if len(now.texts) < _ERROR_PAGE_TEXTS and any(map(_BROKEN.search, words)):
         return f"The form led to an error of the site, {doubt}"
     return None
 
