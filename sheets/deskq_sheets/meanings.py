@@ -43,6 +43,8 @@ _MOMENT = re.compile(
     r"(?:[ T,]+(\d\d?):(\d\d)(?::(\d\d)(?:\.0+)?)? ?([ap]m)?)?",
     re.IGNORECASE,
 )
+_EXPONENT = re.compile(r"-?\d\.\d+E[-+]\d\d")  # as a spreadsheet writes it
+_AS_ASCII = str.maketrans("−’－．，／０１２３４５６７８９", "-'-.,/0123456789")
 _LANGUAGES = "en", "de", "fr", "es", "it", "nl", "pt"
 
 
@@ -92,11 +94,12 @@ class Column:
 
 
 def _plain(text: str) -> str:
-    plain = " ".join(unicodedata.normalize("NFC", text).split())
-    return plain.replace("−", "-").replace("’", "'")
+    return " ".join(unicodedata.normalize("NFC", text).split()).translate(_AS_ASCII)
 
 
 def _readings(text: str) -> Readings:
+    if _EXPONENT.fullmatch(text):
+        return {ANY: Decimal(text)}
     readings = _as_amount(text) or _as_moment(text) or {ANY: text.casefold()}
     meanings = set(readings.values())
     return {ANY: meanings.pop()} if len(readings) > 1 and len(meanings) == 1 else readings

@@ -103,11 +103,9 @@ def test_jobs_steps_and_the_audit_list_say_who(fleet, desk, holder):
     run = Run(fleet, job)
     queued = submitter.cancel(submitter.cancel(submitter.submit("a", pool="nowhere")))
     again = fleet.client.retry(queued)
-    batch = submitter.submit_batch(["a"], pool="nowhere")
 
     assert (run.job.submitted_by, run.steps[0].decided_by) == (submitter.name, reviewer.name)
     assert again.submitted_by == "DESKQ_API_KEY"
-    assert next(fleet.client.jobs(batch=batch)).submitted_by == submitter.name
     first = fleet.http.get("/v1/audit?limit=2").json()
     second = fleet.http.get(f"/v1/audit?limit=1&cursor={first['next_cursor']}").json()
     assert [(e["by"], e["action"], e["subject"]) for e in first["items"] + second["items"]] == [
@@ -115,6 +113,8 @@ def test_jobs_steps_and_the_audit_list_say_who(fleet, desk, holder):
         (submitter.name, "job.cancel", queued.id),
         ("DESKQ_API_KEY", "key.add", reviewer.name),
     ]
+    batch = submitter.submit_batch(["a"], pool="nowhere")
+    assert next(fleet.client.jobs(batch=batch)).submitted_by == submitter.name
 
 
 def test_withdrawing_a_key_ends_its_sessions_and_streams(fleet, holder):

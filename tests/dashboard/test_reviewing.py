@@ -114,7 +114,7 @@ def test_failures_retries_and_hold_ups_are_shown_as_they_are(fleet, desk, open_a
     again = fleet.client.retry(retried)
     page = open_as(address="jobs?error=gave_up")
 
-    expect(page.locator("tbody tr")).to_have_text([re.compile("acted.*Malmö")])
+    expect(page.locator("tbody tr")).to_have_text([re.compile("in doubt.*Malmö")])
     expect(page.get_by_role("link", name="The model gave up")).to_have_text("The model gave up1")
     page.goto(f"/#/jobs/{failed.id}")
     expect(page.locator(".frames .badge.failed")).to_have_text("gave up")

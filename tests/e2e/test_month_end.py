@@ -87,9 +87,11 @@ def test_a_file_is_fixed_and_run_again_and_each_bill_is_stored_once_with_its_pdf
     save(folder / "december.xlsx", fixed)
     cautious = submit(*tidy, "--wait")
     assert (cautious.returncode, len(site.bills())) == (1, 2)
-    assert "`--include-acted`" in cautious.stderr
+    assert "`deskq resolve`" in cautious.stderr
 
-    second_run = submit(*tidy, "--wait", "--include-acted", "--json")
+    (doubted,) = json.loads(fleet.cli("jobs", "--effect", "in_doubt", "--json").stdout)["items"]
+    assert fleet.cli("resolve", doubted["id"], "--not-done").returncode == 0
+    second_run = submit(*tidy, "--wait", "--json")
     batch = json.loads(second_run.stdout)
     assert (batch["total"], batch["already"], batch["changed_rows"]) == (1, 2, [5])
     assert second_run.returncode == 0, second_run.stderr

@@ -21,7 +21,11 @@ class Application:
 
     def submit(self, values, template=None, **fields):
         """A template batch, with a job for each row of `values`."""
-        fields = {"max_steps": 60, "pause_after_failures": None} | self.job_fields() | fields
+        fields = (
+            {"max_steps": 60, "pause_after_failures": None, "again": True}
+            | self.job_fields()
+            | fields
+        )
         template = template or self.template
         return self.fleet.client.submit_batch(template=template, rows=values, **fields)
 

@@ -102,7 +102,7 @@ class Forms:
         template = TEMPLATE.format(route=route, kind=kind)
         fields |= self._opening(kind) | {"pool": pool, "pause_after_failures": None}
         earlier = len(self.site.posts)
-        batch = self.fleet.client.submit_batch(template=template, rows=rows, **fields)
+        batch = self.fleet.client.submit_batch(template=template, rows=rows, again=True, **fields)
         jobs = list(self.fleet.client.results(batch))
         for job in jobs:
             self.fleet.model.requests.pop(job.task, None)
