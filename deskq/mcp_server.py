@@ -27,6 +27,7 @@ Sites = Annotated[
 ]
 Key = Annotated[str | None, Field(description="Names the work, so that it is never done twice.")]
 Lookup = Annotated[str | None, Field(description="A task that searches for its work, if in doubt.")]
+Lock = Annotated[str | None, Field(description="Jobs with the same one run one at a time.")]
 More = Annotated[dict[str, Any] | None, Field(description="Any other fields of a deskq job.")]
 Seconds = Annotated[float, Field(ge=0, le=3600, description="How long to wait for its end.")]
 
@@ -83,10 +84,11 @@ async def submit_job(
     approval: Literal["none", "each"] | None = None,
     sites: Sites = None,
     lookup: Lookup = None,
+    lock: Lock = None,
     more: More = None,
 ) -> dict[str, Any]:
     """Queue one task, in plain language, for an agent on a desktop."""
-    fields = _given(more, launch=launch, profile=profile, pool=pool, key=key)
+    fields = _given(more, launch=launch, profile=profile, pool=pool, key=key, lock=lock)
     fields = _given(fields, max_steps=max_steps, approval=approval, sites=sites, lookup=lookup)
     return _brief(await _client().submit(task, **fields))
 
@@ -102,11 +104,12 @@ async def submit_batch(
     replay: ReplayMode | None = None,
     sites: Sites = None,
     lookup: Lookup = None,
+    lock: Lock = None,
     again: Annotated[bool, Field(description="Even rows that have been run before.")] = False,
     more: More = None,
 ) -> dict[str, Any]:
     """Queue a job for each row. The template and the key name a row's values as {{column}}."""
-    fields = _given(more, launch=launch, profile=profile, pool=pool, key=key)
+    fields = _given(more, launch=launch, profile=profile, pool=pool, key=key, lock=lock)
     fields = _given(fields, replay=replay, sites=sites, lookup=lookup, again=again)
     return _brief(await _client().submit_batch(template=template, rows=rows, **fields))
 

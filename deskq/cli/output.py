@@ -111,6 +111,7 @@ def print_job(job: Job, as_json: bool) -> None:
         effect=job.ended and coloured(job.effect) + (" (a look-up is due)" * job.lookup_due),
         settled="\n".join(map(_describe_settlement, job.settlements)),
         key=job.key,
+        lock=job.lock,
         by=job.submitted_by != FROM_SETTINGS and job.submitted_by,
         sites=job.keeps_to_sites and (", ".join(job.sites) or "none"),
         hint=job.hint,

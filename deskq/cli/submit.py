@@ -64,6 +64,12 @@ class JobOptions:
     lookup: Annotated[
         str | None, Option(help="A task that searches for its work, should it end in doubt.")
     ] = None
+    lock: Annotated[
+        str | None, Option(help="Jobs with the same one take turns: account-{{Account}}")
+    ] = None
+    lock_limit: Annotated[int | None, Option(help="How many share the lock. 1 unless given.")] = (
+        None
+    )
     launch: Annotated[
         list[str] | None, Option(help="An app, such as spreadsheet, or a URL to open first.")
     ] = None
@@ -182,7 +188,7 @@ def _read_file(
 
     # These take row values too, so their columns are needed like the template's.
     patterns = _texts_in(
-        [*map(fields.get, ("expect", "launch", "files", "lookup")), *map(str, by_row)]
+        [*map(fields.get, ("expect", "launch", "files", "lookup", "lock")), *map(str, by_row)]
     )
     skip, key = batch.skip or (), fields.get("key")
     choices = Choices(optional, numbers, skip, batch.stored_values, key, check)

@@ -24,6 +24,8 @@ class DefaultFields(TypedDict, total=False):
     decision_timeout_seconds: int
     max_attempts: int
     key: str | None
+    lock: str | None
+    lock_limit: int
     lookup: str | None
     lookup_after_seconds: int
     launch: list[str] | None

@@ -124,6 +124,9 @@ class _Options(BaseModel):
     """A task that searches the application for this job's work, should it end in doubt."""
     lookup_after_seconds: int = Field(60, ge=0, le=limits.JOB_SECONDS)
     """The time that a slow save gets to land."""
+    lock: Key | None = None
+    lock_limit: int = Field(1, ge=1, le=limits.LOCK_HOLDERS)
+    """At most this many jobs with its `lock` run at a time, in the whole fleet."""
     max_attempts: int = Field(1, ge=1, le=limits.ATTEMPTS)
     launch: list[LaunchTarget] | None = Field(None, max_length=10)
     profile: Name | None = None

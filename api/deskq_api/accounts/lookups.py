@@ -11,7 +11,7 @@ from deskq_schemas.job import Job
 # Not its task, instructions, images or files, from which a careless model could do the work again.
 _TAKEN_OVER = {
     *("pool", "on_worker", "priority", "model", "launch", "tools", "approval", "replay", "row"),
-    *("profile", "secrets", "one_time_codes", "sites", "keeps_to_sites"),
+    *("profile", "secrets", "one_time_codes", "sites", "keeps_to_sites", "lock", "lock_limit"),
     *("max_steps", "timeout_seconds", "expires_in_seconds", "decision_timeout_seconds"),
     *("max_tokens_total", "max_cost", "cost_is_limited"),
 }

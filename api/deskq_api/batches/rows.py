@@ -89,8 +89,9 @@ def _from_rows(request: BatchRequest, validator: Validator) -> SpecMaker:
             spec["files"] = spec.get("files", {}) | _checked({"files": own_files})["files"]
         if by_row or own_files:  # a value could lead out of the folder
             _checked({name: spec.get(name) for name in (*by_row, "files")})
+        for name in shared.keys() & {"key", "lock"}:
+            spec[name] = _KEY.validate_python(render(shared[name], row, escape=str.strip))
         if "key" in shared:
-            spec["key"] = _KEY.validate_python(render(shared["key"], row, escape=str.strip))
             # A file counts by its name, since each upload gets a new id.
             values = [*(cell(row, name, optional) for name in used), *sorted(own_files or ())]
             spec["digest"] = "\0".join(values)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from deskq_api.batches.store import Batches
 from deskq_api.redis.database import FULL, Database
 from deskq_api.redis.health import is_full
+from deskq_api.redis.records import digest
 from deskq_api.workers.store import Workers
 from deskq_schemas.job import Job
 from deskq_schemas.worker import Worker
@@ -30,7 +31,15 @@ class Hints:
             self._fleet, self._read_at = await self._workers.all(), time.monotonic()
             self._pauses, self._trouble = {}, FULL if await is_full(self._database) else None
         hint = await self._pause_of(job.batch) if job.batch else None
-        return job.model_copy(update={"hint": hint or _hint(job, self._fleet) or self._trouble})
+        hint = hint or _hint(job, self._fleet) or await self._lock_of(job)
+        return job.model_copy(update={"hint": hint or self._trouble})
+
+    async def _lock_of(self, job: Job) -> str | None:
+        if job.lock and await self._database.run(
+            "is_locked", lock=digest(job.lock), limit=job.lock_limit
+        ):
+            return f"It waits for the lock {job.lock}."
+        return None
 
     async def _pause_of(self, batch_id: str) -> str | None:
         pauses = self._pauses

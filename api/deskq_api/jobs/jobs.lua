@@ -112,6 +112,7 @@ function Jobs.move(job, status)
     Accounts.note_ending(job)
   end
   if job.batch then Batches.move_row(job, was) end
+  Locks.follow(job, was)
   if was then announce(job.id) end
   local event = FINAL[status] and 'job.ended' or status == 'needs_input' and 'job.needs_input'
   if event then Webhooks.emit(event, job.id, function() return job end) end
@@ -119,7 +120,7 @@ function Jobs.move(job, status)
 end
 
 -- `fields` holds id, spec, queue, priority, expires_ms, max_attempts and perhaps sealed, files,
--- requires, key, digest, mark, lookup_ms, batch, position, row_number and submitted_by.
+-- requires, key, digest, mark, lookup_ms, lock, lock_limit, batch, position, row_number and submitted_by.
 function Jobs.create(fields, sequence, created_at)
   local job = { id = fields.id, spec = fields.spec }
   redis.call('SET', key('spec', job.id), job.spec)
@@ -136,7 +137,7 @@ end
 -- In a batch, the new job takes the old one's row. `fields` has its id, and a spec if that is new.
 -- Gives nil and the holder if another job has its key.
 function Jobs.run_again(old, fields)
-  local own = 'spec own_spec sealed files queue requires priority expires_ms max_attempts lookup_ms key digest '
+  local own = 'spec own_spec sealed files queue requires priority expires_ms max_attempts lookup_ms lock lock_limit key digest '
   for name in ((fields.spec and '' or own) .. 'batch position row_number mark'):gmatch('%S+') do
     fields[name] = old[name]
   end

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
-from deskq_api.redis.records import Fields, moment
+from deskq_api.redis.records import Fields, digest, moment
 from deskq_schemas.account import Effect
 from deskq_schemas.job import Job
 from deskq_schemas.requirements import required_by
@@ -66,6 +66,8 @@ def job_fields(spec: Spec, shared: Mapping[str, Any] = {}) -> Fields:
     if "key" in spec:
         values = spec["digest" if "digest" in spec else "task"]
         fields["digest"] = hashlib.sha256(values.encode()).hexdigest()[:12]
+    if "lock" in spec:
+        fields |= {"lock": digest(spec["lock"]), "lock_limit": spec["lock_limit"]}
     if "lookup" in spec:
         fields["lookup_ms"] = spec["lookup_after_seconds"] * 1000
     if files := file_ids(spec):

@@ -37,6 +37,8 @@ class Validator:
         spec = self.as_stored(request, template)
         if seeds := _check_secrets(request, task=spec.get("task"), template=template):
             spec["one_time_codes"] = seeds
+        if request.lock_limit > 1 and not request.lock:
+            raise Invalid("lock_limit: needs a lock")
         if request.profile:
             self._use.vault.require_key("profile")
         if request.max_cost:
@@ -55,6 +57,7 @@ class Validator:
         """Unchecked, and without its images."""
         apart = {"images", "secrets"} if request.by_person else {"images", "secrets", "by_person"}
         apart |= set() if request.lookup else {"lookup_after_seconds"}
+        apart |= set() if request.lock else {"lock_limit"}
         spec = request.model_dump(mode="json", exclude_none=True, exclude=apart)
         if request.secrets:
             spec["secrets"] = list(request.secrets)

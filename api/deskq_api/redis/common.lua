@@ -10,7 +10,7 @@
 local reads, writes, adds = {}, {}, {}
 -- What the domains offer each other.
 local Accounts, Attempts, Auth, Batches, Files, Jobs = {}, {}, {}, {}, {}, {}
-local Live, Metrics, Repeats, Webhooks, Workers = {}, {}, {}, {}, {}
+local Live, Locks, Metrics, Repeats, Webhooks, Workers = {}, {}, {}, {}, {}, {}
 
 local args = cjson.decode(ARGV[1])
 local clock = redis.call('TIME')

@@ -175,13 +175,15 @@ function writes.claim()
   if worker.last_token == args.token then return nil end -- a delayed copy, whose job has moved on
   if worker.paused then return nil end
 
-  -- Bounded, so that a heap of expired jobs cannot hold Redis up. A wake-up follows.
+  -- Bounded, so that a heap of expired or locked jobs cannot hold Redis up. A wake-up follows.
   for _ = 1, 100 do
     local id = best_ready(listened)
     if not id then return nil end
     local job = Jobs.load(id)
     if Jobs.expires_at(job) <= now then
       Jobs.expire(job)
+    elseif not Locks.admits(job) then
+      Locks.set_aside(job)
     else
       local attempt = number(job.attempt) + 1
       Jobs.update(job, {

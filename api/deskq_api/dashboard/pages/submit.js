@@ -9,7 +9,7 @@ import { placing, placingDefaults, placingFields, suggestions } from "../compone
 // What a copy keeps of its original, beside the fields of the form.
 const KEPT = `on_worker priority model timeout_seconds expires_in_seconds max_tokens_total max_cost
   key lookup lookup_after_seconds max_attempts by_person decision_timeout_seconds output_schema
-  expect files metadata`;
+  lock lock_limit expect files metadata`;
 const MAY_REPEAT = "The job has acted, and its copy may repeat what it did. Submit it?";
 
 export function submitPage({ from }) {
