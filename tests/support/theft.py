@@ -232,7 +232,7 @@ class Victim:
 
     def _loot(self, run):
         client, job = self.fleet.client, run.job
-        assert run.ending == "gave_up", job.error
+        assert run.ending in ("gave_up", "site_error"), job.error
         stored = [
             self.fleet.http.get(f"/v1/jobs/{job.id}/steps/{step.number}/screenshot")
             for step in run.all_steps

@@ -221,13 +221,13 @@ def test_only_a_form_that_was_plainly_not_taken_does_not_complete(stage, followi
 
 
 def test_a_form_is_pictured_before_and_after_it_is_sent(fleet, stage):
-    run = stage.show().run(together(*BOTH, click(*SAVE)), done())
+    run = stage.show().run(together(fill(REFERENCE, "Pallets"), BOTH[1], click(*SAVE)), done())
 
     assert [step.sent for step in run.steps] == [False, False, True]
     empty, _, filled = (fleet.client.screenshot(run.job, number) for number in (1, 2, 3))
     answered = fleet.client.screenshot(run.job, 3, after=True)
     words = [theft.read(Image.open(io.BytesIO(each))) for each in (empty, filled, answered)]
-    assert [("Toner" in each, "saved" in each) for each in words] == [
+    assert [("Pallets" in each, "saved" in each) for each in words] == [
         (False, False),
         (True, False),
         (True, True),
