@@ -39,9 +39,11 @@ local function staged(batch) return redis.call('LLEN', key('batch', batch.id, 's
 
 local function in_hand(batch) return count(batch, 'running') + count(batch, 'needs_input') + count(batch, 'looking') end
 
-local function has_work_left(batch)
-  return staged(batch) + count(batch, 'queued') + count(batch, 'lookups') + in_hand(batch) > 0
+local function has_rows_left(batch)
+  return staged(batch) + count(batch, 'queued') + count(batch, 'running') + count(batch, 'needs_input') > 0
 end
+
+local function has_work_left(batch) return has_rows_left(batch) or count(batch, 'lookups') + count(batch, 'looking') > 0 end
 
 function Batches.is_row(job) return not (job.looks_up or job.withdrawn) end
 
@@ -405,8 +407,7 @@ function writes.steer_batch()
   elseif args.order == 'cancel' then
     if not (batch.cancelling or batch.finished_at) then Auth.audit('batch.cancel', batch.id) end
     -- The rows that it interrupts are still looked up, unless it is cancelled once more after that.
-    local has_rows_left = staged(batch) + count(batch, 'queued') + count(batch, 'running') + count(batch, 'needs_input') > 0
-    Batches.update(batch, { cancelling = has_rows_left and 'queued' or 'lookups', cancelled = not batch.finished_at and 1 or nil })
+    Batches.update(batch, { cancelling = has_rows_left(batch) and 'queued' or 'lookups', cancelled = not batch.finished_at and 1 or nil })
     Batches.update(batch, { cancelled_at = now, retry_after = false, paused = false, resume_after = false })
     with_jobs_in_hand(Jobs.cancel)
     redis.call('SADD', key('busy_batches'), batch.id)

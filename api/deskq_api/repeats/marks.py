@@ -1,11 +1,11 @@
 """What tells a file's row from any other, where there is no key."""
 
-import hashlib
 from collections import Counter
 
 from pydantic_core import to_json
 
 from deskq_api.jobs.records import Spec
+from deskq_api.redis.records import digest
 
 
 class Marks:
@@ -20,6 +20,6 @@ class Marks:
             return {}
         # A file counts by its name, since each upload gets a new id.
         work = spec["task"], spec.get("launch"), sorted(spec.get("files", ()))
-        digest = hashlib.sha256(to_json(work)).hexdigest()[:16]
-        self._seen[digest] += 1
-        return {"mark": f"{digest}{self._seen[digest]}"}
+        name = digest(to_json(work).decode())[:16]
+        self._seen[name] += 1
+        return {"mark": f"{name}{self._seen[name]}"}

@@ -7,7 +7,7 @@ from deskq_schemas.job import ErrorCode, JobError
 from deskq_worker.agent.checking.comparison import is_same_value
 from deskq_worker.agent.checking.presses import Press
 from deskq_worker.agent.text import quoted
-from deskq_worker.desktop.elements import Page
+from deskq_worker.desktop.elements import Element, Page
 
 _MOST_QUOTED = 6
 _ERROR_PAGE_TEXTS = 12
@@ -29,10 +29,7 @@ def refusal_in(now: Page, press: Press, has_given_up: bool = False) -> JobError 
     words = _own_words(press)
     if fault := _fault_of_site(now, press, words):
         return _with_words("site_error", fault, press.answer)
-    held = [each for each in now.fields if any(is_same_value(v, each.value) for v in press.values)]
-    invalid = [
-        each for each in now.invalid if any(is_same_value(v, each.value) for v in press.values)
-    ]
+    held, invalid = _holding_values(now.fields, press), _holding_values(now.invalid, press)
     is_worded_so = any(map(_REFUSING.search, words))
     if invalid:
         problem = f"The form has come back with the field {invalid[0].label!r} marked as invalid."
@@ -43,6 +40,10 @@ def refusal_in(now: Page, press: Press, has_given_up: bool = False) -> JobError 
     if _is_sign_in(press.page):
         return _with_words("site_error", "The site did not accept the sign-in.", press.answer)
     return _with_words("rejected", problem, press.answer)
+
+
+def _holding_values(fields: Sequence[Element], press: Press) -> list[Element]:
+    return [each for each in fields if any(is_same_value(v, each.value) for v in press.values)]
 
 
 def _own_words(press: Press) -> list[str]:
