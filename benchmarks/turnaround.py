@@ -5,7 +5,7 @@ python -m benchmarks.turnaround [COMMIT]
 
 import sys
 import time
-from itertools import pairwise
+from itertools import chain, count, islice, pairwise
 from statistics import median
 
 from benchmarks.common import finish, new_fleet, report, scratch
@@ -15,6 +15,8 @@ from tests.support.office.clerk import WAIT, View
 from tests.support.release import FIRST, release_at
 
 JOBS = 6
+ROUNDS = 3  # in turns, since the machine's pace drifts
+NUMBERS = count()
 WORK = call("wait", seconds=4)  # stands for the rest of a row
 
 
@@ -34,12 +36,15 @@ def gaps(application, thinking):
 
     fleet.model.default, worker = model, fleet.worker()
     # Not through the client, which sends what the first release did not know.
-    body = {"template": application.template, "rows": list(map(application.row, range(JOBS)))}
+    body = {
+        "template": application.template,
+        "rows": list(map(application.row, islice(NUMBERS, JOBS))),
+    }
     body["defaults"] = application.job_fields() | {"pool": worker.name}
     batch = fleet.http.post("/v1/batches", json=body).json()["id"]
     jobs = list(fleet.client.results(batch))
     worker.stop()
-    return median(useful[job.task] - last.finished_at.timestamp() for last, job in pairwise(jobs))
+    return [useful[job.task] - last.finished_at.timestamp() for last, job in pairwise(jobs)]
 
 
 def main(commit=FIRST):
@@ -47,7 +52,8 @@ def main(commit=FIRST):
     with scratch() as code, new_fleet(release=release_at(commit, code)) as old, new_fleet() as new:
         applications = Invoices(old), Invoices(new)
         for thinking, name in ((2, "a model that takes 2 s"), (0, "an instant model")):
-            earlier, now = (gaps(each, thinking) for each in applications)
+            rounds = [[gaps(each, thinking) for each in applications] for _ in range(ROUNDS)]
+            earlier, now = (median(chain(*each)) for each in zip(*rounds, strict=True))
             figure = f"{now:.2f} s against {earlier:.2f} s, or {now / earlier:.2f}"
             report(name, figure, *((f"{most:.2f}", now <= earlier * most) if thinking else ()))
     finish()
