@@ -96,7 +96,13 @@ async def submit_job(
 @_tool
 async def submit_batch(
     template: str,
-    rows: list[dict[str, Any]],
+    rows: list[dict[str, Any]] | None = None,
+    from_batch: Annotated[
+        str | None, Field(description="In place of rows: this batch's, each once it is done.")
+    ] = None,
+    each: Annotated[
+        str | None, Field(description="With from_batch: an output's list. Each item is a row.")
+    ] = None,
     launch: Launch = None,
     profile: Profile = None,
     pool: str | None = None,
@@ -108,8 +114,10 @@ async def submit_batch(
     again: Annotated[bool, Field(description="Even rows that have been run before.")] = False,
     more: More = None,
 ) -> dict[str, Any]:
-    """Queue a job for each row. The template and the key name a row's values as {{column}}."""
+    """Queue a job for each row. The template and the key name a row's values as {{column}}, and
+    its earlier job's as {{output.NAME}}. {{#lines}} ... {{/lines}} repeats for a row's `lines`."""
     fields = _given(more, launch=launch, profile=profile, pool=pool, key=key, lock=lock)
+    fields = _given(fields, from_batch=from_batch, each=each)
     fields = _given(fields, replay=replay, sites=sites, lookup=lookup, again=again)
     return _brief(await _client().submit_batch(template=template, rows=rows, **fields))
 

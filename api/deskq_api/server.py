@@ -9,6 +9,7 @@ import uvicorn
 
 from deskq_api.accounts.lookups import start_due_lookups
 from deskq_api.app import create_app
+from deskq_api.chains.feeding import feed_all
 from deskq_api.http.bounds import ImpatientProtocol
 from deskq_api.redis.health import require_room
 from deskq_api.schedules.scheduler import fire_due
@@ -64,6 +65,7 @@ async def _keep_up(use: Services) -> None:
     await asyncio.gather(
         every(min(1, use.settings.lease_seconds / 10), lambda: sweep(use.database)),
         every(1, lambda: finish_batch_work(use.database)),
+        every(0.25, lambda: feed_all(use.database)),
         every(1, lambda: start_due_lookups(use)),
         every(1, lambda: remove_old(use)),
         every(1, lambda: require_room(use.database)),  # which has the reason logged, once

@@ -16,7 +16,7 @@ from deskq.cli.output import AsJson, out, plain, print_batch, print_job, print_j
 from deskq_schemas.batch import ID_PREFIX
 from deskq_schemas.job import ErrorCode
 from deskq_schemas.settling import DateOrder, DecimalMark, Finding, Reconciliation
-from deskq_sheets.tasks import read_records
+from deskq_sheets.source import Source
 
 _MOST_NAMED = 20
 _COLUMN = "COLUMN[=THEIRS]"
@@ -67,7 +67,7 @@ def _output_of(job: Job, assignments: list[str]) -> dict[str, Any]:
 
 def reconcile(
     batch_id: Annotated[str, typer.Argument(metavar="BATCH")],
-    against: Annotated[Path, Option(help="The application's export: CSV, xlsx or JSON Lines.")],
+    against: Annotated[Path, Option(help="The application's export: CSV, a workbook or JSON.")],
     match: Annotated[list[str], Option(metavar=_COLUMN, help="It tells which record is a row's.")],
     compare: Annotated[
         list[str] | None, Option(metavar=_COLUMN, help="It must have the row's value.")
@@ -83,11 +83,12 @@ def reconcile(
 ) -> None:
     """Compare a batch with the application's own export, and settle each row by it."""
     matched, compared = _pairs(match), _pairs(compare or [])
-    records = read_records(against, [*matched.values(), *compared.values()], encoding, sheet)
+    theirs = [*matched.values(), *compared.values()]
+    numbers, records = Source(against, encoding, sheet).records(theirs)
     found = connect().reconcile(
         batch_id,
-        list(records.values()),
-        record_numbers=list(records),
+        records,
+        record_numbers=numbers,
         match=matched,
         compare=compared,
         release_missing=release_missing,
@@ -119,7 +120,7 @@ def _print_findings(found: Reconciliation, release_missing: bool) -> None:
 
 
 def _details(finding: Finding) -> str:
-    told = [f"{d.column} is {d.ours!r}, and there {d.theirs!r}" for d in finding.differences]
+    told = [f"{d.place} is {d.ours!r}, and there {d.theirs!r}" for d in finding.differences]
     places = f" (in the export, row {', '.join(map(str, finding.records[:10]))})"
     return (places if finding.records else "") + ": " * bool(told) + "; ".join(told)
 

@@ -58,7 +58,9 @@ def follow_batch(client: Client, batch: Batch) -> Batch:
                 state += f", [yellow]{doubts} in doubt[/]"
             if batch.usage.cost:
                 state += f", cost {batch.usage.cost:.2f}"
-            progress.update(bar, completed=ended, description=state)
+            if batch.awaits_rows:
+                state += f", more to come from {batch.from_batch}"
+            progress.update(bar, total=batch.total, completed=ended, description=state)
             if batch.is_at_rest:
                 return batch
             if not counts["running"]:

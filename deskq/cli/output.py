@@ -153,6 +153,7 @@ def print_batch(batch: Batch, as_json: bool) -> None:
     print_fields(
         batch=batch.id,
         task=one_line(batch.title, 200),
+        follows=batch.from_batch and batch.from_batch + ", with more to come" * batch.awaits_rows,
         jobs=describe_counts(batch),
         effects=", ".join(f"{effect} {n:,}" for effect, n in batch.effects.items() if n),
         lookups=batch.lookups_due and f"{batch.lookups_due:,} due",
@@ -162,7 +163,7 @@ def print_batch(batch: Batch, as_json: bool) -> None:
         and f"row {', '.join(map(str, batch.changed_rows))}: changed since, and not entered again",
         cost=batch.usage.cost and f"{batch.usage.cost:.4g}",
         errors=", ".join(f"{code} {n:,}" for code, n in batch.errors.items()),
-        paused=batch.paused and f"{batch.pause_reason} `deskq resume {batch.id}` goes on.",
+        paused=batch.paused and f"{batch.pause_reason} `deskq resume {batch.paused_at}` goes on.",
         replay=batch.replay_report and _describe_replay(batch.replay_report),
     )
 

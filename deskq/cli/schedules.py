@@ -8,8 +8,8 @@ import typer
 
 from deskq import DeskqError, Schedule
 from deskq.cli.connect import connect, remove_known
+from deskq.cli.options import secrets_from_environment
 from deskq.cli.output import AsJson, Columns, local_time, one_line, print_item, print_list
-from deskq.cli.submit import secrets_from_environment
 
 app = typer.Typer()
 

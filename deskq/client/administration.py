@@ -4,7 +4,7 @@ import uuid
 from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import Any, TypeVar
 
-from deskq.client.connection import Connection, segment
+from deskq.client.connection import Connection, Json, segment
 from deskq_schemas.api_key import ApiKey, AuditEntry, NewApiKey, Role
 from deskq_schemas.base import Item, Page, Record
 from deskq_schemas.profile import Profile
@@ -121,7 +121,7 @@ class Administration:
         self,
         kind: type[Made],
         path: str,
-        body: Mapping[str, Any] | None = None,
+        body: Mapping[str, Any] | Json | None = None,
         idempotency_key: str | None = None,
         **query: Any,
     ) -> Made:

@@ -121,7 +121,8 @@ class AsyncClient(Accounting):
         idempotency_key: str | None = None,
         **fields: Unpack[BatchFields],
     ) -> Batch:
-        """Queue `jobs` (tasks, or their fields), or one job for each of a template's `rows`."""
+        """Queue `jobs` (tasks, or their fields), or one job for each of a template's `rows`, or
+        for each row of `from_batch` once that is done."""
         return await self._post(Batch, "/v1/batches", batch_body(jobs, fields), idempotency_key)
 
     async def preview_batch(

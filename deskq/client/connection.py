@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -17,11 +17,25 @@ log = logging.getLogger("deskq")
 _WRONG_KEY = "The API key is wrong. Check DESKQ_API_KEY."
 _SILENT_SECONDS = 3  # a restart passes unremarked, but a longer wait must not look like a hang
 _AWAY = (502, 503, 504)
+_PIECE_BYTES = 2**20
 
 
 def segment(name: str) -> str:
     # Dots too, or "." and ".." would be resolved away before the request is sent.
     return quote(name, safe="", errors="replace").replace(".", "%2E") or "%20"
+
+
+class Json(bytearray):
+    """A body that has been written already."""
+
+    async def pieces(self) -> AsyncIterator[bytes]:
+        for start in range(0, len(self), _PIECE_BYTES):
+            yield bytes(self[start : start + _PIECE_BYTES])
+
+
+def to_json(value: object) -> bytes:
+    """Escaped to ASCII, so that even broken Unicode reaches the API, which names the field."""
+    return json.dumps(value, separators=(",", ":"), default=str).encode()  # str: dates, decimals
 
 
 class ApiError(DeskqError):
@@ -55,22 +69,22 @@ class Connection:
         self,
         method: str,
         path: str,
-        body: Mapping[str, Any] | bytes | None = None,
+        body: Mapping[str, Any] | Json | bytes | None = None,
         idempotency_key: str | None = None,
         **query: str | float | None,
     ) -> bytes:
         headers = {"Idempotency-Key": idempotency_key} if idempotency_key else {}
-        if isinstance(body, Mapping):
-            # Escaped to ASCII, so that even broken Unicode reaches the API, which names the field.
-            body = json.dumps(body, default=str).encode()  # str: dates and decimals
-            headers["Content-Type"] = "application/json"
+        if isinstance(body, Mapping | Json):
+            body = to_json(body) if isinstance(body, Mapping) else body
+            headers |= {"Content-Type": "application/json", "Content-Length": str(len(body))}
         given = {name: value for name, value in query.items() if value is not None}
         has_warned = False
 
         async def send() -> bytes:
+            content = body.pieces() if isinstance(body, Json) else body
             try:
                 reply = await self._http.request(
-                    method, path, content=body, headers=headers, params=given
+                    method, path, content=content, headers=headers, params=given
                 )
             except httpx2.TransportError as error:
                 raise self._unreachable(error) from None

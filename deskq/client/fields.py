@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
+from deskq_schemas.batch import Batch
 from deskq_schemas.replay import ReplayMode
 
 
@@ -36,6 +37,7 @@ class DefaultFields(TypedDict, total=False):
     expect: list[dict[str, str]] | None
     secrets: dict[str, str] | None
     files: dict[str, str] | None
+    encoding: str | None
     collect: list[str] | None
     metadata: dict[str, Any] | None
 
@@ -48,7 +50,10 @@ class BatchFields(DefaultFields, total=False):
     template: str | None
     rows: Iterable[Mapping[str, Any]] | None
     optional: Sequence[str]
+    from_batch: Batch | str | None
+    each: str | None
     row_numbers: Sequence[int]
+    line_numbers: Sequence[Sequence[int]]
     row_files: Sequence[Mapping[str, str]]
     max_concurrent: int | None
     pause_after_failures: int | None

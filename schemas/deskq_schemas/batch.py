@@ -15,15 +15,21 @@ ID_PREFIX = "batch_"
 
 
 class BatchRequest(Request):
-    """Either `jobs`, or a `template` with `rows`."""
+    """Either `jobs`, or a `template` with `rows` or `from_batch`."""
 
-    checks_one_by_one = ("jobs", "rows", "row_numbers", "row_files")
+    checks_one_by_one = ("jobs", "rows", "row_numbers", "line_numbers", "row_files")
 
     jobs: list[Any] | None = Field(None, min_length=1, max_length=limits.BATCH_JOBS)
     template: Prose | None = None
     rows: list[Any] | None = Field(None, min_length=1, max_length=limits.BATCH_JOBS)
     row_numbers: list[int] | None = None
     """For each row or job, its number in the file that it came from."""
+    line_numbers: list[list[int]] | None = None
+    """The same for each row's `lines`."""
+    from_batch: str | None = Field(None, max_length=100)
+    """Its rows are those of that batch, each once it is done."""
+    each: str | None = Field(None, min_length=1, max_length=200)
+    """With `from_batch`: a list in the output, each of whose items becomes a row."""
     row_files: list[Any] | None = None
     """For each row, `files` of its own."""
     optional: list[str] = Field([], max_length=1_000)
@@ -41,12 +47,16 @@ class BatchRequest(Request):
 
     @model_validator(mode="after")
     def _has_one_form(self) -> Self:
-        given = tuple(field is not None for field in (self.jobs, self.template, self.rows))
-        if given not in ((True, False, False), (False, True, True)):
-            raise ValueError("needs either jobs, or a template and rows")
+        sources = sum(field is not None for field in (self.jobs, self.rows, self.from_batch))
+        if sources != 1 or (self.jobs is None) == (self.template is None):
+            raise ValueError(
+                "needs either jobs, or a template and rows, or a template and from_batch"
+            )
+        if self.each and not self.from_batch:
+            raise ValueError("each: needs from_batch")
         if self.replay and self.jobs:
             raise ValueError("replay: needs a template and rows, so that rows can be compared")
-        for name in ("row_numbers", "row_files"):
+        for name in ("row_numbers", "line_numbers", "row_files"):
             if (each := getattr(self, name)) and len(each) != len(self.rows or self.jobs or ()):
                 raise ValueError(f"{name}: needs one entry for each row")
         return self
@@ -94,6 +104,8 @@ class BatchPreview(Record):
     total: int
     """The rows that would run."""
     rows: list[RowPreview]
+    tasks: list[str] = []
+    """With `from_batch`, those of the rows that are done so far."""
 
 
 class Batch(Record):
@@ -106,6 +118,10 @@ class Batch(Record):
     """Rows that were left out because their keys were held."""
     changed_rows: list[int] = []
     """Of those, the first hundred whose values have changed since, by their numbers."""
+    from_batch: str | None = None
+    each: str | None = None
+    awaits_rows: bool = False
+    """Whether its `total` may grow, because the batch that it follows has not ended."""
     counts: dict[Status, int]
     effects: dict[str, int] = {}
     """Of its rows that have ended, with those that were `already` there."""
@@ -118,6 +134,8 @@ class Batch(Record):
     """Over its last 50 endings, while it is under way. Null in a list."""
     paused: bool
     pause_reason: str | None
+    paused_at: str | None = None
+    """The batch to resume: this one, or one that it follows and waits for."""
     max_concurrent: int | None
     pause_after_failures: int | None
     max_cost: float | None = None

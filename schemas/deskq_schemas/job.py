@@ -10,6 +10,7 @@ from deskq_schemas import limits
 from deskq_schemas.account import Effect, Settlement
 from deskq_schemas.base import NAME_PATTERN, Name, Prose, Record, RelativePath, Request, Timestamp
 from deskq_schemas.decision import Pending
+from deskq_schemas.encodings import Encoding
 from deskq_schemas.entry import Entry
 from deskq_schemas.expectation import Check, ExpectationRequest
 from deskq_schemas.replay import ReplayMode, ReplayReport
@@ -34,6 +35,7 @@ ErrorCode = Literal[
     "rejected",
     "site_error",
     "check_failed",
+    "bad_row",
     "context_length_exceeded",
     "invalid_tool_call",
     "model_error",
@@ -149,6 +151,8 @@ class JobOptions(_Options, Request):
     secrets: dict[Name, SecretValue] | None = Field(None, max_length=32, repr=False)
     sites: list[SiteName] | None = Field(None, max_length=limits.SITES)
     """In place of those that its texts name. Those of `launch` always count."""
+    encoding: Encoding | None = None
+    """Of its text files, if that is not UTF-8."""
 
 
 class JobDefaults(JobOptions):
@@ -206,6 +210,7 @@ class Job(_Options, Record):
     expect: list[dict[str, str]] | None = None
     secrets: list[str] | None = None
     """Their names only."""
+    encoding: str | None = None
     one_time_codes: list[str] = []
     """The secrets that only {{totp.NAME}} may use."""
     sites: list[str] = []
@@ -235,6 +240,8 @@ class Job(_Options, Record):
     """In its batch, from 1."""
     row_number: int | None = None
     """In the file that its row came from."""
+    line_numbers: list[int] | None = None
+    """The same for each of its row's `lines`, where each was a row of that file."""
     already: bool = False
     """In a batch's list: this job held the row's key, so the batch has none of its own for it."""
     row_changed: bool = False

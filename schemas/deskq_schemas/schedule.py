@@ -41,6 +41,8 @@ class ScheduleRequest(Request):
     def _has_one_form(self) -> Self:
         if (self.job is None) == (self.batch is None):
             raise ValueError("needs either a job or a batch")
+        if self.batch and self.batch.from_batch:
+            raise ValueError("batch.from_batch: would take the same rows at every run")
         return self
 
 

@@ -61,6 +61,12 @@ class Difference(Record):
     column: str
     ours: str
     theirs: str
+    line: int | None = None
+    """Which of the row's lines, from 1."""
+
+    @property
+    def place(self) -> str:
+        return f"{self.column} of line {self.line}" if self.line else self.column
 
 
 class Finding(Record):

@@ -1,18 +1,19 @@
-"""Rows that can be submitted, but that a person may not have meant to be."""
+"""Rows that could be submitted, but of which only their owner knows whether they are meant."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
 from enum import StrEnum
 
-from deskq_schemas.template import column_key
-from deskq_sheets.table import Line
+from deskq_schemas.errors import DeskqError
+from deskq_sheets.line import Line
 
-_TOTAL = re.compile(
-    r"\s*((grand|sub)[ -]?)?"
-    r"(totals?|sum|summe|gesamt(summe)?|total[ei]|totaal|suma|合計|合计)\b.{0,30}",
-    re.IGNORECASE,
+_WORD = (
+    r"((grand|sub|sous|zwischen|end)[ -]?)?"
+    r"(totals?|sum|summe|gesamt(summe|ergebnis)?|total[ei]|totaal|suma|razem|итого|[合小][計计])"
 )
+_LABEL = re.compile(rf"\s*({_WORD}\b.{{0,30}}|.{{1,40}} (?-i:Total|Ergebnis))\s*", re.IGNORECASE)
+_BARE_LABEL = re.compile(rf"\0 *{_WORD} *:? *\0", re.IGNORECASE)
 _MOST_NAMED = 20
 
 
@@ -20,45 +21,63 @@ class Doubt(StrEnum):
     HIDDEN = "hidden"
     TOTALS = "totals"
     DUPLICATES = "duplicates"
+    ROUNDED = "rounded"
+    UNDONE = "undone"
 
 
 _WORDS = {
     Doubt.HIDDEN: "Hidden or filtered out",
     Doubt.TOTALS: "What looks like a total",
-    Doubt.DUPLICATES: "The same as an earlier row",
+    Doubt.DUPLICATES: "The same as earlier",
+    Doubt.ROUNDED: "A cell's format hides digits",
+    Doubt.UNDONE: "Not done in the batch whose results these are",
+}
+_OTHER_WAYS = {
+    Doubt.DUPLICATES: " If such rows are the lines of one record, use --group-by instead.",
+    Doubt.ROUNDED: " That types what is shown, and `--stored-values` types what is stored.",
 }
 
 
 class Doubts:
-    def __init__(self, needed: Sequence[str], last_number: int) -> None:
-        self._keys, self._last_number = set(map(column_key, needed)), last_number
-        self._first_with: dict[str, int] = {}
-        self._named: defaultdict[Doubt, list[str]] = defaultdict(list)
+    def __init__(self, skipped: Collection[Doubt], kept: Collection[Doubt]) -> None:
+        if both := set(skipped) & set(kept):
+            raise DeskqError(f"--skip and --keep both name {min(both)}.")
+        self.skipped, self.kept = skipped, kept
+        self._places = defaultdict[Doubt, list[str]](list)
 
-    def about(self, line: Line, skipped: Sequence[Doubt]) -> set[Doubt]:
-        """A row that is left out makes no later one a duplicate."""
-        found = {}
-        if line.is_hidden:
-            found[Doubt.HIDDEN] = ""
-        texts = [value for value in line.values.values() if isinstance(value, str)]
-        may_be_total = line.number == self._last_number or not all(map(str.strip, texts))
-        if may_be_total and any(map(_TOTAL.fullmatch, texts)):
-            found[Doubt.TOTALS] = ""
-        if found.keys().isdisjoint(skipped):
-            first = self._first_with.setdefault(self._used_values(line), line.number)
-            found |= {Doubt.DUPLICATES: f" (as {first})"} if first != line.number else {}
-        for doubt, detail in found.items():
-            self._named[doubt].append(f"{line.number}{detail}")
-        return set(found)
+    def leaves_out(self, doubt: Doubt, place: str) -> bool:
+        """Notes a row that is in doubt. One that awaits an answer stays, so as to be checked."""
+        if doubt not in self.kept:
+            self._places[doubt].append(place)
+        return doubt in self.skipped
 
-    def _used_values(self, line: Line) -> str:
-        used = [value for name, value in line.values.items() if column_key(name) in self._keys]
-        return repr(used or line.values)
+    @property
+    def questions(self) -> dict[Doubt, str]:
+        return {each: self._naming(each) for each in self._places if each not in self.skipped}
 
-    def warnings(self, noun: str, skipped: Sequence[Doubt]) -> Iterator[str]:
-        for doubt, numbers in self._named.items():
-            fate = "Left out." if doubt in skipped else f"`--skip {doubt}` leaves such rows out."
-            yield f"{_WORDS[doubt]}: {listed([f'{noun} {each}' for each in numbers])}. {fate}"
+    @property
+    def errors(self) -> list[str]:
+        return [
+            f"{question} `--skip {doubt}` leaves such rows out, and `--keep {doubt}` takes them."
+            + _OTHER_WAYS.get(doubt, "")
+            for doubt, question in self.questions.items()
+        ]
+
+    @property
+    def warnings(self) -> list[str]:
+        return [f"{self._naming(each)} Left out." for each in self._places if each in self.skipped]
+
+    def _naming(self, doubt: Doubt) -> str:
+        between = "; " if doubt is Doubt.ROUNDED else ", "
+        return f"{_WORDS[doubt]}: {listed(self._places[doubt], between)}."
+
+
+def looks_like_total(line: Line, is_last: bool) -> bool:
+    texts = [value for value in line.values.values() if isinstance(value, str)]
+    if not (is_last or not all(map(str.strip, texts))):
+        return False
+    first = next(filter(str.strip, texts), "")
+    return bool(_LABEL.fullmatch(first) or _BARE_LABEL.search("\0".join(["", *texts, ""])))
 
 
 def listed(items: Sequence[str], between: str = ", ") -> str:

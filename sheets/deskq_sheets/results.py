@@ -3,22 +3,30 @@
 import csv
 import json
 import re
-from collections.abc import Iterable, Sequence
-from typing import Any, TextIO
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any, NamedTuple, TextIO
 
 from deskq_schemas.entry import tally
 from deskq_schemas.job import Job
-from deskq_schemas.template import column_key
+from deskq_schemas.template import LINES, lines_in
+from deskq_sheets.past_results import FORMULA_START, output_columns
 
 _NUMBER = re.compile(r"-\d+([.,]\d+)?")
-_SIGNATURE = {"status", "acted", "verified", "job"}
-_FORMULA_START = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+
+
+class SheetRow(NamedTuple):
+    job: Job
+    values: dict[str, Any]
+    number: int | None
+    is_first: bool
+    """Only that one shows what its job cost, so that a column's sum is right."""
 
 
 def write_jsonl(jobs: Iterable[Job], file: TextIO) -> None:
     fields = {"position", "id", "row", "task", "status", "answer", "output", "error", "usage"}
     fields |= {"acted", "verified", "entries", "key", "row_number", "already", "row_changed"}
-    fields |= {"effect", "settlements"}
+    fields |= {"effect", "settlements", "line_numbers"}
     for job in jobs:
         print(job.model_dump_json(include=fields), file=file)
 
@@ -27,22 +35,27 @@ def write_csv(jobs: Iterable[Job], file: TextIO) -> None:
     """`jobs` are gone through twice."""
     # Section by section, so that a column which only a late row has still stands with its kind.
     columns: list[dict[str, None]] = [{}, {}, {}, {}]
-    for job in jobs:
-        for names, section in zip(columns, _sections(job), strict=True):
+    for row in chain.from_iterable(map(sheet_rows, jobs)):
+        for names, section in zip(columns, _sections(row), strict=True):
             names |= dict.fromkeys(section)
     ours = {name for section in columns[1:] for name in section}
     headings = [f"row.{name}" if name in ours else name for name in columns[0]]
     writer = csv.writer(file)
     writer.writerow(map(_cell, [*headings, *(name for names in columns[1:] for name in names)]))
-    for job in jobs:
-        pairs = zip(_sections(job), columns, strict=True)
+    for row in chain.from_iterable(map(sheet_rows, jobs)):
+        pairs = zip(_sections(row), columns, strict=True)
         writer.writerow(_cell(section.get(name)) for section, names in pairs for name in names)
 
 
-def output_columns(job: Job) -> dict[str, Any]:
-    if isinstance(job.output, dict):
-        return {f"output.{name}": value for name, value in job.output.items()}
-    return {} if job.output is None else {"output": job.output}
+def sheet_rows(job: Job) -> Iterator[SheetRow]:
+    """A record with lines has one for each, as it had in its file."""
+    row, numbers = job.row or {}, job.line_numbers or ()
+    head = {name: row[name] for name in row if name != LINES}
+    if not (lines := lines_in(row)):
+        yield SheetRow(job, row, job.row_number, is_first=True)
+    for index, line in enumerate(lines):
+        number = numbers[index] if len(numbers) == len(lines) else job.row_number
+        yield SheetRow(job, head | line, number, is_first=index == 0)
 
 
 def settled(job: Job) -> str | None:
@@ -54,20 +67,21 @@ def settled(job: Job) -> str | None:
     return f"{who} settled it as {last.effect.replace('_', ' ')}. {last.note or ''}".strip()
 
 
-def _sections(job: Job) -> list[dict[str, Any]]:
+def _sections(row: SheetRow) -> list[dict[str, Any]]:
+    job = row.job
     return [
-        job.row or {},
+        row.values,
         {"task": job.task, "status": job.status, "answer": job.answer},
-        output_columns(job),
+        output_columns(job.output),
         {
             "error_code": job.error and job.error.code,
             "error": job.error and job.error.message,
             "acted": job.acted,
             "verified": job.verified,
             "entries": tally(job.entries),
-            **dict(job.usage),
+            **{name: amount if row.is_first else None for name, amount in job.usage},
             "key": job.key,
-            "row_number": job.row_number,
+            "row_number": row.number,
             "already": job.already,
             "job": job.id,
             "effect": job.effect,
@@ -81,23 +95,4 @@ def _cell(value: Any) -> str:
     if value is None:
         return ""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return f"'{text}" if _FORMULA_START.match(text) and not _NUMBER.fullmatch(text) else text
-
-
-def are_results(headings: Sequence[str]) -> bool:
-    return _SIGNATURE.issubset(headings)
-
-
-def as_input(headings: Sequence[str]) -> Sequence[str]:
-    """In a file of results, the input's columns get their names back, and ours give way."""
-    if not are_results(headings):
-        return headings
-    names: list[str] = []
-    for name in (unescaped(heading).removeprefix("row.") for heading in headings):
-        is_taken = name and column_key(name) in map(column_key, names)
-        names.append(f"result.{name}" if is_taken else name)
-    return names
-
-
-def unescaped(text: str) -> str:
-    return text[1:] if text[:1] == "'" and _FORMULA_START.match(text, 1) else str(text)
+    return f"'{text}" if FORMULA_START.match(text) and not _NUMBER.fullmatch(text) else text

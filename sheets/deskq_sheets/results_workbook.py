@@ -2,15 +2,16 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, tzinfo
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from deskq_schemas.entry import tally
 from deskq_schemas.job import Job
-from deskq_sheets.results import output_columns, settled
+from deskq_sheets.past_results import output_columns
+from deskq_sheets.results import SheetRow, settled, sheet_rows
 
 _FILLS = {"failed": "F8D7DA", "cancelled": "E7E7E7", "in doubt": "FFF3CD"}
 _FORMATS = {datetime: "yyyy-mm-dd hh:mm:ss", str: "@"}
@@ -40,28 +41,32 @@ def write_workbook(jobs: Iterable[Job], path: Path, zone: tzinfo | None = None) 
             setattr(made, name, style[name])
         return made
 
-    columns = zip(headings, *map(line_of, islice(jobs, 100)), strict=True)
+    columns = zip(headings, *map(line_of, islice(_rows(jobs), 100)), strict=True)
     for number, values in enumerate(columns, 1):
         width = min(max(len(str(value or "")) for value in values) + 2, _WIDEST)
         sheet.column_dimensions[get_column_letter(number)].width = width
     sheet.freeze_panes = "A2"
     sheet.auto_filter.ref = f"A1:{get_column_letter(len(headings))}{count + 1}"
     sheet.append([cell(heading, font=bold) for heading in headings])
-    for job in jobs:
-        sheet.append([cell(value, fill=fills.get(_standing(job))) for value in line_of(job)])
+    for row in _rows(jobs):
+        sheet.append([cell(value, fill=fills.get(_standing(row.job))) for value in line_of(row)])
     book.save(path)
+
+
+def _rows(jobs: Iterable[Job]) -> Iterator[SheetRow]:
+    return chain.from_iterable(map(sheet_rows, jobs))
 
 
 def _table(
     jobs: Iterable[Job], zone: tzinfo | None
-) -> tuple[list[str], Callable[[Job], list[Any]], int]:
+) -> tuple[list[str], Callable[[SheetRow], list[Any]], int]:
     """Its headings, what makes a line under them, and the number of lines."""
     inputs: dict[str, None] = {}
     outputs: dict[str, None] = {}
     count = 0
-    for job in jobs:
-        inputs |= dict.fromkeys(job.row or ["task"])
-        outputs |= dict.fromkeys(output_columns(job))
+    for row in _rows(jobs):
+        inputs |= dict.fromkeys(row.values or ["task"])
+        outputs |= dict.fromkeys(output_columns(row.job.output))
         count += 1
     ours = [
         "row",
@@ -76,25 +81,29 @@ def _table(
     ]
     ours += ["cost", "requests", "acted", "verified", "entries", "key", "job"]
 
-    def line_of(job: Job) -> list[Any]:
-        given, facts = job.row or {"task": job.task}, _facts(job, zone) | output_columns(job)
+    def line_of(row: SheetRow) -> list[Any]:
+        given, facts = row.values or {"task": row.job.task}, _facts(row, zone)
         return [*map(given.get, inputs), *map(facts.get, ours)]
 
     return [*(f"row.{name}" if name in ours else name for name in inputs), *ours], line_of, count
 
 
-def _facts(job: Job, zone: tzinfo | None) -> dict[str, Any]:
-    start, end = job.started_at, job.finished_at
+def _facts(row: SheetRow, zone: tzinfo | None) -> dict[str, Any]:
+    job, start, end = row.job, row.job.started_at, row.job.finished_at
+    effort = {
+        "seconds": round((end - start).total_seconds(), 1) if start and end else None,
+        "cost": job.usage.cost,
+        "requests": job.usage.requests,
+    }
     return {
         **job.model_dump(include={"status", "effect", "answer", "acted", "verified", "key"}),
-        "row": job.row_number or job.position,
+        "row": row.number or job.position,
         "reason": reason_of(job),
         "entries": tally(job.entries) or None,
         "started": start and start.astimezone(zone).replace(tzinfo=None, microsecond=0),
         "finished": end and end.astimezone(zone).replace(tzinfo=None, microsecond=0),
-        "seconds": round((end - start).total_seconds(), 1) if start and end else None,
-        "cost": job.usage.cost,
-        "requests": job.usage.requests,
+        **(effort if row.is_first else {}),
+        **output_columns(job.output),
         "job": job.id,
     }
 

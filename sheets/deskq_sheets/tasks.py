@@ -1,26 +1,36 @@
 """Reads a file of tasks, for `deskq submit --file` and for the dashboard."""
 
-import csv
-import json
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+import hashlib
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
 from deskq_schemas import limits
 from deskq_schemas.errors import DeskqError
-from deskq_schemas.template import cell, column_key, columns_in, render
-from deskq_sheets.doubts import Doubt, Doubts, listed
-from deskq_sheets.table import Line, likely_columns, rows_of_text, rows_of_workbook, tops_of
-from deskq_sheets.workbook import read_sheets
+from deskq_schemas.template import (
+    LINES,
+    cell,
+    column_key,
+    columns_in,
+    has_section,
+    head_columns_in,
+    line_columns_in,
+    line_within,
+    render,
+    require_lines,
+)
+from deskq_sheets.doubts import Doubt, Doubts, looks_like_total
+from deskq_sheets.grouping import Records
+from deskq_sheets.line import Line
+from deskq_sheets.shelf import Shelf
+from deskq_sheets.source import Source
+from deskq_sheets.table import Digits
 
-_WORKBOOKS = (".xlsx", ".xlsm")
-_JSON_LINES = (".jsonl", ".ndjson", ".json")
-_TABLES = (".csv", ".tsv")
-_UNREAD = (".xls", ".ods", ".numbers")
 _MOST_ERRORS = 200
+_NARROWED = "The file is too large to keep whole. Its jobs and results have only the used columns."
+_GROUP_BY = "If they are the lines of one record, give --group-by, and {{#lines}} in the template"
 
 
 @dataclass(frozen=True)
@@ -28,12 +38,22 @@ class Choices:
     """How a file's rows are to be taken."""
 
     optional: Sequence[str] = ()
-    numbers: Container[int] | None = None
+    numbers: Collection[int] | None = None
     skipped: Sequence[Doubt] = ()
+    kept: Sequence[Doubt] = ()
     stored_values: bool = False
     key: str | None = None
+    group_by: Sequence[str] = ()
+    other_templates: Sequence[str] = ()
+    """Whatever else takes a row's values."""
     check: Callable[[dict[str, Any]], object] = lambda row: None
     """Raises `ValueError` for a row that cannot be submitted."""
+
+    @property
+    def digits(self) -> Digits:
+        return (
+            "stored" if self.stored_values else "shown" if Doubt.ROUNDED in self.kept else "asked"
+        )
 
 
 @dataclass
@@ -43,202 +63,176 @@ class TaskFile:
     template: str | None
     noun: str
     """What its user calls an item's place: a row or a line."""
-    items: list[dict[str, Any]] = field(default_factory=list)
-    tasks: list[str] = field(default_factory=list)
+    items: Shelf
+    optional: Sequence[str] = ()
     numbers: list[int] = field(default_factory=list)
+    line_numbers: list[list[int]] = field(default_factory=list)
+    """Where rows have been grouped, those of each record."""
     warnings: list[str] = field(default_factory=list)
+
+    @property
+    def tasks(self) -> Iterator[str]:
+        for item in self.items:
+            yield render(self.template, item, self.optional) if self.template else item["task"]
 
 
 class BadRows(DeskqError):
-    def __init__(self, path: Path, errors: Sequence[str], warnings: Sequence[str]) -> None:
+    def __init__(self, path: Path, errors: Sequence[str], doubts: Doubts) -> None:
         more = [f"and {len(errors) - _MOST_ERRORS:,} more"] if len(errors) > _MOST_ERRORS else []
-        head = f"{path}: " if len(errors) == 1 else f"{path} has {len(errors):,} errors.\n"
-        self.errors, self.warnings = [*errors[:_MOST_ERRORS], *more], list(warnings)
-        super().__init__(head + "\n".join([*self.errors, *warnings]))
+        count = len(errors) + len(doubts.errors)
+        head = f"{path}: " if count == 1 else f"{path} has {count:,} errors.\n"
+        self.errors, self.doubts = [*errors[:_MOST_ERRORS], *more], doubts
+        super().__init__(head + "\n".join([*self.errors, *doubts.errors, *doubts.warnings]))
 
 
-def read_tasks(
-    path: Path,
-    template: str | None,
-    other_templates: Sequence[str] = (),
-    encoding: str = "utf-8",
-    sheet: str | None = None,
-    choices: Choices | None = None,
-) -> TaskFile:
-    suffix, choices = _readable_suffix(path), choices or Choices()
-    if template is None and suffix in (*_WORKBOOKS, *_TABLES):
-        template = "{{task}}"
-    if template is not None and not columns_in([template]):
-        raise DeskqError("The template names no column. Write one like this: {{name}}")
-    is_table = template is not None and suffix not in _JSON_LINES
-    needed = columns_in([template or "", *other_templates, choices.key or ""]) if template else []
-    if unused := [n for n in choices.optional if column_key(n) not in map(column_key, needed)]:
-        raise DeskqError(f"--optional names {unused[0]!r}, which the template does not use.")
-    with _naming(path):
-        columns = None if template is None else needed
-        chosen = _chosen(
-            _lines_of(path, columns, encoding, sheet, choices.stored_values), choices.numbers
-        )
-    file = TaskFile(template, "row" if is_table else "line")
-    if errors := _take(file, chosen, needed, choices):
-        raise BadRows(path, errors, file.warnings)
-    if not file.items:
-        raise DeskqError(f"{path} holds no task{' in those rows' * bool(choices.numbers)}.")
-    return file
-
-
-def read_records(
-    path: Path, columns: Sequence[str], encoding: str = "utf-8", sheet: str | None = None
-) -> dict[int, dict[str, str]]:
-    """These columns of an application's export, by the number of each row. None is left out."""
-    records: dict[int, dict[str, str]] = {}
-    _readable_suffix(path)
-    with _naming(path):
-        for line in _lines_of(path, columns, encoding, sheet, stored_values=True):
-            if line.problem:
-                raise DeskqError(f"row {line.number}{line.problem}.")
-            if len(records) == limits.RECONCILED_RECORDS:
-                raise DeskqError(f"it has more than {limits.RECONCILED_RECORDS:,} rows.")
-            try:
-                records[line.number] = {name: cell(line.values, name, columns) for name in columns}
-            except ValueError as error:
-                raise DeskqError(f"row {line.number}: {error}.") from None
-        for name in columns if records else ():
-            if not any(record[name] for record in records.values()):
-                raise DeskqError(f"no row has a value for {name!r}.")
-    return records
-
-
-def _lines_of(
-    path: Path, needed: Sequence[str] | None, encoding: str, sheet: str | None, stored_values: bool
-) -> Iterator[Line]:
-    """With no columns `needed`, its lines are whole jobs."""
-    suffix = path.suffix.lower()
-    if suffix in _WORKBOOKS:
-        return rows_of_workbook(path, needed or (), sheet, stored_values)
-    if needed is None or suffix in _JSON_LINES:
-        return _lines(_decoded(path, encoding), suffix in _JSON_LINES, needed is not None)
-    return rows_of_text(_decoded(path, encoding), needed)
-
-
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def read_tasks(source: Source, template: str | None, choices: Choices | None = None) -> TaskFile:
+    """Every error comes at once, so that one round of corrections is enough."""
+    template = "{{task}}" if template is None and source.is_table else template
     try:
-        yield
-    except (DeskqError, csv.Error) as error:
-        raise DeskqError(f"{path}: {error}") from None
-
-
-def read_columns(path: Path, encoding: str = "utf-8") -> dict[str, list[str]]:
-    """For whoever has yet to write a template. By sheet; a file without sheets has one, ""."""
-    suffix = _readable_suffix(path)
-    if suffix in _WORKBOOKS:
-        return {name: likely_columns(each.rows) for name, each in read_sheets(path, False).items()}
-    if suffix in _JSON_LINES:
-        first = next(_lines(_decoded(path, encoding), is_json=True, are_rows=True), Line(0, {}))
-        return {"": list(first.values)}
-    by_delimiter = tops_of(_decoded(path, encoding)).values()
-    return {"": likely_columns([max(ways, key=len) for ways in zip(*by_delimiter, strict=False)])}
-
-
-def _readable_suffix(path: Path) -> str:
-    if path.suffix.lower() in _UNREAD:
-        raise DeskqError(f"{path}: save it as xlsx or CSV first.")
-    return path.suffix.lower()
-
-
-def _chosen(lines: Iterable[Line], numbers: Container[int] | None) -> list[Line]:
-    wanted = (line for line in lines if numbers is None or line.number in numbers)
-    if len(chosen := list(islice(wanted, limits.BATCH_JOBS + 1))) > limits.BATCH_JOBS:
-        raise DeskqError(f"a batch holds at most {limits.BATCH_JOBS:,} jobs.")
-    return chosen
-
-
-def _take(file: TaskFile, lines: list[Line], needed: list[str], choices: Choices) -> list[str]:
-    """Returns every error, so that one round of corrections is enough."""
-    doubts, errors, roundings = Doubts(needed, lines[-1].number if lines else 0), [], []
-    places_of_keys: dict[str, str] = {}
-    for line in lines:
-        place = f"{file.noun} {line.number}"
-        if doubts.about(line, choices.skipped).intersection(choices.skipped):
-            continue
-        roundings += [f"{place}: {each}" for each in line.roundings]
-        if line.problem:
-            errors.append(f"{place}{line.problem}.")
-        elif problems := _problems(file.template, line.values, needed, choices):
-            errors += [f"{place}: {problem}." for problem in problems]
-        else:
-            file.items.append(line.values)
-            file.numbers.append(line.number)
-            task = render(file.template, line.values, choices.optional) if file.template else None
-            file.tasks.append(line.values["task"] if task is None else task)
-        if (key := _key(line, choices)) and places_of_keys.setdefault(key, place) != place:
-            errors.append(f"{place}: has the same key as {places_of_keys[key]}: {key}")
-    file.warnings += doubts.warnings(file.noun, choices.skipped)
-    if roundings:
-        advice = "What is shown is what gets typed. `--stored-values` takes what is stored."
-        file.warnings.append(f"Rounded: {listed(roundings, '; ')}. {advice}")
-    return errors
-
-
-def _key(line: Line, choices: Choices) -> str | None:
-    try:
-        return choices.key and render(choices.key, line.values, escape=str.strip).strip()
-    except ValueError:
-        return None  # which is one of the row's problems
-
-
-def _problems(
-    template: str | None, row: dict[str, Any], needed: list[str], choices: Choices
-) -> list[str]:
-    if template is None:
-        has_task = isinstance(row.get("task"), str)
-        return [] if has_task else ['there is no "task". Add one, or give a --template']
-    problems = []
-    for name in needed:
-        try:
-            cell(row, name, choices.optional)
-        except ValueError as error:
-            problems.append(str(error))
-    try:
-        if not problems:
-            render(template, row, choices.optional)
-            render(choices.key or "", row)
-            choices.check(row)
+        reading = _Reading(source, template, choices or Choices())
     except ValueError as error:
-        problems.append(str(error))
-    return problems
+        raise DeskqError(f"In the template, {error}.") from None
+    for line in reading.lines():
+        reading.take(line)
+    return reading.finished()
 
 
-def _lines(text: str, is_json: bool, are_rows: bool) -> Iterator[Line]:
-    # Not splitlines(), which also splits at characters that may stand inside a task.
-    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
-        if line:
-            yield _json_line(number, line, are_rows) if is_json else Line(number, {"task": line})
+class _Reading:
+    def __init__(self, source: Source, template: str | None, choices: Choices) -> None:
+        self._source, self._template, self._choices = source, template, choices
+        texts = [template, *choices.other_templates, choices.key or ""] if template else []
+        self._head, self._of_lines = head_columns_in(texts), line_columns_in(texts)
+        self._has_lines = has_section(texts)
+        self._needed = [*columns_in(texts), *choices.group_by]
+        self._require_sense()
+        self._doubts = Doubts(choices.skipped, choices.kept)
+        noun = "row" if template is not None and not source.is_json else "line"
+        shelf = Shelf(self._needed if template else None)
+        self._file = TaskFile(template, noun, shelf, choices.optional)
+        self._records = Records(choices.group_by, self._head, self._of_lines, choices.optional)
+        self._errors: list[str] = []
+        self._first_with_values: dict[bytes, int] = {}
+        self._first_with_key: dict[str, int] = {}
+
+    def _require_sense(self) -> None:
+        if self._template is not None and not columns_in([self._template]):
+            raise DeskqError("The template names no column. Write one like this: {{name}}")
+        if self._choices.group_by and self._template is None:
+            raise DeskqError("--group-by needs a --template.")
+        if self._has_lines and not (self._choices.group_by or self._source.is_json):
+            raise DeskqError("{{#lines}} needs --group-by, with the column that names a record.")
+        used = {*map(column_key, self._needed), LINES if self._has_lines else None}
+        if unused := [name for name in self._choices.optional if column_key(name) not in used]:
+            raise DeskqError(f"--optional names {unused[0]!r}, which the template does not use.")
+
+    def lines(self) -> Iterator[Line]:
+        """A line for each job."""
+        choices, needed = self._choices, None if self._template is None else self._needed
+        screened = self._screened(self._source.lines(needed, choices.digits))
+        if not choices.group_by:
+            return (line for line, is_taken in screened if is_taken and self._is_chosen(line))
+        for line, is_taken in screened:
+            self._records.add(line, is_taken)
+        return self._records.lines(choices.numbers, self._doubts)
+
+    def _is_chosen(self, line: Line) -> bool:
+        return self._choices.numbers is None or line.number in self._choices.numbers
+
+    def _screened(self, lines: Iterable[Line]) -> Iterator[tuple[Line, bool]]:
+        """Each with whether it is taken. A total is no part of any record, and so goes at once."""
+        end = Line(0, {})
+        for line, following in pairwise(chain(lines, [end])):
+            place, is_chosen = f"{self._file.noun} {line.number}", self._is_chosen(line)
+            is_left_out = line.is_hidden and Doubt.HIDDEN in self._doubts.skipped
+            if line.is_hidden and is_chosen:
+                self._doubts.leaves_out(Doubt.HIDDEN, place)
+            may_be_total = self._template is not None and Doubt.TOTALS not in self._doubts.kept
+            if not (may_be_total and looks_like_total(line, following is end)):
+                yield line, not is_left_out
+            elif is_chosen and not is_left_out:
+                self._doubts.leaves_out(Doubt.TOTALS, place)
+
+    def take(self, line: Line) -> None:
+        file, place = self._file, f"{self._file.noun} {line.number}"
+        key = None if line.problem else self._key(line)
+        # Under the same key it is the same work, tried again, and no next stage.
+        is_undone = line.is_undone and not (key and key == line.earlier_key)
+        if is_undone and self._doubts.leaves_out(Doubt.UNDONE, place):
+            return
+        if line.problem:
+            self._errors.append(f"{place}{line.problem}.")
+            return
+        if line.roundings and self._doubts.leaves_out(Doubt.ROUNDED, "; ".join(line.roundings)):
+            return
+        first = self._first_with_values.setdefault(self._used_values(line), line.number)
+        if first != line.number and self._doubts.leaves_out(
+            Doubt.DUPLICATES, f"{place} (as {first})"
+        ):
+            return
+        self._errors += (f"{file.noun} {n}: {problem}." for n, problem in self._problems(line))
+        if key and (first := self._first_with_key.setdefault(key, line.number)) != line.number:
+            advice = "" if line.members else f". {_GROUP_BY}."
+            self._errors.append(f"{place}: has the same key as {file.noun} {first}: {key}{advice}")
+        if len(file.numbers) == limits.BATCH_JOBS:
+            raise DeskqError(
+                f"{self._source.path}: a batch holds at most {limits.BATCH_JOBS:,} jobs."
+            )
+        file.items.append(line.values)
+        file.numbers.append(line.number)
+        file.line_numbers += [list(line.members)] if line.members else []
+
+    def _key(self, line: Line) -> str | None:
+        try:
+            return render(self._choices.key or "", line.values, escape=str.strip).strip()
+        except ValueError:
+            return None  # which is one of the row's problems
+
+    def _used_values(self, line: Line) -> bytes:
+        keys = {*map(column_key, self._needed), LINES if self._has_lines else None}
+        used = [value for name, value in line.values.items() if column_key(name) in keys]
+        return hashlib.sha256(ascii(used or line.values).encode()).digest()
+
+    def _problems(self, line: Line) -> list[tuple[int, str]]:
+        """Each with the number of the row that has it."""
+        row, optional = line.values, self._choices.optional
+        if self._template is None:
+            has_task = isinstance(row.get("task"), str)
+            lack = 'there is no "task". Add one, or give a --template'
+            return [] if has_task else [(line.number, lack)]
+        problems = [(line.number, each) for each in _unusable(row, self._head, optional)]
+        try:
+            for index, each in enumerate(require_lines(row, optional) if self._has_lines else ()):
+                found = _unusable(line_within(row, each), self._of_lines, optional)
+                if line.members:
+                    problems += ((line.members[index], problem) for problem in found)
+                else:
+                    problems += (
+                        (line.number, f"in line {index + 1} of its lines, {p}") for p in found
+                    )
+            if not problems:
+                render(self._template, row, optional)
+                render(self._choices.key or "", row)
+                self._choices.check(row)
+        except ValueError as error:
+            problems.append((line.number, str(error)))
+        return problems
+
+    def finished(self) -> TaskFile:
+        file, path = self._file, self._source.path
+        if self._errors or self._doubts.questions:
+            raise BadRows(path, self._errors, self._doubts)
+        if not file.items:
+            where = " in those rows" * bool(self._choices.numbers)
+            raise DeskqError(" ".join([f"{path} holds no task{where}.", *self._doubts.warnings]))
+        is_narrowed = file.items.is_narrowed or self._records.shelf.is_narrowed
+        file.warnings += [*self._doubts.warnings, *[_NARROWED] * is_narrowed]
+        return file
 
 
-def _decoded(path: Path, encoding: str) -> str:
-    try:
-        return path.read_text(encoding).removeprefix("\ufeff")
-    except LookupError:
-        raise DeskqError(f"there is no encoding named {encoding}.") from None
-    except UnicodeError as error:
-        line = path.read_bytes().count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise DeskqError(
-            f"line {line} is not {encoding}. Name the file's encoding, such "
-            "as --encoding cp1252 (Excel on Windows) or --encoding utf-16."
-        ) from None
-
-
-def _json_line(number: int, line: str, is_row: bool) -> Line:
-    try:
-        # In a row, 1.50 stays as it was typed.
-        value = json.loads(line, parse_float=str if is_row else float)
-    except (ValueError, RecursionError) as error:
-        problem = getattr(error, "msg", "too large")
-        return Line(number, {}, f" is not JSON ({problem}). Put one object on each line")
-    if isinstance(value, str) and not is_row:
-        return Line(number, {"task": value})
-    if not isinstance(value, dict):
-        return Line(number, {}, " is not an object. Put one object on each line")
-    return Line(number, value)
+def _unusable(row: Any, names: Sequence[str], optional: Sequence[str]) -> Iterator[str]:
+    for name in names:
+        try:
+            if "\0" in cell(row, name, optional):
+                yield f"{name!r} has a NUL within it. If the file is UTF-16, say so with --encoding"
+        except ValueError as error:
+            yield str(error)

@@ -182,7 +182,9 @@ def test_reconciling_goes_by_a_corrected_row_and_refuses_what_is_ambiguous(fleet
 
     compared = {"match": ["n"], "compare": ["sum", "day"], "date_order": "dmy"}
     (finding,) = fleet.client.reconcile(corrected, ledger, **compared).different
-    assert [tuple(dict(each).values()) for each in finding.differences] == [("sum", "99", "9999")]
+    assert [(each.place, each.ours, each.theirs) for each in finding.differences] == [
+        ("sum", "99", "9999")
+    ]
 
 
 def test_an_export_opens_without_deskq_and_keeps_text_as_text(fleet, books):
@@ -209,3 +211,38 @@ def test_an_export_opens_without_deskq_and_keeps_text_as_text(fleet, books):
     assert fleet.client.screenshot(lost) == b"after"
     results = csv.DictReader(fleet.cli("results", batch.id).stdout.splitlines())
     assert [line["effect"] for line in results] == ["claimed", "confirmed"]
+
+
+def _with_lines(fleet, *counts):
+    books = Books(fleet)
+    rows = [
+        {"n": n, "lines": [{"item": f"i{k}", "qty": "2"} for k in range(count)]}
+        for n, count in enumerate(counts, 1)
+    ]
+    batch = books.submit(rows, template="{{n}}{{#lines}} {{qty}} {{item}}{{/lines}}")
+    for _ in counts:
+        books.end()
+    return batch, [[{"n": row["n"]} | line for line in row["lines"]] for row in rows]
+
+
+def test_a_record_is_reconciled_line_for_line(fleet):
+    batch, (right, twice, short, wrong) = _with_lines(fleet, 3, 2, 2, 2)
+    export = [*right[::-1], *twice, *twice, short[0], wrong[0], wrong[1] | {"qty": "20"}]
+
+    found = fleet.client.reconcile(batch, export, match=["n"], compare=["item", "qty"])
+
+    assert ([each.row for each in found.confirmed], [each.row for each in found.doubled]) == (
+        [1],
+        [2],
+    )
+    told = [(d.place, d.ours, d.theirs) for each in found.different for d in each.differences]
+    assert told == [("lines", "2", "1"), ("qty of line 2", "2", "20")]
+
+
+def test_an_export_of_lines_is_told_from_a_doubled_record_or_refused(fleet):
+    batch, (one, two, three) = _with_lines(fleet, 1, 2, 3)
+
+    assert fleet.client.reconcile(batch, [*one, *two, *three], match=["n"]).agrees
+    assert fleet.client.reconcile(batch, [*one, *two, three[0]], match=["n"]).doubled[0].row == 2
+    with pytest.raises(ApiError, match="as often as it has lines"):
+        fleet.client.reconcile(batch, [*one, *two], match=["n"])

@@ -80,7 +80,7 @@ def test_a_port_in_use(fleet, command):
 
 
 def test_an_option_for_a_batch_is_not_ignored_without_a_file():
-    options = {"--max-concurrent": "2", "--sheet": "A", "--encoding": "cp1252", "--rows": "1"}
+    options = {"--max-concurrent": "2", "--sheet": "A", "--group-by": "A", "--rows": "1"}
 
     for option, value in options.items():
         result = CliRunner().invoke(app, ["submit", "A task", "--dry-run", option, value])

@@ -63,14 +63,15 @@ def test_a_workbook_is_previewed_corrected_run_once_and_downloaded(fleet, desk, 
         page.get_by_label("Template").press_sequentially(words)
         press(page, column)
     expect(preview).to_contain_text("row 5: 'Amount' holds the error #N/A.")
-    expect(preview).to_contain_text("row 6. Tick “Leave out totals”")
+    expect(preview).to_contain_text("a total: row 6. Say what")
     expect(start).to_be_disabled()
 
     page.get_by_label("File", exact=True).set_input_files(
         save(file, first, [421, 100 / 3], ["Total", 57.12])
     )
     page.get_by_label("Notes may be empty").check()
-    page.get_by_label("Leave out totals").check()
+    page.get_by_label("Totals").select_option("skip")
+    page.get_by_label("Rows with rounded cells").select_option("keep")
     page.get_by_label("Key").fill("bill-{{No.}}")
     page.get_by_label("Replay").select_option("checked")
     page.get_by_label("Rows at a time").fill("1")

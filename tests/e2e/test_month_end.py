@@ -70,12 +70,12 @@ def test_a_file_is_fixed_and_run_again_and_each_bill_is_stored_once_with_its_pdf
     assert "row 6: has the same key as row 4" in errors
     assert "row 7: there is no file scans/INV-00422.pdf" in errors
     assert "What looks like a total: row 8" in errors
+    assert "23.7881 and shows as 23.79" in errors
 
     (folder / "scans/INV-00422.pdf").write_bytes(scans["INV-00422"])
-    tidy = "--optional", "Notes", "--skip", "totals", "--skip", "duplicates"
+    tidy = "--optional", "Notes", "--skip", "totals", "--skip", "duplicates", "--keep", "rounded"
     dry_run = submit(*tidy, "--dry-run")
     assert (dry_run.returncode, len(dry_run.stdout.splitlines())) == (0, 3)
-    assert "23.7881 and shows as 23.79" in dry_run.stderr
 
     first_run = submit(*tidy, "--wait")
     assert first_run.returncode == 1

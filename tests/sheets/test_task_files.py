@@ -1,19 +1,19 @@
 """Files as people save them give the same tasks as a clean file, or a message."""
 
 import datetime
+import json
 import re
 
-import openpyxl
 import pytest
 
 from deskq import DeskqError
 from deskq.cli.attachments import attached
+from deskq_schemas.account import Settlement
 from deskq_schemas.job import Job
 from deskq_schemas.template import render_address
-from deskq_sheets.doubts import Doubt
-from deskq_sheets.results import write_csv
+from deskq_sheets.results import write_csv, write_jsonl
 from deskq_sheets.results_workbook import write_workbook
-from deskq_sheets.tasks import Choices, read_tasks
+from tests.support.files import read
 
 pytestmark = pytest.mark.quick
 
@@ -24,7 +24,7 @@ TASKS = ["Zoë, Jr.|00420", "Ibáñez|7"]
 def tasks_in(tmp_path, content, name="a.csv", template=TEMPLATE, **options):
     path = tmp_path / name
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_tasks(path, template, **options).tasks
+    return list(read(path, template, **options).tasks)
 
 
 @pytest.mark.parametrize(
@@ -39,6 +39,7 @@ def tasks_in(tmp_path, content, name="a.csv", template=TEMPLATE, **options):
         ' FIRST_NAME , Account \n"Zoë, Jr.", 00420\nIbáñez, 7\n',
         "Customers, by town\n\n;\nfirst name;account\n\nZoë, Jr.;00420\n;\nIbáñez;7\n\n\n",
         "note;account;first name\n;00420;Zoë, Jr.\nnote;account;first name\nx;7;Ibáñez\n",
+        "first name\0\0;account\nZoë, Jr.\0;00420\0 \0\nIbáñez;7\0\0\0\0\n\0\0\n\x1a",
     ],
 )
 def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
@@ -66,6 +67,7 @@ def test_another_encoding_must_be_named(tmp_path):
         ('first name,account\n"a,1\nb,2\n', "check the quotes"),
         ("first name,account,Account\na,1,2\n", "more than one column 'account'"),
         ("first name,account\n", "holds no task"),
+        ("first name,account\na\0b,1\n", "has a NUL within it"),
         ("", "The file is empty"),
     ],
 )
@@ -89,94 +91,51 @@ def test_json_lines_keep_numbers_as_typed(tmp_path):
         tasks_in(tmp_path, '{"first name": "a", "account": 1}\n{', "a.jsonl")
 
 
-def workbook(tmp_path, *cells, sheets=1):
-    book = openpyxl.Workbook()
-    for sheet in [book.active, *(book.create_sheet() for _ in range(sheets - 1))]:
-        for row in (["Report"], [], [None, "Name", "Value"]):
-            sheet.append(row)
-        for value, number_format in cells:
-            sheet.append([None, "a", value])
-            sheet.cell(sheet.max_row, 3).number_format = number_format
-    book.save(tmp_path / "a.xlsx")
-    return tmp_path / "a.xlsx"
+ROWS = [{"first name": "Zoë, Jr.", "account": "00420"}, {"first name": "Ibáñez\0", "account": 7}]
 
 
-def test_workbook_cells_read_as_they_are_shown(tmp_path):
-    cells = {
-        "00420": ("00420", "@"),
-        "00421": (421, "00000"),
-        "12": (12.0, "General"),
-        "0.3": (0.1 + 0.2, "General"),
-        "0.00001": (1e-5, "General"),
-        "-19.90": (-19.9, '#,##0.00 "€"'),
-        "1.24": (1.239, "0.00"),
-        "23.79": (23.7881, '#,##0.00 "€"'),
-        "33.33": (100 / 3, "0.00"),
-        "2.68": (2.675, "0.00"),
-        "1234.50": (1234.5, "_-[$€-407]\\ * #,##0.00_-;[Red](#,##0.00)"),
-        "1234567": (1234567, '# ### ##0 "kr"'),
-        "0.00": (-0.001, "0.00"),
-        "0.5": (0.5, "#.##"),
-        "1500": (1500, '#,##0,"k"'),
-        "INV-00420": (420, '"INV-"00000'),
-        "012-34-5678": (12345678, "000\\-00\\-0000"),
-        "2.5 kg": (2.5, '0.0 "kg"'),
-        "7.3%": (0.0725, "0.0%"),
-        "2027-01-02": (datetime.datetime(2027, 1, 2, 13, 5), "dd.mm.yyyy"),
-        "7%": (0.07, "0%"),
-        "50%": (0.5, "General%"),
-        f"1.5{'0' * 449}": (1.5, f"0.{'0' * 450}"),
-        "123456789012345": (123456789012345, "0"),
-        "2026-01-31": (datetime.datetime(2026, 1, 31), "dd/mm/yyyy"),
-        "2026-01-31 09:30": (datetime.datetime(2026, 1, 31, 9, 30), "yyyy-mm-dd hh:mm"),
-        "TRUE": (True, "General"),
-    }
-
-    assert read_tasks(workbook(tmp_path, *cells.values()), "{{value}}").tasks == list(cells)
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.jsonl", json.dumps(ROWS)),
+        ("a.json", f"\n{json.dumps(ROWS, indent=2)}\n"),
+        ("a.json", "\n".join(json.dumps(row, indent=2) for row in ROWS)),
+    ],
+)
+def test_json_may_be_a_list_or_be_spread_over_lines(tmp_path, name, content):
+    assert tasks_in(tmp_path, content, name) == TASKS
+    with pytest.raises(DeskqError, match="it is not JSON"):
+        tasks_in(tmp_path, content.rstrip()[:-1], name)
 
 
-def test_a_doubtful_workbook_gets_a_message(tmp_path):
-    with pytest.raises(DeskqError, match="row 4: 'Value' holds the error #N/A"):
-        read_tasks(workbook(tmp_path, ("#N/A", "General")), "{{value}}")
-    with pytest.raises(DeskqError, match="Choose one with --sheet"):
-        read_tasks(workbook(tmp_path, (1, "0"), sheets=2), "{{value}}")
-    assert read_tasks(tmp_path / "a.xlsx", "{{value}}", sheet="Sheet1").tasks == ["1"]
-    with pytest.raises(DeskqError, match="not a readable xlsx"):
-        tasks_in(tmp_path, "a,b", "b.xlsx")
+def test_repeated_rows_and_totals_are_refused_until_their_owner_says(tmp_path):
+    content = "first name,account\nTotal SE,1\nb,2\nb,2\nSum,5\n"
 
-
-def test_rounding_is_pointed_out_and_can_be_declined(tmp_path):
-    path = workbook(tmp_path, (23.7881, "0.00"), (5, "0.00"))
-
-    (warning,) = read_tasks(path, "{{value}}").warnings
-    stored = read_tasks(path, "{{value}}", choices=Choices(stored_values=True))
-
-    assert "row 4: 'Value' is 23.7881 and shows as 23.79. " in warning
-    assert (stored.tasks, stored.warnings) == (["23.7881", "5.00"], [])
-
-
-def test_hidden_rows_totals_and_duplicates_are_named_and_can_be_left_out(tmp_path):
-    book = openpyxl.Workbook()
-    for row in (
-        ["Name", "Sum"],
-        ["Total SE", 1],
-        ["b", 2],
-        ["c", 3],
-        ["c", 3],
-        ["b", 2],
-        ["Total", 9],
-    ):
-        book.active.append(row)
-    book.active.row_dimensions[3].hidden = True
-    book.save(path := tmp_path / "a.xlsx")
-
-    everything = read_tasks(path, "{{name}}{{sum}}")
-    some = read_tasks(path, "{{name}}{{sum}}", choices=Choices(skipped=list(Doubt)))
-
-    assert [warning.split(": ")[1].split(". ")[0] for warning in everything.warnings] == [
-        *("row 3", "row 5 (as 4), row 6 (as 3)", "row 7")
+    with pytest.raises(DeskqError, match=r"row 4 \(as 3\).*--group-by.*\n.*a total: row 5"):
+        tasks_in(tmp_path, content)
+    assert tasks_in(tmp_path, content, skipped=["totals"], kept=["duplicates"]) == [
+        "Total SE|1",
+        "b|2",
+        "b|2",
     ]
-    assert (len(everything.tasks), some.numbers) == (6, [2, 4, 6])
+    assert tasks_in(tmp_path, content, skipped=["duplicates"], kept=["totals"]) == [
+        "Total SE|1",
+        "b|2",
+        "Sum|5",
+    ]
+
+
+def test_a_file_too_large_to_keep_whole_keeps_the_used_columns(tmp_path, monkeypatch):
+    monkeypatch.setattr("deskq_sheets.shelf._MOST_BYTES", 400)
+    (path := tmp_path / "a.csv").write_text(
+        "a,b\n" + "".join(f"{n},{'x' * 50}\n" for n in range(9))
+    )
+
+    file = read(path, "{{a}}")
+
+    assert (list(file.items), len(file.warnings)) == ([{"a": str(n)} for n in range(9)], 1)
+    with pytest.raises(DeskqError, match="in parts"):
+        read(path, "{{a}}{{b}}")
 
 
 def test_all_errors_come_at_once_and_only_for_the_rows_that_are_taken(tmp_path):
@@ -184,7 +143,7 @@ def test_all_errors_come_at_once_and_only_for_the_rows_that_are_taken(tmp_path):
     key = {"key": "k-{{account}}"}
 
     with pytest.raises(DeskqError) as refusal:
-        tasks_in(tmp_path, content, choices=Choices(**key))
+        tasks_in(tmp_path, content, **key)
 
     assert re.findall(r"row \d", str(refusal.value)) == [
         "row 2",
@@ -193,24 +152,64 @@ def test_all_errors_come_at_once_and_only_for_the_rows_that_are_taken(tmp_path):
         "row 4",
         "row 6",
     ]
-    assert tasks_in(tmp_path, content, choices=Choices(numbers={4}, **key)) == ["b|1"]
-    assert tasks_in(tmp_path, content, choices=Choices(["Account"], {3})) == ["a|"]
+    assert tasks_in(tmp_path, content, numbers={4}, **key) == ["b|1"]
+    assert tasks_in(tmp_path, content, optional=["Account"], numbers={3}) == ["a|"]
+
+
+def results_file(path, *jobs):
+    jobs = [Job(id="job_1", task="a", created_at=datetime.datetime.now(), **each) for each in jobs]
+    if path.suffix == ".xlsx":
+        write_workbook(jobs, path)
+    else:
+        with path.open("w", newline="") as file:
+            (write_csv if path.suffix == ".csv" else write_jsonl)(jobs, file)
+    return path
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "jsonl"])
+@pytest.mark.parametrize("name", ["Status", "status"])
+def test_results_read_back_as_the_rows_that_went_in(tmp_path, suffix, name):
+    row = {name: "=1+1", "Account": "00420", "Phone": "+49 30"}
+    path = results_file(tmp_path / f"a.{suffix}", {"status": "failed", "row": row, "key": "k00420"})
+
+    file = read(path, "{{status}}|{{account}}|{{phone}}|{{result.status}}", key="k{{account}}")
+
+    assert list(file.tasks) == ["=1+1|00420|+49 30|failed"]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "jsonl"])
+def test_results_feed_a_next_stage_only_their_done_rows(tmp_path, suffix):
+    undone = [Settlement(effect="none", how="person", by="a", at=datetime.datetime.now())]
+    endings = [
+        {"status": "completed", "effect": "claimed"},
+        {"status": "failed", "effect": "none"},
+        {"status": "failed", "effect": "confirmed"},
+        {"status": "completed", "effect": "in_doubt"},
+        {"status": "completed", "effect": "none", "settlements": undone},
+        {"status": "completed", "effect": "none"},
+    ]
+    jobs = (each | {"row": {"n": n}, "output": {"id": f"D{n}"}} for n, each in enumerate(endings))
+    path, template = results_file(tmp_path / f"a.{suffix}", *jobs), "Pay {{n}} as {{output.id}}"
+
+    with pytest.raises(DeskqError, match=r"Not done .*--skip undone"):
+        read(path, template)
+    assert list(read(path, template, skipped=["undone"]).tasks) == [
+        "Pay 0 as D0",
+        "Pay 2 as D2",
+        "Pay 5 as D5",
+    ]
 
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx"])
-@pytest.mark.parametrize("name", ["Status", "status"])
-def test_results_read_back_as_the_rows_that_went_in(tmp_path, suffix, name):
-    row, path = {name: "=1+1", "Account": "00420", "Phone": "+49 30"}, tmp_path / f"a.{suffix}"
-    job = Job(id="job_1", task="a", status="failed", row=row, created_at=datetime.datetime.now())
-    if suffix == "xlsx":
-        write_workbook([job], path)
-    else:
-        with path.open("w", newline="") as file:
-            write_csv([job], file)
+def test_each_row_of_a_record_gets_its_result_and_the_cost_stands_once(tmp_path, suffix):
+    row = {"No": "A", "lines": [{"Item": "x"}, {"Item": "y"}]}
+    job = {"status": "completed", "row": row, "line_numbers": [2, 5], "usage": {"requests": 7}}
+    number = "row" if suffix == "xlsx" else "row_number"
+    template = "{{No}} {{Item}} {{status}} {{%s}} {{requests}}" % number  # noqa: UP031
 
-    file = read_tasks(path, "{{status}}|{{account}}|{{phone}}|{{result.status}}")
+    file = read(results_file(tmp_path / f"a.{suffix}", job), template, optional=["requests"])
 
-    assert file.tasks == ["=1+1|00420|+49 30|failed"]
+    assert list(file.tasks) == ["A x completed 2 7", "A y completed 5 "]
 
 
 def test_a_value_stays_in_its_place_in_an_address():

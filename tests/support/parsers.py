@@ -3,13 +3,16 @@
 Each may refuse its input in the way that it names, and in no other.
 """
 
+import io
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.template import render, render_address
-from deskq_sheets.number_formats import shown_number
+from deskq_sheets.cells import number_cell
+from deskq_sheets.date_formats import EPOCH_1900
+from deskq_sheets.json_files import lines_of_json
 from deskq_sheets.table import rows_of_text
 from deskq_worker.agent.conversation.replies import Vetter
 from deskq_worker.agent.model import Call, Fault, Reply
@@ -40,7 +43,11 @@ _TEMPLATE = "{{", "}}", "{", "}", " ", "a", "secret.", "totp.", "\n", "/", ".", 
 _JSON = "{", "}", "[", "]", '"', ":", ",", '"x"', '"name"', '"arguments"', "1", " ", "\\", "hunter"
 _STEPS = "type ", "click ", "press ", "wait ", '"', "“", "\\", " ", "+", "a", ",", "then", "9"
 PARSERS = {
-    "templates": Parser(lambda text: render(text, {"a": "b"}), ValueError, _TEMPLATE),
+    "templates": Parser(
+        lambda text: render(text, {"a": "b", "lines": [{}]}),
+        ValueError,
+        (*_TEMPLATE, "{{#lines}}", "{{/lines}}"),
+    ),
     "cells": Parser(
         lambda text: (render("{{a}}", {"a": text}), render_address("http://a/{{a}}", {"a": text})),
         ValueError,
@@ -52,14 +59,35 @@ PARSERS = {
         ("ctrl", "+", ",", "a", " ", "left", "l", "_", "kp", "1", "İ"),
     ),
     "sheets": Parser(
-        lambda text: list(rows_of_text(f"a,b\n{text}", ["a"])),
+        lambda text: list(rows_of_text(io.StringIO(f"a,b\n{text}"), ["a"])),
         DeskqError,
         (",", ";", '"', "\n", "\t", " ", "a", "b", "\0"),
     ),
     "number formats": Parser(
-        lambda text: shown_number(-1234.567, text),
+        lambda text: number_cell(-1234.567, text, EPOCH_1900),
         DeskqError,
-        ("0", "#", "?", ".", ",", '"', "\\", "[", "]", ";", "%", "General", "/", "_", " "),
+        (
+            "0",
+            "#",
+            "?",
+            ".",
+            ",",
+            '"',
+            "\\",
+            "[",
+            "]",
+            ";",
+            "%",
+            "General",
+            "/",
+            "_",
+            " ",
+            "h",
+            "<",
+        ),
+    ),
+    "JSON files": Parser(
+        lambda text: list(lines_of_json(io.StringIO(text), True)), DeskqError, (*_JSON, "\n")
     ),
     "answers": Parser(lambda text: _vetter().vet(Reply(text), True), Fault, (*_JSON, "json", "`")),
     "calls": Parser(

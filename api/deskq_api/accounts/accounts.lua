@@ -21,6 +21,12 @@ function Accounts.effect(job)
   return job.status == 'completed' and 'claimed' or 'in_doubt'
 end
 
+-- One that completes without acting is done too, unless it has been settled as not.
+function Accounts.is_done(job)
+  local effect = FINAL[job.status] and Accounts.effect(job)
+  return effect == 'claimed' or effect == 'confirmed' or (effect == 'none' and job.status == 'completed' and not job.settlements)
+end
+
 function Accounts.has_result(job)
   return job.effect ~= 'none' and (job.status == 'completed' or job.effect == 'confirmed' or job.is_there)
 end
@@ -31,6 +37,7 @@ function Accounts.index_row(batch_id, position, job)
   if FINAL[job.status] then
     redis.call('ZADD', key('batch', batch_id, 'effect', Accounts.effect(job)), position, position)
   end
+  Chains.note_row(batch_id, position, job)
   Batches.changed[batch_id] = true
 end
 
@@ -100,7 +107,7 @@ end
 
 local function run_again_if_blameless(job)
   local is_called_off = job.cancel_requested or (job.batch and number(Batches.load(job.batch).cancelled_at) > number(job.created_at))
-  if is_called_off or not BLAMELESS[job.error_code] or number(job.reruns) >= MOST_RERUNS then return end
+  if is_called_off or not BLAMELESS[job.error_code] or number(job.reruns) >= MOST_RERUNS or Chains.objection_to(job) then return end
   Jobs.run_again(Jobs.with_spec(job), { id = job.id .. '_r', submitted_by = job.submitted_by, reruns = number(job.reruns) + 1 })
 end
 

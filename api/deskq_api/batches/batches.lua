@@ -39,9 +39,11 @@ local function staged(batch) return redis.call('LLEN', key('batch', batch.id, 's
 
 local function in_hand(batch) return count(batch, 'running') + count(batch, 'needs_input') + count(batch, 'looking') end
 
-local function has_rows_left(batch)
+local function has_own_rows(batch)
   return staged(batch) + count(batch, 'queued') + count(batch, 'running') + count(batch, 'needs_input') > 0
 end
+
+local function has_rows_left(batch) return has_own_rows(batch) or Chains.awaits_rows(batch) end
 
 local function has_work_left(batch) return has_rows_left(batch) or count(batch, 'lookups') + count(batch, 'looking') > 0 end
 
@@ -82,7 +84,12 @@ function Batches.describe(batch)
   batch.counts.queued = batch.counts.queued + staged(batch)
   batch.effects, batch.lookups_due = {}, count(batch, 'lookups')
   for _, effect in ipairs(EFFECTS) do batch.effects[effect] = count(batch, 'effect:' .. effect) end
-  batch.tallies = read(key('batch', batch.id, 'tallies'))
+  batch.tallies, batch.awaits_rows = read(key('batch', batch.id, 'tallies')), Chains.awaits_rows(batch)
+  if batch.paused then
+    batch.paused_at = batch.id
+  elseif not has_own_rows(batch) and batch.lookups_due == 0 then
+    batch.paused, batch.paused_at = Chains.pause_upstream(batch)
+  end
   return batch
 end
 
@@ -124,21 +131,25 @@ local function bring_up_to_date(batch)
   elseif batch.finished_at and not is_over then
     Batches.update(batch, { finished_at = false })
   end
-  if is_over and count(batch, 'effect:in_doubt') == 0 then
+  if is_over and count(batch, 'effect:in_doubt') == 0 and not Chains.may_get_rows(batch) then
     redis.call('ZADD', key('ended_batches'), 'NX', now, batch.id)
   else
     redis.call('ZREM', key('ended_batches'), batch.id)
   end
   redis.call(is_over and 'SREM' or 'SADD', key('open_batches'), batch.id)
+  Chains.touch_followers(batch.id)
   announce(batch.id)
 end
 
 function Batches.settle()
-  for id in pairs(Batches.changed) do
-    local batch = Batches.load(id)
-    if batch and not batch.removed then bring_up_to_date(batch) end
+  while next(Batches.changed) do
+    local changed = Batches.changed
+    Batches.changed = {}
+    for id in pairs(changed) do
+      local batch = Batches.load(id)
+      if batch and not batch.removed then bring_up_to_date(batch) end
+    end
   end
-  Batches.changed = {}
 end
 
 local function pause(batch, reason)
@@ -227,6 +238,26 @@ local function leave_out(batch, row, holder)
   Batches.add_result(batch.id, row.position)
 end
 
+local function note_change(batch, row)
+  local changed = batch.changed_rows or ''
+  if select(2, changed:gsub(' ', '')) < 100 then
+    Batches.update(batch, { changed_rows = changed .. ' ' .. (row.row_number or row.position) })
+  end
+end
+
+function Batches.add_row(batch, fields, position, sequence, created_at)
+  fields.id, fields.batch, fields.position = Batches.first_job_id(batch, position), batch.id, position
+  fields.submitted_by = batch.submitted_by
+  local holder = Repeats.take_key(fields, batch)
+  if holder then
+    if holder.digest ~= fields.digest then note_change(batch, fields) end
+    leave_out(batch, fields, holder)
+  else
+    Jobs.create(fields, sequence, created_at)
+    if fields.mark then Repeats.note_mark(fields.mark, fields.id) end
+  end
+end
+
 -- A job of a later batch takes the place of one that has not started.
 function Batches.give_row_up(job, later_id)
   Jobs.update(job, { withdrawn = 1 })
@@ -258,10 +289,11 @@ function adds.commit_batch()
   if not is_whole then refuse('unavailable', 'Redis lost a part of the batch.') end
   Jobs.require_room(batch.total)
   Files.require(args.files)
+  if args.chain then Batches.find(batch.from_batch) end
 
   redis.call('PERSIST', chunks)
   batch.once, batch.created_at = args.once, now
-  batch.sequence = redis.call('INCRBY', key('sequence'), batch.total) - batch.total
+  batch.sequence = redis.call('INCRBY', key('sequence'), batch.total + 1) - batch.total
   Batches.update({ id = batch.id }, batch)
   if args.shared then write(key('batch', batch.id, 'shared'), {}, args.shared) end
   Files.use(args.files, 1)
@@ -269,6 +301,7 @@ function adds.commit_batch()
   redis.call('SADD', key('batch', batch.id, 'queues'), unpack(args.queues))
   redis.call('ZADD', key('batches'), batch.sequence, batch.id)
   redis.call('SADD', key('busy_batches'), batch.id)
+  if args.chain then Chains.begin(batch, args.chain) end
   Jobs.remember_made(batch.id)
   Auth.audit('batch.submit', batch.id)
   if batch.include_acted then Auth.audit('batch.include_acted', batch.id) end
@@ -282,13 +315,6 @@ function writes.advance_batch()
   local CHUNK = 250
   local batch = Batches.load(args.id)
 
-  local function note_change(row)
-    local changed = batch.changed_rows or ''
-    if select(2, changed:gsub(' ', '')) < 100 then
-      Batches.update(batch, { changed_rows = changed .. ' ' .. (row.row_number or row.position) })
-    end
-  end
-
   local function unpack_jobs()
     if staged(batch) == 0 then return false end
     local position = number(batch.unpacked)
@@ -297,17 +323,7 @@ function writes.advance_batch()
       if not packed then break end
       weigh(packed)
       position = position + 1
-      local fields = cjson.decode(packed)
-      fields.id, fields.batch, fields.position = Batches.first_job_id(batch, position), batch.id, position
-      fields.submitted_by = batch.submitted_by
-      local holder = Repeats.take_key(fields, batch)
-      if holder then
-        if holder.digest ~= fields.digest then note_change(fields) end
-        leave_out(batch, fields, holder)
-      else
-        Jobs.create(fields, batch.sequence + position, batch.created_at)
-        if fields.mark then Repeats.note_mark(fields.mark, fields.id) end
-      end
+      Batches.add_row(batch, cjson.decode(packed), position, batch.sequence + position, batch.created_at)
     end
     Batches.update(batch, { unpacked = position })
     return true
@@ -349,7 +365,7 @@ function writes.advance_batch()
 
   local function retry_row(job)
     local has_failed = job.status == 'failed' or (job.settlements and job.effect == 'none')
-    if not has_failed then return nil end
+    if not has_failed or Chains.objection_to(job) then return nil end
     if job.effect == 'in_doubt' and (job.is_there or not batch.retry_acted) then return 'left_acted' end
     local fields = { id = Batches.first_job_id(batch, job.position) .. '_' .. batch.retries, submitted_by = batch.retry_by }
     return Jobs.run_again(Jobs.with_spec(job), fields) and 'taken' or 'left_superseded'
@@ -409,6 +425,7 @@ function writes.steer_batch()
     -- The rows that it interrupts are still looked up, unless it is cancelled once more after that.
     Batches.update(batch, { cancelling = has_rows_left(batch) and 'queued' or 'lookups', cancelled = not batch.finished_at and 1 or nil })
     Batches.update(batch, { cancelled_at = now, retry_after = false, paused = false, resume_after = false })
+    Chains.stop(batch)
     with_jobs_in_hand(Jobs.cancel)
     redis.call('SADD', key('busy_batches'), batch.id)
   elseif not batch['retry:' .. args.once] then

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pydantic_core import to_json
 
-from deskq_api.jobs.records import Place, Spec, job_fields
+from deskq_api.jobs.records import Place, Spec, file_ids, job_fields, placement
 from deskq_api.redis.records import Fields
 from deskq_schemas import limits
 
@@ -29,16 +29,22 @@ class Packed:
         self.queues, self.files, self.places = set[str](), set[str](), set[Place]()
         self.size = 0
 
+    def fields_of(self, spec: Spec) -> Fields:
+        return job_fields(spec, self._shared)
+
+    def note_needs(self, spec: Spec) -> None:
+        self.queues.add(placement(spec)["queue"])
+        self.files.update(file_ids(spec))
+        self.places.add(Place.of(spec))
+
     def add(self, spec: Spec) -> None:
-        fields = job_fields(spec, self._shared)
+        fields = self.fields_of(spec)
         job = json.dumps(fields, ensure_ascii=False)
         if (size := len(job.encode())) > limits.JOB_BYTES:
             raise ValueError(f"takes more than {limits.JOB_BYTES // limits.MIB} MiB")
         self.jobs.append(job)
         self.identities.append({name: fields[name] for name in _IDENTITY if name in fields})
-        self.queues.add(fields["queue"])
-        self.files.update(fields.get("files", "").split())
-        self.places.add(Place.of(spec))
+        self.note_needs(spec)
         self.size += size
 
     @property
@@ -60,4 +66,5 @@ class Packed:
                 chunk, size = [], 0
             chunk.append(job)
             size += len(job)
-        yield chunk
+        if chunk:
+            yield chunk

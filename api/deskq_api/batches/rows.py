@@ -1,9 +1,10 @@
 """Turns a batch's request into its jobs. One bad row refuses them all, and is named."""
 
 import glob
-from collections.abc import Callable
-from functools import partial
-from typing import Any
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, Self
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -16,9 +17,20 @@ from deskq_schemas import limits
 from deskq_schemas.base import explain, require_storable
 from deskq_schemas.batch import BatchRequest
 from deskq_schemas.job import JobOptions, JobRequest, Key
-from deskq_schemas.template import cell, columns_in, render, render_address
+from deskq_schemas.template import (
+    cell,
+    columns_in,
+    has_section,
+    head_columns_in,
+    line_columns_in,
+    line_within,
+    lines_in,
+    render,
+    render_address,
+)
 
 _KEY: TypeAdapter[str] = TypeAdapter(Key)
+_STEPS_A_VALUE, _STEPS_A_LINE = 2, 2  # that each of a row's lines adds to the usual limit
 
 SpecMaker = Callable[[dict[str, Any], Any], Spec]
 """From a row or a job, and its own files."""
@@ -26,7 +38,9 @@ SpecMaker = Callable[[dict[str, Any], Any], Spec]
 
 def expand(request: BatchRequest, validator: Validator) -> Packed:
     noun, items = ("row", request.rows) if request.template else ("job", request.jobs)
-    spec_of = (_from_rows if request.template else _from_jobs)(request, validator)
+    spec_of = (
+        Mould.of(request, validator).spec_of if request.template else _from_jobs(request, validator)
+    )
     packed = Packed(validator.as_stored(request.defaults, request.template))
     places_of_keys, marks = dict[str, str](), Marks()
     for index, item in enumerate(items or ()):
@@ -34,13 +48,13 @@ def expand(request: BatchRequest, validator: Validator) -> Packed:
         try:
             if not isinstance(item, dict):
                 raise ValueError("must be an object")
-            if len(item) > limits.ROW_COLUMNS:
-                raise ValueError(f"has more than {limits.ROW_COLUMNS:,} columns")
             spec = spec_of(item, request.row_files and request.row_files[index])
             if (key := spec.get("key")) and places_of_keys.setdefault(key, place) is not place:
                 raise ValueError(f"has the same key as {places_of_keys[key]}: {key}")
             if request.row_numbers:
                 spec["row_number"] = str(request.row_numbers[index])
+            if request.line_numbers:
+                spec["line_numbers"] = request.line_numbers[index]
             spec |= marks.next_for(spec)
             packed.add({"cost_is_limited": True} | spec if request.max_cost else spec)
         except ValidationError as error:
@@ -63,41 +77,84 @@ def _from_jobs(request: BatchRequest, validator: Validator) -> SpecMaker:
     return lambda job, _: validator.spec(JobRequest.model_validate(defaults | job))
 
 
-def _from_rows(request: BatchRequest, validator: Validator) -> SpecMaker:
-    template, optional = request.template or "", request.optional
-    shared = validator.spec(request.defaults, template)
-    if request.replay:
-        shared["replay"] = request.replay
-    used = sorted(columns_in([template, *shared.get("launch", ()), *shared.get("files", ())]))
-    by_row = [
-        name for name in ("expect", "launch", "files", "lookup") if _has_columns(shared.get(name))
-    ]
-    if "lookup" in shared and not columns_in([shared["lookup"]]):
-        raise Invalid("defaults.lookup: names no column, so it would find the same for every row")
-    try:
-        _checked({} if "files" in by_row else {"files": shared.get("files")})
-    except ValidationError as error:
-        raise Invalid(f"defaults.{explain(error.errors())}") from None
+@dataclass(frozen=True)
+class Mould:
+    """Makes a job of any row. It is plain JSON, so that it can be kept for rows yet to come."""
 
-    def spec_of(row: dict[str, Any], own_files: Any) -> Spec:
+    template: str
+    optional: list[str]
+    shared: Spec
+    has_own_step_limit: bool
+
+    @classmethod
+    def of(cls, request: BatchRequest, validator: Validator) -> Self:
+        template = request.template or ""
+        shared = validator.spec(request.defaults, template)
+        if request.replay:
+            shared["replay"] = request.replay
+        if "lookup" in shared and not columns_in([shared["lookup"]]):
+            raise Invalid(
+                "defaults.lookup: names no column, so it would find the same for every row"
+            )
+        mould = cls(
+            template, request.optional, shared, "max_steps" in request.defaults.model_fields_set
+        )
+        try:
+            has_section(mould.texts)
+            _checked({} if "files" in mould.by_row else {"files": shared.get("files")})
+        except ValidationError as error:
+            raise Invalid(f"defaults.{explain(error.errors())}") from None
+        except ValueError as error:
+            raise Invalid(f"template: {error}") from None
+        return mould
+
+    @cached_property
+    def by_row(self) -> list[str]:
+        names = "expect", "launch", "files", "lookup"
+        return [name for name in names if _has_columns(self.shared.get(name))]
+
+    @property
+    def texts(self) -> list[str]:
+        """All that takes a row's values."""
+        expected = (text for each in self.shared.get("expect", ()) for text in each.values())
+        others = (self.shared.get(name, "") for name in ("key", "lock", "lookup"))
+        return [*self._telling, *expected, *others]
+
+    @property
+    def _telling(self) -> list[str]:
+        """The texts by whose values a change of a row is told."""
+        return [self.template, *self.shared.get("launch", ()), *self.shared.get("files", ())]
+
+    @cached_property
+    def _used(self) -> tuple[list[str], list[str]]:
+        return sorted(head_columns_in(self._telling)), sorted(line_columns_in(self._telling))
+
+    def spec_of(self, row: dict[str, Any], own_files: Any = None) -> Spec:
+        shared, optional = self.shared, self.optional
         require_storable(row)
-        task = render(template, row, optional)
-        if len(task) > limits.TASK_CHARACTERS:
-            raise ValueError(f"its task is longer than {limits.TASK_CHARACTERS:,} characters")
-        spec = shared | {name: _filled(name, shared[name], row, optional) for name in by_row}
+        if len(row) > limits.ROW_COLUMNS or len(lines := lines_in(row)) > limits.ROW_LINES:
+            raise ValueError(f"has more than {limits.ROW_COLUMNS:,} columns or lines")
+        task = render(self.template, row, optional)
+        spec = shared | {name: _filled(name, shared[name], row, optional) for name in self.by_row}
         if own_files:
             spec["files"] = spec.get("files", {}) | _checked({"files": own_files})["files"]
-        if by_row or own_files:  # a value could lead out of the folder
-            _checked({name: spec.get(name) for name in (*by_row, "files")})
+        if self.by_row or own_files:  # a value could lead out of the folder
+            _checked({name: spec.get(name) for name in (*self.by_row, "files")})
         for name in shared.keys() & {"key", "lock"}:
             spec[name] = _KEY.validate_python(render(shared[name], row, escape=str.strip))
         if "key" in shared:
             # A file counts by its name, since each upload gets a new id.
-            values = [*(cell(row, name, optional) for name in used), *sorted(own_files or ())]
-            spec["digest"] = "\0".join(values)
+            spec["digest"] = "\0".join([*self._values_of(row), *sorted(own_files or ())])
+        if (of_lines := self._used[1]) and not self.has_own_step_limit:
+            more = len(lines) * (_STEPS_A_VALUE * len(of_lines) + _STEPS_A_LINE)
+            spec["max_steps"] = min(shared["max_steps"] + more, limits.STEPS)
         return spec | {"task": task, "row": row}
 
-    return spec_of
+    def _values_of(self, row: dict[str, Any]) -> Iterator[str]:
+        head, of_lines = self._used
+        yield from (cell(row, name, self.optional) for name in head)
+        for line in lines_in(row) if of_lines else ():
+            yield from (cell(line_within(row, line), name, self.optional) for name in of_lines)
 
 
 def _has_columns(field: Any) -> bool:

@@ -24,7 +24,7 @@ Order = Literal["pause", "resume", "cancel", "retry"]
 
 _COPIED = (
     *("id", "title", "submitted_by", "counts", "jobs_per_minute", "replay"),
-    *("max_cost", "max_concurrent", "pause_after_failures"),
+    *("max_cost", "max_concurrent", "pause_after_failures", "from_batch", "each"),
 )
 
 
@@ -37,8 +37,10 @@ class Batches(Store):
         once: Idempotency,
         by: str = "",
         reach: str | None = None,
+        chain: str | None = None,
     ) -> Batch:
-        """Whole or not at all: the jobs are hidden until one small write commits them."""
+        """Whole or not at all: the jobs are hidden until one small write commits them. A batch
+        with a `chain` has none yet."""
         batch_id, offset, verdicts = new_id(ID_PREFIX), 0, set[str]()
         if not await self._run("find_made", **asdict(once)):
             await self._require_room(packed)
@@ -64,7 +66,8 @@ class Batches(Store):
         }
         batch_id = await self._run(
             "commit_batch",
-            batch={name: value for name, value in record.items() if value},
+            batch={name: value for name, value in record.items() if value or name == "total"},
+            chain=chain,
             files=" ".join(packed.files),
             queues=list(packed.queues),
             shared=packed.shared_fields,
@@ -128,7 +131,7 @@ def _rules(request: BatchRequest, packed: Packed, by: str, reach: str | None) ->
     """The fields of a batch's record by which its rows are judged."""
     overrides = {"include_acted": int(request.include_acted), "again": int(request.again)}
     rules = {"total": len(packed.jobs), "submitted_by": by, "reach": reach, **overrides}
-    return {name: value for name, value in rules.items() if value}
+    return {name: value for name, value in rules.items() if value or name == "total"}
 
 
 async def advance(database: Database, batch_id: str) -> None:
@@ -146,6 +149,7 @@ def read_batch(fields: Fields) -> Batch:
         already=already,
         effects=fields.get("effects", {}),
         lookups_due=fields.get("lookups_due", 0),
+        awaits_rows=fields.get("awaits_rows", False),
         cancelled="cancelled" in fields,
         changed_rows=fields.get("changed_rows", "").split(),
         last_retry=RetryReport(**retry) if retry else None,
@@ -153,6 +157,7 @@ def read_batch(fields: Fields) -> Batch:
         usage=Usage.model_validate(tallies["usage"]),
         paused="paused" in fields,
         pause_reason=fields.get("paused"),
+        paused_at=fields.get("paused_at"),
         replay_report=read_report(fields, tallies) if "replay" in fields else None,
         created_at=moment(fields["created_at"]),
         finished_at=moment(fields["finished_at"]) if "finished_at" in fields else None,

@@ -97,7 +97,7 @@ class BodyLimits:
             size += len(piece := message.get("body", b""))
             if size > most:
                 raise HTTPException(413, too_large)
-            values += sum(map(piece.count, (b",", b"[", b"{"))) if most_values < math.inf else 0
+            values += limits.values_in(piece) if most_values < math.inf else 0
             if values > most_values:
                 raise HTTPException(422, f"body: holds more than {most_values:,} values")
             return message

@@ -138,7 +138,7 @@ end
 -- Gives nil and the holder if another job has its key.
 function Jobs.run_again(old, fields)
   local own = 'spec own_spec sealed files queue requires priority expires_ms max_attempts lookup_ms lock lock_limit key digest '
-  for name in ((fields.spec and '' or own) .. 'batch position row_number mark'):gmatch('%S+') do
+  for name in ((fields.spec and '' or own) .. 'batch position row_number mark source_position'):gmatch('%S+') do
     fields[name] = old[name]
   end
   fields.retry_of, fields.acted_before = old.id, Jobs.has_acted(old) and old.effect ~= 'none' and 1 or nil
@@ -318,6 +318,7 @@ function adds.retry()
   local old = Jobs.find(args.id)
   if old.retried_by then return Jobs.find(old.retried_by) end
   require_retriable(old, args.force)
+  if Chains.objection_to(old) then refuse('conflict', 'The job cannot be retried. ' .. Chains.objection_to(old)) end
   Jobs.require_room(1)
   local job, holder = Jobs.run_again(old, { id = args.new_id, submitted_by = args.by })
   if not job then Repeats.refuse_key(old.key, holder) end
@@ -333,6 +334,8 @@ function writes.delete()
     if not batch.finished_at or batch.retry_after then
       refuse('conflict', 'The batch has not ended. Cancel it first.')
     end
+    if Chains.is_handing_on(batch) then refuse('conflict', 'Its rows are still going on to a batch that follows it.') end
+    Chains.stop(batch)
     Auth.audit('batch.delete', batch.id)
     Batches.update(batch, { removed = 0, deleted = 1 })
     redis.call('ZREM', key('batches'), batch.id)

@@ -9,7 +9,7 @@
 -- `writes`, since work under way must still be able to end and be removed.
 local reads, writes, adds = {}, {}, {}
 -- What the domains offer each other.
-local Accounts, Attempts, Auth, Batches, Files, Jobs = {}, {}, {}, {}, {}, {}
+local Accounts, Attempts, Auth, Batches, Chains, Files, Jobs = {}, {}, {}, {}, {}, {}, {}
 local Live, Locks, Metrics, Repeats, Webhooks, Workers = {}, {}, {}, {}, {}, {}
 
 local args = cjson.decode(ARGV[1])

@@ -4,8 +4,8 @@ This is a program of its own, since a large workbook takes more time and memory 
 spare. It works in a folder, and leaves its result there as RESULT.
 """
 
-import csv
 import sys
+from itertools import islice
 from pathlib import Path, PurePath
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo
@@ -15,14 +15,17 @@ from pydantic import Field
 from deskq_schemas.base import Prose, Record, Request
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.job import FileId
-from deskq_schemas.template import render_address
+from deskq_schemas.template import LINES, lines_in, render_address
 from deskq_sheets.doubts import Doubt
 from deskq_sheets.results_workbook import write_workbook
+from deskq_sheets.source import Source
 from deskq_sheets.spool import Spool
-from deskq_sheets.tasks import BadRows, Choices, read_columns, read_tasks
+from deskq_sheets.tasks import BadRows, Choices, read_tasks
 
 REQUEST, JOBS, RESULT = "request", "jobs", "result"
 _PREVIEWED = 10
+
+Doubts = Annotated[list[Annotated[Doubt, Field(strict=False)]], Field(max_length=len(Doubt))]
 
 
 class SheetRequest(Request):
@@ -34,7 +37,11 @@ class SheetRequest(Request):
     key: Prose | None = None
     launch: list[Prose] = Field([], max_length=10)
     optional: list[str] = Field([], max_length=1_000)
-    skip: list[Annotated[Doubt, Field(strict=False)]] = Field([], max_length=len(Doubt))
+    lookup: Prose | None = None
+    lock: Prose | None = None
+    group_by: list[str] = Field([], max_length=100)
+    skip: Doubts = []
+    keep: Doubts = []
     sheet: str | None = Field(None, max_length=255)
     encoding: str = Field("utf-8", pattern=r"^[\w-]{1,32}$")
     stored_values: bool = False
@@ -45,28 +52,36 @@ class SheetRequest(Request):
     def path(self) -> Path:
         return Path(f"sheet{PurePath(f'x{self.name}').suffix}")
 
+    @property
+    def source(self) -> Source:
+        return Source(self.path, self.encoding, self.sheet)
+
 
 class SheetReading(Record):
     columns: dict[str, list[str]] = {}
     """By sheet."""
     errors: list[str] = []
     """While there is any, there are no rows."""
+    doubts: dict[str, str] = {}
+    """By kind, the rows that are yet to be named in `skip` or `keep`. Each is in `errors` too."""
     warnings: list[str] = []
     total: int = 0
     tasks: list[str] = []
     """The first ten."""
     rows: list[dict[str, Any]] = []
     row_numbers: list[int] = []
+    line_numbers: list[list[int]] = []
 
 
 def read(request: SheetRequest) -> SheetReading:
     try:
         if request.template is None:
-            return SheetReading(columns=read_columns(request.path, request.encoding))
+            return SheetReading(columns=request.source.columns())
         return _rows(request, request.template)
     except BadRows as bad:
-        return SheetReading(errors=bad.errors, warnings=bad.warnings)
-    except (DeskqError, csv.Error) as error:
+        errors, doubts = [*bad.errors, *bad.doubts.errors], dict[Any, str](bad.doubts.questions)
+        return SheetReading(errors=errors, doubts=doubts, warnings=bad.doubts.warnings)
+    except DeskqError as error:
         return SheetReading(errors=[str(error).replace(str(request.path), request.name, 1)])
 
 
@@ -76,24 +91,32 @@ def _rows(request: SheetRequest, template: str) -> SheetReading:
             render_address(target, row, request.optional)
 
     choices = Choices(
-        request.optional, None, request.skip, request.stored_values, request.key, check
+        request.optional,
+        skipped=request.skip,
+        kept=request.keep,
+        stored_values=request.stored_values,
+        key=request.key,
+        group_by=request.group_by,
+        other_templates=[*request.launch, request.lookup or "", request.lock or ""],
+        check=check,
     )
-    found = read_tasks(
-        request.path, template, request.launch, request.encoding, request.sheet, choices
-    )
+    found = read_tasks(request.source, template, choices)
     wanted = slice(None if request.whole else _PREVIEWED)
     return SheetReading(
         warnings=found.warnings,
         total=len(found.items),
-        tasks=found.tasks[:_PREVIEWED],
+        tasks=list(islice(found.tasks, _PREVIEWED)),
         rows=list(map(_with_whole_numbers_as_text, found.items[wanted])),
         row_numbers=found.numbers[wanted],
+        line_numbers=found.line_numbers[wanted],
     )
 
 
 def _with_whole_numbers_as_text(row: dict[str, Any]) -> dict[str, Any]:
     """A browser would round the long ones."""
-    return {name: str(value) if type(value) is int else value for name, value in row.items()}
+    texts = {name: str(value) if type(value) is int else value for name, value in row.items()}
+    lines = list(map(_with_whole_numbers_as_text, lines_in(row)))
+    return texts | ({LINES: lines} if lines else {})
 
 
 if __name__ == "__main__":

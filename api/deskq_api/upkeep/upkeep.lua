@@ -54,6 +54,8 @@ end
 -- A batch is hidden, then its jobs are marked as old, and then its own keys go.
 local function retire(batch)
   redis.call('ZREM', key('batches'), batch.id)
+  Chains.stop(batch)
+  Chains.touch_followers(batch.id)
   local first = number(batch.removed) + 1
   local last = math.min(first + CHUNK - 1, number(batch.total))
   for position = first, last do
@@ -69,7 +71,7 @@ local function retire(batch)
   for name in pairs(read(key('batch', batch.id, 'tallies')) or {}) do
     if name:find('^error:') then redis.call('UNLINK', key('batch', batch.id, name)) end
   end
-  for _, part in ipairs({ 'queues', 'results', 'tallies', 'already', 'shared', unpack(STATUSES) }) do
+  for _, part in ipairs({ 'queues', 'results', 'tallies', 'already', 'shared', 'followers', unpack(STATUSES) }) do
     redis.call('UNLINK', key('batch', batch.id, part))
   end
   for _, effect in ipairs(EFFECTS) do redis.call('UNLINK', key('batch', batch.id, 'effect', effect)) end

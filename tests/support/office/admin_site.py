@@ -53,6 +53,20 @@ class AdminSite(Process):
     def receipts(self):
         return self._entries("site_receipt")
 
+    def orders(self):
+        """By their ids, each with its lines."""
+        heads = "SELECT o.id, number, date, name, note, approved FROM site_order o"
+        lines = "SELECT order_id, item, quantity || '', printf('%.2f', price) FROM site_line"
+        with self._database() as database:
+            found = database.execute(f"{heads} JOIN site_customer c ON c.id = customer_id")
+            names = "number", "date", "customer", "note", "approved"
+            orders = {n: dict(zip(names, head, strict=True), lines=[]) for n, *head in found}
+            for n, *line in database.execute(f"{lines} ORDER BY id"):
+                orders[n]["lines"].append(
+                    dict(zip(("item", "quantity", "price"), line, strict=True))
+                )
+        return orders
+
     def bills(self):
         """Each with the content of its scan."""
         bills = self._entries("site_bill", ", scan")
@@ -60,7 +74,13 @@ class AdminSite(Process):
 
     def clear(self):
         with self._database() as database, database:
-            for table in ("site_invoice", "site_receipt", "django_admin_log"):
+            for table in (
+                "site_invoice",
+                "site_receipt",
+                "site_line",
+                "site_order",
+                "django_admin_log",
+            ):
                 database.execute(f"DELETE FROM {table}")
 
     @property

@@ -8,6 +8,7 @@ import openpyxl
 from tests.support.fleet import BROWSER
 from tests.support.office import rows
 from tests.support.office.admin_site import AdminSite
+from tests.support.office.order_clerk import OrderClerk
 from tests.support.office.sheet_clerk import SheetClerk
 from tests.support.office.web_clerk import WebClerk
 
@@ -40,9 +41,13 @@ class Application:
 
 
 class _OnAdminSite(Application):
+    clerk_kind = WebClerk
+
     def __init__(self, fleet, thinking=0):
         self.site = fleet.own(AdminSite(fleet.folder / fleet.unique("site")))
-        super().__init__(fleet, WebClerk(fleet.folder / fleet.unique("calibration"), thinking))
+        super().__init__(
+            fleet, self.clerk_kind(fleet.folder / fleet.unique("calibration"), thinking)
+        )
 
     def job_fields(self):
         return {"launch": [self.site.url], "secrets": {"PASSWORD": rows.PASSWORD}}
@@ -67,6 +72,23 @@ class Receipts(_OnAdminSite):
 
     def stored(self, _job_or_display=None):
         return self.site.receipts()
+
+
+class Orders(_OnAdminSite):
+    template, row, clerk_kind = rows.ORDER_TASK, staticmethod(rows.order), OrderClerk
+    OUTPUT = {"type": "object", "properties": {"id": {"type": "string"}}, "required": ["id"]}
+
+    def __init__(self, fleet, thinking=0):
+        super().__init__(fleet, thinking)
+        self.clerk.fills = True
+
+    def job_fields(self):
+        own = {"launch": [f"{self.site.url}site/order/add/"], "output_schema": self.OUTPUT}
+        return super().job_fields() | own | {"max_steps": 150}
+
+    def stored(self, _job_or_display=None):
+        orders = self.site.orders().values()
+        return [{name: each[name] for name in each if name != "approved"} for each in orders]
 
 
 class Workbooks(Application):

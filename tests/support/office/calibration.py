@@ -38,6 +38,7 @@ def calibrate(folder):
         font = Font(tour.page)
         # While a page loads, a cross takes this button's place.
         tour.landmarks["loaded"] = _on_display(display, _RELOAD_BUTTON)
+        tour.order_form()
         tour.bill_form()
         tour.receipt_form()
         return tour.landmarks, font
@@ -78,6 +79,21 @@ class _Tour:
         self.page.wait_for_selector(".select2-results__option--highlighted")
         search = {"search": ".select2-search__field", "results": ".select2-results"}
         self._learn("customer", "[for=id_customer]", field=".select2-selection", **search)
+
+    def order_form(self):
+        self._open("order")
+        self._learn("approved", "[for=id_approved]", field="#id_approved")
+        fields = {name: f"#id_line_set-1-{name}" for name in ("item", "quantity", "price")}
+        for count in range(4):  # its row is striped
+            for point in ((0, 0), self._box(".add-row a").centre):
+                self.page.mouse.move(*point)
+                self.page.wait_for_timeout(250)  # its colour fades
+                self._look()
+                self._learn("add line", ".add-row a")
+                if count == 2:
+                    self._learn("last line", ".add-row a", above="#id_line_set-0-item", **fields)
+            self.page.click(".add-row a")
+        self.landmarks["last line"].looks[:] = self.landmarks["add line"].looks
 
     def bill_form(self):
         self._open("bill")

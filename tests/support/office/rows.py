@@ -29,6 +29,11 @@ _ENTRY = 'number "{{number}}", amount "{{amount}}", date "{{date}}", note "{{not
 _CHOICES = 'customer "{{customer}}", currency "{{currency}}", payment "{{payment}}"'
 INVOICE_TASK = f"{SIGN_IN}Add an invoice: {_ENTRY}, {_CHOICES}."
 RECEIPT_TASK = f"{SIGN_IN}Add a receipt: {_ENTRY}."
+ORDER_TASK = (
+    SIGN_IN + 'Add an order: number "{{number}}", date "{{date}}", customer "{{customer}}", '
+    'note "{{note}}".{{#lines}}\n- {{quantity}} of <{{item}}> at {{price}}{{/lines}}'
+)
+APPROVAL_TASK = SIGN_IN + 'Approve the order with the number "{{number}}".'
 WORKBOOK_TASK = f"Enter in the second row of the workbook, and save it: {_ENTRY}, {_CHOICES}."
 WORKBOOK_COLUMNS = {
     "number": 12,
@@ -61,10 +66,27 @@ def invoice(index):
     return entry(index) | {name: draw.choice(among) for name, among in choices.items()}
 
 
+def order(index, lines=None):
+    draw, head = random.Random(f"lines {index}"), invoice(index)
+    count = lines or draw.randint(1, 12)
+    items = (
+        f"{draw.choice(_GOODS)} {draw.randint(10, 99)}{'abcdefghijklmn'[n]}" for n in range(count)
+    )
+    prices = (f"{draw.randint(1, 900)}.{draw.randint(1, 9) * 11}" for _ in range(count))
+    return {name: head[name] for name in ("number", "date", "customer", "note")} | {
+        "lines": [
+            {"item": item, "quantity": str(draw.randint(1, 40)), "price": price}
+            for item, price in zip(items, prices, strict=True)
+        ]
+    }
+
+
 def asked_for(task):
     """The values that a task's words ask for, by field."""
     values = dict(re.findall(r'(\w+) "([^"]*)"', task))
-    if "customer" in values:
+    if lines := re.findall(r"- (\S+) of <(.*)> at (\S+)", task):
+        values["lines"] = [{"item": i, "quantity": q, "price": p} for q, i, p in lines]
+    elif "customer" in values:
         rule = re.search(REVIEW_RULE.format(r"(\d+)"), task)
         values["reviewed"] = bool(rule) and float(values["amount"]) > int(rule[1])
     return values

@@ -68,6 +68,11 @@ class Screen:
         """As a field has while it holds the focus."""
         return self.crop(Box(box.x - 1, box.centre[1], 3, 1)).min() < 150
 
+    def has_edge(self, box):
+        """Whether a field is there."""
+        edge, beside = Box(box.x + 8, box.y - 1, 90, 3), Box(box.x - 5, box.y - 1, 1, 3)
+        return self.crop(edge).min(axis=0).max() < int(self.crop(beside).min()) - 15
+
     def blue_share(self, box):
         """Blue marks what is ticked, highlighted or selected."""
         part = self.image.crop((box.x, box.y, box.x + box.width, box.y + box.height))

@@ -10,6 +10,7 @@ from functools import partial
 from deskq_schemas.actions import AcceptValue, AskUser, Done, FillField, ReadClipboard, Zoom
 from deskq_schemas.job import Job
 from deskq_schemas.protocol import History
+from deskq_schemas.template import lines_in
 from deskq_worker.agent.acting.approvals import Approvals, Reviewer
 from deskq_worker.agent.acting.checks import Checker, Folder
 from deskq_worker.agent.acting.evidence import Evidence
@@ -128,7 +129,8 @@ async def assemble(
 
 def _row_values(job: Job) -> set[str]:
     """As they are typed."""
-    values = (value for value in (job.row or {}).values() if isinstance(value, str | int | float))
+    given = (value for each in (job.row or {}, *lines_in(job.row)) for value in each.values())
+    values = (value for value in given if isinstance(value, str | int | float))
     return {Typing(text=str(value)).text for value in values}
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from deskq_common.waiting import noticed, stop
 from deskq_schemas.base import storable
+from deskq_schemas.encodings import UTF_8
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.job import Ending, Job
 from deskq_schemas.protocol import ApiRefused, CancelRequested, Finish, GiveBack, LeaseLost
@@ -217,7 +218,8 @@ class Attempt:
 
     async def _open(self, *targets: str, by_job: bool = False) -> None:
         files = [self._folder.path / name for name in self._job.files or ()]
-        await self._resources.host.launch(self._desktop, targets, files, by_job)
+        encoding = self._job.encoding or UTF_8
+        await self._resources.host.launch(self._desktop, targets, files, encoding, by_job)
 
     async def _report(self, outcome: Ending | GiveBack) -> None:
         await self._steps.flush()

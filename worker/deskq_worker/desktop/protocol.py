@@ -159,7 +159,7 @@ class DesktopError(DeskqError):
 
 
 class NotOpened(DesktopError):
-    """An app was started, and showed no window."""
+    """An app showed no window, or could not be given its file."""
 
 
 class EmergencyStop(DeskqError):

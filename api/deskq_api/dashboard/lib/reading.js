@@ -8,7 +8,9 @@ export const PATIENT = { seconds: 240 };
 
 // The reader words its advice for the command line.
 const CONTROLS = [
-  [/`--skip (\w+)` leaves such rows out/, "Tick “Leave out $1” to leave such rows out"],
+  [/`--skip \w+` leaves such rows out, and `--keep \w+` takes them/, "Say what is to become of them"],
+  [/ That types what is shown, and/, " Taking them types what is shown, and"],
+  [/(give |use |needs )--group-by/, "$1“One job for”"],
   [/`--stored-values`/, "“Type numbers unrounded”"],
   [/such as --encoding cp1252.*/, "under “Encoding”."],
   [/with --sheet/, "under “Sheet”"],

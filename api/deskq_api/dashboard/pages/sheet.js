@@ -9,15 +9,22 @@ import { button, card, heading, notice } from "../components/parts.js";
 import { placing, placingDefaults, placingFields, suggestions } from "../components/placing.js";
 import { PATIENT, read, reader } from "../lib/reading.js";
 
-const COLUMN = /\{\{\s*(?!\s|secret\.|totp\.)([^{}]*[^{}\s])\s*\}\}/g;
-const DOUBTS = ["hidden", "totals", "duplicates"];
+const COLUMN = /\{\{\s*(?!\s|secret\.|totp\.|[#/]lines\b)([^{}]*[^{}\s])\s*\}\}/g;
+const DOUBTS = {
+  hidden: "Hidden rows",
+  totals: "Totals",
+  duplicates: "Repeated rows",
+  rounded: "Rows with rounded cells",
+  undone: "Rows that were not done",
+};
+const FATES = { "": "Ask me", skip: "Leave them out", keep: "Take them" };
 const ENCODINGS = { "utf-8": "UTF-8", cp1252: "Excel on Windows", "utf-16": "UTF-16" };
 const REPLAY = {
   "": "Off: the model does every row",
   checked: "Checked: the model looks before each save",
   full: "Full: the model only where rows differ",
 };
-const BLANK = { template: "", key: "", sheet: "", encoding: "utf-8", replay: "" };
+const BLANK = { template: "", key: "", group_by: "", sheet: "", encoding: "utf-8", replay: "" };
 const LIMITS = { max_concurrent: "", max_cost: "", pause_after_failures: "5" };
 
 export function sheetPage() {
@@ -35,7 +42,10 @@ export function sheetPage() {
     form.set({ file: null }); // or a failed upload would leave the last file to be started
     try {
       const { id } = await post("/v1/files", chosen, PATIENT);
-      form.set({ file: id, name: chosen.name, sheet: "" });
+      // What was said of one file does not hold for the next.
+      const unanswered = Object.keys(DOUBTS).map((doubt) => [`doubt/${doubt}`, ""]);
+      const source = { file: id, name: chosen.name, sheet: "", encoding: BLANK.encoding };
+      form.set({ ...source, ...Object.fromEntries(unanswered) });
     } finally {
       currentTarget.value = ""; // so that the same file, once corrected, can be chosen again
     }
@@ -61,19 +71,22 @@ export function sheetPage() {
       launch: wordsIn(values.launch),
       sheet: values.sheet || null,
       optional: usedColumns().filter((column) => values[`optional/${column}`]),
-      skip: DOUBTS.filter((doubt) => values[`skip/${doubt}`]),
+      group_by: values.group_by ? [values.group_by] : [],
+      skip: Object.keys(DOUBTS).filter((doubt) => values[`doubt/${doubt}`] === "skip"),
+      keep: Object.keys(DOUBTS).filter((doubt) => values[`doubt/${doubt}`] === "keep"),
       stored_values: Boolean(values.stored_values),
     };
   }
 
   async function start(key) {
     const [asked, values, secrets] = [question(), { ...form.values }, form.secrets()];
-    const { rows, row_numbers, errors } = await read({ ...asked, whole: true });
+    const { rows, row_numbers, line_numbers, errors } = await read({ ...asked, whole: true });
     if (errors.length) throw new Error(errors[0]);
     const batch = {
       template: asked.template,
       rows,
       row_numbers,
+      line_numbers: line_numbers.length ? line_numbers : null,
       optional: asked.optional,
       defaults: { ...placing(values), key: asked.key, secrets },
       replay: values.replay || null,
@@ -97,18 +110,18 @@ export function sheetPage() {
   function fileFields(bySheet) {
     const { file, name } = form.values;
     const sheets = Object.keys(bySheet).map((sheet) => [sheet, sheet]);
-    const chooser = { type: "file", accept: ".xlsx,.xlsm,.csv,.tsv,.txt,.jsonl", value: null };
-    const help = file ? `${name} is chosen` : "A workbook (xlsx), or CSV";
+    const chooser = { type: "file", accept: ".xlsx,.xlsm,.xls,.ods,.csv,.tsv,.txt,.json,.jsonl", value: null };
+    const help = file ? `${name} is chosen` : "A workbook, or CSV";
     return h(
       ".fields",
       form.input("file", "File", { ...chooser, help, onchange: action(upload) }),
       sheets.length > 1 &&
         form.choice("sheet", "Sheet", { "": "The one that fits", ...Object.fromEntries(sheets) }),
-      file && !/\.xls[xm]$/i.test(name) && form.choice("encoding", "Encoding", ENCODINGS),
+      file && !/\.(xls[xm]?|ods)$/i.test(name) && form.choice("encoding", "Encoding", ENCODINGS),
     );
   }
 
-  function templateFields(bySheet) {
+  function templateFields(bySheet, doubts) {
     const columns = new Set(bySheet[form.values.sheet] ?? Object.values(bySheet).flat());
     const help = "What to do for one row. Press a column to put its value in";
     const chip = (column) => button(column, () => insert(column), "chip");
@@ -117,7 +130,13 @@ export function sheetPage() {
       h(".chips", [...columns].map(chip)),
       form.secretFields(form.values.template),
       usedColumns().map((column) => form.option(`optional/${column}`, `${column} may be empty`)),
-      DOUBTS.map((doubt) => form.option(`skip/${doubt}`, `Leave out ${doubt}`)),
+      form.choice("group_by", "One job for", {
+        "": "Each row",
+        ...Object.fromEntries([...columns].map((column) => [column, `Each ${column}, with {{#lines}}`])),
+      }),
+      Object.keys(DOUBTS)
+        .filter((doubt) => doubts[doubt] || form.values[`doubt/${doubt}`])
+        .map((doubt) => form.choice(`doubt/${doubt}`, DOUBTS[doubt], FATES)),
       form.option("stored_values", "Type numbers unrounded"),
     ];
   }
@@ -151,7 +170,7 @@ export function sheetPage() {
         form.view(
           start,
           fileFields(bySheet),
-          templateFields(bySheet),
+          templateFields(bySheet, answer?.doubts ?? {}),
           runningFields(),
           h(".actions", h("button.primary", { disabled: !isReady }, label)),
         ),

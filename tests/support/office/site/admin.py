@@ -1,6 +1,6 @@
 from django.contrib import admin
 
-from tests.support.office.site.models import Bill, Customer, Invoice, Receipt
+from tests.support.office.site.models import Bill, Customer, Invoice, Line, Order, Receipt
 
 admin.site.register(Bill, fields=["number", "amount", "date", "note", "scan"])
 admin.site.register(Customer, search_fields=["name"])
@@ -11,4 +11,16 @@ admin.site.register(
     list_display=["number", "customer", "amount", "date"],
     autocomplete_fields=["customer"],
     radio_fields={"payment": admin.HORIZONTAL},
+)
+
+
+class Lines(admin.TabularInline):
+    model, extra = Line, 0
+
+
+admin.site.register(
+    Order,
+    list_display=["number", "customer", "date"],
+    autocomplete_fields=["customer"],
+    inlines=[Lines],
 )

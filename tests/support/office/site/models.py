@@ -47,3 +47,23 @@ class Invoice(Entry):
     currency = models.CharField(max_length=20, choices=_choices(rows.CURRENCIES))
     payment = models.CharField(max_length=20, choices=_choices(rows.PAYMENTS))
     reviewed = models.BooleanField(default=False)
+
+
+class Order(models.Model):
+    number = models.CharField(max_length=20)
+    date = models.DateField()
+    customer = models.ForeignKey(Customer, models.PROTECT)
+    note = models.CharField(max_length=rows.LONGEST_NOTE)
+    approved = models.BooleanField(default=False)
+
+    def __str__(self):
+        return f"SO-{self.pk}"
+
+
+class Line(models.Model):
+    order = models.ForeignKey(Order, models.CASCADE)
+    item = models.CharField(max_length=rows.LONGEST_NOTE)
+    quantity = models.PositiveIntegerField()
+    price = models.DecimalField(
+        max_digits=9, decimal_places=2, validators=[MaxValueValidator(rows.LARGEST_AMOUNT)]
+    )

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from deskq_schemas.base import storable
+from deskq_schemas.encodings import UTF_8, decoded
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.expectation import Check
 from deskq_schemas.job import Job
@@ -72,11 +73,11 @@ class Checker:
     def _file(self, name: str, wanted: str | None) -> tuple[bool, str]:
         try:
             content = self.folder.read(name)
+            if wanted is None:
+                return True, f"{name} exists."
+            text = decoded(content, self.job.encoding or UTF_8).replace("\r\n", "\n")
         except DeskqError as problem:
-            return False, storable(f"{name} in the job's folder: {problem}.")
-        if wanted is None:
-            return True, f"{name} exists."
-        text = content.decode(errors="replace").replace("\r\n", "\n")
+            return False, storable(f"{name} in the job's folder: {str(problem).rstrip('.')}.")
         passed = wanted.replace("\r\n", "\n") in text
         return passed, f"{name} {'contains' if passed else 'does not contain'} {wanted!r}."
 

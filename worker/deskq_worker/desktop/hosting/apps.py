@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from deskq_schemas.encodings import UTF_8
 from deskq_schemas.job import is_web_address
 from deskq_worker.desktop.hosting.documents import file_for, import_options
 from deskq_worker.desktop.hosting.preferences import chromium, libreoffice
@@ -84,7 +85,9 @@ def _is_installed(command: str) -> bool:
         return False
 
 
-def launch_for(target: str, configured: Mapping[str, str], files: Sequence[Path] = ()) -> Launch:
+def launch_for(
+    target: str, configured: Mapping[str, str], files: Sequence[Path] = (), encoding: str = UTF_8
+) -> Launch:
     """`files` are the job's. An office app opens the one of its kind."""
     apps = default_apps() | dict(configured)
     name = "browser" if is_web_address(target) else target
@@ -99,7 +102,7 @@ def launch_for(target: str, configured: Mapping[str, str], files: Sequence[Path]
     arguments = [target] if is_web_address(target) else []
     if file := file_for(name, files):
         is_libreoffice = libreoffice.PROGRAM.fullmatch(program_of(program))
-        arguments = [*(import_options(file) if is_libreoffice else ()), str(file)]
+        arguments = [*(import_options(file, encoding) if is_libreoffice else ()), str(file)]
     elif apps[name] == _WINDOWS_BROWSER and not arguments:
         arguments = ["https://"]  # any address brings the browser up, and this one leads nowhere
     is_browser = name == "browser" or is_known_browser(program)

@@ -1,10 +1,12 @@
 """A display together with its desktop process, kept in working order between jobs."""
 
 import asyncio
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from deskq_schemas.job import is_web_address
 from deskq_schemas.sites import origins_in
@@ -13,7 +15,12 @@ from deskq_worker.desktop.hosting.displays import Display
 from deskq_worker.desktop.process.parent import DesktopProcess
 from deskq_worker.desktop.protocol import DesktopError, ImageFormat, NotOpened
 
+Value = TypeVar("Value")
+
 _LAUNCH_SECONDS = 30
+# Chores would take the processor from a job's start: its launch, and then its first look.
+_CLOSING_AFTER_SECONDS = 1.0
+_SPARE_AFTER_SECONDS = 0.2
 _MAY_LACK = "On a virtual desktop, it may need a folder to be named in DESKQ_DESKTOP_FOLDERS."
 
 
@@ -29,6 +36,7 @@ class DesktopHost:
     _spare: tuple[Display, asyncio.Task[DesktopProcess]] | None = None
     """The next job's, which is made ready while this one runs."""
     _has_profile: bool = False
+    _is_in_a_hurry: asyncio.Event = field(default_factory=asyncio.Event)
 
     async def ready(self) -> DesktopProcess:
         """A desktop that has just answered. One that does not is opened anew."""
@@ -65,13 +73,33 @@ class DesktopHost:
         if self._spare:
             (self.display, opening), self._spare = self._spare, None
             with suppress(DesktopError):
-                self._desktop = await opening
+                self._desktop = await self._at_once(opening)
+
+    def _later(self, seconds: float, chore: Callable[[], Awaitable[Value]]) -> asyncio.Task[Value]:
+        async def put_off() -> Value:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._is_in_a_hurry.wait(), seconds)
+            return await chore()
+
+        return asyncio.create_task(put_off())
+
+    async def _at_once(self, chore: Awaitable[Value]) -> Value:
+        self._is_in_a_hurry.set()
+        try:
+            return await chore
+        finally:
+            self._is_in_a_hurry.clear()
 
     async def launch(
-        self, desktop: DesktopProcess, targets: Sequence[str], files: Sequence[Path], by_job: bool
+        self,
+        desktop: DesktopProcess,
+        targets: Sequence[str],
+        files: Sequence[Path],
+        encoding: str,
+        by_job: bool,
     ) -> None:
         """What the job itself launches is trusted with its secrets, unlike what the model opens."""
-        launches = [launch_for(target, self.apps, files) for target in targets]
+        launches = [launch_for(target, self.apps, files, encoding) for target in targets]
         for target, launch in zip(targets, launches, strict=True):
             process = await self.display.launch(launch)
             is_page, is_trusted = is_web_address(target), by_job and not launch.is_browser
@@ -81,7 +109,8 @@ class DesktopHost:
         # Only now, so as not to slow this job's start. The next job is likely to be like it.
         if not self._spare and (display := self.display.successor()):
             expected = () if self._has_profile else launches  # a profile precedes its browser
-            self._spare = display, asyncio.create_task(self._open(display, expected))
+            opening = partial(self._open, display, expected)
+            self._spare = display, self._later(_SPARE_AFTER_SECONDS, opening)
 
     def sites_in_apps(self, targets: Iterable[str]) -> list[str]:
         """An app may be a browser on an address, which its operator has written."""
@@ -100,13 +129,13 @@ class DesktopHost:
             return
         # Its programs have ended, so the next job need not wait for the rest.
         await self._await_closing()
-        self._closing = asyncio.create_task(_close(self._desktop, self.display))
-        self._desktop = None
+        closing, self._desktop = partial(_close, self._desktop, self.display), None
+        self._closing = self._later(_CLOSING_AFTER_SECONDS, closing)
         await self._take_spare()
 
     async def _await_closing(self) -> None:
         if self._closing:
-            await asyncio.shield(self._closing)
+            await self._at_once(asyncio.shield(self._closing))
 
     async def close(self) -> None:
         await self._await_closing()

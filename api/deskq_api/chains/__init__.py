@@ -1,0 +1,1 @@
+"""Batches whose rows are the done rows of another."""
