@@ -9,8 +9,9 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.common import finish, new_fleet, report
+from benchmarks.scripted_rows import rows_through_script
 from benchmarks.timed_rows import PHASES, rows_through_deskq, rows_through_plain_loop
-from deskq_worker.agent.replay.recipe import ROWS_TO_LEARN
+from deskq_worker.agent.replay.reporting import ROWS_TO_LEARN
 from tests.support.office.applications import Invoices, Receipts, Workbooks
 from tests.support.processes import Process
 
@@ -18,24 +19,17 @@ APPLICATIONS = {"invoices": Invoices, "receipts": Receipts, "workbooks": Workboo
 # Replay gets a model that makes one call a turn, which is the harder case.
 ACTIONS_PER_TURN = {"one": 1, "several": 16, "checked": 1, "full": 1}
 REPLAYED = "checked", "full"
-MOST_TIME = {"several": 0.5, "checked": 0.3, "full": 0.2}
+MOST_TIME = {"several": 0.5, "checked": 0.3, "full": 0.1}
+MOST_OF_SCRIPTS_TIME = 2.5
 MOST_REQUESTS = {
     ("invoices", "several"): 8,
     ("invoices", "checked"): 4,
-    ("invoices", "full"): 2,
+    ("invoices", "full"): 0,
     ("receipts", "full"): 0,
 }
 MOST_REQUESTS_WITH_FILL_FIELD = 6
 MOST_READING_SHARE = 0.1
-# A worker that reads nothing would run `full` as `checked`, which is another comparison.
-TRUSTING = """
-from deskq.cli import main
-from deskq_worker.agent.checking.read_back import ReadBack
-
-ReadBack.has_unread = False
-main()
-"""
-MODES = "plain", *ACTIONS_PER_TURN
+MODES = "plain", "script", *ACTIONS_PER_TURN
 THINKING = 2
 
 
@@ -65,6 +59,8 @@ def run(mode, application, options):
     application.clear()
     if mode == "plain":
         return list(rows_through_plain_loop(application, values))
+    if mode == "script":
+        return list(rows_through_script(application, values))
     worker = application.fleet.worker(DESKQ_ACTIONS_PER_TURN=ACTIONS_PER_TURN[mode])
     inspect = options.verbose and partial(show_row, options.verbose / mode, itertools.count(1))
     replay = mode if mode in REPLAYED else None
@@ -137,23 +133,19 @@ def report_ratio(mode, rows, plain_rows, options):
     ratio = seconds_a_row(rows) / seconds_a_row(plain_rows)
     has_target = mode in MOST_TIME and options.thinking == THINKING and not options.busy
     target = (MOST_TIME[mode], ratio <= MOST_TIME[mode]) if has_target else ()
-    report("  time, deskq / plain loop", f"{ratio:.2f}", *target)
+    report("  time, as a share of the plain loop's", f"{ratio:.2f}", *target)
 
 
 def report_reading_cost(mode, application, options):
     """Each row is entered with reading and without, in turns, since the machine's speed drifts."""
-    fleet, replay = application.fleet, mode if mode in REPLAYED else None
+    fleet = application.fleet
     settings = {"DESKQ_ACTIONS_PER_TURN": ACTIONS_PER_TURN[mode]}
-    blind = fleet.worker(deskq=(sys.executable, "-c", TRUSTING), DESKQ_READ_SCREEN=0, **settings)
+    blind = fleet.worker(DESKQ_READ_SCREEN=0, **settings)
     sides = {fleet.worker(**settings): [], blind: []}
-    if replay and not fleet.client.recipes():
-        teach(application, next(iter(sides)), replay, options)
     for index in range(options.rows + 1):
         for worker in list(sides)[:: (-1) ** index]:
             application.clear()
-            (row,) = rows_through_deskq(
-                application, worker, [application.row(index)], replay=replay
-            )
+            (row,) = rows_through_deskq(application, worker, [application.row(index)])
             sides[worker] += [row] * bool(index)  # the first has no spare desktop
     for (worker, rows), name in zip(sides.items(), (mode, "with nothing read"), strict=True):
         report_rows(name, rows, options)
@@ -183,13 +175,19 @@ def main():
         if options.busy:
             keep_busy(fleet)
         for mode in filter(options.modes.__contains__, MODES):
+            if mode == "script" and (options.application != "invoices" or options.reading_cost):
+                continue
             if options.reading_cost and mode != "plain":
-                report_reading_cost(mode, application, options)
+                if mode not in REPLAYED:  # which go by what they read
+                    report_reading_cost(mode, application, options)
                 continue
             results[mode] = rows = run(mode, application, options)
             report_rows(mode, rows, options)
             if mode != "plain" and "plain" in results:
                 report_ratio(mode, rows, results["plain"], options)
+            if mode == "full" and "script" in results:
+                ratio, most = seconds_a_row(rows) / seconds_a_row(results["script"]), MOST_OF_SCRIPTS_TIME
+                report("  time, deskq / script", f"{ratio:.2f}", most, ratio <= most)
     finish()
 
 

@@ -178,7 +178,10 @@ def _describe_replay(report: ReplayReport) -> str:
     lines = [
         f"{report.replayed_steps:,} steps replayed and {report.model_steps:,} by the model, which "
         f"saved about {report.requests_saved:,.0f} requests{cost}",
-        *(f"{m.rows:,} missed at step {m.step}, last in {m.region}" for m in report.misses),
+        *(
+            f"{m.rows:,} missed at step {m.step}. {m.reason or f'The last differed in {m.region}.'}"
+            for m in report.misses
+        ),
         report.problem,
         report.recipe and f"`deskq recipes show {report.recipe}` lists the steps.",
     ]

@@ -58,6 +58,7 @@ class BatchFields(DefaultFields, total=False):
     max_concurrent: int | None
     pause_after_failures: int | None
     replay: ReplayMode | None
+    taught: bool
     include_acted: bool
     again: bool
     max_cost: float | None

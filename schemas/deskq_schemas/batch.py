@@ -44,6 +44,8 @@ class BatchRequest(Request):
     pause_after_failures: int | None = Field(5, ge=0, le=limits.BATCH_JOBS)
     """In a row. Null or 0 for never."""
     replay: ReplayMode | None = None
+    taught: bool = False
+    """Whether a person does the rows that replay learns from. It implies a `replay` of full."""
 
     @model_validator(mode="after")
     def _has_one_form(self) -> Self:
@@ -54,12 +56,21 @@ class BatchRequest(Request):
             )
         if self.each and not self.from_batch:
             raise ValueError("each: needs from_batch")
-        if self.replay and self.jobs:
-            raise ValueError("replay: needs a template and rows, so that rows can be compared")
+        if (self.replay or self.taught) and self.jobs:
+            name = "replay" if self.replay else "taught"
+            raise ValueError(f"{name}: needs a template and rows, so that rows can be compared")
+        if self.taught and (self.defaults.output_schema or self.defaults.by_person):
+            raise ValueError("taught: goes with neither output_schema nor by_person")
         for name in ("row_numbers", "line_numbers", "row_files"):
             if (each := getattr(self, name)) and len(each) != len(self.rows or self.jobs or ()):
                 raise ValueError(f"{name}: needs one entry for each row")
         return self
+
+    @model_validator(mode="before")
+    @classmethod
+    def _replays_what_is_taught(cls, given: Any) -> Any:
+        is_implied = isinstance(given, dict) and given.get("taught") and not given.get("replay")
+        return given | {"replay": "full"} if is_implied else given
 
     @field_validator("defaults", mode="before")
     @classmethod
@@ -144,6 +155,7 @@ class Batch(Record):
     """Whether someone has cancelled it."""
     last_retry: RetryReport | None = None
     replay: ReplayMode | str | None = None
+    taught: bool = False
     replay_report: ReplayReport | None = None
     """Of its ended jobs."""
     created_at: Timestamp

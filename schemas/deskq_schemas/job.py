@@ -252,6 +252,8 @@ class Job(_Options, Record):
     """By its own `max_cost`, or by its batch's."""
     replay: ReplayMode | str | None = None
     """Its batch's."""
+    taught: bool = False
+    """Its batch's."""
     replay_report: ReplayReport | None = None
     submitted_by: str | None = None
     """A key's name, or "schedule:" and a schedule's."""

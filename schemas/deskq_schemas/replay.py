@@ -5,6 +5,7 @@ from typing import Literal
 from deskq_schemas.base import Record, Timestamp
 
 ID_PREFIX = "recipe_"
+ANY_SCREEN = "any"
 
 ReplayMode = Literal["checked", "full"]
 
@@ -14,13 +15,17 @@ class Miss(Record):
 
     step: int
     """Of the recipe. One past its last stands for the screen at the end."""
-    region: tuple[int, int, int, int]
-    """The largest that differed: left, top, right and bottom, in the screen's pixels."""
+    reason: str | None = None
+    """What was not as expected, where elements can be read."""
+    region: tuple[int, int, int, int] = (0, 0, 0, 0)
+    """Or else the largest that differed: left, top, right and bottom, in the screen's pixels."""
     rows: int = 1
 
 
 class ReplayReport(Record):
     recipe: str | None = None
+    is_learned: bool = False
+    """Whether that recipe is ready."""
     replayed_steps: int = 0
     model_steps: int = 0
     misses: list[Miss] = []
@@ -45,5 +50,6 @@ class Recipe(RecipeSummary):
     id: str
     template: str
     screen: str
+    """The size that it is bound to, or "any" if it goes by elements."""
     version: int
     used_at: Timestamp

@@ -36,3 +36,5 @@ class PersonsInput(Request):
     scroll_right: Notches = 0
     scroll_down: Notches = 0
     text: str = Field("", max_length=limits.PASTED_CHARACTERS, repr=False)
+    secret: str | None = Field(None, max_length=200)
+    """In a taught row, in place of `text`: the name of a secret to type, or of its seed."""

@@ -7,11 +7,11 @@ import zipfile
 import pytest
 
 from deskq_schemas.template import render
-from deskq_worker.agent.replay import packing, wording
-from deskq_worker.agent.replay.learning import STRIKES_TO_AUDIT, learn
-from deskq_worker.agent.replay.session import Session
+from deskq_worker.agent.replay.pixels import packing, wording
+from deskq_worker.agent.replay.pixels.learning import STRIKES_TO_AUDIT, learn
+from deskq_worker.agent.replay.pixels.session import Session
+from deskq_worker.agent.replay.pixels.ways import are_same_places
 from deskq_worker.agent.replay.texts import pieces, readings
-from deskq_worker.agent.replay.ways import are_same_places
 from deskq_worker.agent.secrets import Secrets
 from deskq_worker.desktop.seeing.changes import Box
 from tests.support.drawn_form import DrawnForm, SlowForm, UnreadForm, place_of

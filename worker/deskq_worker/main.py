@@ -99,6 +99,7 @@ def configure_agent(settings: WorkerSettings, toolbox: Toolbox, unattended: bool
         unattended,
         settings.actions_per_turn,
         has_price=lambda model: model in settings.prices or settings.dialect == "offline",
+        has_model=settings.dialect != "offline",
     )
 
 

@@ -105,7 +105,8 @@ local function offer(batch)
   end
   redis.call('DEL', offered)
   local active = in_hand(batch)
-  local room = (tonumber(batch.max_concurrent) or OFFER_WINDOW + active) - active
+  local is_with_teacher = batch.taught and not batch.is_learned -- who does one row at a time
+  local room = (is_with_teacher and 1 or tonumber(batch.max_concurrent) or OFFER_WINDOW + active) - active
   if batch.paused or batch.cancelling or room <= 0 then return end
   -- Every queue gets an offer, so that a pool with no workers holds no other back.
   local queues = redis.call('SMEMBERS', key('batch', batch.id, 'queues'))

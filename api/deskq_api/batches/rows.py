@@ -31,6 +31,7 @@ from deskq_schemas.template import (
 
 _KEY: TypeAdapter[str] = TypeAdapter(Key)
 _STEPS_A_VALUE, _STEPS_A_LINE = 2, 2  # that each of a row's lines adds to the usual limit
+_STEPS_WHEN_TAUGHT = 200  # a person's steps are not counted, so nothing warns of the usual limit
 
 SpecMaker = Callable[[dict[str, Any], Any], Spec]
 """From a row or a job, and its own files."""
@@ -92,6 +93,10 @@ class Mould:
         shared = validator.spec(request.defaults, template)
         if request.replay:
             shared["replay"] = request.replay
+        if request.taught:
+            shared["taught"] = True
+            if "max_steps" not in request.defaults.model_fields_set:
+                shared["max_steps"] = _STEPS_WHEN_TAUGHT
         if "lookup" in shared and not columns_in([shared["lookup"]]):
             raise Invalid(
                 "defaults.lookup: names no column, so it would find the same for every row"

@@ -21,7 +21,7 @@ from deskq_schemas.replay import ID_PREFIX, Recipe, RecipeSummary
 routes = Routes("/v1/recipes", tag="recipes")
 for_attempts = Routes(ATTEMPT + "/recipes/{screen}")
 
-Screen = Annotated[str, Path(pattern=r"^[0-9]{1,5}x[0-9]{1,5}$")]
+Screen = Annotated[str, Path(pattern=r"^(any|[0-9]{1,5}x[0-9]{1,5})$")]
 
 
 @routes.get("", "admin")
@@ -66,7 +66,9 @@ async def put_recipe(
 ) -> Response:
     """Answers with the name of its blob, or with nothing if another worker was first."""
     job = await use.jobs.get(lease.job_id)
-    if (job.status, job.attempt) != ("completed", lease.attempt):
+    # A taught row's lesson comes before its end, so that the next row does not ask for a person.
+    is_in_time = job.status == "completed" or (job.taught and job.status == "running")
+    if not is_in_time or job.attempt != lease.attempt:
         raise Conflict("Only the attempt that has completed a row can teach.")
     recipe_id, template = await _identify(job, screen, use)
     head, _, content = (await request.body()).partition(b"\n")

@@ -10,6 +10,7 @@ from deskq_api.redis.records import Fields, moment
 from deskq_schemas.replay import Miss, Recipe, RecipeSummary, ReplayReport
 
 KEEP_SECONDS = 100 * 24 * 3600  # from one quarter's end to the next
+_REASON_CHARACTERS = 500
 _SUMMED = ("replayed_steps", "model_steps", "requests_saved", "cost_saved")
 
 
@@ -65,19 +66,27 @@ def for_batch(report: ReplayReport) -> Fields:
     """What a row adds to its batch's tallies, and what it notes in the batch's record."""
     tallies = {f"replay:{name}": amount for name in _SUMMED if (amount := getattr(report, name))}
     notes = {"recipe": report.recipe, "replay_problem": report.problem}
+    notes["is_learned"] = "1" * report.is_learned
     for miss in report.misses:
         tallies[f"miss:{miss.step}"], notes[f"miss:{miss.step}"] = 1, json.dumps(miss.region)
+        notes[f"miss_reason:{miss.step}"] = miss.reason and miss.reason[:_REASON_CHARACTERS]
     return {"tallies": tallies, "notes": {name: text for name, text in notes.items() if text}}
 
 
 def read_report(fields: Fields, tallies: Mapping[str, Mapping[str, Any]]) -> ReplayReport:
     misses = [
-        Miss(step=int(step), rows=rows, region=json.loads(fields[f"miss:{step}"]))
+        Miss(
+            step=int(step),
+            rows=rows,
+            reason=fields.get(f"miss_reason:{step}"),
+            region=json.loads(fields[f"miss:{step}"]),
+        )
         for step, rows in tallies["miss"].items()
     ]
     return ReplayReport(
         recipe=fields.get("recipe"),
         problem=fields.get("replay_problem"),
+        is_learned="is_learned" in fields,
         misses=sorted(misses, key=lambda miss: miss.step),
         **tallies["replay"],
     )

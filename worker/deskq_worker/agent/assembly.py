@@ -3,9 +3,13 @@
 import json
 import platform
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
+from typing import Any
+
+from pydantic import ValidationError
 
 from deskq_schemas.actions import AcceptValue, AskUser, Done, FillField, ReadClipboard, Zoom
 from deskq_schemas.job import Job
@@ -15,6 +19,7 @@ from deskq_worker.agent.acting.approvals import Approvals, Reviewer
 from deskq_worker.agent.acting.checks import Checker, Folder
 from deskq_worker.agent.acting.evidence import Evidence
 from deskq_worker.agent.acting.executor import Executor
+from deskq_worker.agent.acting.inputs import Inputs
 from deskq_worker.agent.acting.non_input import NonInputActions
 from deskq_worker.agent.acting.operator import Operator
 from deskq_worker.agent.acting.progress import Progress
@@ -31,16 +36,22 @@ from deskq_worker.agent.failure import JobFailure
 from deskq_worker.agent.loop import Agent
 from deskq_worker.agent.meter import Meter
 from deskq_worker.agent.model import Image, Model, Part, Prompt
+from deskq_worker.agent.policies.element_policy import ElementPolicy
+from deskq_worker.agent.policies.handover import Handover
 from deskq_worker.agent.policies.model_policy import ModelPolicy
 from deskq_worker.agent.policies.person_policy import Interruptible, NoModel, PersonPolicy
-from deskq_worker.agent.policies.replay_policy import ReplayPolicy
-from deskq_worker.agent.replay.session import Session
+from deskq_worker.agent.policies.pixel_policy import PixelPolicy
+from deskq_worker.agent.replay.elements.session import ElementSession
+from deskq_worker.agent.replay.pixels.session import PixelSession
 from deskq_worker.agent.secrets import Secrets, placeholder
+from deskq_worker.agent.tools.output import done_for
 from deskq_worker.agent.tools.toolbox import Tool, Toolbox
 from deskq_worker.agent.turn import Person, Policy
 from deskq_worker.desktop.protocol import Desktop, Typing
 
 _ASK_USER = Tool.of(AskUser)
+
+Session = ElementSession | PixelSession
 
 
 @dataclass(frozen=True)
@@ -55,6 +66,8 @@ class AgentConfig:
     unattended: bool
     actions_per_turn: int = 1
     has_price: Callable[[str], bool] = lambda model: False
+    has_model: bool = True
+    """Whether there is more than the offline stand-in."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +78,8 @@ class Assignment:
     history: History
     images: Sequence[Image]
     secrets: Secrets
-    replay: Session | None = None
+    begin: Callable[[ReadBack], Awaitable[Session | None]] | None = None
+    """Launches the job's apps. What they let be read decides how it is replayed."""
     person: Person | None = None
     is_fenced: bool = False
     """Whether its browsers refuse the pages of other sites."""
@@ -107,6 +121,8 @@ async def assemble(
     boundary = Boundary(secrets, job.sites, assignment.is_fenced)
     may_accept = AcceptValue.tool in toolbox.tools
     read_back = ReadBack(desktop.reader, boundary, _row_values(job), may_accept)
+    session = await assignment.begin(read_back) if assignment.begin else None
+    witness = session.witness if isinstance(session, ElementSession) else None
     evidence = Evidence(desktop, log)
     executor = Executor(
         desktop,
@@ -114,17 +130,21 @@ async def assemble(
         meter,
         progress,
         toolbox.allows,
-        Approvals(desktop, reviewer, job.approval == "each" or not config.unattended),
-        Operator(desktop, read_back, secrets, evidence),
+        Approvals(desktop, reviewer, _is_approved(job, config)),
+        Operator(Inputs(desktop, read_back, evidence, witness), secrets),
         NonInputActions(desktop, log, checker, read_back, secrets, assignment.open_app),
         read_back,
         secrets,
         evidence,
         assignment.person,
     )
-    return Agent(
-        desktop, _wrapped(policy, assignment, read_back), executor, progress, transcript.tell
-    )
+    inner = _replaying(policy, session, job, config, read_back)
+    outer: Policy = PersonPolicy(inner, assignment.person) if assignment.person else inner
+    return Agent(desktop, outer, executor, progress, transcript.tell)
+
+
+def _is_approved(job: Job, config: AgentConfig) -> bool:
+    return job.approval == "each" or not config.unattended
 
 
 def _row_values(job: Job) -> set[str]:
@@ -134,16 +154,28 @@ def _row_values(job: Job) -> set[str]:
     return {Typing(text=str(value)).text for value in values}
 
 
-def _wrapped(model: ModelPolicy, assignment: Assignment, read_back: ReadBack) -> Policy:
-    job, replay = assignment.job, assignment.replay
-    policy: Interruptible = model
-    if job.by_person:
-        policy = NoModel(model.width)
-    elif replay:
-        policy = ReplayPolicy(
-            model, replay.recording, replay.follower, read_back, job.output_schema is None
-        )
-    return PersonPolicy(policy, assignment.person) if assignment.person else policy
+def _replaying(
+    model: ModelPolicy, session: Session | None, job: Job, config: AgentConfig, read_back: ReadBack
+) -> Interruptible:
+    is_learned = isinstance(session, ElementSession) and session.recipe.routes
+    is_persons = job.by_person or (job.taught and not (is_learned and config.has_model))
+    other: Interruptible = NoModel(model.width) if is_persons else model
+    if session is None or job.by_person:
+        return other
+    if isinstance(session, PixelSession):
+        return PixelPolicy(model, session.recording, session.follower, read_back, Handover(model))
+    is_quick = not _is_approved(job, config)
+    return ElementPolicy(session, other, Handover(model), partial(_done, job), is_quick)
+
+
+def _done(job: Job, summary: str, output: Any) -> Done | None:
+    """A look-up's count settles a row, so it is never a recipe's word."""
+    if job.output_schema is None:
+        return Done(summary=summary)
+    with suppress(ValidationError):
+        if output is not None and not job.looks_up:
+            return done_for(job.output_schema)(summary=summary, output=json.dumps(output))
+    return None
 
 
 def _toolbox(config: AgentConfig, job: Job, can_zoom: bool) -> Toolbox:

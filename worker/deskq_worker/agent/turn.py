@@ -1,7 +1,7 @@
 """What passes between a policy, which only decides, and the executor, which only acts."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -9,6 +9,7 @@ from deskq_schemas.actions import GRID, Action
 from deskq_schemas.decision import Decision
 from deskq_schemas.job import Ending
 from deskq_schemas.step import Outcome, Source, Step
+from deskq_worker.desktop.elements import Element
 from deskq_worker.desktop.protocol import Awaited, Edges, Guard, Point, Screenshot, Snapshot
 
 
@@ -39,6 +40,15 @@ class Proposal:
 
 
 @dataclass(frozen=True)
+class Foreseen:
+    """Of an action that a recipe has planned on elements. No pixels guard it or are waited for."""
+
+    target: Element | None
+    await_answer: Callable[[], Awaitable[None]] | None = None
+    """If it leaves its page, or sends it. Any other action is followed by no new screenshot."""
+
+
+@dataclass(frozen=True)
 class Turn:
     source: Source
     proposals: Sequence[Proposal]
@@ -56,6 +66,7 @@ class Turn:
     """In place of the usual one for a first action."""
     awaited: Awaited | None = None
     """The screen that it leads to, if that is known."""
+    foreseen: Foreseen | None = None
 
 
 @dataclass(frozen=True)

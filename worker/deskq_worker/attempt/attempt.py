@@ -5,6 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from deskq_common.waiting import noticed, stop
 from deskq_schemas.base import storable
@@ -12,12 +13,13 @@ from deskq_schemas.encodings import UTF_8
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.job import Ending, Job
 from deskq_schemas.protocol import ApiRefused, CancelRequested, Finish, GiveBack, LeaseLost
-from deskq_worker.agent.assembly import AgentConfig, Assignment, assemble
+from deskq_worker.agent.assembly import AgentConfig, Assignment, Session, assemble
+from deskq_worker.agent.checking.read_back import ReadBack
 from deskq_worker.agent.conversation.recovery import SUSPECT_KINDS, ModelFailure
 from deskq_worker.agent.failure import JobFailure
 from deskq_worker.agent.loop import Agent
 from deskq_worker.agent.meter import Meter
-from deskq_worker.agent.replay.session import Session
+from deskq_worker.agent.replay.elements.session import ElementSession
 from deskq_worker.agent.secrets import Secrets
 from deskq_worker.attempt.api import Api
 from deskq_worker.attempt.collecting import with_collected
@@ -157,9 +159,9 @@ class Attempt:
         job, desktop = self._job, self._desktop
         try:
             async with asyncio.timeout(job.timeout_seconds) as timeout:
-                await desktop.begin_job(keeps_snapshots=bool(job.replay))
+                await desktop.begin_job()
                 reviewer = DecisionWait(self._steps, self._resources.signals, desktop, timeout)
-                agent = await assemble(
+                self._agent = await assemble(
                     self._resources.agent_config,
                     await self._assignment(reviewer),
                     desktop,
@@ -167,9 +169,10 @@ class Attempt:
                     self._meter,
                     reviewer,
                 )
-                await self._open(*job.launch or (), by_job=True)
-                self._agent = agent
-                return await agent.run()
+                ending = await self._agent.run()
+                if ending.status == "completed" and self._replay and self._replay.has_lesson:
+                    await self._replay.note_ending()
+                return ending
         except TimeoutError:
             ending = Ending.failure("timeout", f"The job took over {job.timeout_seconds} seconds.")
             retries = self._meter.since_last_step.retries
@@ -198,16 +201,20 @@ class Attempt:
         images, secrets = await inputs.images(), await inputs.secrets()
         is_fenced = await self._confide(secrets)
         await self._profile.load()
-        if self._job.replay:
-            screen = await self._desktop.size()
-            self._replay = await self._resources.recipes.begin(
-                self._job, self._lease, screen, secrets
-            )
-            if self._replay and self._profile.is_new:
-                self._replay.recording.flaw = "It began signed out, as later rows will not."
-        person = RemotePerson(self._lease, self._desktop, wait)
-        given = history, images, secrets, self._replay, person, is_fenced
+        person = RemotePerson(self._lease, self._desktop, wait, secrets)
+        given = history, images, secrets, partial(self._begin, person), person, is_fenced
         return Assignment(self._job, self._folder, self._open, *given)
+
+    async def _begin(self, person: RemotePerson, read_back: ReadBack) -> Session | None:
+        job, recipes = self._job, self._resources.recipes
+        await self._open(*job.launch or (), by_job=True)
+        if job.replay:
+            self._replay = await recipes.begin(job, self._lease, self._desktop, read_back)
+        if self._replay and self._profile.is_new:
+            self._replay.tally.flaw = "It began signed out, as later rows will not."
+        if isinstance(self._replay, ElementSession):
+            person.pupil = self._replay.pupil
+        return self._replay
 
     async def _confide(self, secrets: Secrets) -> bool:
         """Says whether the job's browsers will be fenced in."""
@@ -234,6 +241,9 @@ class Attempt:
         await self._resources.uploads.flush(0.3 if outcome.status == "cancelled" else 0.6)
         failed = self._agent and self._agent.failed_checks
         checks = outcome.checks or (failed.checks if failed else [])
+        teaches = outcome.status == "completed" and self._replay and self._replay.has_lesson
+        if teaches and self._replay and self._job.taught:  # or the next row would need a person too
+            await self._resources.recipes.teach(self._replay, usage, outcome.output)
         report = self._replay and self._resources.recipes.report(self._replay, usage)
         more: dict[str, object] = {
             "retries": effort.retries,
@@ -252,8 +262,8 @@ class Attempt:
                 "finish", Finish(ending=ending, usage=usage, model_ms=effort.model_ms)
             )
             self._log.info("Ended as %s.", ending.error.code if ending.error else ending.status)
-        if ending.status == "completed" and self._replay and (lesson := self._replay.lesson(usage)):
-            await self._resources.recipes.teach(lesson)
+        if teaches and self._replay and not self._job.taught:
+            await self._resources.recipes.teach(self._replay, usage, outcome.output)
 
     async def _last_screen(self) -> Screenshot | None:
         if self._agent is None:

@@ -3,81 +3,124 @@
 import asyncio
 import json
 import logging
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Generic, TypeVar
 
 from deskq_common.retrying import Away
 from deskq_schemas.job import Job
 from deskq_schemas.protocol import ApiRefused
-from deskq_schemas.replay import RecipeSummary, ReplayReport
+from deskq_schemas.replay import ANY_SCREEN, RecipeSummary, ReplayReport
 from deskq_schemas.usage import Usage
-from deskq_worker.agent.replay import packing, wording
-from deskq_worker.agent.replay.learning import Lesson, learn
-from deskq_worker.agent.replay.recipe import Recipe
-from deskq_worker.agent.replay.session import Session
-from deskq_worker.agent.secrets import Secrets
+from deskq_worker.agent.assembly import Session
+from deskq_worker.agent.checking.polling import polled
+from deskq_worker.agent.checking.read_back import ReadBack
+from deskq_worker.agent.replay.elements import recipe as elements
+from deskq_worker.agent.replay.elements import session as element_session
+from deskq_worker.agent.replay.elements.session import ElementSession
+from deskq_worker.agent.replay.pixels import packing
+from deskq_worker.agent.replay.pixels import session as pixel_session
+from deskq_worker.agent.replay.pixels.session import PixelSession
 from deskq_worker.attempt.lease import Lease
+from deskq_worker.desktop.process.parent import DesktopProcess
 
 log = logging.getLogger(__name__)
 
+Recipe = TypeVar("Recipe")
+
 _PATIENCE_SECONDS = 5
 _MOST_TRIES = 10
+_TREE_SECONDS = 2  # an app may show its window before it is on the bus
+
+
+@dataclass
+class Shelf(Generic[Recipe]):
+    """For one kind of recipe. It keeps the one that was used last."""
+
+    pack: Callable[[Recipe], bytes]
+    unpack: Callable[[bytes], Recipe]
+    summary_of: Callable[[Recipe], RecipeSummary]
+    entry: dict[str, Any] = field(default_factory=dict)
+    _kept: tuple[str, Recipe | None] = "", None
+
+    @property
+    def is_ready(self) -> bool:
+        return self._kept[1] is not None and self.summary_of(self._kept[1]).ready
+
+    async def fetch(self, lease: Lease, screen: str) -> Recipe | None:
+        self._lease, self._screen = lease, screen
+        self.entry = json.loads(await lease.get(f"recipes/{screen}", _PATIENCE_SECONDS))
+        if (blob := self.entry["blob"]) != self._kept[0]:
+            content = blob and await lease.get(f"recipes/{screen}/content", _PATIENCE_SECONDS)
+            self._kept = blob, await asyncio.to_thread(self._readable, content) if content else None
+        return self._kept[1]
+
+    async def change(self, taught: Callable[[Recipe | None], Recipe]) -> None:
+        """Workers take turns: one that finds the recipe changed starts again from the new one."""
+        for _ in range(_MOST_TRIES):
+            known = await self.fetch(self._lease, self._screen)
+            kept, self._kept = self._kept, ("", None)
+            if (recipe := await asyncio.to_thread(taught, known)) is known:
+                self._kept = kept
+                return
+            # One line of JSON for people, and then the recipe itself.
+            head = self.summary_of(recipe).model_dump_json().encode()
+            body = head + b"\n" + await asyncio.to_thread(self.pack, recipe)
+            path = f"recipes/{self._screen}/{self.entry['version'] + 1}"
+            if blob := (await self._lease.put(path, body, _PATIENCE_SECONDS)).decode():
+                self._kept = blob, recipe
+                return
+
+    def _readable(self, content: bytes) -> Recipe | None:
+        try:
+            return self.unpack(content)
+        except Exception as error:
+            log.warning("A recipe cannot be read, and will be learned anew: %r", error)
+            return None
 
 
 class Recipes:
-    """One for each worker, which keeps the recipe that it used last."""
+    """One for each worker."""
 
     def __init__(self) -> None:
-        self._kept: tuple[str, Recipe | None] = "", None
+        self._elements = Shelf(elements.pack, elements.unpack, element_session.summary_of)
+        self._pixels = Shelf(packing.pack, packing.unpack, pixel_session.summary_of)
 
     async def begin(
-        self, job: Job, lease: Lease, screen: tuple[int, int], secrets: Secrets
+        self, job: Job, lease: Lease, desktop: DesktopProcess, read_back: ReadBack
     ) -> Session | None:
-        self._lease, self._path = lease, "recipes/{}x{}".format(*screen)
+        """Once the job's apps are open."""
         try:
-            recipe = await self._fetch()
+            recipe, entry = await self._elements.fetch(lease, ANY_SCREEN), self._elements.entry
+            if job.taught or await _is_readable(recipe, read_back, bool(job.launch)):
+                return ElementSession(job, entry["template"], recipe, read_back, entry["uses"])
+            drawn = await self._pixels.fetch(lease, "{}x{}".format(*await desktop.size()))
         except (ApiRefused, Away) as refusal:
-            log.warning("The model does this row alone. %s", refusal, extra={"job": job.id})
+            log.warning("Nothing of this row is replayed. %s", refusal, extra={"job": job.id})
             return None
-        return Session(job, self._entry["template"], recipe, secrets, self._entry["uses"])
+        await desktop.keep_snapshots()
+        secrets, uses = read_back.boundary.secrets, self._pixels.entry["uses"]
+        return PixelSession(job, entry["template"], drawn, secrets, uses)
 
     def report(self, session: Session, usage: Usage) -> ReplayReport:
-        return session.report(usage).model_copy(update={"recipe": self._entry["id"]})
+        shelf = self._shelf_of(session)
+        own = {"recipe": shelf.entry["id"], "is_learned": shelf.is_ready}
+        return session.report(usage).model_copy(update=own)
 
-    async def teach(self, lesson: Lesson) -> None:
-        """Workers take turns: one that finds the recipe changed starts again from the new one."""
+    async def teach(self, session: Session, usage: Usage, output: Any) -> None:
         try:
-            for _ in range(_MOST_TRIES):
-                recipe, self._kept = await self._fetch(), ("", None)
-                recipe, body = await asyncio.to_thread(_learned, recipe, lesson)
-                path = f"{self._path}/{self._entry['version'] + 1}"
-                if blob := (await self._lease.put(path, body, _PATIENCE_SECONDS)).decode():
-                    self._kept = blob, recipe
-                    return
+            await self._shelf_of(session).change(
+                partial(session.taught, usage=usage, output=output)
+            )
         except Exception:
-            log.exception("Nothing was learned from the row.", extra={"job": self._lease.job_id})
+            log.exception("Nothing was learned from the row.")
 
-    async def _fetch(self) -> Recipe | None:
-        self._entry = json.loads(await self._lease.get(self._path, _PATIENCE_SECONDS))
-        if (blob := self._entry["blob"]) != self._kept[0]:
-            content = blob and await self._lease.get(f"{self._path}/content", _PATIENCE_SECONDS)
-            self._kept = blob, await asyncio.to_thread(_readable, content) if content else None
-        return self._kept[1]
+    def _shelf_of(self, session: Session) -> Shelf[Any]:
+        return self._elements if isinstance(session, ElementSession) else self._pixels
 
 
-def _readable(content: bytes) -> Recipe | None:
-    try:
-        return packing.unpack(content)
-    except Exception as error:
-        log.warning("A recipe cannot be read, and will be learned anew: %r", error)
-        return None
-
-
-def _learned(recipe: Recipe | None, lesson: Lesson) -> tuple[Recipe, bytes]:
-    """The body is one line of JSON for people, and then the recipe itself."""
-    recipe = learn(recipe, lesson)
-    summary = RecipeSummary(
-        rows=len(recipe.rows),
-        ready=recipe.is_ready,
-        steps=wording.steps_of(recipe),
-        problem=wording.problem_of(recipe),
-    )
-    return recipe, summary.model_dump_json().encode() + b"\n" + packing.pack(recipe)
+async def _is_readable(recipe: elements.Recipe | None, read_back: ReadBack, waits: bool) -> bool:
+    if recipe and (recipe.routes or recipe.is_blind):
+        return not recipe.is_blind
+    return bool(await polled(read_back.reader.survey, _TREE_SECONDS * waits))

@@ -48,6 +48,8 @@ State = Literal[
     "clickable",  # no control, but the page listens for clicks on it
     "tool",  # part of the application, and not of its page or form
     "formula",
+    "required",
+    "disabled",
 ]
 
 
@@ -70,6 +72,10 @@ class Element:
     """What a cell holds, if that is more than it shows."""
     parts: tuple["Element", ...] = ()
     """Of a date or a time. Each has its letters, such as yyyy, as its hint."""
+    group: str = ""
+    """The name that a radio button shares with its rivals."""
+    beside: tuple[str, ...] = field(default=(), repr=False)
+    """The other cells of its table's row. Only if it was asked for by name."""
 
     @property
     def is_field(self) -> bool:
@@ -125,6 +131,27 @@ class Page:
 
 
 @dataclass(frozen=True)
+class Survey:
+    """All of a page or a window, in view or not, by which a recipe knows where it is."""
+
+    handle: str
+    place: str = field(repr=False)
+    """Its address, or else its title."""
+    box: Edges = (0, 0, 0, 0)
+    controls: tuple[Element, ...] = ()
+    """What can be set. One with no label of its own is given its caption."""
+    dialogs: tuple[str, ...] = field(default=(), repr=False)
+    alerts: tuple[str, ...] = field(default=(), repr=False)
+    texts: tuple[str, ...] = field(default=(), repr=False)
+    """In reading order, without those in tables."""
+    links: tuple[str, ...] = field(default=(), repr=False)
+    """Those of the texts that are links."""
+    listed: tuple[str, ...] = field(default=(), repr=False)
+    """The first and the last texts in tables."""
+    is_loading: bool = False
+
+
+@dataclass(frozen=True)
 class Destination:
     """Where the next key would go."""
 
@@ -172,6 +199,15 @@ class Reader(Protocol):
     async def text(self, with_fields: bool) -> str | None:
         """What is in view, in reading order."""
 
+    async def survey(self, cells: Sequence[str] = ()) -> Survey | None:
+        """A sheet's controls are the `cells` that are asked for, by their addresses."""
+
+    async def named(self, role: str, label: str) -> list[Element]:
+        """All that can be pressed and has this label, or else this id. In view or not."""
+
+    async def default_button(self, field: str) -> Element | None:
+        """The one that Enter presses in a field."""
+
 
 class NoReader:
     """For a desktop that has only pixels."""
@@ -189,4 +225,13 @@ class NoReader:
         return []
 
     async def text(self, with_fields: bool) -> str | None:
+        return None
+
+    async def survey(self, cells: Sequence[str] = ()) -> Survey | None:
+        return None
+
+    async def named(self, role: str, label: str) -> list[Element]:
+        return []
+
+    async def default_button(self, field: str) -> Element | None:
         return None

@@ -29,7 +29,13 @@ class Chooser:
 
     async def choose(self, text: str, point: Point, select: Element, guard: Guard) -> list[str]:
         """Returns what the model should know if it cannot."""
-        options = await self.inputs.desktop.reader.options(select.handle)
+        options: list[Element] = []
+
+        async def has_it() -> bool:  # its options may follow from a choice that was just made
+            options[:] = await self.inputs.desktop.reader.options(select.handle)
+            return not options or bool(_only_match(text, options))
+
+        await polled(has_it, _LIST_SECONDS)
         option = _only_match(text, options)
         if option or not options:
             await self.inputs.point(Clicking((point,)), select, guard)
@@ -71,7 +77,9 @@ class Chooser:
 
         if not (option := await polled(at_rest, 0.05)):
             await self.inputs.perform(Typing.plain(text), Guard.NONE)
-            if await polled(at_rest, _SEARCH_SECONDS):
+            option = await polled(at_rest, _SEARCH_SECONDS)
+            # A list with other options is not yet the answer to this text, and is about to move.
+            if option and not all(text.casefold() in each.label.casefold() for each in options):
                 await self.inputs.desktop.settle()
                 option = await polled(at_rest, _LIST_SECONDS)
         return option, options

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from deskq_worker.agent.acting.step_log import StepLog
+from deskq_worker.agent.turn import Turn
 from deskq_worker.desktop.protocol import Desktop, Gesture, Screenshot, Typing
 
 
@@ -16,9 +17,14 @@ class Evidence:
     _is_as_planned_on: bool = True
     """Whether the turn's screenshot, which each of its steps gets, still shows the screen."""
     _has_typed: bool = False
+    _screen: Screenshot | None = None
+    _is_wanted: bool = True
 
-    def begin_turn(self, width: int) -> None:
-        self._width, self._is_as_planned_on = width, True
+    def begin_turn(self, turn: Turn) -> None:
+        """A press that a recipe knows to add only a line to its form needs none."""
+        self._is_as_planned_on |= turn.screen is not self._screen
+        self._screen, self._width = turn.screen, turn.width
+        self._is_wanted = not turn.foreseen or bool(turn.foreseen.await_answer)
 
     def note_input(self, gesture: Gesture) -> None:
         self._is_as_planned_on = False
@@ -26,7 +32,7 @@ class Evidence:
 
     async def before_sending(self, is_sure: bool) -> bool:
         """Says whether it counts. What only may send does not, until something has been typed."""
-        counts = is_sure or self._has_typed
+        counts = self._is_wanted and (is_sure or self._has_typed)
         if counts and not self._is_as_planned_on:
             self.log.add_picture(await self.desktop.photograph(self._width))
         return counts

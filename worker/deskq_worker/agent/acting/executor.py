@@ -2,12 +2,12 @@
 perform, settle, read back, and record the outcome."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from deskq_schemas.actions import Action, Done, TakeOver
+from deskq_schemas.actions import Action, Done, FillField, TakeOver, TypeText
 from deskq_schemas.step import Step, Target, Timings
 from deskq_worker.agent.acting import results
 from deskq_worker.agent.acting.approvals import Approvals
@@ -21,7 +21,7 @@ from deskq_worker.agent.checking.read_back import ReadBack
 from deskq_worker.agent.meter import Meter
 from deskq_worker.agent.secrets import Secrets
 from deskq_worker.agent.turn import Person, Proposal, Result, Turn
-from deskq_worker.desktop.protocol import Desktop, Guard, Impossible, NotPerformed
+from deskq_worker.desktop.protocol import Desktop, Edges, Guard, Impossible, NotPerformed
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Executor:
     async def take(self, turn: Turn, guard: Guard) -> list[Result]:
         """`guard` is the first action's. The rest are planned on a screen that it will change."""
         guard = turn.guard or guard
-        self.evidence.begin_turn(turn.width)
+        self.evidence.begin_turn(turn)
         if not turn.proposals:
             self.progress.note_empty_turn()
         elif turn.is_plain_answer:
@@ -70,7 +70,8 @@ class Executor:
         action, query = proposal.action, self.approvals.query_for(proposal)
         if obstacle := await self._obstacle(action, turn, guard, is_asked_about=bool(query)):
             return await self._pass_over(action, turn, self.progress.note(action, turn, obstacle))
-        aim = await self.operator.aim(action, turn.space)
+        known = turn.foreseen and turn.foreseen.target
+        aim = Aim(known) if known else await self.operator.aim(action, turn.space)
         step = self._new_step(action, turn, self.operator.target(aim))
         result, decision = results.NOT_STARTED, None
         timings: dict[str, float] = {}
@@ -98,7 +99,7 @@ class Executor:
     async def _obstacle(
         self, action: Action, turn: Turn, guard: Guard, *, is_asked_about: bool
     ) -> Result | None:
-        if not self.allows(action):
+        if not (self.allows(action) or (turn.source == "replay" and self.allows(_typing(action)))):
             return results.not_allowed(action)
         if self._is_wanted_by_person():
             return results.TAKEN_OVER
@@ -138,6 +139,11 @@ class Executor:
     async def _settle(
         self, result: Result, proposal: Proposal, turn: Turn, timings: dict[str, float]
     ) -> Result:
+        if turn.foreseen and result.outcome == "done":
+            if not turn.foreseen.await_answer:
+                return await self._reviewed(replace(result, screen=turn.screen), (), result.sent)
+            with _timed(timings, "settle_ms"):
+                await turn.foreseen.await_answer()
         if proposal is turn.proposals[-1] or result.outcome != "done":
             sight = await self.desktop.look(turn.width, turn.awaited if result.acted else None)
             reaction, screen = sight.reaction, sight.screenshot
@@ -145,12 +151,20 @@ class Executor:
         else:
             reaction = await self.desktop.settle()
             result = replace(result, snapshot=reaction.snapshot)
-        timings["settle_ms"] = round(reaction.settle_ms, 1)
+        timings["settle_ms"] = round(timings.get("settle_ms", 0) + reaction.settle_ms, 1)
         timings["capture_ms"] = round(reaction.capture_ms, 1)
         was_input = result.outcome == "done" and gesture_for(proposal.action, turn.space)
         result = replace(result, changed=reaction.changed) if was_input else result
-        refusal, remarks = await self.read_back.review(reaction.changes, bool(result.screen))
-        result = results.led_off_site(result, refusal) if refusal else result
+        return await self._reviewed(result, reaction.changes)
+
+    async def _reviewed(
+        self, result: Result, changes: Sequence[Edges], reads_again: bool = True
+    ) -> Result:
+        """Whatever is not read again here still is before anything is sent."""
+        remarks: list[str] = []
+        if reads_again:
+            refusal, remarks = await self.read_back.review(changes, bool(result.screen))
+            result = results.led_off_site(result, refusal) if refusal else result
         return results.with_readings(result, self.read_back.new_differences(), remarks)
 
     async def _answer(self, turn: Turn, guard: Guard) -> Result:
@@ -189,6 +203,11 @@ class Executor:
             timings=Timings(model_ms=round(effort.model_ms, 1)),
             created_at=datetime.now(UTC),
         )
+
+
+def _typing(action: Action) -> Action:
+    """A recipe fills a field that a model without fill_field has typed in."""
+    return TypeText(text=action.text) if isinstance(action, FillField) else action
 
 
 def _is_finish(action: Action) -> bool:

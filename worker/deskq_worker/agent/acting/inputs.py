@@ -1,6 +1,7 @@
 """Clicks and keys, each checked first if it may send a form."""
 
 import asyncio
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -9,6 +10,7 @@ from deskq_worker.agent.checking import sending
 from deskq_worker.agent.checking.polling import polled
 from deskq_worker.agent.checking.read_back import ReadBack
 from deskq_worker.agent.checking.sending import Refused, Sends
+from deskq_worker.agent.replay.elements.witness import Witness
 from deskq_worker.desktop.elements import Element, Page, Point, focus_of
 from deskq_worker.desktop.protocol import (
     Clicking,
@@ -38,6 +40,7 @@ class Inputs:
     desktop: Desktop
     read_back: ReadBack
     evidence: Evidence
+    witness: Witness | None = None
     may_have_sent: bool = False
     """Since this was last reset."""
     has_acted: bool = False
@@ -46,6 +49,8 @@ class Inputs:
 
     async def perform(self, gesture: Gesture, guard: Guard) -> None:
         """With no check, for input that cannot send."""
+        if self.witness:
+            await self.witness.before_input()
         self.read_back.focus.note_input()
         if self.is_secret and not (gesture.points or isinstance(gesture, Releasing)):
             gesture = replace(gesture, is_secret=True, codes=self.read_back.boundary.secrets.codes)
@@ -61,6 +66,10 @@ class Inputs:
 
     async def point(self, gesture: Gesture, target: Element | None, guard: Guard) -> None:
         """Any use of the mouse."""
+        async with self.witness.pointing(gesture, target) if self.witness else nullcontext():
+            await self._point(gesture, target, guard)
+
+    async def _point(self, gesture: Gesture, target: Element | None, guard: Guard) -> None:
         is_left = isinstance(gesture, Clicking) and gesture.button == "left"
         if not (is_left or isinstance(gesture, Dragging)):
             await self.perform(gesture, guard)
@@ -115,11 +124,12 @@ class Inputs:
         focus, last = focus_of(page), pressed[-1]
         sends = max(sending.by_keys(keys, focus) for keys in pressed)
         await self._expect_effect(last, focus, has_seen)
-        if sends:
-            target = focus if last[-1] in (*ENTER_KEYS, "space") else None
-            await self._send(gesture, sends, target, guard)
-        else:
-            await self.perform(gesture, guard)
+        async with self.witness.keying(last, focus) if self.witness else nullcontext():
+            if sends:
+                target = focus if last[-1] in (*ENTER_KEYS, "space") else None
+                await self._send(gesture, sends, target, guard)
+            else:
+                await self.perform(gesture, guard)
 
     async def _expect_effect(self, keys: list[str], focus: Element | None, has_seen: bool) -> None:
         entries, key = self.read_back.entries, keys[-1]

@@ -5,13 +5,11 @@ from dataclasses import dataclass, replace
 from deskq_schemas.actions import Action, FillField, TypeText
 from deskq_schemas.step import Target
 from deskq_worker.agent.acting import results
-from deskq_worker.agent.acting.evidence import Evidence
 from deskq_worker.agent.acting.filling import Filler
 from deskq_worker.agent.acting.gestures import gesture_for
 from deskq_worker.agent.acting.inputs import Inputs
 from deskq_worker.agent.acting.writing import Writer
 from deskq_worker.agent.checking.entry import Text
-from deskq_worker.agent.checking.read_back import ReadBack
 from deskq_worker.agent.checking.sending import Refused
 from deskq_worker.agent.secrets import Secrets
 from deskq_worker.agent.text import shorten
@@ -19,7 +17,6 @@ from deskq_worker.agent.turn import Result, Space
 from deskq_worker.desktop.elements import Element, Page, focus_of
 from deskq_worker.desktop.protocol import (
     Clicking,
-    Desktop,
     Dragging,
     Gesture,
     Guard,
@@ -41,11 +38,9 @@ class Aim:
 
 
 class Operator:
-    def __init__(
-        self, desktop: Desktop, read_back: ReadBack, secrets: Secrets, evidence: Evidence
-    ) -> None:
-        self._read_back, self._secrets = read_back, secrets
-        self._inputs = Inputs(desktop, read_back, evidence)
+    def __init__(self, inputs: Inputs, secrets: Secrets) -> None:
+        self._inputs, self._secrets = inputs, secrets
+        self._read_back = read_back = inputs.read_back
         self._writer = Writer(self._inputs, read_back, secrets)
         self._filler = Filler(self._inputs, self._writer, read_back, secrets)
 

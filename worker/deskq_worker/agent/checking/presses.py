@@ -13,7 +13,7 @@ _LONGEST_SAVE = 45
 _MOST_WORDS = 50
 _PICTURE_PIXELS = 60  # each way: more than a line of text, or a focus ring
 _CLOCK = re.compile(r"\d+(:\d\d)+")
-_PROGRESS = re.compile(
+PROGRESS = re.compile(
     r"(…|\.\.\.)\W*$|^\W*(please wait|(sav|load|process|submitt|send|work)ing)\b.{0,25}$",
     re.IGNORECASE,
 )
@@ -75,7 +75,7 @@ class Press:
             return True
         old, new = self._wording(then), self._wording(now)
         if added := new - old:
-            return not all(map(_PROGRESS.search, added))
+            return not all(map(PROGRESS.search, added))
         # A form's own list of suggestions closes by itself.
         return bool(old - new) and not self.values
 
@@ -107,7 +107,7 @@ class Press:
         known = {*self.page.texts, *self.page.messages, *(each.value for each in now.fields)}
         for text in (*now.messages, *now.texts):
             is_told = text in known or any(text in earlier for earlier in self.answer)
-            if not is_told and len(self.answer) < _MOST_WORDS and not _PROGRESS.search(text):
+            if not is_told and len(self.answer) < _MOST_WORDS and not PROGRESS.search(text):
                 self.answer.append(text)
 
 

@@ -14,7 +14,7 @@ _ERROR_PAGE_TEXTS = 12
 _BROKEN = re.compile(
     r"server error|bad gateway|service unavailable|gateway time-?out", re.IGNORECASE
 )
-_REFUSING = re.compile(
+REFUSING = re.compile(
     r"^\W*error\b|\b(refused|rejected|denied|already exists"
     r"|(not|cannot|n['’]t)( be| been)? (saved?|stored?|allowed|accepted|posted|valid))\b",
     re.IGNORECASE,
@@ -30,7 +30,7 @@ def refusal_in(now: Page, press: Press, has_given_up: bool = False) -> JobError 
     if fault := _fault_of_site(now, press, words):
         return _with_words("site_error", fault, press.answer)
     held, invalid = _holding_values(now.fields, press), _holding_values(now.invalid, press)
-    is_worded_so = any(map(_REFUSING.search, words))
+    is_worded_so = any(map(REFUSING.search, words))
     if invalid:
         problem = f"The form has come back with the field {invalid[0].label!r} marked as invalid."
     elif (held and is_worded_so) or (has_given_up and (is_worded_so or (held and words))):
@@ -50,7 +50,7 @@ def _own_words(press: Press) -> list[str]:
     """Without the row's, which it may repeat. None count if any tells of success."""
     values = "|".join(re.escape(value) for value in press.values if len(value) > 3) or "^$"
     words = [re.sub(values, "", text, flags=re.IGNORECASE) for text in press.answer]
-    return [] if any(_SUCCEEDING.search(_REFUSING.sub("", text)) for text in words) else words
+    return [] if any(_SUCCEEDING.search(REFUSING.sub("", text)) for text in words) else words
 
 
 def _fault_of_site(now: Page, press: Press, words: Sequence[str]) -> str | None:
@@ -67,7 +67,7 @@ def _fault_of_site(now: Page, press: Press, words: Sequence[str]) -> str | None:
 
 
 def _with_words(code: ErrorCode, problem: str, answer: Sequence[str]) -> JobError:
-    telling = answer if len(answer) <= _MOST_QUOTED else list(filter(_REFUSING.search, answer))
+    telling = answer if len(answer) <= _MOST_QUOTED else list(filter(REFUSING.search, answer))
     words = " ".join(quoted(text, 300) for text in telling[:_MOST_QUOTED])
     return JobError(code=code, message=f"{problem} It says: {words}" if words else problem)
 

@@ -81,6 +81,7 @@ TAKE_OVER = (
     "Do not repeat them. They were not checked against this task: compare the screen with the "
     "task, correct whatever is wrong, and go on from there."
 )
+STOPPED = "It stopped there. {reason}"
 NOT_ALL_SHOWN = "The end of that last text did not show where it should. Look at its field."
 
 

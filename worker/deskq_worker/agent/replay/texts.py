@@ -11,6 +11,8 @@ Row = Mapping[str, str]
 Reading = tuple[str, ...]
 """Constant text and columns' names by turns, with constant text first and last."""
 
+LINE_PREFIX = "lines."
+"""Keeps a line's columns apart from its row's."""
 _MOST_READINGS = 64
 
 
@@ -54,3 +56,8 @@ def pieces(text: str, row: Row) -> list[str]:
     if any(re.search(r"[\t\r\n]", value) and value in text for value in row.values()):
         return [text]
     return [piece for piece in re.split(r"([\t\n])", re.sub(r"\r\n?", "\n", text)) if piece]
+
+
+def in_words(reading: Reading) -> str:
+    names = [f"{{{{{part.removeprefix(LINE_PREFIX)}}}}}" for part in reading]
+    return "".join(names[n] if n % 2 else part for n, part in enumerate(reading))

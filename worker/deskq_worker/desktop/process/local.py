@@ -95,9 +95,9 @@ class LocalDesktop:
             self._hands.accept_pointer()  # a smaller screen can push it into a corner
         return self._screen.size
 
-    def begin_job(self, keeps_snapshots: bool = False) -> None:
+    def begin_job(self) -> None:
         self._hands.accept_pointer()
-        self.eyes.forget(keeps_snapshots)
+        self.eyes.forget()
 
     def perform(self, gesture: Gesture, guard: Guard) -> None:
         if isinstance(gesture, Releasing):

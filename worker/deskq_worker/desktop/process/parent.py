@@ -132,6 +132,7 @@ class DesktopProcess:
     # These are simply passed on. `LocalDesktop` and its parts describe them.
     size = partialmethod(_call, "size")
     begin_job = partialmethod(_call, "begin_job")
+    keep_snapshots = partialmethod(_call, "eyes.keep_snapshots")
     keep_secrets = partialmethod(_call, "keeper.begin")
     await_window = partialmethod(_call, "await_window")
     perform = partialmethod(_call, "perform")

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
-from deskq_worker.desktop.elements import Element, Page, Point
+from deskq_worker.desktop.elements import Element, Page, Point, Survey
 
 
 @dataclass(frozen=True)
@@ -25,3 +25,12 @@ class RemoteReader:
 
     async def text(self, with_fields: bool) -> str | None:
         return cast(str | None, await self.read("text", with_fields))
+
+    async def survey(self, cells: Sequence[str] = ()) -> Survey | None:
+        return cast(Survey | None, await self.read("survey", cells))
+
+    async def named(self, role: str, label: str) -> list[Element]:
+        return cast(list[Element], await self.read("named", role, label))
+
+    async def default_button(self, field: str) -> Element | None:
+        return cast(Element | None, await self.read("default_button", field))

@@ -14,6 +14,7 @@ from deskq_worker.desktop.elements import (
     Page,
     Point,
     Sightings,
+    Survey,
     Unresponsive,
 )
 from deskq_worker.desktop.reading.browsers import BrowserWindow
@@ -22,6 +23,7 @@ from deskq_worker.desktop.reading.describing import Describer
 from deskq_worker.desktop.reading.node import Node
 from deskq_worker.desktop.reading.searching import Find, Search
 from deskq_worker.desktop.reading.sheets import Sheet
+from deskq_worker.desktop.reading.surveying import default_button, surveyor_of
 from deskq_worker.desktop.reading.transcribing import Transcriber
 from deskq_worker.desktop.reading.trees import identified
 from deskq_worker.desktop.reading.vocabulary import BROWSERS, OPTIONS, Flag
@@ -68,6 +70,17 @@ class AtspiReader:
         if not (window := await self._active_window()):
             return None
         return await Transcriber(self._describer, with_fields).text_of(await window.showing())
+
+    async def survey(self, cells: Sequence[str] = ()) -> Survey | None:
+        window = await self._active_window()
+        return await surveyor_of(window).survey(cells) if window else None
+
+    async def named(self, role: str, label: str) -> list[Element]:
+        window = await self._active_window()
+        return await surveyor_of(window).named(role, label) if window else []
+
+    async def default_button(self, field: str) -> Element | None:
+        return await default_button(Node(self.bus, *field.split()[:2]), self._describer)
 
     async def destination(self) -> Destination | None:
         return await window.destination() if (window := await self._active_window()) else None

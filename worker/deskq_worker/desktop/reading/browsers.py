@@ -30,11 +30,11 @@ class BrowserWindow(Window):
         return replace(page, focus=focus)
 
     async def _without_focus(self, in_full: bool) -> Page:
-        if not (documents := await self._documents()):
+        if not (documents := await self.documents()):
             return Page(self.node.handle)
         document, *frames = documents
         address, box, invalid, messages = await gather(
-            _address_of(document),
+            address_of(document),
             self._box(document),
             document.matches(CONTROLS, Flag.INVALID_ENTRY, MOST_MESSAGES),
             document.matches(MESSAGES),
@@ -54,7 +54,7 @@ class BrowserWindow(Window):
         return (bars and await bars[0].text()) or ""
 
     async def destination(self) -> Destination:
-        if not (documents := await self._documents()):
+        if not (documents := await self.documents()):
             return Destination(await self._asking_for_password(), await self._focused())
         claims = await self.node.matches(flags=Flag.FOCUSED)
         # Hidden pages claim it too, and a page's field still does while the address bar has it.
@@ -125,9 +125,9 @@ class BrowserWindow(Window):
         return element if element and element.role == "option" else None
 
     async def _document(self) -> Node | None:
-        return next(iter(await self._documents()), None)
+        return next(iter(await self.documents()), None)
 
-    async def _documents(self) -> list[Node]:
+    async def documents(self) -> list[Node]:
         """Those that are showing, with the outermost first. Hidden pages have no size."""
         documents = await self.node.matches([Kind.DOCUMENT_WEB], Flag.SHOWING)
         boxes = await gather(*map(Node.box, documents))
@@ -156,7 +156,7 @@ class BrowserWindow(Window):
         return replace(element, handle=listener.handle, states=element.states | {"clickable"})
 
 
-async def _address_of(document: Node) -> str:
+async def address_of(document: Node) -> str:
     facts = await document.call("Document.GetAttributes") or {}
     return str(facts.get("URI") or facts.get("DocURL") or "")
 
@@ -172,14 +172,14 @@ async def _address_around(node: Node) -> str:
         return found
 
     for document in await node.bus.remembered(("documents", node), documents):
-        if (address := await _address_of(document)) not in ("about:blank", "about:srcdoc"):
+        if (address := await address_of(document)) not in ("about:blank", "about:srcdoc"):
             return address
     return ""
 
 
 async def _failures_among(frames: Sequence[Node]) -> tuple[str, ...]:
     """Of a frame, Chromium tells only the host, as its title."""
-    addresses = zip(frames, await gather(*map(_address_of, frames)), strict=True)
+    addresses = zip(frames, await gather(*map(address_of, frames)), strict=True)
     return tuple([await frame.name() for frame, address in addresses if address == ERROR_PAGE])
 
 

@@ -30,6 +30,7 @@ _STATES: dict[State, Flag] = {
     "open": Flag.EXPANDED,
     "opens": Flag.HAS_POPUP | Flag.EXPANDABLE,
     "default": Flag.IS_DEFAULT,
+    "required": Flag.REQUIRED,
 }
 _DATE_TYPES = "date", "time", "datetime-local", "month", "week"
 # Chromium names the parts of a date in its own language, but gives their ranges. Firefox does not.
@@ -50,6 +51,8 @@ class Describer:
             return None
         role = _role(kind, flags, attributes)
         states = {state for state, wanted in _STATES.items() if flags & wanted}
+        if not flags & (Flag.ENABLED | Flag.SENSITIVE):
+            states.add("disabled")
         if role == "textbox" and flags & Flag.MULTI_LINE:
             is_prose = kind == Kind.PARAGRAPH or attributes.get("tag", "textarea") != "textarea"
             states |= {"multiline", "prose"} if is_prose else {"multiline"}
@@ -60,6 +63,7 @@ class Describer:
             attributes.get("id") or attributes.get("html-input-name", ""),
             states=frozenset(states),
             hint=attributes.get("placeholder") or attributes.get("placeholder-text", ""),
+            group=attributes.get("html-input-name", "") if role == "radio" else "",
         )
         element = self.placed(element, box)
         if not element.is_field:

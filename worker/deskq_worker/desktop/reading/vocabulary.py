@@ -44,6 +44,7 @@ class Kind(IntEnum):
     PARAGRAPH = 73
     ENTRY = 79
     LINK = 88
+    TABLE_ROW = 90
     DOCUMENT_SPREADSHEET = 92
     DOCUMENT_WEB = 95
     LIST_BOX = 98
@@ -56,6 +57,7 @@ class Flag(IntFlag):
     """AT-SPI's states."""
 
     ACTIVE = 1 << 1
+    BUSY = 1 << 3
     CHECKED = 1 << 4
     DEFUNCT = 1 << 6
     EDITABLE = 1 << 7
@@ -68,8 +70,10 @@ class Flag(IntFlag):
     PRESSED = 1 << 20
     SELECTABLE = 1 << 22
     SELECTED = 1 << 23
+    SENSITIVE = 1 << 24
     SHOWING = 1 << 25
     MANAGES_DESCENDANTS = 1 << 31
+    REQUIRED = 1 << 33
     INVALID_ENTRY = 1 << 36
     IS_DEFAULT = 1 << 39
     HAS_POPUP = 1 << 42
@@ -81,10 +85,10 @@ EMBEDDED = "\ufffc"
 
 MESSAGES = Kind.ALERT, Kind.NOTIFICATION, Kind.STATUS_BAR, Kind.INFO_BAR
 OPTIONS = Kind.MENU_ITEM, Kind.LIST_ITEM
-CONTROLS = (
+SETTABLE = (
     *(Kind.ENTRY, Kind.TEXT, Kind.PASSWORD_TEXT, Kind.SPIN_BUTTON, Kind.COMBO_BOX),
     *(Kind.DATE_EDITOR, Kind.CHECK_BOX, Kind.RADIO_BUTTON, Kind.TOGGLE_BUTTON),
-    *(Kind.CANVAS, Kind.DRAWING_AREA, Kind.TERMINAL),
 )
+CONTROLS = *SETTABLE, Kind.CANVAS, Kind.DRAWING_AREA, Kind.TERMINAL
 BROWSERS = "Chromium", "Gecko"
 """The toolkits that can search their own trees."""

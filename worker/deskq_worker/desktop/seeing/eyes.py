@@ -44,8 +44,11 @@ class Eyes:
         self._encoder = ThreadPoolExecutor(1)
         self.forget()
 
-    def forget(self, keeps_snapshots: bool = False) -> None:
-        self.keeps_snapshots = keeps_snapshots
+    def keep_snapshots(self) -> None:
+        self.keeps_snapshots = True
+
+    def forget(self) -> None:
+        self.keeps_snapshots = False
         self._last_key: list[Box] = []
         self._watch = Watch(self._view)
         self._settling = Settling(self._watch, self._app)

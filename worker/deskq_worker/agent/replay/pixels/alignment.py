@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from deskq_worker.agent.replay.recipe import Recipe, Stage
-from deskq_worker.agent.replay.ways import Way, lead_to_one_page
+from deskq_worker.agent.replay.pixels.recipe import Recipe, Stage
+from deskq_worker.agent.replay.pixels.ways import Way, lead_to_one_page
 
 # Pixels up or down, within which another way may be another answer to one question.
 _NEIGHBOURHOOD = 130

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from deskq_worker.agent.replay.moves import Move
+from deskq_worker.agent.replay.pixels.moves import Move
 from deskq_worker.desktop.seeing.changes import Box, Frame, Mask, clusters, without
 
 _FAINT = 16  # of 255 in any colour: the tail of a hover effect

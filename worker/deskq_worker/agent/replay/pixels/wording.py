@@ -2,9 +2,10 @@
 
 import json
 
-from deskq_worker.agent.replay.moves import Move
-from deskq_worker.agent.replay.recipe import Recipe
-from deskq_worker.agent.replay.ways import Way
+from deskq_worker.agent.replay.pixels.moves import Move
+from deskq_worker.agent.replay.pixels.recipe import Recipe
+from deskq_worker.agent.replay.pixels.ways import Way
+from deskq_worker.agent.replay.texts import in_words
 
 
 def steps_of(recipe: Recipe) -> list[str]:
@@ -13,9 +14,6 @@ def steps_of(recipe: Recipe) -> list[str]:
 
 def problem_of(recipe: Recipe) -> str | None:
     """Why it saves less than one would hope."""
-    if columns := sorted(recipe.unexplained_columns) if recipe.is_ready else ():
-        names = ", ".join(columns)
-        return f"No step was seen to use {names}, so the model checks each form before it is sent."
     return recipe.problem and f"{recipe.problem} Those rows are left to the model."
 
 
@@ -26,9 +24,7 @@ def _stage(recipe: Recipe, number: int) -> str:
     if recipe.is_always_the_models(number):
         return f"the model decides on {stage.first.core.tool}, as no column gives it"
     if not stage.is_disputed:
-        reading = stage.readings[0] if stage.readings else ()
-        text = "".join(f"{{{{{part}}}}}" if n % 2 else part for n, part in enumerate(reading))
-        return _way(stage.first, text)
+        return _way(stage.first, in_words(stage.readings[0] if stage.readings else ()))
     if not (columns := sorted(recipe.branches[number])):
         return "the model decides, as rows have differed and no column explains it"
     plans = {row[columns[0]]: recipe.plan(number, row) for row in recipe.rows}

@@ -1,13 +1,12 @@
 """The moves of the row in hand, whoever made them."""
 
-from collections import Counter
 from dataclasses import replace
 
-from deskq_schemas.actions import AcceptValue, AskUser, FillField, ReadClipboard, TypeText
+from deskq_schemas.actions import AskUser, ReadClipboard
 from deskq_schemas.plugin import PluginCall
-from deskq_worker.agent.replay.moves import Move
-from deskq_worker.agent.replay.stills import Still
-from deskq_worker.agent.secrets import Secrets
+from deskq_worker.agent.replay.pixels.moves import Move
+from deskq_worker.agent.replay.pixels.stills import Still
+from deskq_worker.agent.replay.reporting import Tally
 from deskq_worker.agent.turn import Proposal, Result, Turn
 from deskq_worker.desktop.protocol import Snapshot
 from deskq_worker.desktop.seeing.changes import Box
@@ -17,15 +16,9 @@ _FOR_THE_MODEL = PluginCall | AskUser | ReadClipboard
 
 
 class Recording:
-    def __init__(self, row: dict[str, str], secrets: Secrets) -> None:
-        self.row = row
+    def __init__(self, row: dict[str, str], tally: Tally) -> None:
+        self.row, self.tally = row, tally
         self.moves: list[Move] = []
-        self.steps: Counter[str] = Counter()
-        """By source."""
-        self.flaw: str | None = None
-        """Why nothing can be learned from it."""
-        self.has_unread = False
-        self._secrets = secrets
         self._snapshot: Snapshot | None = None
         self._idle_click: Move | None = None
         """The model's last move, if it has shown no effect so far."""
@@ -42,19 +35,10 @@ class Recording:
 
     def note(self, turn: Turn, proposal: Proposal, result: Result) -> None:
         action, after = proposal.action, result.snapshot
-        text = action.text if isinstance(action, TypeText | FillField) else ""
-        self.steps[turn.source] += result.outcome != "skipped" and not turn.is_plain_answer
-        if result.outcome == "refused":
-            self.flaw = "A step was refused."
-        elif result.acted and result.outcome != "done":
-            self.flaw = "A step was cut short, or left a wrong value."
-        elif isinstance(action, AcceptValue) and result.outcome == "done":
-            self.flaw = "A value was accepted, which only the model may do."
-        elif text and self._secrets.hide(text) != text:
-            self.flaw = "A text held a secret's value."
-        elif len(self.moves) >= MOST_MOVES:
-            self.flaw = f"A row took more than {MOST_MOVES} actions."
-        if self.flaw or result.outcome != "done":
+        self.tally.note(turn, proposal, result)
+        if len(self.moves) >= MOST_MOVES:
+            self.tally.flaw = f"A row took more than {MOST_MOVES} actions."
+        if self.tally.flaw or result.outcome != "done":
             return
         if not (result.acted or isinstance(action, _FOR_THE_MODEL)):
             self.see(after)

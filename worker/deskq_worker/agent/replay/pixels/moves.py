@@ -8,7 +8,7 @@ from functools import cached_property
 
 from deskq_schemas import actions
 from deskq_schemas.actions import Action
-from deskq_worker.agent.replay.stills import Still
+from deskq_worker.agent.replay.pixels.stills import Still
 from deskq_worker.agent.turn import Space
 from deskq_worker.desktop.protocol import Impossible
 from deskq_worker.desktop.seeing.changes import Box, Frame, Pixel, differences, visible

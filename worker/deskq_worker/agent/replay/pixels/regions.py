@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from deskq_worker.agent.replay.alignment import Match
-from deskq_worker.agent.replay.recipe import Recipe
-from deskq_worker.agent.replay.ways import Way
+from deskq_worker.agent.replay.pixels.alignment import Match
+from deskq_worker.agent.replay.pixels.recipe import Recipe
+from deskq_worker.agent.replay.pixels.ways import Way
 from deskq_worker.desktop.seeing.changes import Box, Frame
 
 CELL_PIXELS = 120  # by which a value may move when its field is left

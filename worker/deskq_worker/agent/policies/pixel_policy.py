@@ -1,19 +1,20 @@
-"""Replays a recipe wherever its guard allows, and leaves the rest of the row to the model."""
+"""Replays a recipe wherever the pixels allow. The model sends each form, and ends the row."""
 
-import json
 from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 
-from deskq_schemas.actions import Done, TypeText
+from deskq_schemas.actions import TypeText
 from deskq_schemas.step import Outcome
 from deskq_worker.agent.checking import sending
 from deskq_worker.agent.checking.read_back import ReadBack
 from deskq_worker.agent.conversation import prompts
+from deskq_worker.agent.policies.handover import Handover
 from deskq_worker.agent.policies.model_policy import ModelPolicy
-from deskq_worker.agent.replay.following import Cue, Follower
-from deskq_worker.agent.replay.recording import Recording
+from deskq_worker.agent.replay.pixels.following import Follower
+from deskq_worker.agent.replay.pixels.foresight import Cue
+from deskq_worker.agent.replay.pixels.recording import Recording
 from deskq_worker.agent.replay.texts import pieces
 from deskq_worker.agent.turn import Outlook, Proposal, Result, Turn
 from deskq_worker.desktop.elements import focus_of
@@ -21,21 +22,18 @@ from deskq_worker.desktop.protocol import Awaited, Guard, Screenshot, Snapshot
 from deskq_worker.desktop.systems.keys import shortcuts
 
 _CLICKS = "click", "double_click", "click_with"
-_ANSWER = "Replayed from earlier rows. The last screen was the one that they had ended on."
 
 
 @dataclass
-class ReplayPolicy:
+class PixelPolicy:
     model: ModelPolicy
     recording: Recording
     follower: Follower | None
     """With no follower, the model does the whole row, and the recording is all that is new."""
     read_back: ReadBack
-    may_answer: bool
+    handover: Handover
     _turn: Turn = field(init=False)
     _cue: Cue | None = field(default=None, init=False)
-    _untold: list[str] = field(default_factory=list, init=False)
-    """What has been replayed since the model's last turn."""
     _piece_counts: list[int] = field(default_factory=list, init=False)
 
     @property
@@ -48,19 +46,17 @@ class ReplayPolicy:
 
     async def conclude(self, screen: Screenshot) -> Turn:
         turn = await self._replay(screen)
-        if turn and (self._cue is None or turn.proposals[0].is_continuation):
+        if turn and turn.proposals[0].is_continuation:
             return turn
         return await self._hand_over(self.model.conclude(screen))
 
     async def _replay(self, screen: Screenshot) -> Turn | None:
         now, follower, moves = screen.snapshot, self.follower, self.recording.moves
         self.recording.see(now)
-        if not (follower and now) or self.recording.flaw:
+        if not (follower and now) or self.recording.tally.flaw:
             return None
-        if self.recording.has_unread:
-            follower.note_unread()
         cue = follower.cue(moves, now)
-        if cue and follower.must_not_send(cue) and await self._may_send(cue):
+        if cue and follower.foresight.has_used_row(cue.stage) and await self._may_send(cue):
             cue = None
         self._cue = cue
         self._turn = turn = Turn("replay", (), screen, self.width, guard=Guard.WHOLE_SCREEN)
@@ -68,8 +64,6 @@ class ReplayPolicy:
             proposal = Proposal(cue.move.action, is_continuation=cue.move.is_continuation)
             awaited = self._awaited(follower, cue, now)
             self._turn = replace(turn, proposals=[proposal], space=cue.move.space, awaited=awaited)
-        elif follower.is_at_end and self.may_answer:
-            self._turn = replace(turn, proposals=[Proposal(Done(summary=_ANSWER))])
         return self._turn if self._turn.proposals else None
 
     async def _may_send(self, cue: Cue) -> bool:
@@ -86,19 +80,15 @@ class ReplayPolicy:
         return bool(sending.by_click(target)) and not is_into_field
 
     def _awaited(self, follower: Follower, cue: Cue, now: Snapshot) -> Awaited | None:
-        moves = tuple(self.recording.moves)
-        if follower.is_unforeseeable(cue) or follower.is_masked(cue, moves, now):
+        moves, foresight = tuple(self.recording.moves), follower.foresight
+        if foresight.is_unforeseeable(cue) or foresight.is_masked(cue, moves, now):
             return None
         has_come = partial(follower.is_awaited, cue, moves, now.frame)
-        return Awaited(has_come, follower.needs_quiet_after(cue))
+        return Awaited(has_come, foresight.needs_quiet_after(cue))
 
     def _tell_untold(self) -> None:
-        if self._untold:
-            is_cut_short = self.follower and self.follower.has_lost_text
-            warning = [prompts.NOT_ALL_SHOWN] if is_cut_short else []
-            lines = [prompts.REPLAYED, *self._untold, *warning, prompts.TAKE_OVER]
-            self.model.transcript.tell("\n".join(lines))
-            self._untold = []
+        is_cut_short = self.follower and self.follower.has_lost_text
+        self.handover.tell(*([prompts.NOT_ALL_SHOWN] if is_cut_short else []))
 
     async def _hand_over(self, thinking: Awaitable[Turn]) -> Turn:
         self._tell_untold()
@@ -119,10 +109,10 @@ class ReplayPolicy:
 
     def hear(self, results: Sequence[Result]) -> None:
         turn, follower = self._turn, self.follower
-        self.recording.has_unread = self.read_back.has_unread
         for proposal, result in zip(turn.proposals, results, strict=False):
             if follower and turn.source == "model" and (result.acted or result.ending):
-                follower.note_models_move(self.recording.latest.frame, len(self.recording.moves))
+                frame, count = self.recording.latest.frame, len(self.recording.moves)
+                follower.sentry.note_models_move(frame, count)
             self.recording.note(turn, proposal, result)
         if turn.source == "model":
             self.model.hear(self._as_asked(results))
@@ -130,7 +120,7 @@ class ReplayPolicy:
             self._hear_replayed(follower, turn.proposals[0], results[0])
 
     def hear_of_takeover(self, result: Result) -> None:
-        self.recording.flaw = "A person took over."
+        self.recording.tally.flaw = "A person took over."
         self._tell_untold()
         self.model.hear_of_takeover(result)
 
@@ -138,13 +128,11 @@ class ReplayPolicy:
         if result.outcome == "skipped":
             follower.note_skipped()
             return
-        self.model.asker.has_acted |= result.acted
-        arguments = json.dumps(proposal.action.model_dump(exclude_none=True), ensure_ascii=False)
-        self._untold.append(f"{proposal.action.tool} {arguments} -> {result.words}")
+        self.handover.note(proposal.action, result)
         if self._cue and result.outcome == "done":
             follower.note_replayed(self._cue)
         else:
-            follower.has_given_up = True
+            follower.give_up()
 
     def _as_asked(self, results: Sequence[Result]) -> list[Result]:
         """One result for each text of the model's, however many pieces it was typed in."""

@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from deskq_schemas.usage import Usage
-from deskq_worker.agent.replay import regions
-from deskq_worker.agent.replay.alignment import Match, align
-from deskq_worker.agent.replay.guard import AcceptedDifferences
-from deskq_worker.agent.replay.moves import Move
-from deskq_worker.agent.replay.recipe import NOTHING, Recipe, Stage
+from deskq_worker.agent.replay.pixels import regions
+from deskq_worker.agent.replay.pixels.alignment import Match, align
+from deskq_worker.agent.replay.pixels.guard import AcceptedDifferences
+from deskq_worker.agent.replay.pixels.moves import Move
+from deskq_worker.agent.replay.pixels.recipe import NOTHING, Recipe, Stage
+from deskq_worker.agent.replay.pixels.ways import Way, ways_of
+from deskq_worker.agent.replay.reporting import with_spending
 from deskq_worker.agent.replay.texts import readings, written
-from deskq_worker.agent.replay.ways import Way, ways_of
 from deskq_worker.desktop.seeing.changes import Box
 
 STRIKES_TO_AUDIT = 5
@@ -36,10 +37,11 @@ class Lesson:
 def learn(recipe: Recipe | None, lesson: Lesson) -> Recipe:
     """`recipe` is used up."""
     ways = ways_of(lesson.moves)
-    spent = [] if lesson.was_replayed else [(lesson.usage.requests, lesson.usage.cost)]
+    spent = recipe.spendings if recipe else ()
+    spent = spent if lesson.was_replayed else with_spending(spent, lesson.usage)
     if recipe is None:
         stages = [_new_stage(way, lesson, earlier_rows=0) for way in ways]
-        return Recipe([lesson.row], stages, ways[0].moves[0].before, lessons=spent)
+        return Recipe([lesson.row], stages, ways[0].moves[0].before, spendings=spent)
     matches = align(recipe, ways)
     if problem := _irregularity(recipe, matches, lesson):
         strikes = recipe.strikes + (1 if lesson.was_replayed else STRIKES_TO_AUDIT)
@@ -50,7 +52,7 @@ def learn(recipe: Recipe | None, lesson: Lesson) -> Recipe:
     _widen(recipe, matches, lesson)
     if len(recipe.rows) < MOST_ROWS:
         _note_ways(recipe, matches, lesson)
-    return replace(recipe, strikes=0, problem=None, lessons=[*recipe.lessons[-9:], *spent])
+    return replace(recipe, strikes=0, problem=None, spendings=spent)
 
 
 def _irregularity(recipe: Recipe, matches: Sequence[Match], lesson: Lesson) -> str | None:

@@ -7,20 +7,38 @@ from dataclasses import astuple
 from typing import Any
 
 from deskq_schemas import actions, computer
-from deskq_worker.agent.replay.moves import Move
-from deskq_worker.agent.replay.recipe import Recipe, Stage
-from deskq_worker.agent.replay.stills import Still
-from deskq_worker.agent.replay.ways import Way
+from deskq_worker.agent.replay.pixels.moves import Move
+from deskq_worker.agent.replay.pixels.recipe import Recipe, Stage
+from deskq_worker.agent.replay.pixels.stills import Still
+from deskq_worker.agent.replay.pixels.ways import Way
 from deskq_worker.agent.turn import Space
 from deskq_worker.desktop.seeing.changes import Box
 
-_DOCUMENT = "recipe-1.json"  # a release that changes the layout changes the name
-_ACTIONS = {
-    f"{kind.__module__}.{kind.__name__}": kind
-    for module in (actions, computer)
-    for kind in vars(module).values()
-    if isinstance(kind, type) and issubclass(kind, actions.Action)
+_DOCUMENT = "pixels-1.json"  # a release that changes the layout changes the name
+_ACTIONS: dict[str, type[actions.Action]] = {
+    "click": actions.Click,
+    "double click": actions.DoubleClick,
+    "click with": actions.ClickWith,
+    "move": actions.MoveMouse,
+    "drag": actions.Drag,
+    "scroll": actions.Scroll,
+    "type": actions.TypeText,
+    "fill": actions.FillField,
+    "press": actions.PressKeys,
+    "open": actions.OpenApp,
+    "click holding": computer.ClickHolding,
+    "drag holding": computer.DragHolding,
+    "scroll holding": computer.ScrollHolding,
+    "press repeatedly": computer.RepeatKeys,
+    "computer click": computer.Click,
+    "computer double click": computer.DoubleClick,
+    "computer move": computer.Move,
+    "computer drag": computer.Drag,
+    "computer scroll": computer.Scroll,
+    "computer press": computer.Keypress,
+    "computer type": computer.Type,
 }
+_NAMES = {kind: name for name, kind in _ACTIONS.items()}
 
 
 def pack(recipe: Recipe) -> bytes:
@@ -32,8 +50,8 @@ def pack(recipe: Recipe) -> bytes:
                 stills[value.name] = value.data
                 return value.name
             case actions.Action():
-                kind = next(k for k in type(value).__mro__ if k in _ACTIONS.values())
-                return [f"{kind.__module__}.{kind.__name__}", value.model_dump(mode="json")]
+                kind = next(each for each in type(value).__mro__ if each in _NAMES)
+                return [_NAMES[kind], value.model_dump(mode="json", include=set(kind.model_fields))]
             case Box() | Space():
                 return astuple(value)
         return {name: getattr(value, name) for name in value.__dataclass_fields__}
@@ -65,7 +83,7 @@ def unpack(packed: bytes) -> Recipe:
             stills[given["after"]],
             tuple(boxes(given["last_key"])),
             given["is_continuation"],
-            Box(*given["field"]) if given.get("field") else None,
+            Box(*given["field"]) if given["field"] else None,
         )
 
     def stage(given: dict[str, Any]) -> Stage:

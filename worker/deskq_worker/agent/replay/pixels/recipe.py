@@ -1,14 +1,15 @@
 """A recipe: the stages that every row goes through, and what each row did at them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from deskq_worker.agent.replay.stills import Still
+from deskq_worker.agent.replay.pixels.stills import Still
+from deskq_worker.agent.replay.pixels.ways import Way
+from deskq_worker.agent.replay.reporting import ROWS_TO_LEARN, Spending
 from deskq_worker.agent.replay.texts import Reading, Row, columns_of, written
-from deskq_worker.agent.replay.ways import Way
 from deskq_worker.desktop.seeing.changes import Box
 
-ROWS_TO_LEARN = 3
 NOTHING = -1
 
 
@@ -59,8 +60,7 @@ class Recipe:
     """For the rows in a row that have not gone by it."""
     problem: str | None = None
     """How the last of those differed."""
-    lessons: list[tuple[int, float | None]] = field(default_factory=list)
-    """The requests and the cost of the latest rows that the model did alone."""
+    spendings: Sequence[Spending] = ()
 
     @property
     def is_ready(self) -> bool:
@@ -146,16 +146,6 @@ class Recipe:
         if len({value for value, _ in pairs}) < len(pairs):
             return 0
         return 2 if len(set(stage.taken)) == len(pairs) else 1
-
-    @cached_property
-    def unexplained_columns(self) -> set[str]:
-        """Those that vary, to no effect that has been seen. One may have been overlooked."""
-        varying = {c for c in self.untyped_columns if len({row[c] for row in self.rows}) > 1}
-        is_left_to_model = any(
-            (stage.first.core.echo and not stage.readings) or self.branches.get(number) == set()
-            for number, stage in enumerate(self.stages)
-        )
-        return set() if is_left_to_model else varying.difference(*self.branches.values())
 
     def uses_row(self, number: int) -> bool:
         stage = self.stages[number]

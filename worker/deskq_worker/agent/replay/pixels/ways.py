@@ -9,7 +9,7 @@ from itertools import zip_longest
 
 import numpy as np
 
-from deskq_worker.agent.replay.moves import Move
+from deskq_worker.agent.replay.pixels.moves import Move
 from deskq_worker.desktop.seeing.changes import Box, Frame, Mask, Pixel
 from deskq_worker.desktop.seeing.ink import edges
 

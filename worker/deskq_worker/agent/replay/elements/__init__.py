@@ -1,0 +1,1 @@
+"""Replay where applications name their elements."""

@@ -1,0 +1,91 @@
+"""A route: the stages that some rows have agreed on. All of it is worked out from their traces."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from deskq_worker.agent.replay.elements.outputs import Spot, spots_of
+from deskq_worker.agent.replay.elements.shapes import Shape
+from deskq_worker.agent.replay.elements.stages import Stage, Witnessed
+from deskq_worker.agent.replay.elements.trace import Record, Trace
+from deskq_worker.agent.replay.texts import columns_of
+
+
+@dataclass(frozen=True)
+class Route:
+    shape: Shape
+    stages: tuple[Stage, ...]
+    output: Mapping[str, Spot]
+    line_counts: frozenset[int] | None
+    """Those that it has met, unless it serves for any."""
+    unused: Mapping[str, frozenset[str]] = field(compare=False)
+    """The values of each column that it neither types nor checks."""
+    traces: tuple[Trace, ...] = field(compare=False)
+
+    @classmethod
+    def of(cls, shape: Shape, traces: Sequence[Trace]) -> "Route":
+        seen: list[list[Witnessed]] = [[] for _ in shape.stops]
+        for each in traces:
+            for stage, witnessed in _witnessed(shape, each):
+                seen[stage].append(witnessed)
+        rows = [t.record.at(n) for t in traces for n in range(max(len(t.record.lines), 1))]
+        columns = {column for row in rows for column in row}
+
+        def stages(untyped: Collection[str]) -> tuple[Stage, ...]:
+            return tuple(Stage.of(each, untyped) for each in seen)
+
+        found = stages(())
+        untyped = columns - columns_of([r for s in found for u in s.rules for r in u.readings])
+        if untyped and any(rule.is_open for stage in found for rule in stage.rules):
+            found = stages(untyped)
+        unused = untyped.difference(*(stage.columns for stage in found))
+        is_lined = shape.loop or any(s.is_of_lines for stage in found for s in stage.settings)
+        last = [t for t in traces if len(t.visits) > 1]
+        endings = [(t.visits[-2].end, t.visits[-1].arrival, t.record.head) for t in last]
+        return cls(
+            shape,
+            found,
+            spots_of([each.output for each in last], endings) if last else {},
+            None if is_lined else frozenset(len(each.record.lines) for each in traces),
+            {column: frozenset(row.get(column, "") for row in rows) for column in unused},
+            tuple(traces),
+        )
+
+    @property
+    def open_questions(self) -> int:
+        return sum(rule.is_open for stage in self.stages for rule in stage.rules)
+
+    def takes(self, record: Record) -> bool:
+        """Not the first row to differ in a column, which may change any stage."""
+        is_counted = self.line_counts is None or len(record.lines) in self.line_counts
+        return is_counted and all(len(self.unused[c]) > 1 for c in self.unexplained(record))
+
+    def unexplained(self, record: Record) -> set[str]:
+        """Its columns with a value whose effect is not known."""
+        rows = [record.at(line) for line in range(max(len(record.lines), 1))]
+        return {
+            c for c, known in self.unused.items() if any(r.get(c, "") not in known for r in rows)
+        }
+
+    def has_sent(self, stage: int) -> bool:
+        """Whether its press may store something."""
+        return self.stages[stage].enters_row or stage == len(self.stages) - 2
+
+    def would_pass(self, trace: Trace) -> bool:
+        """Whether a row has met this route's pages, whatever their defaults were."""
+        return self.shape.fits(trace) and not any(self._objections(trace))
+
+    def _objections(self, trace: Trace) -> Iterator[str | None]:
+        for number, seen in _witnessed(self.shape, trace):
+            stage, visit = self.stages[number], seen.visit
+            yield stage.arrival.objection(visit.arrival, seen.row, minds_defaults=False)
+            yield stage.ready.objection(visit.end, seen.row, minds_defaults=False)
+            needed = (s for s in stage.settings if not s.is_optional and s.slot.name.role != "cell")
+            yield next((s.slot.name.label for s in needed if s.slot not in visit.end.slots), None)
+            if stage.answer:
+                after = trace.visits[seen.number + 1].arrival
+                yield stage.answer.objection(visit.end, after, seen.row, self.has_sent(number))
+
+
+def _witnessed(shape: Shape, trace: Trace) -> Iterator[tuple[int, Witnessed]]:
+    for number, (stage, line) in enumerate(shape.unrolled(len(trace.record.lines))):
+        yield stage, Witnessed(trace, number, line)

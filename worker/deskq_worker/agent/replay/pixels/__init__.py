@@ -1,0 +1,1 @@
+"""Replay where there are only pixels."""
