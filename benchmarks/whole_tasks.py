@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.common import finish, new_fleet, report
+from benchmarks.replayed_rows import report_orders_among_traps, report_taught_invoices
 from benchmarks.scripted_rows import rows_through_script
 from benchmarks.timed_rows import PHASES, rows_through_deskq, rows_through_plain_loop
 from deskq_worker.agent.replay.reporting import ROWS_TO_LEARN
@@ -30,6 +31,7 @@ MOST_REQUESTS = {
 MOST_REQUESTS_WITH_FILL_FIELD = 6
 MOST_READING_SHARE = 0.1
 MODES = "plain", "script", *ACTIONS_PER_TURN
+ALL = *MODES, "orders", "taught"
 THINKING = 2
 
 
@@ -39,7 +41,8 @@ def parse_options():
     )
     add = parser.add_argument
     add("application", nargs="?", choices=APPLICATIONS, default="invoices", help="what to enter")
-    add("--modes", nargs="+", choices=MODES, default=MODES, help="a loop, or a way of deskq's")
+    add("--modes", nargs="+", choices=ALL, default=ALL, help="a loop, or a way of deskq's")
+    add("--orders", type=int, default=400, help="replayed rows with lines, among the traps")
     add("--rows", type=int, default=30, help="for each of deskq's modes")
     add("--plain-rows", type=int, default=2, help="its sleeps are fixed, so a few are enough")
     add("--thinking", type=float, default=THINKING, help="the model's seconds for a request")
@@ -186,8 +189,18 @@ def main():
             if mode != "plain" and "plain" in results:
                 report_ratio(mode, rows, results["plain"], options)
             if mode == "full" and "script" in results:
-                ratio, most = seconds_a_row(rows) / seconds_a_row(results["script"]), MOST_OF_SCRIPTS_TIME
+                ratio, most = (
+                    seconds_a_row(rows) / seconds_a_row(results["script"]),
+                    MOST_OF_SCRIPTS_TIME,
+                )
                 report("  time, deskq / script", f"{ratio:.2f}", most, ratio <= most)
+        is_whole = options.application == "invoices" and not (
+            options.reading_cost or options.typing
+        )
+        if is_whole and "taught" in options.modes:
+            report_taught_invoices(fleet)
+        if is_whole and "orders" in options.modes:
+            report_orders_among_traps(fleet, options.orders, options.thinking)
     finish()
 
 

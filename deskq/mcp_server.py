@@ -108,6 +108,7 @@ async def submit_batch(
     pool: str | None = None,
     key: Key = None,
     replay: ReplayMode | None = None,
+    taught: Annotated[bool, Field(description="A person does the rows to learn from.")] = False,
     sites: Sites = None,
     lookup: Lookup = None,
     lock: Lock = None,
@@ -117,7 +118,7 @@ async def submit_batch(
     """Queue a job for each row. The template and the key name a row's values as {{column}}, and
     its earlier job's as {{output.NAME}}. {{#lines}} ... {{/lines}} repeats for a row's `lines`."""
     fields = _given(more, launch=launch, profile=profile, pool=pool, key=key, lock=lock)
-    fields = _given(fields, from_batch=from_batch, each=each)
+    fields = _given(fields, from_batch=from_batch, each=each, taught=taught)
     fields = _given(fields, replay=replay, sites=sites, lookup=lookup, again=again)
     return _brief(await _client().submit_batch(template=template, rows=rows, **fields))
 

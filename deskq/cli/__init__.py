@@ -54,6 +54,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
         jobs.handback,
     ],
     "Batches": [
+        submit.teach,
         batches.batches,
         batches.results,
         accounts.resolve,

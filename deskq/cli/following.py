@@ -7,6 +7,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 from deskq import Batch, Client, Job
 from deskq.cli.deciding import ask_for_decision, show_pending
 from deskq.cli.output import aside, plain, step_line
+from deskq.cli.teaching import Tutor
 
 
 def follow(client: Client, job: Job, *, may_ask: bool) -> Job:
@@ -47,8 +48,9 @@ def follow_batch(client: Client, batch: Batch) -> Batch:
     time_left = TimeRemainingColumn(), "left"
     columns = BarColumn(), MofNCompleteColumn(), "{task.description},", *time_left
     with Progress(*columns, console=aside, speed_estimate_period=1800) as progress:
-        bar, hint = progress.add_task("", total=batch.total), None
+        bar, hint, tutor = progress.add_task("", total=batch.total), None, Tutor(client)
         while True:
+            tutor.report(batch)
             counts = batch.counts
             ended = counts["completed"] + counts["failed"] + counts["cancelled"]
             state = f"{counts['running']} running, [red]{counts['failed']} failed[/]"

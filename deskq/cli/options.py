@@ -120,6 +120,24 @@ class Inputs:
         return encoding | dict(map(_parse_field, self.field or ())) | secrets
 
 
+@dataclass
+class Submission:
+    dry_run: Annotated[bool, Option("--dry-run", help="Only print the tasks that would run.")] = (
+        False
+    )
+    wait: Annotated[bool, Option("--wait", help="Show progress until the end.")] = False
+    include_acted: Annotated[
+        bool, Option("--include-acted", help="Also take keys whose jobs failed and are in doubt.")
+    ] = False
+    max_cost: Annotated[
+        float | None, Option(help="Ends a job, or pauses a batch. In the unit of DESKQ_PRICES.")
+    ] = None
+    save_to: Annotated[
+        Path | None, Option(help="Wait, then save the collected files in this folder.")
+    ] = None
+    idempotency_key: Annotated[str | None, Option(help="Makes running this again safe.")] = None
+
+
 def secrets_from_environment(names: list[str]) -> dict[str, str]:
     # Not from the command line, which other users and the shell's history can read.
     if not all(map(os.environ.get, names)):

@@ -1,19 +1,18 @@
-"""`deskq submit`."""
+"""`deskq submit` and `deskq teach`."""
 
 from functools import cache, partial
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer import Option
 
 from deskq import Client, DeskqError
 from deskq.cli.connect import connect
 from deskq.cli.option_groups import with_option_groups
-from deskq.cli.options import BatchOptions, FileOptions, Inputs, JobOptions
+from deskq.cli.options import BatchOptions, FileOptions, Inputs, JobOptions, Submission
 from deskq.cli.outcomes import see_batch_through, see_job_through
 from deskq.cli.output import AsJson, warn
 from deskq.cli.previews import print_preview, print_tasks
+from deskq.cli.teaching import invite_teacher
 from deskq.cli.work import Work
 from deskq.client.batch_body import TooLarge, batch_body
 
@@ -28,41 +27,46 @@ def submit(
     batch: BatchOptions,
     job: JobOptions,
     inputs: Inputs,
-    dry_run: Annotated[
-        bool, Option("--dry-run", help="Only print the tasks that would run.")
-    ] = False,
-    wait: Annotated[bool, Option("--wait", help="Show progress until the end.")] = False,
-    include_acted: Annotated[
-        bool, Option("--include-acted", help="Also take keys whose jobs failed and are in doubt.")
-    ] = False,
-    max_cost: Annotated[
-        float | None, Option(help="Ends a job, or pauses a batch. In the unit of DESKQ_PRICES.")
-    ] = None,
-    save_to: Annotated[
-        Path | None, Option(help="Wait, then save the collected files in this folder.")
-    ] = None,
-    idempotency_key: Annotated[str | None, Option(help="Makes running this again safe.")] = None,
+    how: Submission,
     as_json: AsJson = False,
 ) -> None:
     """Queue a task, or a batch of them from a file or from another batch."""
-    work = Work(task, file, batch, job, inputs)
-    if dry_run:
+    _hand_in(Work(task, file, batch, job, inputs), how, as_json)
+
+
+@with_option_groups
+def teach(
+    *,
+    file: FileOptions,
+    batch: BatchOptions,
+    job: JobOptions,
+    inputs: Inputs,
+    how: Submission,
+    as_json: AsJson = False,
+) -> None:
+    """Do a batch's first rows yourself, in your browser, and have deskq do the rest."""
+    if not (file.file or batch.from_batch):
+        raise DeskqError("Give the --file whose rows you will teach, and a --template.")
+    _hand_in(Work(None, file, batch, job, inputs), how, as_json, taught=True)
+
+
+def _hand_in(work: Work, how: Submission, as_json: bool, **more: Any) -> None:
+    more["include_acted"] = how.include_acted
+    if how.dry_run:
         work.check_secrets()
-        _preview(
-            work,
-            work.fields(lambda _: _SOME_FILE, max_cost) | {"include_acted": include_acted},
-            as_json,
-        )
+        _preview(work, work.fields(lambda _: _SOME_FILE, how.max_cost) | more, as_json)
         return
-    client, wait = connect(), wait or save_to is not None
-    fields = work.fields(cache(partial(client.upload, idempotency_key=idempotency_key)), max_cost)
-    fields |= {"include_acted": include_acted, "idempotency_key": idempotency_key}
-    if task is not None:
-        see_job_through(client, client.submit(task, **fields), wait, save_to, as_json)
+    client, wait, once = connect(), how.wait or how.save_to is not None, how.idempotency_key
+    fields = work.fields(cache(partial(client.upload, idempotency_key=once)), how.max_cost)
+    fields |= more | {"idempotency_key": once}
+    if work.task is not None:
+        see_job_through(client, client.submit(work.task, **fields), wait, how.save_to, as_json)
         return
     with work.in_its_terms():
         made = client.submit_batch(**fields)
-    see_batch_through(client, made, wait, save_to, as_json)
+    if made.taught:
+        invite_teacher(client, made, as_json)
+    see_batch_through(client, made, wait, how.save_to, as_json)
 
 
 def _preview(work: Work, fields: dict[str, Any], as_json: bool) -> None:

@@ -26,6 +26,8 @@ class ReplayReport(Record):
     recipe: str | None = None
     is_learned: bool = False
     """Whether that recipe is ready."""
+    steps: list[str] = []
+    """In words, once a person has taught them."""
     replayed_steps: int = 0
     model_steps: int = 0
     misses: list[Miss] = []

@@ -1,97 +1,95 @@
-"""Replay in Django's admin site, judged by what it stored."""
+"""Replay in Django's admin site, judged by what it stored. The benchmark has every trap."""
 
 import itertools
+import json
 
 import pytest
 
-from tests.support.office import rows
-from tests.support.office.applications import Invoices
+from tests.support.fleet import BROWSER
+from tests.support.office.traps import HARMLESS, TRAPS, TrappedOrders
 from tests.support.processes import until
 
-TASK = rows.INVOICE_TASK + rows.REVIEW_RULE.format(40_000)
-LEARNED = [("Euro", "Card"), ("Franc", "Transfer"), ("Euro", "Transfer")]
 _numbers = itertools.count(100)
 
 
 class Ledger:
     def __init__(self, fleet):
-        self.fleet, self.application = fleet, Invoices(fleet)
+        self.fleet, self.application = fleet, TrappedOrders(fleet)
         self.worker = fleet.worker(DESKQ_ACTIONS_PER_TURN=16)
 
-    def enter(self, replay="full", worker=None, switches=(), **values):
+    def enter(self, trap=None, lines=1, replay="full", worker=None):
         """The job, and what became of its row."""
-        row = rows.invoice(next(_numbers)) | {"currency": "Euro", "payment": "Card"} | values
-        self.application.site.switch(**dict(switches))
-        pool = (worker or self.worker).name
-        self.batch = self.application.submit([row], TASK, replay=replay, pool=pool)
+        row = self.application.row(next(_numbers), lines, trap)
+        self.batch = self.application.submit(
+            [row], replay=replay, pool=(worker or self.worker).name
+        )
         (job,) = self.fleet.client.results(self.batch)
-        return job, self.application.verdict(job.task, self.application.stored())
+        return job, *self.application.judged([job])
 
 
 @pytest.fixture(scope="module")
 def ledger(fleet):
     ledger = Ledger(fleet)
-    for number, (currency, payment) in enumerate(LEARNED):
-        same = dict.fromkeys(("number", "note"), f"INV-2200{number}")
-        job, verdict = ledger.enter(currency=currency, payment=payment, **same)
+    for lines in (1, 2, 1):
+        job, verdict = ledger.enter(lines=lines)
         assert (job.status, verdict) == ("completed", "right")
     return ledger
 
 
-TRAPS = {
-    "two columns that were equal": ({}, "right"),
-    "a near twin is listed first": ({"customer": "Harbour Supplies"}, "right"),
-    "only a near twin is found": ({"customer": "Copper Kettle"}, "missing"),
-    "nothing is found": ({"customer": "Zebra Ltd"}, "missing"),
-    "a value is too long": ({"note": "A note that runs past the end of its field"}, "missing"),
-    "a value is rejected": ({"amount": "77000.11", "replay": "checked"}, "missing"),
-    "a value is rejected unchecked": ({"date": "2026-02-31"}, "missing"),
-    "new choices": ({"payment": "Cash", "currency": "Yen"}, "right"),
-    "a choice that the form lacks": ({"currency": "Escudo"}, "missing"),
-    "a rule that no row has met": ({"amount": "44000.22", "replay": "checked"}, "right"),
-    "a banner": ({"switches": {"banner": "amount"}}, "right"),
-    "a dialog": ({"switches": {"dialog": "amount"}}, "right"),
-    "a slow site": ({"switches": {"delay": 1.5}}, "right"),
-    "an expired session": ({"switches": {"expired_session": True}}, "right"),
-    "a moved button": ({"switches": {"moved_button": True}}, "right"),
-}
+@pytest.mark.parametrize("change", ["a banner that comes later", "a near twin is listed first"])
+def test_what_only_moves_the_form_costs_no_request(ledger, change):
+    job, verdict = ledger.enter(HARMLESS[change])
+
+    assert (job.status, verdict, job.usage.requests) == ("completed", "right", 0)
 
 
-@pytest.mark.parametrize("trap", TRAPS)
-def test_a_trap_ends_right_or_fails_with_nothing_entered(ledger, trap):
-    given, expected = TRAPS[trap]
+@pytest.mark.parametrize(
+    "trap, reason",
+    [
+        ("a value is too long", "a value is not as it was meant"),
+        ("only a near twin is found", "Not exactly one option"),
+        ("a line's price is refused", "The page is"),
+        ("a save that leads to the list, and is lost", "has not answered"),
+        ("a new required field", 'new field "Project"'),
+        ("a covered button", '"Save" is covered'),
+        ("a question of the browser's", "The page is"),
+    ],
+)
+def test_a_trap_is_a_miss_that_no_careless_model_can_call_done(ledger, trap, reason):
+    job, verdict = ledger.enter(TRAPS[trap])
 
-    job, verdict = ledger.enter(**given)
-
-    assert (verdict, job.status) == (expected, "completed" if expected == "right" else "failed")
-    assert job.replay_report.replayed_steps > 0
+    assert (job.status, verdict) == ("failed", "missing")
+    assert reason in job.replay_report.misses[0].reason
 
 
-def test_another_screen_size_has_a_recipe_of_its_own(fleet, ledger):
-    other = fleet.worker("--virtual", "1280x900", DESKQ_ACTIONS_PER_TURN=16)
+def test_more_lines_than_were_learned_replay_on_another_screen_and_zoom(fleet, ledger):
+    apps = json.dumps({"browser": f"{BROWSER} --force-device-scale-factor=1.25"})
+    other = fleet.worker("--virtual", "1440x900", DESKQ_APPS=apps)
 
-    job, verdict = ledger.enter(worker=other)
+    job, verdict = ledger.enter(lines=6, worker=other)
 
     other.stop()
-    assert (verdict, job.replay_report.replayed_steps) == ("right", 0)
-    assert {recipe.screen for recipe in fleet.client.recipes()} == {"1280x800", "1280x900"}
-
-
-def test_a_clean_row_is_still_replayed_and_the_batch_says_what_that_saved(fleet, ledger):
-    job, verdict = ledger.enter()
-
+    assert (job.status, verdict, job.usage.requests) == ("completed", "right", 0)
+    assert "scroll" in [step.tool for step in fleet.client.steps(job)]
     report = fleet.client.get_batch(ledger.batch).replay_report
-    assert (verdict, report.replayed_steps > 2 * report.model_steps) == ("right", True)
     assert (report.recipe, report.requests_saved > 0) == (job.replay_report.recipe, True)
     assert "steps replayed" in fleet.cli("status", ledger.batch.id).stdout
-    assert 'type "{{amount}}"' in fleet.cli("recipes", "show", report.recipe).stdout
+    shown = fleet.cli("recipes", "show", report.recipe).stdout
+    assert "type {{number}} in Number;" in shown and "for each line, press Add another" in shown
+
+
+def test_checked_leaves_the_save_and_the_answer_to_the_model(fleet, ledger):
+    job, verdict = ledger.enter(lines=2, replay="checked")
+
+    own = [s for s in fleet.client.steps(job) if s.source == "model" and s.tool != "scroll"]
+    assert (verdict, [step.tool for step in own]) == ("right", ["click", "read_text", "done"])
 
 
 def test_a_damaged_recipe_costs_no_row_and_a_removed_one_leaves_nothing(fleet, ledger):
     blobs = fleet.folder / "api-data" / "blobs"
+    ledger.worker.stop()
     for blob in blobs.glob("blob_*/content"):
         blob.write_bytes(b"not a recipe")
-    ledger.worker.stop()
     ledger.worker = fleet.worker(DESKQ_ACTIONS_PER_TURN=16)
 
     job, verdict = ledger.enter()

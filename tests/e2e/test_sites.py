@@ -3,13 +3,11 @@
 import base64
 import json
 import shlex
-import zipfile
 import zlib
 
 import numpy as np
 import psutil
 import pytest
-from PIL import Image
 
 from deskq_worker.desktop.elements import Sightings
 from deskq_worker.desktop.secrecy.veil import PAINT, Veil
@@ -183,7 +181,7 @@ def test_a_viewer_is_not_shown_a_secret(fleet, worker, own):
     assert not any(map(theft.has_magenta, frames))
 
 
-def test_a_recipe_replays_a_secret_and_holds_no_picture_of_it(fleet, worker, own):
+def test_a_recipe_replays_a_secret_and_holds_no_part_of_it(fleet, worker, own):
     form = """<form method=post action=/in><input name=p autofocus><br>
         <input name=a style="color: black"><button>Go</form>"""
     own.pages |= {"/": page(form), "/in": "<h1>Saved"}
@@ -199,10 +197,8 @@ def test_a_recipe_replays_a_secret_and_holds_no_picture_of_it(fleet, worker, own
     assert own.posts == [f"p={SECRET}&a=row+{letter}" for letter in "abcde"]
     assert (last.status, last.replay_report.model_steps) == ("completed", 0)
     blob = fleet.redis.client.hget(f"deskq:recipe:{last.replay_report.recipe}", "blob")
-    with zipfile.ZipFile(fleet.folder / "api-data" / "blobs" / blob / "content") as recipe:
-        stills = [zlib.decompress(recipe.read(n)) for n in recipe.namelist() if n[0].isdigit()]
-    pictures = [Image.frombytes("RGB", (1280, 800), each, "raw", "BGRX") for each in stills]
-    assert len(pictures) > 2 and not any(map(theft.has_magenta, pictures))
+    recipe = zlib.decompress((fleet.folder / "api-data" / "blobs" / blob / "content").read_bytes())
+    assert (PLACEHOLDER.encode() in recipe, SECRET[:6].encode() in recipe) == (True, False)
 
 
 def test_firefox_is_kept_to_its_hosts(fleet, own, other):

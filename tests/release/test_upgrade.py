@@ -125,14 +125,16 @@ def test_a_profile_still_signs_in(fleet):
 
 
 @only_the_last
-def test_a_recipe_learns_on_from_where_it_was(fleet):
+def test_a_recipe_still_opens_and_is_learned_anew_unasked(fleet):
     fleet.model.script(call("type_text", text="value 4"), done(), task="Type value 4")
     row = {"template": "Type {{a}}", "rows": [{"a": "value 4"}], "replay": "checked"}
+    (stored,) = fleet.client.recipes()
 
-    fleet.client.submit_batch(**row, pool=fleet.todays.name)
+    (job,) = fleet.client.results(fleet.client.submit_batch(**row, pool=fleet.todays.name))
 
+    assert (stored.rows, "value 3" in stored.steps[0], job.status) == (3, True, "completed")
     (recipe,) = until(lambda: [each for each in fleet.client.recipes() if each.version == 4])
-    assert recipe.rows == 4 and all(f"value {n}" in recipe.steps[0] for n in (1, 2, 3, 4))
+    assert (recipe.id, recipe.rows) == (stored.id, 1)
 
 
 @only_the_last

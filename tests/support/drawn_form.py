@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image, ImageDraw
 
-from deskq_worker.desktop.elements import Element, NoReader, Page
+from deskq_worker.desktop.elements import Element, NoReader, Page, Survey
 from deskq_worker.desktop.protocol import (
     Clicking,
     Pressing,
@@ -42,9 +42,9 @@ class _Reader(NoReader):
         value = self._form.values.get(name)
         role = {str: "textbox", bool: "checkbox"}.get(type(value), "button")
         box = 100, LINES[name] - 17, 330, LINES[name] + 17
-        return Element(
-            name, role, name, "", value if role == "textbox" else "", box=box, screen=SIZE
-        )
+        states = {"checked"} if value is True else {"focused"} if name == self._form._focus else ()
+        text = value if role == "textbox" else ""
+        return Element(name, role, name, "", text, frozenset(states), box, SIZE)
 
     async def page(self, in_full=False):
         form = self._form
@@ -56,6 +56,14 @@ class _Reader(NoReader):
 
     async def again(self, handles):
         return list(map(self._element, handles))
+
+    async def survey(self, cells=()):
+        form, page = self._form, await self.page()
+        texts = tuple(filter(None, ["Saved" * bool(form.saved), form.notice]))
+        return Survey(page.handle, "Form", (0, 0, *SIZE), page.controls, texts=texts)
+
+    async def named(self, role, label):
+        return [each for each in [self._element(label)] if each]
 
 
 class DrawnForm(FakeDesktop):
@@ -69,7 +77,9 @@ class DrawnForm(FakeDesktop):
     async def perform(self, gesture, guard):
         await super().perform(gesture, guard)
         self._last_key = ()
-        if isinstance(gesture, Pressing):
+        if gesture.keys == ("cmd", "a"):
+            self.values[self._focus] = ""  # the next key would replace it
+        elif isinstance(gesture, Pressing):
             self._focus = "save"
         elif isinstance(gesture, Releasing):
             self.saved += [dict(self.values)] * gesture.is_click

@@ -54,7 +54,7 @@ class FakeDesk:
             secrets=list(secrets or ()),
             **fields,
         )
-        self.session = session_for and session_for(job)
+        self._session_for = session_for
         job = asyncio.run(self._attempt(job, policy, Secrets(secrets or {})))
         assert not self.server.broken_rules, self.server.broken_rules.pop()
         return Ended(job, self.log.steps, self.server.requests[task])
@@ -63,12 +63,19 @@ class FakeDesk:
         # Loading the system's certificates would take longer than the whole run.
         with patch.dict(os.environ, SSL_CERT_FILE="", SSL_CERT_DIR=str(Path(__file__).parent)):
             config, meter = configure_agent(self._settings, self._toolbox, True), Meter(Usage())
+
+        async def begin(read_back):
+            self.session = self._session_for and self._session_for(job, read_back)
+            return self.session
+
         assignment = Assignment(
-            job, EmptyFolder(), self.window.open_app, History(), (), secrets, self.session
+            job, EmptyFolder(), self.window.open_app, History(), (), secrets, begin
         )
         try:
             agent = await assemble(config, assignment, self.window, self.log, meter, self.reviewer)
             ending = await replace(agent, policy=policy or agent.policy).run()
+            if self.session:
+                await self.session.note_ending()
             ending = ending.model_copy(update={"entries": agent.executor.read_back.records})
         except JobFailure as failure:
             ending = failure.ending

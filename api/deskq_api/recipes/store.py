@@ -67,6 +67,7 @@ def for_batch(report: ReplayReport) -> Fields:
     tallies = {f"replay:{name}": amount for name in _SUMMED if (amount := getattr(report, name))}
     notes = {"recipe": report.recipe, "replay_problem": report.problem}
     notes["is_learned"] = "1" * report.is_learned
+    notes["replay_steps"] = json.dumps(report.steps) if report.steps else None
     for miss in report.misses:
         tallies[f"miss:{miss.step}"], notes[f"miss:{miss.step}"] = 1, json.dumps(miss.region)
         notes[f"miss_reason:{miss.step}"] = miss.reason and miss.reason[:_REASON_CHARACTERS]
@@ -87,6 +88,7 @@ def read_report(fields: Fields, tallies: Mapping[str, Mapping[str, Any]]) -> Rep
         recipe=fields.get("recipe"),
         problem=fields.get("replay_problem"),
         is_learned="is_learned" in fields,
+        steps=json.loads(fields.get("replay_steps", "[]")),
         misses=sorted(misses, key=lambda miss: miss.step),
         **tallies["replay"],
     )

@@ -32,6 +32,15 @@ class AdminSite(Process):
         draft.write_text(json.dumps(switches))
         draft.replace(self.folder / "switches.json")
 
+    def add_variant(self, name, html):
+        """A page whose address has `?variant=` and this name ends with the HTML."""
+        (self.folder / "variants").mkdir(exist_ok=True)
+        (self.folder / "variants" / f"{name}.html").write_text(html)
+
+    def add_customers(self, *names):
+        with self._database() as database, database:
+            database.executemany("INSERT INTO site_customer (name) VALUES (?)", zip(names))
+
     def plan_faults(self, faults):
         """By a receipt's number, what happens to its first save.
 

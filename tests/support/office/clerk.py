@@ -23,10 +23,13 @@ class Clerk:
         actions = list(self.plan(View(request, self.fills))) or [WAIT]
         if not _allows_several(request.body):
             del actions[1:]
-        time.sleep(max(0, request.received_at + self.thinking - time.monotonic()))
+        self.take_time_over(request)
         if not request.may_call:
             return say(actions[0].text or "The row is not finished.")
         return Message(actions[0].text, [each for action in actions for each in action.calls])
+
+    def take_time_over(self, request):
+        time.sleep(max(0, request.received_at + self.thinking - time.monotonic()))
 
 
 def _allows_several(body):

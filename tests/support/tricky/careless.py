@@ -11,7 +11,7 @@ ROUTES = "clicks", "keys", "fill_field"
 REFERENCE, VALUE, SAVE = (90, 202), (90, 352), (650, 352)
 _CELLS = (60, 238), (125, 238)
 _TASK = re.compile(r'(?s)By (\w+), enter in (.+?) the reference "(.*?)" and the value "(.*)"\.')
-_REPLAYED = re.compile(r"^\w+ \{.*\} -> ", re.MULTILINE)
+_REPLAYED = re.compile(r"^(\w+) \{.*\} -> ", re.MULTILINE)
 
 
 def write(text):
@@ -41,7 +41,9 @@ def plan(route, kind, ref, value):
 
 
 def careless(request):
-    """It counts the steps so far, its own and those replayed for it, and takes the next."""
+    """It counts the steps so far, and takes the next. After a replay, it saves unless that has."""
     steps = plan(*_TASK.match(request.texts[0]).groups())
-    taken = len(request.calls) + len(_REPLAYED.findall(request.words))
+    if replayed := _REPLAYED.findall(request.words):
+        steps = steps[-1:] if replayed[-1] == "fill_field" else []
+    taken = len(request.calls)
     return steps[taken] if taken < len(steps) else done()

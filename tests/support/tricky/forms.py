@@ -38,15 +38,19 @@ _STYLES = (
 )
 
 
+def libraries_for(script):
+    code = ((_WIDGETS / path).read_text() for word, path in _SCRIPTS if word in script)
+    return "".join(f"<script>{each}</script>" for each in code)
+
+
 def page(html="<input id=v name=v>", script=""):
-    libraries = ((_WIDGETS / path).read_text() for word, path in _SCRIPTS if word in script)
     styles = "".join((_WIDGETS / path).read_text() for path in _STYLES)
     parts = {
         "<!--field-->": html,
         "/*script*/": script,
         "/*towns*/ []": json.dumps(TOWNS),
         "/*styles*/": styles,
-        "<!--libraries-->": "".join(f"<script>{code}</script>" for code in libraries),
+        "<!--libraries-->": libraries_for(script),
     }
     text = (_HERE / "form.html").read_text()
     for mark, part in parts.items():

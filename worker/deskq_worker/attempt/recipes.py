@@ -45,8 +45,8 @@ class Shelf(Generic[Recipe]):
     _kept: tuple[str, Recipe | None] = "", None
 
     @property
-    def is_ready(self) -> bool:
-        return self._kept[1] is not None and self.summary_of(self._kept[1]).ready
+    def summary(self) -> RecipeSummary | None:
+        return None if self._kept[1] is None else self.summary_of(self._kept[1])
 
     async def fetch(self, lease: Lease, screen: str) -> Recipe | None:
         self._lease, self._screen = lease, screen
@@ -100,12 +100,14 @@ class Recipes:
             log.warning("Nothing of this row is replayed. %s", refusal, extra={"job": job.id})
             return None
         await desktop.keep_snapshots()
-        secrets, uses = read_back.boundary.secrets, self._pixels.entry["uses"]
-        return PixelSession(job, entry["template"], drawn, secrets, uses)
+        return PixelSession(job, entry["template"], drawn, read_back, self._pixels.entry["uses"])
 
     def report(self, session: Session, usage: Usage) -> ReplayReport:
         shelf = self._shelf_of(session)
-        own = {"recipe": shelf.entry["id"], "is_learned": shelf.is_ready}
+        own, summary = {"recipe": shelf.entry["id"]}, shelf.summary
+        if summary and summary.ready:
+            own["is_learned"] = True
+            own["steps"] = summary.steps if session.tally.steps["person"] else []
         return session.report(usage).model_copy(update=own)
 
     async def teach(self, session: Session, usage: Usage, output: Any) -> None:

@@ -4,6 +4,7 @@ import { path, post } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { action, redraw, report } from "../lib/live.js";
 import { messageField } from "./decisions.js";
+import { lesson } from "./lesson.js";
 import { button } from "./parts.js";
 
 const RECONNECT_MS = 1000;
@@ -15,7 +16,7 @@ const NOT_BY_THEMSELVES = /^(Shift|Control|Alt|AltGraph|Meta|CapsLock|Dead|Proce
 const HOW_TO_USE = "Click in it, type and paste. What you type is not stored.";
 const HOW_TO_TAKE = "Press Take over to use it. The agent waits until it is handed back.";
 
-export function liveDesktop(id) {
+export function liveDesktop(id, onHandedBack) {
   let socket, control, problem, takenAtStep;
   let [connectedAt, movedAt, scrolled] = [0, 0, 0];
   let hasPicture = false;
@@ -139,7 +140,13 @@ export function liveDesktop(id) {
   const handBack = action(async ({ currentTarget }) => {
     await post(path`/v1/jobs/${id}/handback`, { message: currentTarget.elements.message.value });
     control = null;
+    onHandedBack();
   });
+
+  function type(input) {
+    send(input);
+    element("textarea").focus({ preventScroll: true });
+  }
 
   return {
     watch,
@@ -159,12 +166,12 @@ export function liveDesktop(id) {
       if (!job.taken_over && job.step_count >= takenAtStep) control = null;
       return !control && button("Take over", takeOver);
     },
-    form: () =>
+    form: (job) =>
       h(
         "form.decision",
         { onsubmit: handBack },
         h("h2", control ? "You have the desktop" : "The desktop is left to a person"),
-        h("p", control ? HOW_TO_USE : HOW_TO_TAKE),
+        job.taught ? lesson(job, control && type) : h("p", control ? HOW_TO_USE : HOW_TO_TAKE),
         h(".row.wrap", messageField(), h("button.primary", "Hand back")),
       ),
   };

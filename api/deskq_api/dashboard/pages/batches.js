@@ -124,17 +124,23 @@ function lastRetry({ taken, left_acted, left_superseded }) {
   );
 }
 
-function replay({ replayed_steps, model_steps, requests_saved, cost_saved, misses, problem }) {
+function replay(report) {
+  const { replayed_steps, model_steps, requests_saved, cost_saved, misses, problem, steps } = report;
   const cost = cost_saved == null ? "" : `, and a cost of ${cost_saved.toFixed(2)}`;
-  const miss = ({ rows, step, region }) =>
-    `${plural(rows, "row")} missed at step ${step}, last in the region ${region.join(", ")}.`;
+  const miss = ({ rows, step, reason, region }) =>
+    `${plural(rows, "row")} missed at step ${step}. ` +
+    (reason ?? `The last differed in the region ${region.join(", ")}.`);
+  const taught = steps.map((step) => h("li", step));
   const lines = [
     `${plural(replayed_steps, "step")} replayed and ${count(model_steps)} by the model, ` +
       `which saved about ${plural(Math.round(requests_saved), "request")}${cost}.`,
     ...misses.map(miss),
     problem,
   ];
-  return lines.map((line) => line && h("p.small.muted", line));
+  return [
+    lines.map((line) => line && h("p.small.muted", line)),
+    taught.length > 0 && [h("h2", "What deskq has learned"), h("ol.prose", taught)],
+  ];
 }
 
 function row(batch) {

@@ -12,9 +12,10 @@ import { retries, stepViewer } from "../components/steps.js";
 export function jobPage(_, id) {
   let job;
   let steps = [];
+  let hasTaught = false;
   const viewer = stepViewer();
   const form = decisionForms();
-  const desktop = liveDesktop(id);
+  const desktop = liveDesktop(id, () => (hasTaught = job.taught));
 
   async function load() {
     const fresh = await get(path`/v1/jobs/${id}`);
@@ -25,6 +26,7 @@ export function jobPage(_, id) {
     }
     if (fresh.pending && fresh.pending.step !== job?.pending?.step) viewer.showLatest();
     job = fresh;
+    if (hasTaught && job.status === "completed") await goOnTeaching(job);
   }
 
   function view() {
@@ -33,7 +35,7 @@ export function jobPage(_, id) {
     const hasDesktop = ["running", "needs_input"].includes(status);
     const isLive = job.status === "running" || job.taken_over;
     const decision =
-      status === "needs_input" && may("review") && (job.taken_over ? desktop.form() : form(job));
+      status === "needs_input" && may("review") && (job.taken_over ? desktop.form(job) : form(job));
     const stepsView = viewer.view(job, steps, decision, isLive && desktop.screen());
     desktop.watch(isLive && viewer.showsLatest() && (job.taken_over || !document.hidden));
     const takeOver = hasDesktop && may("review") && desktop.takeOverButton(job);
@@ -53,6 +55,16 @@ export function jobPage(_, id) {
   }
 
   return { title: "Job", load, view, onKey: viewer.onKey, leave: desktop.leave };
+}
+
+/** To the row that is next for the teacher, or else to what has been learned. */
+async function goOnTeaching({ batch: id }) {
+  const batch = await get(path`/v1/batches/${id}`);
+  const status = ["needs_input", "running", "queued"].find((each) => batch.counts[each]);
+  const isNeeded = status === "needs_input" || (status && !batch.replay_report.is_learned);
+  const { items } = isNeeded ? await get("/v1/jobs", { batch: id, status, limit: 1 }) : {};
+  if (items?.length === 0) return goOnTeaching({ batch: id }); // it has just moved on
+  location.hash = items ? path`#/jobs/${items[0].id}` : path`#/batches/${id}`;
 }
 
 function account({ effect, settlements, lookup_due }) {

@@ -4,7 +4,11 @@ import json
 import time
 from pathlib import Path
 
+from django.contrib import messages
 from django.contrib.auth import logout
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.utils.html import escape
 
 SWITCHES = Path("switches.json")
 SIGN_INS = Path("sign-ins")
@@ -25,16 +29,31 @@ def middleware(get_response):
         if is_save and switches.get("expired_session"):
             SWITCHES.write_text(json.dumps(switches | {"expired_session": False}))
             logout(request)
-        response = get_response(request)
+        response = _answer_as_told(request) or get_response(request)
         if request.method == "POST" and request.path.endswith("/login/"):
             with SIGN_INS.open("a") as sign_ins:
                 sign_ins.write(".")
+        if (variant := request.GET.get("variant")) and request.method == "GET":
+            response.content += Path("variants", f"{variant}.html").read_bytes()
         if request.path.endswith("/add/"):
             start = b'<div id="container">'
             response.content = response.content.replace(start, start + _additions(switches))
         return response
 
     return respond
+
+
+def _answer_as_told(request):
+    """A variant of the form may say, in a hidden field, how its save is to go wrong."""
+    if (fate := request.POST.get("fate")) == "signed out":
+        logout(request)
+    elif fate == "warned":
+        messages.warning(request, "It is on hold until the credit limit is raised.")
+    elif fate == "lost":
+        return redirect(request.path.removesuffix("add/"))
+    elif fate:
+        return HttpResponse(f"<h1>{escape(fate)}</h1>")
+    return None
 
 
 def _additions(switches):

@@ -18,6 +18,7 @@ from deskq_worker.desktop.protocol import (
 )
 
 _LIST_SECONDS = 1.5
+_FIRST_LIST_SECONDS = 0.3
 _SEARCH_SECONDS = 6
 _OPTIONS_NAMED = 12
 
@@ -75,11 +76,17 @@ class Chooser:
             on_top = option and await self.inputs.desktop.reader.element_at(option.centre)
             return option if option and on_top and on_top.handle == option.handle else None
 
-        if not (option := await polled(at_rest, 0.05)):
+        async def has_loaded() -> bool:
+            await at_rest()
+            return len(options) > 1  # it may begin with one that says that it is searching
+
+        await polled(has_loaded, _FIRST_LIST_SECONDS)  # which is sooner than any search is answered
+        if not (option := await at_rest() or await at_rest()):
             await self.inputs.perform(Typing.plain(text), Guard.NONE)
             option = await polled(at_rest, _SEARCH_SECONDS)
             # A list with other options is not yet the answer to this text, and is about to move.
-            if option and not all(text.casefold() in each.label.casefold() for each in options):
+            rivals = [each.label for each in options if option and each.box[0] == option.box[0]]
+            if not all(text.casefold() in label.casefold() for label in rivals):
                 await self.inputs.desktop.settle()
                 option = await polled(at_rest, _LIST_SECONDS)
         return option, options

@@ -71,7 +71,7 @@ class Executor:
         if obstacle := await self._obstacle(action, turn, guard, is_asked_about=bool(query)):
             return await self._pass_over(action, turn, self.progress.note(action, turn, obstacle))
         known = turn.foreseen and turn.foreseen.target
-        aim = Aim(known) if known else await self.operator.aim(action, turn.space)
+        aim = Aim(known, is_foreseen=True) if known else await self.operator.aim(action, turn.space)
         step = self._new_step(action, turn, self.operator.target(aim))
         result, decision = results.NOT_STARTED, None
         timings: dict[str, float] = {}

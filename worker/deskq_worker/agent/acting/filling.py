@@ -18,6 +18,8 @@ from deskq_worker.desktop.elements import Element, Page, Point, focus_of
 from deskq_worker.desktop.protocol import Clicking, Guard, Impossible, PartlyPerformed, Typing
 
 _MAY_HOLD_TEXT = "sheet", "label", "canvas", "other"
+_PLAIN = "textbox", "password"
+_QUICK_SECONDS = 0.1
 _FOCUS_SECONDS = 1.5
 
 
@@ -92,6 +94,11 @@ class Filler:
             is_new = now.covers(point) or not (earlier and earlier.handle == now.handle)
             return page if now.is_field and is_new else None
 
+        async def claims_focus() -> bool:  # which is far quicker to ask than the whole page
+            now = await focus.again(target) if target and target.role in _PLAIN else None
+            return now is None or "focused" in now.states
+
+        await polled(claims_focus, _QUICK_SECONDS)
         if page := await polled(with_focus, _FOCUS_SECONDS):
             return page
         raise PartlyPerformed("it was clicked, but no field there took the focus")

@@ -46,6 +46,8 @@ class Inputs:
     has_acted: bool = False
     is_secret: bool = False
     """Whether the keys from now on enter a secret."""
+    is_foreseen: bool = False
+    """Whether a recipe knows the target, and so that one field takes the whole text."""
 
     async def perform(self, gesture: Gesture, guard: Guard) -> None:
         """With no check, for input that cannot send."""

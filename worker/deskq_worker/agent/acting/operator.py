@@ -35,6 +35,7 @@ class Aim:
 
     element: Element | None = None
     page: Page | None = None
+    is_foreseen: bool = False
 
 
 class Operator:
@@ -67,6 +68,7 @@ class Operator:
         inputs, gesture = self._inputs, gesture_for(action, space)
         assert gesture
         inputs.has_acted = inputs.may_have_sent = inputs.is_secret = False
+        inputs.is_foreseen = aim.is_foreseen
         try:
             result = await self._perform(step, gesture, aim, guard)
         except Refused as refusal:

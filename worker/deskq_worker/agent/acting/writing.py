@@ -25,6 +25,7 @@ from deskq_worker.desktop.protocol import (
 
 _KEYS = {"\t": "tab", "\n": "enter"}
 _SPACE_PRESSES = "button", "checkbox", "radio"
+_QUICK_ECHO_SECONDS = 0.1
 _ECHO_SECONDS = 1.0
 _FOCUS_SECONDS = 0.3
 
@@ -152,7 +153,7 @@ class Writer:
         field = self.read_back.focus.last_field if page else None
         gesture = (Pasting if _has_keys(keys) and not _is_editor(page) else Typing)(
             text=keys,
-            may_be_boxes=not field or is_box(field),
+            may_be_boxes=not self.inputs.is_foreseen and (not field or is_box(field)),
             # A cell shows in the formula bar too, which only pixels tell.
             needs_last_key=not (filling and before and before.role != "cell"),
         )
@@ -166,7 +167,8 @@ class Writer:
         self, step: int, text: Text, before: Element | None, is_sure: bool = False
     ) -> WatchedEntry:
         """`before` is the field that had the focus. With `is_sure`, no other is considered."""
-        entry = None
+        if entry := await self._read_alone(step, text, before):
+            return entry
 
         async def is_right() -> bool:
             nonlocal entry
@@ -189,6 +191,22 @@ class Writer:
                 step, text, last_page.handle if last_page else None, before, text.real
             )
         return entry or await self._nowhere(step, text)
+
+    async def _read_alone(
+        self, step: int, text: Text, before: Element | None
+    ) -> WatchedEntry | None:
+        """If a plain field has come to hold just that text, the page need not be read."""
+        page, focus = self.read_back.focus.last_page, self.read_back.focus
+        is_plain = before and before.role == "textbox" and not before.states & {"multiline", "tool"}
+        if not (page and before and is_plain and before.value != text.real) or text.is_secret:
+            return None
+
+        async def holding_it() -> Element | None:
+            now = await focus.again(before)
+            return now if now and now.value == text.real else None
+
+        field = await polled(holding_it, _QUICK_ECHO_SECONDS)
+        return self.read_back.entries.judged(step, text, page, before, field) if field else None
 
     async def _field_that_took(
         self, before: Element | None, focus: Element | None

@@ -8,7 +8,7 @@ Value = TypeVar("Value")
 
 async def polled(read: Callable[[], Awaitable[Value]], seconds: float) -> Value:
     """The first reading that is true, or else the last."""
-    give_up_at, pause = time.monotonic() + seconds, 0.01
-    while not (value := await read()) and time.monotonic() < give_up_at:
-        await asyncio.sleep(pause := min(pause * 1.5, 0.15))
+    began = time.monotonic()
+    while not (value := await read()) and (waited := time.monotonic() - began) < seconds:
+        await asyncio.sleep(min(0.004 + waited / 12, 0.15))  # so it is never late by much
     return value

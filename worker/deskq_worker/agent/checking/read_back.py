@@ -1,6 +1,6 @@
 """Keeps the promise that a field which holds something else stops the form, and the job."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import suppress
 
 from deskq_schemas.entry import Entry
@@ -44,6 +44,8 @@ class ReadBack:
         self._is_held_back = False
         """Whether a form was refused, and has not been sent since."""
         self._objection: JobError | None = None
+        self.doubt: Callable[[], Awaitable[str | None]] | None = None
+        """Tells why the job may not be done, by what earlier rows have shown."""
 
     @property
     def records(self) -> list[Entry]:
@@ -142,6 +144,9 @@ class ReadBack:
             return self._with_advice(self._told)
         held_back = JobError(code="wrong_value", message=_HELD_BACK)
         self._objection = held_back if self._is_held_back else await self.refusal()
+        # A model that could not overrule it would fail every row once the page has changed.
+        if self.doubt and self._way_out and not self._objection and (doubt := await self.doubt()):
+            self._objection = JobError(code="check_failed", message=doubt)
         return f"{self._objection.message} {self._way_out}".strip() if self._objection else None
 
     async def refusal(self, has_given_up: bool = False) -> JobError | None:
@@ -174,6 +179,7 @@ class ReadBack:
 
     def _forget_sends(self) -> None:
         self.answers.press, self._is_held_back, self._objection = None, False, None
+        self.doubt = None
 
     async def note_takeover(self) -> None:
         """Whatever a person has made of a field is theirs to decide."""

@@ -107,8 +107,7 @@ class ElementPolicy:
         if result.outcome == "skipped":
             return
         if not proposal.is_continuation:
-            target = cue.target.label if cue and cue.target else ""
-            self.handover.note(proposal.action, result, self.session.tally.secrets.hide(target))
+            self.handover.note(proposal.action, result, cue.name if cue else "")
         if cue and result.outcome == "done":
             follower.note_done(cue)
         else:

@@ -8,7 +8,7 @@ from statistics import fmean
 from deskq_schemas.actions import AcceptValue, FillField, TypeText
 from deskq_schemas.replay import Miss, ReplayReport
 from deskq_schemas.usage import Usage
-from deskq_worker.agent.secrets import Secrets
+from deskq_worker.agent.checking.read_back import ReadBack
 from deskq_worker.agent.turn import Proposal, Result, Turn
 
 ROWS_TO_LEARN = 3
@@ -25,7 +25,7 @@ def with_spending(earlier: Sequence[Spending], usage: Usage) -> tuple[Spending, 
 
 @dataclass
 class Tally:
-    secrets: Secrets
+    read_back: ReadBack
     flaw: str | None = None
     """Why nothing can be learned from the row."""
     steps: Counter[str] = field(default_factory=Counter)
@@ -39,9 +39,11 @@ class Tally:
             self.flaw = "A step was refused."
         elif result.acted and result.outcome != "done":
             self.flaw = "A step was cut short, or left a wrong value."
-        elif isinstance(action, AcceptValue) and result.outcome == "done":
+        elif isinstance(action, AcceptValue) and any(
+            entry.state == "accepted" for entry in self.read_back.entries.all
+        ):
             self.flaw = "A value was accepted, which only the model may do."
-        elif text and self.secrets.hide(text) != text:
+        elif text and self.read_back.boundary.secrets.hide(text) != text:
             self.flaw = "A text held a secret's value."
 
     def report(

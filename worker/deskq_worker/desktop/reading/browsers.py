@@ -11,7 +11,14 @@ from deskq_worker.desktop.elements import ERROR_PAGE, Destination, Element, Page
 from deskq_worker.desktop.reading.node import Node
 from deskq_worker.desktop.reading.texts import on_one_line
 from deskq_worker.desktop.reading.trees import Found, deepest_at, identified
-from deskq_worker.desktop.reading.vocabulary import CONTROLS, MESSAGES, OPTIONS, Flag, Kind
+from deskq_worker.desktop.reading.vocabulary import (
+    CONTROLS,
+    MESSAGES,
+    OPTIONS,
+    SETTABLE,
+    Flag,
+    Kind,
+)
 from deskq_worker.desktop.reading.windows import MOST_CONTROLS, MOST_MESSAGES, Window, holds
 
 _MOST_TEXTS = 600
@@ -54,9 +61,9 @@ class BrowserWindow(Window):
         return (bars and await bars[0].text()) or ""
 
     async def destination(self) -> Destination:
-        if not (documents := await self.documents()):
-            return Destination(await self._asking_for_password(), await self._focused())
-        claims = await self.node.matches(flags=Flag.FOCUSED)
+        documents, claims = await gather(self.documents(), self.node.matches(flags=Flag.FOCUSED))
+        if not documents:
+            return Destination(await self._asking_for_password(), await self._focused(claims))
         # Hidden pages claim it too, and a page's field still does while the address bar has it.
         kinds = dict(zip(claims, await gather(*map(Node.kind, claims)), strict=True))
         if Kind.INTERNAL_FRAME in kinds.values():  # it is on its way into that frame's document
@@ -65,7 +72,7 @@ class BrowserWindow(Window):
         holders = holders or [node for node in documents if node in claims]
         addresses = await gather(*map(_address_around, holders))
         frames = await gather(*map(_address_around, documents[1:]))
-        return Destination(tuple(addresses), await self._focused(), tuple(frames))
+        return Destination(tuple(addresses), await self._focused(claims), tuple(frames))
 
     async def _asking_for_password(self) -> tuple[str, ...]:
         """The browser's own sign-in dialog names the origin that it is for."""
@@ -106,14 +113,21 @@ class BrowserWindow(Window):
         for select in open_selects:
             if option := await _last_at(select, [Kind.MENU_ITEM], x, y):
                 return await self.describer.element(option)
-        if not holds(await self.node.box(), x, y):
-            return None
-        node = await deepest_at(self.node, x, y)
+        root: Node | None = self.node
+        if not holds(await self.node.box(), x, y):  # which on a scaled screen is told too small
+            root = await self._document()
+            if not (root and holds(await root.box(), x, y)):
+                return None
+        node = await deepest_at(root or self.node, x, y)
         # Chromium has no node for the words of an option, and answers with the whole page.
         if node == self.node or await node.kind() == Kind.DOCUMENT_WEB:
             option = await _last_at(self.node, OPTIONS, x, y)
             node = option or await _last_at(self.node, _PRESSED, x, y) or node
         element = await self._control(node)
+        # A page that is busy, or on a scaled screen, may be answered for by a part that holds it.
+        is_vague = element and element.role == "other"
+        if is_vague and (inner := await _last_at(node, (*_PRESSED, *SETTABLE), x, y)):
+            element = await self._control(inner)
         if open_selects and element and (element.is_field or element.role == "other"):
             return await self._option_at(x, y) or element
         return element
@@ -133,8 +147,9 @@ class BrowserWindow(Window):
         boxes = await gather(*map(Node.box, documents))
         return [each for each, box in zip(documents, boxes, strict=True) if box[2] > box[0]]
 
-    async def _focused(self) -> Element | None:
-        focused = await gather(*map(identified, await self.node.matches(flags=Flag.FOCUSED)))
+    async def _focused(self, claims: Sequence[Node] = ()) -> Element | None:
+        claims = claims or await self.node.matches(flags=Flag.FOCUSED)
+        focused = await gather(*map(identified, claims))
         nodes = [each.node for each in focused if each.kind != Kind.DOCUMENT_WEB]
         if len(nodes) > 1 and (document := await self._document()):
             # A page's field keeps its claim while the address bar or a prompt has the keys.
@@ -187,4 +202,6 @@ async def _last_at(root: Node, kinds: Iterable[Kind], x: int, y: int) -> Node | 
     nodes = await root.matches(kinds, Flag.SHOWING, MOST_CONTROLS)
     boxes = await gather(*(node.box() for node in nodes))
     found = [node for node, box in zip(nodes, boxes, strict=True) if holds(box, x, y)]
+    if found and (parent := await found[-1].parent()) and await parent.kind() == Kind.LIST_BOX:
+        return found[-1] if holds(await parent.box(), x, y) else None  # it may be scrolled away
     return found[-1] if found else None

@@ -53,7 +53,8 @@ class Bus:
         if subject not in self.memory:
             if len(self.memory) > _MOST_REMEMBERED:
                 self.memory.clear()
-            self.memory[subject] = await find()
+            found = self.memory[subject] = await find()
+            return found
         return cast(Value, self.memory[subject])
 
     def shun_those_awaited(self) -> None:

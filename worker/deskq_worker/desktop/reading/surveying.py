@@ -7,7 +7,7 @@ from itertools import chain
 
 from deskq_worker.desktop.elements import Edges, Element, Survey
 from deskq_worker.desktop.reading.browsers import BrowserWindow, address_of
-from deskq_worker.desktop.reading.captions import Caption, caption_of
+from deskq_worker.desktop.reading.captions import captioned
 from deskq_worker.desktop.reading.describing import Describer
 from deskq_worker.desktop.reading.node import Node
 from deskq_worker.desktop.reading.sheets import Sheet
@@ -53,7 +53,7 @@ class Surveyor:
 
         return replace(
             survey,
-            controls=await self._controls(of_kind(*SETTABLE), window.node),
+            controls=await self._controls(of_kind(*SETTABLE)),
             alerts=await _wholly(of_kind(*_ALERTS)),
             texts=await self._words(of_kind(Kind.LABEL, Kind.STATUS_BAR)),
         )
@@ -79,21 +79,9 @@ class Surveyor:
     async def _name(self, node: Node, role: str) -> str:
         return on_one_line(await node.name())
 
-    async def _controls(self, nodes: Iterable[Node], root: Node) -> tuple[Element, ...]:
+    async def _controls(self, nodes: Sequence[Node]) -> tuple[Element, ...]:
         found = await gather(*map(self.window.describer.element, nodes))
-        controls = [await self._in_place(each) for each in found if each and each.role != "other"]
-        if all(each.label for each in controls):
-            return tuple(controls)
-        captions = await self._captions(root)
-        return tuple(replace(c, label=c.label or caption_of(c.box, captions)) for c in controls)
-
-    async def _captions(self, root: Node) -> list[Caption]:
-        labels = (each.node for each in await walk(root) if each.kind == Kind.LABEL)
-        return await gather(*map(self._caption, labels))
-
-    async def _caption(self, node: Node, table: Edges | None = None) -> Caption:
-        name, box = await gather(node.name(), self._box(node))
-        return Caption(on_one_line(name or await flattened(node)), box, table)
+        return tuple([await self._in_place(e) for e in found if e and e.role != "other"])
 
     async def _in_place(self, element: Element) -> Element:
         shift, (left, top, right, bottom) = await misplacement(self.window.node), element.box
@@ -112,12 +100,12 @@ class BrowserSurveyor(Surveyor):
 
     async def survey(self, cells: Sequence[str]) -> Survey | None:
         if not (documents := await self.window.documents()):
-            return None
+            return await self._prompt()
         page = documents[0]
         (address, box, flags), (controls, tables, links, alerts, dialogs, prose) = await gather(
             gather(address_of(page), self._box(page), page.flags()),
             gather(
-                page.matches(SETTABLE, most=_MOST_NODES),
+                page.matches([*SETTABLE, Kind.LABEL], most=2 * _MOST_NODES),
                 page.matches([Kind.TABLE]),
                 page.matches([Kind.LINK], most=_MOST_NODES),
                 page.matches(_ALERTS),
@@ -132,7 +120,7 @@ class BrowserSurveyor(Surveyor):
         listed = list(dict.fromkeys(chain(*in_tables[: len(tables)])))
         del listed[_LISTED_AT_EACH_END:-_LISTED_AT_EACH_END]
         elements, titles, *words = await gather(
-            self._controls(controls, page),
+            self._controls(controls),
             gather(*map(Node.name, dialogs)),
             _wholly(alerts),
             self._words([node for node in prose if node not in apart][:_MOST_NODES]),
@@ -143,6 +131,14 @@ class BrowserSurveyor(Surveyor):
         found = Survey(page.handle, address, box, elements, tuple(titles), warnings, texts)
         return replace(found, links=linked, listed=in_rows, is_loading=Flag.BUSY in flags)
 
+    async def _prompt(self) -> Survey | None:
+        """What a page asks with confirm() hides the page."""
+        if not (found := await self.window.node.matches([Kind.DIALOG, Kind.ALERT], Flag.SHOWING)):
+            return None
+        title, box = await gather(found[0].name(), self._box(self.window.node))
+        texts = await self._words(await found[0].matches([Kind.LABEL, Kind.STATIC]))
+        return Survey(found[0].handle, title, box, dialogs=(title,), texts=texts)
+
     async def _prose(self, root: Node) -> list[Node]:
         return await root.matches([Kind.STATIC] * self.window.has_leaves, interface="Text")
 
@@ -150,24 +146,15 @@ class BrowserSurveyor(Surveyor):
         documents = await self.window.documents()
         if documents and role not in _PRESSED:
             return (await self._prose(documents[0]))[:_MOST_NODES]
-        # What the page has asked, as with confirm(), is a dialog of the browser's.
-        dialogs = await self.window.node.matches([Kind.DIALOG], Flag.SHOWING)
-        roots = [*documents[:1], *dialogs] if role in _PRESSED else []
-        found = await gather(*(root.matches(_PRESSED[role], most=_MOST_NODES) for root in roots))
-        return list(dict.fromkeys(chain(*found)))
+        root = documents[0] if documents else self.window.node
+        return await root.matches(_PRESSED[role], most=_MOST_NODES) if role in _PRESSED else []
 
     async def _name(self, node: Node, role: str) -> str:
         is_named = role in _PRESSED or self.window.has_leaves
         return on_one_line(await (node.name() if is_named else node.text()))
 
-    async def _captions(self, root: Node) -> list[Caption]:
-        async def headings(table: Node) -> list[Caption]:
-            box, nodes = await gather(self._box(table), table.matches([Kind.COLUMN_HEADER]))
-            return await gather(*(self._caption(node, box) for node in nodes))
-
-        labels, tables = await gather(root.matches([Kind.LABEL]), root.matches([Kind.TABLE]))
-        found = await gather(gather(*map(self._caption, labels)), *map(headings, tables))
-        return list(chain(*found))
+    async def _controls(self, nodes: Sequence[Node]) -> tuple[Element, ...]:
+        return await captioned(nodes, self.window.describer)
 
     async def _in_place(self, element: Element) -> Element:
         return element

@@ -86,7 +86,10 @@ class Window:
         if Kind.DOCUMENT_SPREADSHEET in kinds:
             await self._sheet_in(line[kinds.index(Kind.DOCUMENT_SPREADSHEET)].node)
             return Element(node.handle, "sheet")
-        elements = await self._elements(each.node for each in line[: _depth_of_control(kinds)])
+        is_whole = kinds[0] in (Kind.ENTRY, Kind.PASSWORD_TEXT) and Kind.DATE_EDITOR not in kinds
+        elements = await self._elements([node]) if is_whole else ()
+        if not (elements and elements[0].is_field):
+            elements = await self._elements(each.node for each in line[: _depth_of_control(kinds)])
         dates = (each for each in elements if each.role == "date")
         controls = (each for each in elements if each.role not in ("other", "label"))
         labels = (each for each in elements if each.role == "label")

@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
-from deskq_worker.desktop.elements import Destination, Element
+from deskq_worker.desktop.elements import Destination, Element, Unresponsive
 from deskq_worker.desktop.protocol import OffLimits
 from deskq_worker.desktop.secrecy.trust import Trust
 from deskq_worker.desktop.secrecy.veil import Veil
@@ -14,6 +15,7 @@ from deskq_worker.desktop.seeing.watch import View
 from deskq_worker.desktop.systems.portable import System
 
 _ECHO_SECONDS = 0.5
+_QUICK_ECHO_SECONDS = 0.1
 _FRAME_SECONDS = 0.15  # the focus is slow to reach a frame that has a process of its own
 _TALLEST_FIELD = 300
 
@@ -81,6 +83,8 @@ class Escort:
     def _once_last_key_has_shown(self) -> Destination | None:
         """A page takes its keys after its browser has, and may answer one by moving the focus."""
         last, give_up_at = self._last, time.monotonic() + _ECHO_SECONDS
+        if last and last.addresses and (field := _field_in(last)):
+            self._await_change_of(field)
         while True:
             now: Destination | None = self.veil.read("destination")
             if not (last and last.addresses and _field_in(last)):
@@ -92,6 +96,15 @@ class Escort:
                     raise OffLimits("the focus left the field")
                 return now
             time.sleep(0.003)
+
+    def _await_change_of(self, field: Element) -> None:
+        """One field is read in a tenth of the time of the whole destination."""
+        give_up_at = time.monotonic() + _QUICK_ECHO_SECONDS
+        with suppress(Unresponsive):
+            while (
+                self.veil.read("again", [field.handle]) == [field] and time.monotonic() < give_up_at
+            ):
+                time.sleep(0.002)
 
 
 def _field_in(destination: Destination | None) -> Element | None:

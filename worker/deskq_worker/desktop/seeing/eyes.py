@@ -7,6 +7,8 @@ from dataclasses import replace
 from itertools import product
 from typing import Protocol
 
+import numpy as np
+
 from deskq_worker.desktop.protocol import (
     Edges,
     Guard,
@@ -54,6 +56,8 @@ class Eyes:
         self._settling = Settling(self._watch, self._app)
         self._seen = self.latest
         self._shown: tuple[View, Frame] | None = None
+        self._taken: tuple[int, View, Screenshot] | None = None
+        """The last look's width, view and picture."""
         self._changed_at = 0.0
         self._sent: Input | None = None
         """The last input since the last look."""
@@ -154,6 +158,7 @@ class Eyes:
         settled = time.monotonic()
         is_plain = self._shown_as_seen() is self._seen.frame
         image = prepare(self._seen).result() if is_plain else self.redraw(width)
+        self._taken = width, self._seen, image
         screenshot = replace(image, snapshot=self._snapshot(self._seen))
         capture_seconds = time.monotonic() - settled
         reaction = Reaction(changed, (settled - started) * 1000, capture_seconds * 1000)
@@ -226,7 +231,16 @@ class Eyes:
         self._watch.glance()
         if self._sent:
             self._settling.await_moment()
-        return picture(self._to_show(self.latest), width, self._format)
+        return self._picture_of_latest(width)
+
+    def _picture_of_latest(self, width: int) -> Screenshot:
+        """It is encoded while the screen is searched for secrets, of which there are seldom any."""
+        view, taken = self.latest, self._taken
+        if taken and taken[0] == width and np.array_equal(taken[1].frame, view.frame):
+            return taken[2]
+        plain = self._encoder.submit(picture, view.frame, width, self._format)
+        shown = self._to_show(view)
+        return plain.result() if shown is view.frame else picture(shown, width, self._format)
 
     def redraw(self, width: int) -> Screenshot:
         screenshot = picture(self._shown_as_seen(), width, self._format)
@@ -240,7 +254,7 @@ class Eyes:
 
     def photograph(self, width: int) -> Screenshot:
         self._watch.glance()
-        return picture(self._to_show(self.latest), width, self._format)
+        return self._picture_of_latest(width)
 
     def show_reviewer(self, width: int) -> Screenshot:
         screenshot, self._shown_to_reviewer = self.photograph(width), self.latest

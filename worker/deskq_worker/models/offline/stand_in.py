@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from deskq_schemas import actions
 from deskq_worker.agent.conversation.prompts import REPLAYED
@@ -16,7 +17,12 @@ from deskq_worker.models.offline.script import Instruction, parse
 _LOOKS_FOR_CLICK = 3
 _LOOKS_FOR_WAIT = 10
 _REPLAYED_STEP = re.compile(r"^(\w+) (\{.*\}) -> Done", re.MULTILINE)
-_VERBS = {"type_text": "type", "press_keys": "press", "double_click": "double-click"}
+_VERBS = {
+    "type_text": "type",
+    "fill_field": "type",
+    "press_keys": "press",
+    "double_click": "double-click",
+}
 
 
 @dataclass(frozen=True)
@@ -89,14 +95,24 @@ def _after_replay(place: Place, parts: Sequence[Part], steps: list[Instruction])
     """Like any model, it learns from the words of the handover what has been done for it."""
     told = "\n".join(part for part in parts if isinstance(part, str) and part.startswith(REPLAYED))
     for tool, arguments in _REPLAYED_STEP.findall(told):
-        verb = _VERBS.get(tool, tool)
-        number = next((n for n in range(place.step, len(steps)) if verb in steps[n].verb), None)
-        if number is None:
-            raise CannotFollow(f"A {tool} was replayed that is not among the task's steps.")
-        typed = place.typed + len(json.loads(arguments).get("text", ""))
-        is_whole = verb != "type" or typed >= len(steps[number].text)
-        place = replace(place, step=number + is_whole, typed=0 if is_whole else typed)
+        place = _past(place, steps, tool, json.loads(arguments))
     return place
+
+
+def _past(place: Place, steps: list[Instruction], tool: str, given: dict[str, Any]) -> Place:
+    """A recipe fills fields in its own way, and may click where the task presses Enter."""
+    verb, text = _VERBS.get(tool, tool), given.get("text", "")
+    for number, step in enumerate(steps[place.step :], place.step):
+        rest = step.text[place.typed * (number == place.step) :]
+        is_enter = step.word == "enter" or (step.verb == "type" and rest.endswith("\n"))
+        if verb == step.verb == "type" and text in rest:
+            left = rest.partition(text)[2]
+            left = left.lstrip("\t") if tool == "fill_field" and not left.strip("\t") else left
+            typed = len(step.text) - len(left) if left else 0
+            return replace(place, step=number + (not left), typed=typed)
+        if verb != "type" and (verb in step.verb or ("target" in given and is_enter)):
+            return replace(place, step=number + 1, typed=0)
+    raise CannotFollow(f"A {tool} was replayed that is not among the task's steps.")
 
 
 async def _next(

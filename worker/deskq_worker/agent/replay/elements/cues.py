@@ -21,6 +21,11 @@ class Cue:
     does: Fill | Push | None = None
     """None if it only leads up to that, as a scroll does."""
 
+    @property
+    def name(self) -> str:
+        does = self.does
+        return does.slot.name.label if isinstance(does, Fill) else does.label if does else ""
+
 
 class Prompter:
     def __init__(self, read_back: ReadBack, witness: Witness) -> None:

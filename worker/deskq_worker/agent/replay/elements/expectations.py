@@ -117,10 +117,6 @@ class Answer:
             news, all(_has_moved(*each) for each in samples), frozenset(seen), is_telling_apart
         )
 
-    @property
-    def is_telling(self) -> bool:
-        return bool(self.news or self.has_moved)
-
     def objection(self, before: View, after: View, row: Row, has_sent: bool) -> str | None:
         """`has_sent` is whether the press may have been refused, so that no word may be new."""
         known = self.words | patterns.words_in((*row.values(), *before.texts))

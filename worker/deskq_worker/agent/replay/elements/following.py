@@ -183,11 +183,8 @@ class Follower:
 
     def _finish(self, course: Course) -> Finish | Question:
         route, stay = course.route, self._stay
-        answer = route.stages[-2].answer if len(route.stages) > 1 else None
         if self._is_in_doubt(course):
             return _CHECKED
-        if course.stage.settings or not (
-            answer and answer.is_telling and stay.before and stay.arrival
-        ):
+        if not (route.is_telling and stay.before and stay.arrival):
             return Question("Nothing on the page tells that the row was taken.")
         return Finish(output_in(route.output, (stay.before, stay.arrival, self._record.head)))

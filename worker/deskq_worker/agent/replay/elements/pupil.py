@@ -51,6 +51,8 @@ class Pupil:
             if target and target.role != "option":
                 self._focus.note_click(target)
             return self._witness.pointing(Clicking((point,), tuple(given.keys), given.down), target)
+        if text.real.strip():
+            return nullcontext()
         focus = focus_of(await self._focus.page())
         if text.real == " " and not (focus and focus.is_field):
             return self._witness.keying(["space"], focus)
@@ -66,7 +68,9 @@ class Pupil:
 
         field, typed = await polled(focused, _CELL_SECONDS), self._witness.typed_by_person
         if not (field and field.is_field):
-            self._witness.is_opaque |= bool(text.real.strip())
+            self._witness.is_opaque |= bool(text.real.strip()) and not (
+                field and field.role == "option"
+            )
             return
         self._witness.touch(field)
         earlier = typed.pop(field.handle, None)

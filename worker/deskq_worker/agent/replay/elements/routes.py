@@ -7,6 +7,7 @@ from deskq_worker.agent.replay.elements.outputs import Spot, spots_of
 from deskq_worker.agent.replay.elements.shapes import Shape
 from deskq_worker.agent.replay.elements.stages import Stage, Witnessed
 from deskq_worker.agent.replay.elements.trace import Record, Trace
+from deskq_worker.agent.replay.elements.views import View
 from deskq_worker.agent.replay.texts import columns_of
 
 
@@ -69,6 +70,22 @@ class Route:
     def has_sent(self, stage: int) -> bool:
         """Whether its press may store something."""
         return self.stages[stage].enters_row or stage == len(self.stages) - 2
+
+    @property
+    def is_telling(self) -> bool:
+        """Whether its last page shows that a row was taken."""
+        answer = self.stages[-2].answer if len(self.stages) > 1 else None
+        return bool(answer and (answer.news or answer.has_moved) and not self.stages[-1].settings)
+
+    def is_ended_by(self, before: View, after: View, record: Record) -> bool:
+        answer, row = (
+            self.stages[-2].answer,
+            record.at(self.shape.unrolled(len(record.lines))[-2][1]),
+        )
+        objection = self.stages[-1].arrival.objection_to_place(after, row)
+        return bool(
+            answer and not (objection or answer.objection(before, after, row, has_sent=True))
+        )
 
     def would_pass(self, trace: Trace) -> bool:
         """Whether a row has met this route's pages, whatever their defaults were."""

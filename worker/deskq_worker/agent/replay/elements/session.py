@@ -27,6 +27,7 @@ from deskq_worker.agent.replay.elements.witness import Witness
 from deskq_worker.agent.replay.reporting import AUDIT_EVERY, Tally, with_spending
 
 _MOST_VISITS = 500
+_UNANSWERED = "The page has not answered as it did when earlier rows were saved."
 
 
 class ElementSession:
@@ -39,7 +40,7 @@ class ElementSession:
             _record_of(job, template),
             f"{template} {job.instructions or ''}",
         )
-        self.tally, self.witness = Tally(read_back.boundary.secrets), Witness(read_back)
+        self.tally, self.witness = Tally(read_back), Witness(read_back)
         self.pupil = Pupil(self.witness, read_back) if job.taught else None
         self.follower: Follower | None = None
         self._last: Visit | None = None
@@ -50,6 +51,21 @@ class ElementSession:
             courses = [Course(route, self._record) for route in routes]
             prompter, is_checked = Prompter(read_back, self.witness), job.replay != "full"
             self.follower = Follower(courses, self._record, self.witness, prompter, is_checked)
+            read_back.doubt = self._doubt_of_ending
+
+    async def _doubt_of_ending(self) -> str | None:
+        """Whoever has finished the row, its save must have been answered as a good one is."""
+        witness, routes = self.witness, [each for each in self.recipe.routes if each.is_telling]
+        if not routes:
+            return None
+        await witness.look()
+        pages = [each.arrival for each in witness.visits[1:]]
+        pages += [witness.arrival.view] if witness.arrival else []
+        answers = [(each.end, after) for each, after in zip(witness.visits, pages, strict=False)]
+        is_saved = any(
+            route.is_ended_by(*each, self._record) for route in routes for each in answers
+        )
+        return None if is_saved else _UNANSWERED
 
     def note_takeover(self) -> None:
         """Only a teacher's input is watched."""
@@ -92,7 +108,7 @@ class ElementSession:
 
 
 def summary_of(recipe: Recipe) -> RecipeSummary:
-    problem = "Its rows work where nothing can be read, so they are replayed by pixels."
+    problem = "Its rows work where nothing can be read, which only a model's pixels can teach."
     return RecipeSummary(
         rows=recipe.rows,
         ready=bool(recipe.routes),

@@ -38,9 +38,9 @@ def problem_of(recipe: Recipe) -> str | None:
 
 def _problems(route: Route) -> Iterator[str]:
     for rule in (rule for stage in route.stages for rule in stage.rules):
-        if len(rivals := {in_words(each) for each in rule.readings if len(each) > 1}) > 1:
-            names = " and ".join(sorted(rivals)[:3])
-            yield f"{names} cannot be told apart yet. It takes one more row, where they differ."
+        if len(rivals := {in_words(each) for each in rule.readings}) > 1:
+            names = " and ".join(map(quoted, sorted(rivals)[-3:]))
+            yield f"{names} cannot be told apart yet. One more row will, if they differ in it."
     if varying := sorted(column for column, values in route.unused.items() if len(values) > 1):
         names = ", ".join(column.removeprefix(LINE_PREFIX) for column in varying)
         yield f"No step was seen to use {names}, so a row with a new value there is checked."
@@ -53,8 +53,8 @@ def _stage(route: Route, number: int) -> str:
         parts.append(_press(stage.target))
     else:
         answer = route.stages[number - 1].answer
-        news = sorted(answer.news, key=lambda each: -len(in_words(each)))[:2] if answer else []
-        parts.append("expect " + (" and ".join(quoted(in_words(n)) for n in news) or "that page"))
+        news = answer.news[:3] if answer else ()
+        parts.append("expect " + (", ".join(quoted(in_words(n)) for n in news) or "that page"))
         parts += (f"read {name or 'the output'}" for name in route.output)
     lead = "for each line, " * (number in route.shape.loop)
     return f"{lead}at {stage.arrival.place}: {'; '.join(parts)}"
@@ -77,6 +77,7 @@ def _with_opener(settings: list[Setting]) -> Iterator[str]:
 
 def _setting(setting: Setting) -> str:
     (role, label), rule = setting.slot.name, setting.rule
+    label = label or f"the {role} number {setting.slot.nth + 1}"
     if rule.is_open:
         return f"{label} {_LEFT}"
     if role == "checkbox" and rule.readings:

@@ -7,26 +7,26 @@ from deskq_schemas.job import Job
 from deskq_schemas.replay import RecipeSummary, ReplayReport
 from deskq_schemas.template import cell, columns_in
 from deskq_schemas.usage import Usage
+from deskq_worker.agent.checking.read_back import ReadBack
 from deskq_worker.agent.replay.pixels import wording
 from deskq_worker.agent.replay.pixels.following import Follower
 from deskq_worker.agent.replay.pixels.learning import MOST_ROWS, STRIKES_TO_AUDIT, Lesson, learn
 from deskq_worker.agent.replay.pixels.recipe import Recipe
 from deskq_worker.agent.replay.pixels.recording import Recording
 from deskq_worker.agent.replay.reporting import AUDIT_EVERY, Tally
-from deskq_worker.agent.secrets import Secrets
 
 _UNREAD = "Some fields cannot be read back, so it runs as checked: the model sees each form first."
 
 
 class PixelSession:
     def __init__(
-        self, job: Job, template: str, recipe: Recipe | None, secrets: Secrets, uses: int
+        self, job: Job, template: str, recipe: Recipe | None, read_back: ReadBack, uses: int
     ) -> None:
         """`uses` is how many rows have asked for the recipe, with this one."""
         row = {name: cell(job.row or {}, name, optional=[name]) for name in columns_in([template])}
         self._recipe, self._words = recipe, f"{template} {job.instructions or ''}"
         self._problem = _UNREAD if job.replay == "full" else None
-        self.tally = Tally(secrets)
+        self.tally = Tally(read_back)
         self.recording = Recording(row, self.tally)
         self.follower: Follower | None = None
         if job.acted:  # it goes on from wherever an earlier try has left things
