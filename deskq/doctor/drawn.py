@@ -59,6 +59,9 @@ class DrawnDesktop:
 
     show_reviewer = photograph = redraw
 
+    async def note_arrival(self) -> None:
+        pass
+
     async def zoom(self, corner: Point, opposite: Point, width: int) -> Screenshot:
         left, right = sorted(round(x * WIDTH) for x, _ in (corner, opposite))
         top, bottom = sorted(round(y * HEIGHT) for _, y in (corner, opposite))

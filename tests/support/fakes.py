@@ -71,6 +71,9 @@ class FakeDesktop:
 
     show_reviewer = photograph = redraw
 
+    async def note_arrival(self):
+        pass
+
     async def settle(self):
         changed, self._has_changed = self._has_changed, False
         return Reaction(changed, settle_ms=1, capture_ms=1)

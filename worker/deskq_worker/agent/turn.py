@@ -44,8 +44,10 @@ class Foreseen:
     """Of an action that a recipe has planned on elements. No pixels guard it or are waited for."""
 
     target: Element | None
-    await_answer: Callable[[], Awaitable[None]] | None = None
+    await_answer: Callable[[], Awaitable[bool]] | None = None
     """If it leaves its page, or sends it. Any other action is followed by no new screenshot."""
+    may_store: bool = False
+    """Whether it sends any of the row, unlike a sign-in, a link or a press that adds a line."""
 
 
 @dataclass(frozen=True)

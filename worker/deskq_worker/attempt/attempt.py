@@ -207,9 +207,11 @@ class Attempt:
 
     async def _begin(self, person: RemotePerson, read_back: ReadBack) -> Session | None:
         job, recipes = self._job, self._resources.recipes
-        await self._open(*job.launch or (), by_job=True)
-        if job.replay:
-            self._replay = await recipes.begin(job, self._lease, self._desktop, read_back)
+        launch = partial(self._open, *job.launch or (), by_job=True)
+        if not job.replay:
+            await launch()
+            return None
+        self._replay = await recipes.begin(job, self._lease, self._desktop, read_back, launch)
         if self._replay and self._profile.is_new:
             self._replay.tally.flaw = "It began signed out, as later rows will not."
         if isinstance(self._replay, ElementSession):
@@ -223,10 +225,10 @@ class Attempt:
         await self._desktop.keep_secrets(Confidences(secrets.spellings, sites, trusts_any_app))
         return await self._resources.host.display.keep_to(sites if job.keeps_to_sites else None)
 
-    async def _open(self, *targets: str, by_job: bool = False) -> None:
+    async def _open(self, *targets: str, by_job: bool = False, is_known: bool = False) -> None:
         files = [self._folder.path / name for name in self._job.files or ()]
         encoding = self._job.encoding or UTF_8
-        await self._resources.host.launch(self._desktop, targets, files, encoding, by_job)
+        await self._resources.host.launch(self._desktop, targets, files, encoding, by_job, is_known)
 
     async def _report(self, outcome: Ending | GiveBack) -> None:
         await self._steps.flush()

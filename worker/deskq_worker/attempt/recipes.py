@@ -3,7 +3,7 @@
 import asyncio
 import json
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Generic, TypeVar
@@ -88,19 +88,29 @@ class Recipes:
         self._pixels = Shelf(packing.pack, packing.unpack, pixel_session.summary_of)
 
     async def begin(
-        self, job: Job, lease: Lease, desktop: DesktopProcess, read_back: ReadBack
+        self,
+        job: Job,
+        lease: Lease,
+        desktop: DesktopProcess,
+        read_back: ReadBack,
+        launch: Callable[..., Awaitable[None]],
     ) -> Session | None:
-        """Once the job's apps are open."""
-        try:
-            recipe, entry = await self._elements.fetch(lease, ANY_SCREEN), self._elements.entry
-            if job.taught or await _is_readable(recipe, read_back, bool(job.launch)):
-                return ElementSession(job, entry["template"], recipe, read_back, entry["uses"])
-            drawn = await self._pixels.fetch(lease, "{}x{}".format(*await desktop.size()))
-        except (ApiRefused, Away) as refusal:
-            log.warning("Nothing of this row is replayed. %s", refusal, extra={"job": job.id})
+        has_fetched, recipe = await _fetched(self._elements, lease, ANY_SCREEN)
+        await launch(is_known=bool(recipe and recipe.routes))
+        if not has_fetched:
+            return None
+        template, uses = self._elements.entry["template"], self._elements.entry["uses"]
+        if job.taught or await _is_readable(recipe, read_back, bool(job.launch)):
+            session = ElementSession(job, template, recipe, read_back, uses)
+            if session.follower and await session.follower.await_answer():
+                await desktop.note_arrival()
+            return session
+        screen = "{}x{}".format(*await desktop.size())
+        has_fetched, drawn = await _fetched(self._pixels, lease, screen)
+        if not has_fetched:
             return None
         await desktop.keep_snapshots()
-        return PixelSession(job, entry["template"], drawn, read_back, self._pixels.entry["uses"])
+        return PixelSession(job, template, drawn, read_back, self._pixels.entry["uses"])
 
     def report(self, session: Session, usage: Usage) -> ReplayReport:
         shelf = self._shelf_of(session)
@@ -120,6 +130,14 @@ class Recipes:
 
     def _shelf_of(self, session: Session) -> Shelf[Any]:
         return self._elements if isinstance(session, ElementSession) else self._pixels
+
+
+async def _fetched(shelf: Shelf[Recipe], lease: Lease, screen: str) -> tuple[bool, Recipe | None]:
+    try:
+        return True, await shelf.fetch(lease, screen)
+    except (ApiRefused, Away) as refusal:
+        log.warning("Nothing of this row is replayed. %s", refusal, extra={"job": lease.job_id})
+        return False, None
 
 
 async def _is_readable(recipe: elements.Recipe | None, read_back: ReadBack, waits: bool) -> bool:

@@ -211,6 +211,10 @@ class Desktop(Protocol):
     async def look(self, width: int, awaited: Awaited | None = None) -> Sight:
         """Let the screen settle after the last input, and take what the model will see."""
 
+    async def note_arrival(self) -> None:
+        """The page is known to be ready, so the next look waits only for it to be painted. Until
+        then, a browser drops input."""
+
     async def redraw(self, width: int) -> Screenshot:
         """The last look again, at another size."""
 

@@ -1,6 +1,7 @@
 """Sets a select by its option's text. Typing that would stop at Bernau on the way to Bern."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from deskq_worker.agent.acting.inputs import Inputs
 from deskq_worker.agent.checking.comparison import is_same_value
@@ -40,7 +41,7 @@ class Chooser:
         option = _only_match(text, options)
         if option or not options:
             await self.inputs.point(Clicking((point,)), select, guard)
-            if not await polled(self._is_listing, _LIST_SECONDS):
+            if not await polled(partial(self._is_listing, select), _LIST_SECONDS):
                 raise PartlyPerformed("it was clicked, but its list did not open")
         if option:
             await self.inputs.tap("home")
@@ -56,7 +57,13 @@ class Chooser:
         listed = ", ".join(quoted(label, 60) for label in labels) or "none"
         return [] if option else [f"Not exactly one option has that text. It lists: {listed}."]
 
-    async def _is_listing(self) -> bool:
+    async def _is_listing(self, select: Element | None = None) -> bool:
+        if (
+            select
+            and (now := await self.inputs.read_back.focus.again(select))
+            and "open" in now.states
+        ):
+            return True
         focus = focus_of(await self.inputs.read_back.focus.page())
         return focus is not None and "open" in focus.states
 

@@ -21,10 +21,9 @@ class Evidence:
     _is_wanted: bool = True
 
     def begin_turn(self, turn: Turn) -> None:
-        """A press that a recipe knows to add only a line to its form needs none."""
         self._is_as_planned_on |= turn.screen is not self._screen
         self._screen, self._width = turn.screen, turn.width
-        self._is_wanted = not turn.foreseen or bool(turn.foreseen.await_answer)
+        self._is_wanted = not turn.foreseen or turn.foreseen.may_store
 
     def note_input(self, gesture: Gesture) -> None:
         self._is_as_planned_on = False

@@ -70,8 +70,7 @@ class Executor:
         action, query = proposal.action, self.approvals.query_for(proposal)
         if obstacle := await self._obstacle(action, turn, guard, is_asked_about=bool(query)):
             return await self._pass_over(action, turn, self.progress.note(action, turn, obstacle))
-        known = turn.foreseen and turn.foreseen.target
-        aim = Aim(known, is_foreseen=True) if known else await self.operator.aim(action, turn.space)
+        aim = await self.operator.aim(action, turn.space, turn.foreseen)
         step = self._new_step(action, turn, self.operator.target(aim))
         result, decision = results.NOT_STARTED, None
         timings: dict[str, float] = {}
@@ -139,11 +138,13 @@ class Executor:
     async def _settle(
         self, result: Result, proposal: Proposal, turn: Turn, timings: dict[str, float]
     ) -> Result:
-        if turn.foreseen and result.outcome == "done":
-            if not turn.foreseen.await_answer:
+        if (foreseen := turn.foreseen) and result.outcome == "done":
+            if not foreseen.await_answer:
                 return await self._reviewed(replace(result, screen=turn.screen), (), result.sent)
             with _timed(timings, "settle_ms"):
-                await turn.foreseen.await_answer()
+                has_come = await foreseen.await_answer()
+            if has_come and not foreseen.may_store:
+                await self.desktop.note_arrival()
         if proposal is turn.proposals[-1] or result.outcome != "done":
             sight = await self.desktop.look(turn.width, turn.awaited if result.acted else None)
             reaction, screen = sight.reaction, sight.screenshot
@@ -154,7 +155,7 @@ class Executor:
         timings["settle_ms"] = round(timings.get("settle_ms", 0) + reaction.settle_ms, 1)
         timings["capture_ms"] = round(reaction.capture_ms, 1)
         was_input = result.outcome == "done" and gesture_for(proposal.action, turn.space)
-        result = replace(result, changed=reaction.changed) if was_input else result
+        result = replace(result, changed=reaction.changed) if was_input and not foreseen else result
         return await self._reviewed(result, reaction.changes)
 
     async def _reviewed(

@@ -94,17 +94,22 @@ class Filler:
             is_new = now.covers(point) or not (earlier and earlier.handle == now.handle)
             return page if now.is_field and is_new else None
 
-        async def claims_focus() -> bool:  # which is far quicker to ask than the whole page
-            now = await focus.again(target) if target and target.role in _PLAIN else None
-            return now is None or "focused" in now.states
+        async def once_focused() -> Element | None:  # which is far quicker to ask than the page
+            now = await focus.again(target) if target else None
+            return now if now and "focused" in now.states else None
 
-        await polled(claims_focus, _QUICK_SECONDS)
+        is_plain = target and target.role in _PLAIN
+        field = await polled(once_focused, _QUICK_SECONDS) if is_plain else None
+        if field and self.inputs.foreseen and focus.last_page:  # which the recipe has just read
+            return replace(focus.last_page, focus=field)
         if page := await polled(with_focus, _FOCUS_SECONDS):
             return page
         raise PartlyPerformed("it was clicked, but no field there took the focus")
 
     async def _type_over(self, step: int, text: Text, page: Page | None, keys: str) -> WatchedEntry:
-        await self.inputs.tap("cmd", "a")
+        field = focus_of(page) if self.inputs.foreseen else None
+        if field is None or field.value or field.role not in _PLAIN:
+            await self.inputs.tap("cmd", "a")
         if page is None and sys.platform == "linux":
             await self.inputs.tap("ctrl", "/")  # which is how Tk selects all
         self.read_back.entries.caret = "over all"

@@ -11,6 +11,7 @@ from deskq_worker.agent.checking.polling import polled
 from deskq_worker.agent.checking.read_back import ReadBack
 from deskq_worker.agent.checking.sending import Refused, Sends
 from deskq_worker.agent.replay.elements.witness import Witness
+from deskq_worker.agent.turn import Foreseen
 from deskq_worker.desktop.elements import Element, Page, Point, focus_of
 from deskq_worker.desktop.protocol import (
     Clicking,
@@ -46,8 +47,8 @@ class Inputs:
     has_acted: bool = False
     is_secret: bool = False
     """Whether the keys from now on enter a secret."""
-    is_foreseen: bool = False
-    """Whether a recipe knows the target, and so that one field takes the whole text."""
+    foreseen: Foreseen | None = None
+    """What a recipe knows of the action that is under way."""
 
     async def perform(self, gesture: Gesture, guard: Guard) -> None:
         """With no check, for input that cannot send."""
@@ -175,7 +176,9 @@ class Inputs:
             await self.perform(gesture, guard)
         self.may_have_sent = True
         self.evidence.has_sent |= counts
-        await read_back.note_sent(sends, target, page)
+        is_owed = read_back.note_sent(sends, target, page)
+        if is_owed and not (self.foreseen and self.foreseen.await_answer):
+            await read_back.answers.await_first_answer()
 
     def _to_leave_first(self, page: Page | None, target: Element | None) -> Element | None:
         """A cell is interpreted when it is left, which saving does unseen. Enter does the same to

@@ -13,7 +13,7 @@ from deskq_worker.agent.checking.entry import Text
 from deskq_worker.agent.checking.sending import Refused
 from deskq_worker.agent.secrets import Secrets
 from deskq_worker.agent.text import shorten
-from deskq_worker.agent.turn import Result, Space
+from deskq_worker.agent.turn import Foreseen, Result, Space
 from deskq_worker.desktop.elements import Element, Page, focus_of
 from deskq_worker.desktop.protocol import (
     Clicking,
@@ -35,7 +35,7 @@ class Aim:
 
     element: Element | None = None
     page: Page | None = None
-    is_foreseen: bool = False
+    foreseen: Foreseen | None = None
 
 
 class Operator:
@@ -45,13 +45,15 @@ class Operator:
         self._writer = Writer(self._inputs, read_back, secrets)
         self._filler = Filler(self._inputs, self._writer, read_back, secrets)
 
-    async def aim(self, action: Action, space: Space) -> Aim:
+    async def aim(self, action: Action, space: Space, foreseen: Foreseen | None = None) -> Aim:
+        if foreseen and foreseen.target:
+            return Aim(foreseen.target, foreseen=foreseen)
         gesture = gesture_for(action, space)
         if gesture is None:
             return Aim()
         if not gesture.points:
             page = await self._read_back.focus.page_between_actions()
-            return Aim(focus_of(page), page)
+            return Aim(focus_of(page), page, foreseen)
         if isinstance(gesture, Clicking | Dragging | Typing):
             return Aim(await self._read_back.reader.element_at(gesture.points[0]))
         return Aim()
@@ -68,7 +70,7 @@ class Operator:
         inputs, gesture = self._inputs, gesture_for(action, space)
         assert gesture
         inputs.has_acted = inputs.may_have_sent = inputs.is_secret = False
-        inputs.is_foreseen = aim.is_foreseen
+        inputs.foreseen = aim.foreseen
         try:
             result = await self._perform(step, gesture, aim, guard)
         except Refused as refusal:

@@ -153,7 +153,7 @@ class Writer:
         field = self.read_back.focus.last_field if page else None
         gesture = (Pasting if _has_keys(keys) and not _is_editor(page) else Typing)(
             text=keys,
-            may_be_boxes=not self.inputs.is_foreseen and (not field or is_box(field)),
+            may_be_boxes=not self.inputs.foreseen and (not field or is_box(field)),
             # A cell shows in the formula bar too, which only pixels tell.
             needs_last_key=not (filling and before and before.role != "cell"),
         )

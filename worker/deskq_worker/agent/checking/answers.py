@@ -30,12 +30,13 @@ class Answers:
         if self.press:
             self.press.is_disturbed = True
 
-    async def note_press(self, press: Press) -> None:
-        """A wait costs less than a request, and an answer that fades is heard this way."""
+    def note_press(self, press: Press) -> None:
         self.press = press
         self._news.hear(press.page)
-        if press.submits:
-            await self._await_answer(_FIRST_WAIT_SECONDS)
+
+    async def await_first_answer(self) -> None:
+        """A wait costs less than a request, and an answer that fades is heard this way."""
+        await self._await_answer(_FIRST_WAIT_SECONDS)
 
     async def require_first_press(self, target: Element | None, has_typed_since: bool) -> None:
         if (press := self.press) is None:

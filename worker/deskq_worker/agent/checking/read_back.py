@@ -99,17 +99,18 @@ class ReadBack:
     def _has_unsent_values(self) -> bool:
         return any(not entry.is_sent for entry in self.entries.in_form)
 
-    async def note_sent(self, sends: Sends, target: Element | None, page: Page | None) -> None:
-        """`page` is as it was just before."""
+    def note_sent(self, sends: Sends, target: Element | None, page: Page | None) -> bool:
+        """`page` is as it was just before. Says whether the page is expected to answer."""
         values, is_fresh = [entry.meant for entry in self.entries.in_form], self._has_unsent_values
         self.entries.note_sent(sends, target)
         self._is_held_back = False
         if sends is not Sends.YES or page is None:
-            return
+            return False
         self.answers.press = self._objection = None
         is_button = target and not target.is_field and page.texts
         if (values or is_button) and not (target and "tool" in target.states):
-            await self.answers.note_press(Press(target, page, values, is_fresh))
+            self.answers.note_press(Press(target, page, values, is_fresh))
+        return self.answers.is_owed
 
     async def refusals_at_launch(self) -> list[str]:
         page = await self.focus.page() if self.boundary.is_fenced else None

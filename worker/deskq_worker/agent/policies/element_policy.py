@@ -56,7 +56,7 @@ class ElementPolicy:
             return None
         cue, self._cue = await follower.cue(), None
         if isinstance(cue, Finish):
-            follower.give_up()
+            self.session.note_finish()
             if done := self.done_with(_ANSWER, cue.output):
                 return replace(turn, proposals=[Proposal(done)], guard=Guard.TARGET)
         if not isinstance(cue, Cue):
@@ -65,7 +65,8 @@ class ElementPolicy:
         if not is_quick:
             return replace(turn, proposals=[proposal])
         leaves = isinstance(cue.does, Push) and not cue.does.opens
-        foreseen = Foreseen(cue.target, follower.await_answer if leaves else None)
+        awaited = follower.await_answer if leaves else None
+        foreseen = Foreseen(cue.target, awaited, may_store=leaves and follower.may_store)
         return replace(turn, proposals=[proposal], guard=Guard.NONE, foreseen=foreseen)
 
     async def _hand_over(self) -> None:

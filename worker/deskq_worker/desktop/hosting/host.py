@@ -97,13 +97,18 @@ class DesktopHost:
         files: Sequence[Path],
         encoding: str,
         by_job: bool,
+        is_known: bool = False,
     ) -> None:
-        """What the job itself launches is trusted with its secrets, unlike what the model opens."""
+        """What the job itself launches is trusted with its secrets, unlike what the model opens.
+        If a recipe `is_known`, it tells when the last page is ready."""
         launches = [launch_for(target, self.apps, files, encoding) for target in targets]
         for target, launch in zip(targets, launches, strict=True):
             process = await self.display.launch(launch)
             is_page, is_trusted = is_web_address(target), by_job and not launch.is_browser
-            if not await desktop.await_window(_LAUNCH_SECONDS, is_page, is_trusted, process):
+            settles = not (is_known and is_page and launch is launches[-1])
+            if not await desktop.await_window(
+                _LAUNCH_SECONDS, is_page, is_trusted, process, settles
+            ):
                 problem = f"{target} opened no window within {_LAUNCH_SECONDS} seconds."
                 raise NotOpened(problem if launch.is_built_in else f"{problem} {_MAY_LACK}")
         # Only now, so as not to slow this job's start. The next job is likely to be like it.

@@ -157,7 +157,7 @@ class LocalDesktop:
         return self.eyes.last_look(width)
 
     def await_window(
-        self, seconds: float, opens_page: bool, is_trusted: bool, process: int | None
+        self, seconds: float, opens_page: bool, is_trusted: bool, process: int | None, settles: bool
     ) -> bool:
         """Wait for an app that has just been started to show itself. It may hand over to another
         process than its own."""
@@ -168,7 +168,8 @@ class LocalDesktop:
                 return False
             time.sleep(0.015)
             self.eyes.glance()
-        self.eyes.settle()
+        if settles:
+            self.eyes.settle()
         if is_trusted:
             self.keeper.trust.launched |= {
                 process,

@@ -141,6 +141,7 @@ class DesktopProcess:
     pointer_obeys = partialmethod(_call, "pointer_obeys")
     read_clipboard = partialmethod(_call, "read_clipboard")
     clear_clipboard = partialmethod(_call, "clear_clipboard")
+    note_arrival = partialmethod(_call, "eyes.note_arrival")
     redraw = partialmethod(_call, "eyes.redraw")
     settle = partialmethod(_call, "eyes.settle_between_actions")
     photograph = partialmethod(_call, "eyes.photograph")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from deskq_worker.desktop.elements import Edges, Element, Role, State
 from deskq_worker.desktop.reading.node import Node
 from deskq_worker.desktop.reading.texts import flattened, on_one_line, round_the_caret
-from deskq_worker.desktop.reading.vocabulary import Flag, Kind
+from deskq_worker.desktop.reading.vocabulary import LABELLED_BY, MEMBER_OF, Flag, Kind
 
 _ROLES: dict[int, Role] = {
     Kind.PASSWORD_TEXT: "password",
@@ -63,7 +63,7 @@ class Describer:
             attributes.get("id") or attributes.get("html-input-name", ""),
             states=frozenset(states),
             hint=attributes.get("placeholder") or attributes.get("placeholder-text", ""),
-            group=attributes.get("html-input-name", "") if role == "radio" else "",
+            group=await _group_of(node, attributes) if role == "radio" else "",
         )
         element = self.placed(element, box)
         if not element.is_field:
@@ -71,7 +71,7 @@ class Describer:
         element = await self._with_value(element, node, attributes)
         if element.label and (role != "select" or element.label != element.value):
             return element
-        labels = [await label.name() for label in await node.labels()]
+        labels = [await label.name() for label in await node.related(LABELLED_BY)]
         return replace(element, label=on_one_line(" ".join(labels)))
 
     def placed(self, element: Element, box: Edges) -> Element:
@@ -126,6 +126,17 @@ def _role(kind: int, flags: Flag, attributes: dict[str, str]) -> Role:
     is_text = kind in (Kind.ENTRY, Kind.TEXT, Kind.PARAGRAPH) or flags & Flag.FOCUSABLE
     is_grid = flags & Flag.MANAGES_DESCENDANTS or kind == Kind.TABLE_CELL
     return "textbox" if flags & Flag.EDITABLE and is_text and not is_grid else "other"
+
+
+async def _group_of(radio: Node, attributes: dict[str, str]) -> str:
+    """Outside a page's form, it goes by the name of its first member."""
+    if name := attributes.get("html-input-name"):
+        return name
+    parent = await radio.parent()
+    for each in await radio.related(MEMBER_OF) or (await parent.children() if parent else ()):
+        if await each.kind() == Kind.RADIO_BUTTON:
+            return f"the group of {await each.name()}"
+    return ""
 
 
 async def _chosen(select: Node, attributes: dict[str, str]) -> str:

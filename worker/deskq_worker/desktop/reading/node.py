@@ -6,7 +6,7 @@ from typing import Any
 
 from deskq_worker.desktop.elements import Edges
 from deskq_worker.desktop.reading.bus import Bus
-from deskq_worker.desktop.reading.vocabulary import LABELLED_BY, Flag, Kind
+from deskq_worker.desktop.reading.vocabulary import Flag, Kind
 
 _ATSPI = "org.a11y.atspi"
 _SCREEN = 0
@@ -68,9 +68,9 @@ class Node:
     async def children(self) -> list["Node"]:
         return self._nodes(await self.call("Accessible.GetChildren"))
 
-    async def labels(self) -> list["Node"]:
+    async def related(self, relation: int) -> list["Node"]:
         relations = await self.call("Accessible.GetRelationSet") or ()
-        return self._nodes(dict(relations).get(LABELLED_BY))
+        return self._nodes(dict(relations).get(relation))
 
     async def child_at(self, x: int, y: int) -> "Node | None":
         return self._node(await self.call("Component.GetAccessibleAtPoint", "iiu", x, y, _SCREEN))

@@ -102,16 +102,16 @@ class BrowserSurveyor(Surveyor):
         if not (documents := await self.window.documents()):
             return await self._prompt()
         page = documents[0]
-        (address, box, flags), (controls, tables, links, alerts, dialogs, prose) = await gather(
-            gather(address_of(page), self._box(page), page.flags()),
-            gather(
-                page.matches([*SETTABLE, Kind.LABEL], most=2 * _MOST_NODES),
-                page.matches([Kind.TABLE]),
-                page.matches([Kind.LINK], most=_MOST_NODES),
-                page.matches(_ALERTS),
-                self.window.node.matches([Kind.DIALOG], Flag.SHOWING),
-                self._prose(page),
-            ),
+        address, box, flags = await gather(address_of(page), self._box(page), page.flags())
+        if Flag.BUSY in flags:  # and each question would slow it down
+            return Survey(page.handle, address, box, is_loading=True)
+        controls, tables, links, alerts, dialogs, prose = await gather(
+            page.matches([*SETTABLE, Kind.LABEL], most=2 * _MOST_NODES),
+            page.matches([Kind.TABLE]),
+            page.matches([Kind.LINK], most=_MOST_NODES),
+            page.matches(_ALERTS),
+            page.matches([Kind.DIALOG], Flag.SHOWING),
+            self._prose(page),
         )
         in_tables = await gather(
             *map(self._prose, tables), *(t.matches([Kind.LINK]) for t in tables)
@@ -129,7 +129,7 @@ class BrowserSurveyor(Surveyor):
         )
         warnings, texts, linked, in_rows = words
         found = Survey(page.handle, address, box, elements, tuple(titles), warnings, texts)
-        return replace(found, links=linked, listed=in_rows, is_loading=Flag.BUSY in flags)
+        return replace(found, links=linked, listed=in_rows)
 
     async def _prompt(self) -> Survey | None:
         """What a page asks with confirm() hides the page."""

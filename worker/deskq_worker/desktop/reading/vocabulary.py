@@ -79,7 +79,7 @@ class Flag(IntFlag):
     HAS_POPUP = 1 << 42
 
 
-LABELLED_BY = 2
+LABELLED_BY, MEMBER_OF = 2, 5
 EMBEDDED = "\ufffc"
 """Stands in a text for each child that has a place in it."""
 

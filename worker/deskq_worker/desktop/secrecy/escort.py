@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from deskq_worker.desktop.elements import Destination, Element, Unresponsive
 from deskq_worker.desktop.protocol import OffLimits
@@ -32,6 +32,7 @@ class Escort:
     text: str = ""
     _last: Destination | None = None
     _before_blind: View | None = None
+    _windows: object = None
 
     def __post_init__(self) -> None:
         self._places = self.veil.pieces.places_in(self.text)
@@ -84,7 +85,12 @@ class Escort:
         """A page takes its keys after its browser has, and may answer one by moving the focus."""
         last, give_up_at = self._last, time.monotonic() + _ECHO_SECONDS
         if last and last.addresses and (field := _field_in(last)):
-            self._await_change_of(field)
+            # A field that has taken the key and kept the focus is still on the same page.
+            after = self._once_changed(field)
+            is_same_window = self.system.windows() == self._windows
+            if after and "focused" in after.states and is_same_window and not last.frames:
+                return replace(last, element=after)
+        self._windows = self.system.windows()
         while True:
             now: Destination | None = self.veil.read("destination")
             if not (last and last.addresses and _field_in(last)):
@@ -97,14 +103,16 @@ class Escort:
                 return now
             time.sleep(0.003)
 
-    def _await_change_of(self, field: Element) -> None:
+    def _once_changed(self, field: Element) -> Element | None:
         """One field is read in a tenth of the time of the whole destination."""
         give_up_at = time.monotonic() + _QUICK_ECHO_SECONDS
         with suppress(Unresponsive):
-            while (
-                self.veil.read("again", [field.handle]) == [field] and time.monotonic() < give_up_at
-            ):
+            while time.monotonic() < give_up_at:
+                now: Element | None = self.veil.read("again", [field.handle])[0]
+                if now is None or now.value != field.value:
+                    return now
                 time.sleep(0.002)
+        return None
 
 
 def _field_in(destination: Destination | None) -> Element | None:

@@ -24,9 +24,11 @@ from deskq_worker.desktop.seeing.changes import Box, Frame, differences, visible
 from deskq_worker.desktop.seeing.dialogs import has_opened_dialog
 from deskq_worker.desktop.seeing.picture import close_up, picture
 from deskq_worker.desktop.seeing.settling import App, Settling
+from deskq_worker.desktop.seeing.signs import is_blank
 from deskq_worker.desktop.seeing.watch import Input, View, Watch
 
 _LETTER_GAP = 6
+_NEW_PAGE_SHARE = 0.1
 _SURE_SECONDS = 0.3  # of stillness, which tells a new screen from the start of an animation
 
 
@@ -54,7 +56,7 @@ class Eyes:
         self._last_key: list[Box] = []
         self._watch = Watch(self._view)
         self._settling = Settling(self._watch, self._app)
-        self._seen = self.latest
+        self._seen = self._pressed_on = self.latest
         self._shown: tuple[View, Frame] | None = None
         self._taken: tuple[int, View, Screenshot] | None = None
         """The last look's width, view and picture."""
@@ -85,6 +87,7 @@ class Eyes:
         opens_page: bool = False,
         goes_on: bool = False,
     ) -> None:
+        self._pressed_on = self.latest
         if goes_on and self._sent:  # one action has one reaction, however many pieces it has
             self._watch.glance()
             so_far = self._sent
@@ -156,6 +159,7 @@ class Eyes:
         sent = self._sent
         self._seen, changed = self.settle(meanwhile=prepare)
         settled = time.monotonic()
+        prepare(self._seen)  # while the screen is searched for secrets
         is_plain = self._shown_as_seen() is self._seen.frame
         image = prepare(self._seen).result() if is_plain else self.redraw(width)
         self._taken = width, self._seen, image
@@ -163,6 +167,12 @@ class Eyes:
         capture_seconds = time.monotonic() - settled
         reaction = Reaction(changed, (settled - started) * 1000, capture_seconds * 1000)
         return Sight(screenshot, replace(reaction, changes=self._changes_since(sent)))
+
+    def note_arrival(self) -> None:
+        self._watch.glance()
+        is_new = self._watch.share(self._watch.changes_since(self._pressed_on)) >= _NEW_PAGE_SHARE
+        if is_new and not is_blank(self.latest.frame):
+            self._sent = None
 
     def settle(self, meanwhile: Callable[[View], object] = lambda view: None) -> tuple[View, bool]:
         """Wait for the whole reaction to the last input. Says if there was one."""

@@ -66,9 +66,11 @@ class Course:
     def row(self) -> Row:
         return self._record.at(self._visits[self._position][1])
 
-    def is_opener(self, press: Press) -> bool:
-        openers = [setting.opener for setting in self.stage.settings if setting.opener]
-        return any(each.role == press.role and each.allows(press, self.row) for each in openers)
+    def is_opener(self, press: Press, before: View) -> bool:
+        """The same button may send the form, once nothing is missing from it."""
+        wants, there = self.stage.wants(self._record, self._visits[self._position][1]), before.slots
+        openers = ((each.opener, row) for each, slot, row in wants if slot not in there)
+        return any(each and each.label.text_for(row) == press.label for each, row in openers)
 
     def advance(self, press: Press) -> bool:
         """False if that press has left the route."""
@@ -113,9 +115,11 @@ class Course:
         self, setting: Setting, slot: Slot, row: Row, now: View, tried: Collection[Fill | Slot]
     ) -> Fill | Push | Objection | Question | None:
         control, name = now.slots.get(slot), described(slot.name)
-        if control is None and setting.is_optional and now.names.keys() <= self.stage.ready.names:
+        text, is_known_form = setting.rule.text_for(row), now.names.keys() <= self.stage.ready.names
+        is_needed = text != "" and setting.rule.columns
+        if control is None and setting.is_optional and is_known_form and not is_needed:
             return None
-        if (text := setting.rule.text_for(row)) is None:
+        if text is None:
             return Question(_doubt(setting, name))
         if control is None:
             label = setting.opener and setting.opener.label.text_for(row)

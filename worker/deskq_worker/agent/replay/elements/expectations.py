@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import permutations
 
 from deskq_worker.agent.checking.moments import looks_like_date
 from deskq_worker.agent.checking.refusals import REFUSING
@@ -14,6 +15,8 @@ from deskq_worker.agent.replay.texts import Row, columns_of, in_words
 from deskq_worker.agent.text import quoted
 
 Sight = tuple[View, Row]
+
+_SIGHTS_COMPARED = 6
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,9 @@ class Expected:
     filled: frozenset[Name]
     """Those that have always held something, which the page may be slow to fill in."""
     shows: tuple[Pattern, ...]
-    """Texts with the row's values, which tell that it is the right record."""
+    """Texts with the row's values."""
+    identifying: frozenset[str]
+    """The columns of those that no other row's page has had, as a list of all records would."""
     words: frozenset[str]
     """Of its alerts, and of all else while it has a dialog."""
 
@@ -42,13 +47,15 @@ class Expected:
         always = [n for n in cases if n not in apart and all(n in v.names for v, _ in sights)]
         rules = {name: Rule.of(cases[name]) for name in always if name.role != "cell"}
         shown = patterns.common([((*v.texts, *v.listed), values) for v, values in sights])
+        shows = tuple(pattern for pattern in shown if len(pattern) > 1)
         return cls(
             patterns.place_of(first.place, row),
             _dialogs(first, row),
             frozenset(cases),
             {name: rule for name, rule in rules.items() if rule.readings},
             frozenset(name for name in rules if all(case.text for case in cases[name])),
-            tuple(pattern for pattern in shown if len(pattern) > 1),
+            shows,
+            frozenset(columns_of([each for each in shows if _tells_apart(each, sights)])),
             frozenset(word for view, _ in sights for word in patterns.words_in(_notices(view))),
         )
 
@@ -56,7 +63,7 @@ class Expected:
     def columns(self) -> set[str]:
         """Those that it would notice a wrong value of."""
         held = (set.intersection(*(set(r[1::2]) for r in h.readings)) for h in self.holds.values())
-        return columns_of(self.shows).union(*held)
+        return set(self.identifying).union(*held)
 
     def objection(self, view: View, row: Row, minds_defaults: bool = True) -> str | None:
         return next(self._objections(view, row, minds_defaults), None)
@@ -133,6 +140,14 @@ class Answer:
 def described(name: Name) -> str:
     kind = {"radio": "choice", "checkbox": "tick box", "cell": "cell"}.get(name.role, "field")
     return f"{kind} {quoted(name.label)}"
+
+
+def _tells_apart(pattern: Pattern, sights: Sequence[Sight]) -> bool:
+    return all(
+        patterns.absent([pattern], (*view.texts, *view.listed), other)
+        for (view, own), (_, other) in permutations(sights[:_SIGHTS_COMPARED], 2)
+        if any(own.get(column) != other.get(column) for column in pattern[1::2])
+    )
 
 
 def _held(control: Control) -> str:

@@ -84,13 +84,21 @@ class Follower:
                 self.give_up(found.reason if found else "The page cannot be read.")
                 return None
 
-    async def await_answer(self) -> None:
-        """After a press, until the page is one that a route goes on from."""
+    @property
+    def may_store(self) -> bool:
+        """Of this stage's press."""
+        return any(map(self._courses[0].route.has_sent, range(self._courses[0].number + 1)))
+
+    async def await_answer(self) -> bool:
+        """After a press, until the page is one that a route goes on from. Says if it is."""
         self._catch_up()
         while self._courses:
             now = await self._witness.look()
-            if (now and not now.is_loading and self._arrived()) or await self._is_waited_out(now):
-                return
+            if now and not now.is_loading and self._arrived():
+                return True
+            if await self._is_waited_out(now):
+                break
+        return False
 
     def note_done(self, cue: Cue) -> None:
         stay = self._stay
@@ -122,7 +130,7 @@ class Follower:
     def _catch_up(self) -> None:
         for visit in self._witness.visits[self._presses :]:
             self._presses += 1
-            if visit.press and not any(course.is_opener(visit.press) for course in self._courses):
+            if visit.press and not any(c.is_opener(visit.press, visit.end) for c in self._courses):
                 self._courses = [course for course in self._courses if course.advance(visit.press)]
                 self._stay = _Stay(before=visit.end)
 

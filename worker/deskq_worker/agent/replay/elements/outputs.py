@@ -37,7 +37,7 @@ class Spot:
         shape = shapes.pop() if len(shapes) == 1 else _ANY_CODE
         before, after, row = endings[0]
         own = {**row, _VALUE: texts[0]}
-        found = {patterns.blanked(each, own, _VALUE) for each in _passages(before, after)}
+        found = {patterns.blanked(each, own, [_VALUE]) for each in _passages(before, after)}
         places = tuple(
             place
             for place in sorted(found)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from urllib.parse import unquote_plus
 
 from deskq_worker.agent.replay.texts import Reading, Row
@@ -11,12 +12,18 @@ Pattern = Reading
 Sample = tuple[Sequence[str], Row]
 
 _SHORTEST_VALUE = 3  # a shorter one is everywhere by chance
+_SAMPLES_READ = 3
 _CALENDAR = (
     r"\b(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
     r"|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?"
     r"|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|[AP]M)\b\.?|\b[ap]\.m\."
 )
 _NUMBER = rf"(?:\d+|{_CALENDAR})(?:[.,:/ -]{{0,2}}(?:\d+|{_CALENDAR}))*+"
+
+
+def may_be_of_today(text: str) -> bool:
+    """As a day in a calendar is, or a month or a year in a list."""
+    return bool(re.fullmatch(rf"\d\d?|20\d\d|{_CALENDAR}|.*\b20\d\d\b.*", text))
 
 
 def masked(text: str) -> str:
@@ -32,10 +39,10 @@ def place_of(address_or_title: str, row: Row) -> str:
     return address[1] + "/".join("#" if p in values or re.search(r"\d", p) else p for p in parts)
 
 
-def blanked(text: str, row: Row, always: str = "") -> Pattern:
-    """`always` is a column that counts however short its value is."""
+def blanked(text: str, row: Row, always: Iterable[str] = ()) -> Pattern:
+    """`always` are columns that count however short their values are."""
     columns = {row[c]: c for c in reversed(list(row)) if len(row[c]) >= _SHORTEST_VALUE}
-    columns |= {row[always]: always} if always else {}
+    columns |= {row[column]: column for column in always if row[column]}
     values = sorted((value for value in columns if value in text), key=len, reverse=True)
     found = "|".join(map(re.escape, values))
     parts = re.split(rf"(?<!\w)({found})(?!\w)", text) if values else [text]
@@ -60,14 +67,19 @@ def absent(patterns: Iterable[Pattern], texts: Sequence[str], row: Row) -> list[
     def shows(pattern: Pattern) -> bool:
         if len(pattern) == 1:
             return pattern[0] in plain
-        return any(map(expression(pattern, row).fullmatch, texts))
+        is_blank = any(row.get(column) == "" for column in pattern[1::2])
+        return is_blank or any(map(expression(pattern, row).fullmatch, texts))
 
     return [pattern for pattern in patterns if not shows(pattern)]
 
 
 def common(samples: Sequence[Sample]) -> tuple[Pattern, ...]:
-    texts, row = samples[0]
-    found = dict.fromkeys(p for text in texts for p in (blanked(text, row), (masked(text),)))
+    """A value that has never varied may be on the page by chance, and counts as a constant."""
+    found: dict[Pattern, None] = {}
+    for texts, row in samples[:_SAMPLES_READ]:
+        own = {c: row[c] for c in row if any(other.get(c) != row[c] for _, other in samples)}
+        kinds = ((blanked(t, own), blanked(t, own, own), (masked(t),)) for t in texts)
+        found |= dict.fromkeys(chain.from_iterable(kinds))
     for texts, row in samples:
         for pattern in absent(found, texts, row):
             del found[pattern]

@@ -21,6 +21,7 @@ class Pupil:
         self._witness, self._read_back, self._focus = witness, read_back, read_back.focus
         self._goes_on_in: str | None = None
         """The field whose text the next one continues."""
+        self._is_in_password = False
 
     async def idle(self) -> None:
         """An answer may fade before their next input."""
@@ -34,6 +35,9 @@ class Pupil:
         if not (given.down or text.real or (given.keys and given.x is None)):
             await perform()
             return
+        if text.real and self._goes_on_in is None:  # the text may pass the focus on
+            focus = focus_of(await self._focus.page())
+            self._is_in_password = bool(focus and focus.role == "password")
         self._witness.let_time_pass()
         async with await self._witnessing(given, text):
             await self._witness.before_input()
@@ -78,5 +82,7 @@ class Pupil:
         self._goes_on_in = field.handle
         # A password that they type by hand is never kept.
         is_by_name = text.is_secret and whole == text
-        if field.role in _TYPED_IN and (field.role != "password" or is_by_name):
+        is_hidden = self._is_in_password or field.role == "password"
+        if field.role in _TYPED_IN and (is_by_name or not is_hidden):
             typed[field.handle] = whole
+        self._is_in_password = field.role == "password"

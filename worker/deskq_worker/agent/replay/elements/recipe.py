@@ -12,6 +12,7 @@ from deskq_worker.agent.replay.elements.shapes import Shape, shapes_of
 from deskq_worker.agent.replay.elements.trace import Trace
 from deskq_worker.agent.replay.elements.views import Name
 from deskq_worker.agent.replay.reporting import ROWS_TO_LEARN, Spending
+from deskq_worker.agent.replay.texts import LINE_PREFIX
 
 ROWS_TO_TEACH = 2
 MOST_ROWS = 60
@@ -68,11 +69,19 @@ def _founded(strays: Sequence[Trace]) -> Route | None:
     for shape in dict.fromkeys(shape for each in alike for shape in shapes_of(each)):
         traces = [each for each in alike if shape.fits(each)]
         needed = ROWS_TO_TEACH if all(each.by_person for each in traces) else ROWS_TO_LEARN
-        # Pages that repeat are the lines' only if rows with more lines have had more of them.
-        is_shown = not shape.loop or len({len(each.record.lines) for each in traces}) > 1
-        if strays[-1] in traces and len(traces) >= needed and is_shown:
+        if strays[-1] in traces and len(traces) >= needed:
             routes.append(Route.of(shape, traces))
-    return min(routes, key=lambda route: (route.open_questions, -len(route.traces)), default=None)
+    sound = (route for route in routes if not route.shape.loop or _repeats_for_lines(route))
+    return min(
+        sound, key=lambda r: (r.open_questions, -len(r.traces), not r.shape.loop), default=None
+    )
+
+
+def _repeats_for_lines(route: Route) -> bool:
+    """Or else some pages are merely alike, as those of a wizard are."""
+    columns = (column for number in route.shape.loop for column in route.stages[number].columns)
+    has_several = any(len(each.record.lines) > 1 for each in route.traces)
+    return has_several and any(column.startswith(LINE_PREFIX) for column in columns)
 
 
 def _names(trace: Trace) -> set[Name]:

@@ -16,8 +16,8 @@ class Route:
     shape: Shape
     stages: tuple[Stage, ...]
     output: Mapping[str, Spot]
-    line_counts: frozenset[int] | None
-    """Those that it has met, unless it serves for any."""
+    known_lines: frozenset[str] | None
+    """How many it has met, with all but the first of them. None if it serves for any."""
     unused: Mapping[str, frozenset[str]] = field(compare=False)
     """The values of each column that it neither types nor checks."""
     traces: tuple[Trace, ...] = field(compare=False)
@@ -46,7 +46,7 @@ class Route:
             shape,
             found,
             spots_of([each.output for each in last], endings) if last else {},
-            None if is_lined else frozenset(len(each.record.lines) for each in traces),
+            None if is_lined else frozenset(_later_lines(each.record) for each in traces),
             {column: frozenset(row.get(column, "") for row in rows) for column in unused},
             tuple(traces),
         )
@@ -57,7 +57,7 @@ class Route:
 
     def takes(self, record: Record) -> bool:
         """Not the first row to differ in a column, which may change any stage."""
-        is_counted = self.line_counts is None or len(record.lines) in self.line_counts
+        is_counted = self.known_lines is None or _later_lines(record) in self.known_lines
         return is_counted and all(len(self.unused[c]) > 1 for c in self.unexplained(record))
 
     def unexplained(self, record: Record) -> set[str]:
@@ -101,6 +101,10 @@ class Route:
             if stage.answer:
                 after = trace.visits[seen.number + 1].arrival
                 yield stage.answer.objection(visit.end, after, seen.row, self.has_sent(number))
+
+
+def _later_lines(record: Record) -> str:
+    return f"{len(record.lines)} {record.lines[1:]}"
 
 
 def _witnessed(shape: Shape, trace: Trace) -> Iterator[tuple[int, Witnessed]]:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from deskq_schemas.template import SECRET
+from deskq_worker.agent.replay.elements.patterns import may_be_of_today
 from deskq_worker.agent.replay.texts import Reading, Row, columns_of, readings, written
 
 _CASES_READ = 4
@@ -17,6 +18,12 @@ class Case:
     task_words: str | None = None
     """If it was typed. What was chosen, or left as it was, may hold any number."""
     is_untouched: bool = False
+    may_be_constant: bool = True
+
+    @classmethod
+    def chosen(cls, row: Row, text: str | None, task_words: str = "") -> "Case":
+        is_dated = bool(text and may_be_of_today(text) and text not in task_words)
+        return cls(row, text, may_be_constant=not is_dated)
 
 
 @dataclass(frozen=True)
@@ -74,7 +81,7 @@ def _written(reading: Reading, row: Row) -> str | None:
 
 
 def _fits(reading: Reading, case: Case) -> bool:
-    text = _written(reading, case.row)
+    text = _written(reading, case.row) if case.may_be_constant or len(reading) > 1 else None
     return text == case.text or (text == "" and case.is_untouched and len(reading) > 1)
 
 

@@ -67,6 +67,12 @@ class ElementSession:
         )
         return None if is_saved else _UNANSWERED
 
+    def note_finish(self) -> None:
+        """The follower has seen the page that follows a good save."""
+        self._read_back.doubt = None
+        if self.follower:
+            self.follower.give_up()
+
     def note_takeover(self) -> None:
         """Only a teacher's input is watched."""
         self.tally.steps["person"] += 1
@@ -95,12 +101,13 @@ class ElementSession:
         recipe, witness = recipe or Recipe(), self.witness
         if witness.is_blind or self._read_back.has_unread or not self._last:
             return recipe if recipe.routes else replace(recipe, blind_rows=recipe.blind_rows + 1)
-        if len(witness.visits) > _MOST_VISITS:
+        if witness.is_spoilt or len(witness.visits) > _MOST_VISITS:
             return recipe
         if not self.tally.steps["replay"] and self.tally.steps["model"]:
             recipe = replace(recipe, spendings=with_spending(recipe.spendings, usage))
         # What a person types is meant, though the task may not say so. But a date may be today's.
-        typed = (text.written for text in witness.typed_by_person.values())
+        hide = self._read_back.boundary.secrets.hide_in_reading
+        typed = (hide(text.written) for text in witness.typed_by_person.values())
         meant = (t for t in typed if not looks_like_date(t) and str(date.today().year) not in t)
         visits, words = joined([*witness.visits, self._last]), " ".join([self._words, *meant])
         trace = Trace(self._record, visits, words, output, bool(self.tally.steps["person"]))

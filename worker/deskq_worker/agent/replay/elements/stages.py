@@ -71,7 +71,9 @@ class Stage:
         stage = cls(arrival, in_order, ready, None, None, any(e.visit.is_opaque for e in seen))
         presses = [(each.visit.press, each.row) for each in seen if each.visit.press]
         if not presses:  # the last page's lists and fields are the application's own affair
-            arrival = replace(arrival, shows=(), holds={}, filled=frozenset())
+            arrival = replace(
+                arrival, shows=(), identifying=frozenset(), holds={}, filled=frozenset()
+            )
             return stage if slots else replace(stage, arrival=arrival, ready=arrival)
         answers = [(e.visit.end, e.trace.visits[e.number + 1].arrival, e.row) for e in seen]
         return replace(stage, target=Target.of(presses, untyped), answer=Answer.of(answers))
@@ -115,7 +117,9 @@ def _for_one(slot: Slot, seen: Sequence[Witnessed], untyped: Collection[str]) ->
             case for case, each in zip(cases, seen, strict=True) if slot in each.visit.end.slots
         ]
     counts = frozenset(each.visit.end.names[slot.name] for each in seen)
-    return Setting(slot, Rule.of(cases, untyped), _opener(slot.name, seen), counts)
+    is_in_list = slot.name.role == "checkbox" and max(counts) > 1  # where a place is no identity
+    rule = Rule() if is_in_list else Rule.of(cases, untyped)
+    return Setting(slot, rule, _opener(slot.name, seen), counts)
 
 
 def _for_lines(name: Name, seen: Sequence[Witnessed], untyped: Collection[str]) -> Setting | None:
@@ -137,13 +141,10 @@ def _for_lines(name: Name, seen: Sequence[Witnessed], untyped: Collection[str]) 
 
 def _case(seen: Witnessed, slot: Slot, row: Row) -> Case:
     control, is_set = seen.visit.end.slots.get(slot), slot in seen.visit.settings
-    is_typed = is_set and slot.name.role not in _CHOSEN
-    return Case(
-        row,
-        control.text if control else None,
-        seen.trace.task_words if is_typed else None,
-        not is_set,
-    )
+    text, words = control.text if control else None, seen.trace.task_words
+    if not is_set:
+        return Case(row, text, is_untouched=True)
+    return Case.chosen(row, text, words) if slot.name.role in _CHOSEN else Case(row, text, words)
 
 
 def _opener(name: Name, seen: Sequence[Witnessed]) -> Target | None:

@@ -31,7 +31,7 @@ class Target:
         twins = {(press.twins, press.nth) for press, _ in presses}
         return cls(
             first.role,
-            Rule.of([Case(row, press.label) for press, row in presses], untyped),
+            Rule.of([Case.chosen(row, press.label) for press, row in presses], untyped),
             patterns.common([(press.beside, row) for press, row in presses]),
             twins.pop() if len(twins) == 1 and first.role == "button" else None,
             first.clicks,

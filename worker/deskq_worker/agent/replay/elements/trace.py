@@ -75,12 +75,16 @@ def joined(visits: Sequence[Visit]) -> tuple[Visit, ...]:
         added = later.arrival.slots.keys() - visit.end.slots.keys()
         used = [slot for slot in later.settings if slot in added]
         if visit.press and visit.press.role and _has_stayed(visit, later.arrival):
-            has_news = added or set(later.arrival.texts) - set(visit.end.texts)
+            then, now = visit.end, later.arrival
+            has_news = added or {*now.texts, *now.listed} - {*then.texts, *then.listed}
             if used or (visit.press.is_aimless and not has_news):
+                # A switch that is drawn over its tick box has no name of its own.
+                changed = (each.slot for each in now.controls if each not in then.controls)
+                toggled = [s for s in changed if not used and s.name.role in ("checkbox", "radio")]
                 whole[0] = replace(
                     later,
                     arrival=visit.arrival,
-                    settings=tuple(dict.fromkeys((*visit.settings, *later.settings))),
+                    settings=tuple(dict.fromkeys((*visit.settings, *toggled, *later.settings))),
                     openers=(*((slot, visit.press) for slot in used), *later.openers),
                     is_opaque=visit.is_opaque or later.is_opaque,
                 )

@@ -27,6 +27,8 @@ class Witness:
         self.cells: set[str] = set()
         self.is_blind = False
         """Whether any input went where nothing can be read."""
+        self.is_spoilt = False
+        """Whether any went to a page that was still loading, and so is not known."""
         self._now: Scene | None = None
         self._named: dict[tuple[str, str], list[Element]] = {}
         self._known: set[WatchedEntry] = set()
@@ -64,8 +66,10 @@ class Witness:
         self._now, self._named = None, {}
 
     async def before_input(self) -> None:
-        if not (self.has_input or self._now or await self.look()):
-            self.is_blind = True
+        if not self.has_input:
+            now = self._now or await self.look()
+            self.is_blind |= now is None
+            self.is_spoilt |= bool(now and now.is_loading)
         self.has_input = True
         self._note_entries()
         self.let_time_pass()
