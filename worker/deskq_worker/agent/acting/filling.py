@@ -19,6 +19,7 @@ from deskq_worker.desktop.protocol import Clicking, Guard, Impossible, PartlyPer
 
 _MAY_HOLD_TEXT = "sheet", "label", "canvas", "other"
 _PLAIN = "textbox", "password"
+_CLICKS_AT_CELL = 2
 _QUICK_SECONDS = 0.1
 _FOCUS_SECONDS = 1.5
 
@@ -124,10 +125,7 @@ class Filler:
         if text.real.startswith("=") and text.real in self.read_back.row_values:
             raise PartlyPerformed("the row's value would be run as a formula, so it was not typed")
         for keys in (text.real, f"'{text.real}") if text.real else ("",):
-            await self.inputs.tap("space")  # which opens the cell without its old content
-            editing = await polled(self._editing, _FOCUS_SECONDS)
-            if editing is None:
-                raise PartlyPerformed("the cell cannot be edited")
+            editing = await self._open_cell()
             await self.inputs.tap("backspace")
             entry = await self._type_into_cell(step, text, editing, keys)
             entries.add(entry)
@@ -138,6 +136,22 @@ class Filler:
                 break
             await self.inputs.tap("ctrl", "z")  # with the number format that it has been given
         return entry
+
+    async def _open_cell(self) -> Page:
+        """Which cell has the cursor shows only now, and a sheet may move while its bars come up."""
+        wanted = self.inputs.foreseen.target if self.inputs.foreseen else None
+        for _ in range(_CLICKS_AT_CELL):
+            await self.inputs.tap("space")  # which opens the cell without its old content
+            editing = await polled(self._editing, _FOCUS_SECONDS)
+            if not (editing and editing.focus):
+                raise PartlyPerformed("the cell cannot be edited")
+            if wanted is None or editing.focus.handle == wanted.handle:
+                return editing
+            await self.inputs.tap("esc")
+            await self.inputs.desktop.settle()
+            if cell := await self.read_back.focus.again(wanted):
+                await self.inputs.perform(Clicking((cell.centre,)), Guard.NONE)
+        raise PartlyPerformed("the click did not reach that cell, so nothing was typed")
 
     async def _type_into_cell(self, step: int, text: Text, page: Page, keys: str) -> WatchedEntry:
         self.read_back.entries.caret = "over all"

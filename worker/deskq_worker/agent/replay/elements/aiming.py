@@ -1,7 +1,7 @@
 """Finds the point at which a click will reach an element, and not something that lies over it."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from deskq_schemas.actions import GRID, Scroll
 from deskq_worker.agent.checking.polling import polled
@@ -54,7 +54,8 @@ class Aimer:
         x, y = _on_grid((left + right) / 2, (top + bottom) / 2, element)
         on_top = await self._reader.element_at((x / GRID, y / GRID))
         if element.role == "cell":
-            return Hit(x, y, on_top) if on_top and on_top.role == "sheet" else None
+            is_in_sheet = on_top and on_top.role == "sheet"
+            return Hit(x, y, replace(element, role="sheet")) if is_in_sheet else None
         is_still = (after := await self._again(element)) and after.box == element.box
         return Hit(x, y, on_top) if on_top and is_still and _is(on_top, element) else None
 
