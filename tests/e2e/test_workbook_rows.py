@@ -14,4 +14,4 @@ def test_rows_are_entered_with_several_actions_a_turn_and_then_replayed(fleet):
     ]
     assert verdicts == [("completed", "right")] * 4
     assert jobs[0].usage.requests < jobs[0].step_count
-    assert (jobs[-1].replay_report.misses, jobs[-1].usage.requests) == ([], 1)
+    assert (jobs[-1].replay_report.misses, jobs[-1].replay_report.replayed_steps) == ([], 8)
