@@ -78,7 +78,6 @@ def report_taught_invoices(fleet):
     without_model = {"DESKQ_DIALECT": "offline", "DESKQ_MODEL": "", "OPENAI_BASE_URL": ""}
     workers = [fleet.worker("--pool", "taught", **without_model) for _ in range(WORKERS)]
     values = list(map(application.row, range(taught + more)))
-    values[1]["payment"] = "Card"  # so that the two differ in every column, or a third is needed
     batch = teach_invoices(application, values, "taught")
     while not (batch.ended or batch.counts["needs_input"]):
         batch = fleet.client.get_batch(batch, wait=5)

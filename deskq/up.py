@@ -4,7 +4,8 @@ import os
 import secrets
 import socket
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -46,6 +47,7 @@ def run_fleet(desktops: int, port: int, screen: str) -> None:
         fleet = _plan(settings, port)
         shared = os.environ | {"DESKQ_URL": fleet.url, "DESKQ_WORKER_KEY": fleet.worker_key}
         keys = {"DESKQ_API_KEY": fleet.api_key, "DESKQ_SECRET_KEY": fleet.secret_key}
+        keys["DESKQ_OLD_SECRET_KEY"] = settings.old_secret_key or fleet.old_secret_key
         keys |= {"DESKQ_REDIS_URL": fleet.redis_url, "DESKQ_WORKER_REDIS_URL": ""}
         for_workers = {name: value for name, value in shared.items() if name not in keys}
         client = Client(fleet.url, fleet.api_key, retry_seconds=0)
@@ -61,6 +63,7 @@ def run_fleet(desktops: int, port: int, screen: str) -> None:
         supervisor.start({"redis": redis}, shared, lambda: is_answering(fleet.redis_url))
         api = [*_DESKQ, "api", "--port", str(port)]
         supervisor.start({"api": api}, shared | keys, lambda: listed() is not None)
+        _saved(fleet.model_copy(update={"old_secret_key": ""}), folder)
         supervisor.start(
             {name: [*_DESKQ, "worker", "--name", name, "--virtual", screen] for name in names},
             for_workers | ({} if model else {"DESKQ_DIALECT": "offline"}),
@@ -68,6 +71,29 @@ def run_fleet(desktops: int, port: int, screen: str) -> None:
         )
         _announce(fleet, client.dashboard_link(), folder, names, model)
         supervisor.supervise()
+
+
+@contextmanager
+def own_settings() -> Iterator[ApiSettings]:
+    """The API's, or else those of `deskq up`, whose Redis is started for the time if need be."""
+    settings = ApiSettings()
+    if "redis_url" in settings.model_fields_set or not (
+        fleet := LocalFleet.find(settings.data_dir)
+    ):
+        yield settings
+        return
+    # A key that is given beside its own is that of a backup.
+    other = settings.old_secret_key or settings.secret_key
+    own = {"redis_url": fleet.redis_url, "secret_key": fleet.secret_key, "old_secret_key": other}
+    if is_answering(fleet.redis_url):
+        yield settings.model_copy(update=own)
+        return
+    folder = settings.data_dir
+    with FileLock(folder / "up.lock"), Supervisor(folder / "logs") as supervisor:
+        own["redis_url"] = url = _redis_url(fleet)
+        redis = ["redis-server", str(_redis_config(folder, url))]
+        supervisor.start({"redis": redis}, os.environ, lambda: is_answering(url))
+        yield settings.model_copy(update=own)
 
 
 def _model() -> str | None:
@@ -81,14 +107,24 @@ def _model() -> str | None:
 def _plan(settings: ApiSettings, port: int) -> LocalFleet:
     """The keys stay the same from one start to the next."""
     earlier = LocalFleet.find(settings.data_dir)
+    secret_key = settings.secret_key or (
+        earlier.secret_key if earlier else secrets.token_urlsafe(32)
+    )
+    # The one that the data was last opened with, until the API has started with the new one.
+    former = earlier and (earlier.old_secret_key or earlier.secret_key)
     fleet = LocalFleet(
         url=f"http://127.0.0.1:{port}",
         api_key=settings.api_key or (earlier.api_key if earlier else secrets.token_urlsafe(32)),
-        secret_key=earlier.secret_key if earlier else secrets.token_urlsafe(32),
+        secret_key=secret_key,
+        old_secret_key=former if former and former != secret_key else "",
         redis_url=_redis_url(earlier),
         worker_key=earlier.worker_key if earlier else secrets.token_urlsafe(32),
     )
-    _write_private(LocalFleet.path(settings.data_dir), fleet.model_dump_json(indent=2))
+    return _saved(fleet, settings.data_dir)
+
+
+def _saved(fleet: LocalFleet, folder: Path) -> LocalFleet:
+    _write_private(LocalFleet.path(folder), fleet.model_dump_json(indent=2))
     return fleet
 
 

@@ -39,6 +39,10 @@ class NewerFormat(DeskqError):
         )
 
 
+class WrongSecretKey(DeskqError):
+    pass
+
+
 class BlobsUnavailable(Unavailable):
     pass
 

@@ -9,12 +9,14 @@ import uvicorn
 
 from deskq_api.accounts.lookups import start_due_lookups
 from deskq_api.app import create_app
+from deskq_api.auth import keyring
 from deskq_api.chains.feeding import feed_all
 from deskq_api.http.bounds import ImpatientProtocol
-from deskq_api.redis.health import require_room
+from deskq_api.redis.health import require_durable, require_room
 from deskq_api.schedules.scheduler import fire_due
 from deskq_api.services import Services
 from deskq_api.settings import ApiSettings
+from deskq_api.upkeep.archiving import archive_steps, thin_pictures
 from deskq_api.upkeep.migrations import migrate
 from deskq_api.upkeep.sweep import every, finish_batch_work, remove_old, sweep
 from deskq_api.webhooks.delivery import Deliverer
@@ -61,13 +63,18 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 async def _keep_up(use: Services) -> None:
-    """Ends only with `NewerFormat`. Apart, so that a slow bucket cannot delay the sweep."""
+    """Ends only if this process must. Apart, so that a slow bucket cannot delay the sweep."""
     await asyncio.gather(
         every(min(1, use.settings.lease_seconds / 10), lambda: sweep(use.database)),
         every(1, lambda: finish_batch_work(use.database)),
         every(0.25, lambda: feed_all(use.database)),
         every(1, lambda: start_due_lookups(use)),
         every(1, lambda: remove_old(use)),
+        every(1, lambda: archive_steps(use)),
+        every(1, lambda: thin_pictures(use)),
+        every(0.5, lambda: use.journal.mend(lambda: finish_batch_work(use.database))),
+        every(3600, use.journal.remove_old),
+        every(1, lambda: keyring.follow(use)),
         every(1, lambda: require_room(use.database)),  # which has the reason logged, once
         every(1, lambda: fire_due(use)),
         every(10, use.redis_users.remove_unused),
@@ -86,6 +93,7 @@ async def serve(settings: ApiSettings, host: str, port: int) -> None:
     chores: list[asyncio.Task[None]] = []
     try:
         await services.database.open()
+        await require_durable(services.database)
         await services.redis_users.require_harmless()
         if await services.redis_users.is_open_to_all():
             log.warning(OPEN_TO_ALL)
@@ -93,6 +101,7 @@ async def serve(settings: ApiSettings, host: str, port: int) -> None:
         gc.freeze()  # or each full collection, which stops all requests, walks the libraries too
         gc.enable()
         await migrate(services)
+        await keyring.unlock(services)
         listener = listen(host, port)
         upkeep = asyncio.create_task(_keep_up(services))
         upkeep.add_done_callback(lambda _: setattr(server, "should_exit", True))

@@ -8,6 +8,7 @@ from deskq_api.batches.store import Batches
 from deskq_api.files.blobs import Blobs
 from deskq_api.jobs.hints import Hints
 from deskq_api.jobs.store import Jobs
+from deskq_api.journal.store import Journal
 from deskq_api.live.store import Live
 from deskq_api.profiles.store import Profiles
 from deskq_api.recipes.store import Recipes
@@ -25,7 +26,8 @@ class Services:
         self.settings = settings
         self.database = Database(settings)
         self.blobs = Blobs(settings)
-        self.jobs = Jobs(self.database)
+        self.jobs = Jobs(self.database, self.blobs)
+        self.journal = Journal(self.database, self.blobs)
         self.batches = Batches(self.database)
         self.accounts = Accounts(self.database)
         self.recipes = Recipes(self.database)
@@ -40,4 +42,4 @@ class Services:
         self.workers = Workers(self.database)
         self.redis_users = RedisUsers(self.database)
         self.changes = Notices(self.database)
-        self.hints = Hints(self.database, self.workers, self.batches)
+        self.hints = Hints(self.database, self.workers, self.batches, self.blobs)

@@ -12,6 +12,7 @@ from pydantic_settings import SettingsError
 from deskq.cli import (
     accounts,
     api_keys,
+    backups,
     batches,
     fleet,
     jobs,
@@ -41,6 +42,8 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
         services.doctor,
         services.tools,
         services.mcp,
+        backups.backup,
+        backups.restore,
     ],
     "Jobs": [
         submit.submit,

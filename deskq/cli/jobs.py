@@ -55,7 +55,7 @@ def watch(job_id: Id, as_json: AsJson = False) -> None:
         raise typer.Exit(not name_open_rows(client, batch))
     job = follow(client, client.get(job_id), may_ask=True)
     print_job(job, as_json)
-    raise typer.Exit(not job.is_done)
+    raise typer.Exit(bool(job.missing_files) or not job.is_done)
 
 
 def jobs(

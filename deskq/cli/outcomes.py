@@ -23,7 +23,7 @@ def see_job_through(
     if save_to:
         _report_saved(_save_files(client, job, save_to), save_to)
     print_job(job, as_json)
-    raise typer.Exit(wait and not job.is_done)
+    raise typer.Exit(wait and bool(job.missing_files or not job.is_done))
 
 
 def see_batch_through(
@@ -43,7 +43,8 @@ def see_batch_through(
 def name_open_rows(client: Client, batch: Batch) -> bool:
     """Names those that have ended undone, and those that an earlier job holds and has not done.
     True if every row is done."""
-    if batch.effects["claimed"] + batch.effects["confirmed"] == batch.total + batch.already:
+    done = batch.effects["claimed"] + batch.effects["confirmed"]
+    if done == batch.total and not (batch.already or batch.files_missing):
         return True
     is_worth_naming = (job for job in client.jobs(batch=batch) if _is_open(job))
     named = list(islice(is_worth_naming, _MOST_NAMED + 1))
@@ -62,7 +63,7 @@ def name_open_rows(client: Client, batch: Batch) -> bool:
 def _is_open(job: Job) -> bool:
     """Of a batch that was cancelled, the rows that never began would be too many."""
     is_unbegun = not job.ended or (job.status == "cancelled" and job.effect == "none")
-    return not job.is_done and (job.already or not is_unbegun)
+    return bool(job.missing_files) or (not job.is_done and (job.already or not is_unbegun))
 
 
 def _save_files(client: Client, job: Job, folder: Path) -> int:

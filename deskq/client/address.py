@@ -3,7 +3,7 @@
 import secrets
 from pathlib import Path
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
 from deskq_common.settings import Settings
 from deskq_schemas.errors import DeskqError
@@ -15,6 +15,7 @@ class LocalFleet(BaseModel):
     url: str
     api_key: str = Field(repr=False)
     secret_key: str = Field(repr=False)
+    old_secret_key: str = Field("", repr=False)
     redis_url: str = Field(repr=False)
     worker_key: str = Field(default_factory=secrets.token_urlsafe, repr=False)
 
@@ -29,7 +30,11 @@ class LocalFleet(BaseModel):
     @classmethod
     def find(cls, data_dir: Path) -> "LocalFleet | None":
         path = cls.path(data_dir)
-        return cls.model_validate_json(path.read_bytes()) if path.is_file() else None
+        try:
+            return cls.model_validate_json(path.read_bytes()) if path.is_file() else None
+        except ValidationError:
+            problem = f"{path} is damaged. It holds the keys of `deskq up`, so mend it from a copy."
+            raise DeskqError(problem) from None
 
 
 class ClientSettings(Settings):

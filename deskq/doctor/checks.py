@@ -15,7 +15,7 @@ from deskq.doctor.model import check_model
 from deskq.doctor.verdict import Finding
 from deskq.joining import worker_settings
 from deskq_api.redis.database import FULL, Database
-from deskq_api.redis.health import durability_settings, is_full
+from deskq_api.redis.health import durability_faults, is_full
 from deskq_api.settings import ApiSettings
 from deskq_api.workers.redis_users import OPEN_TO_ALL, RedisUsers
 from deskq_common.wakeups import address_of
@@ -27,12 +27,6 @@ from deskq_worker.desktop.hosting.displays import DesktopInUse
 from deskq_worker.desktop.hosting.host import DesktopHost
 from deskq_worker.desktop.hosting.preferences import libreoffice
 from deskq_worker.main import open_display
-
-_DURABLE = {
-    "appendonly": ("yes", "a restart of Redis loses jobs"),
-    "appendfsync": ("always", "a crash can forget a recorded step, and its action be repeated"),
-    "maxmemory-policy": ("noeviction", "a full Redis drops jobs"),
-}
 
 
 class Doctor:
@@ -71,7 +65,7 @@ class Doctor:
         database = Database(ApiSettings(**self._local.model_dump() if self._local else {}))
         try:
             await database.open()
-            found, lacks_room = await durability_settings(database), await is_full(database)
+            faults, lacks_room = await durability_faults(database), await is_full(database)
             is_open = await RedisUsers(database).is_open_to_all()
         finally:
             await database.close()
@@ -80,13 +74,8 @@ class Doctor:
             yield Finding("failed", OPEN_TO_ALL)
         if lacks_room:
             yield Finding("failed", FULL)
-        for name, (wanted, risk) in _DURABLE.items():
-            if found[name] != wanted:
-                yield Finding(
-                    "warning" if name == "appendfsync" else "failed",
-                    f"{name} is {found[name] or 'hidden'}, so {risk}. "
-                    f"Put `{name} {wanted}` in redis.conf.",
-                )
+        for fault in faults:
+            yield Finding("failed", fault)
 
     async def _api(self) -> AsyncIterator[Finding]:
         url = self._settings.url

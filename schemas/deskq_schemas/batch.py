@@ -137,6 +137,8 @@ class Batch(Record):
     effects: dict[str, int] = {}
     """Of its rows that have ended, with those that were `already` there."""
     lookups_due: int = 0
+    files_missing: int = 0
+    """Those that its jobs were to collect, and that have not been stored."""
     errors: dict[str, int]
     """The failed jobs, by error code."""
     usage: Usage

@@ -42,6 +42,7 @@ ErrorCode = Literal[
     "desktop_error",
     "emergency_stop",
     "worker_lost",
+    "state_lost",
     "internal_error",
 ]
 ERROR_CODES: tuple[ErrorCode, ...] = get_args(ErrorCode)
@@ -179,7 +180,9 @@ class Artifact(Record):
     name: str
     size: int
     problem: str | None = None
-    """Why the file matched but could not be brought back."""
+    """Why the file matched but could not be brought back, or not yet."""
+    is_due: bool = False
+    """Whether its worker has kept it, and will deliver it."""
 
 
 class Ending(Record):
@@ -300,6 +303,10 @@ class Job(_Options, Record):
         return self.effect in ("claimed", "confirmed") or (
             self.effect == "none" and has_only_looked
         )
+
+    @property
+    def missing_files(self) -> list[Artifact]:
+        return [artifact for artifact in self.artifacts if artifact.problem]
 
     @property
     def is_at_rest(self) -> bool:

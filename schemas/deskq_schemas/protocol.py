@@ -49,10 +49,16 @@ class Standing(Record):
     has_work: bool
     """Whether a job waits for it, in case no wake-up gets through."""
     lease_seconds: float
+    last_deletion: int = 0
+    """When that was. Once it changes, the worker asks which of its leftovers are to go."""
     pools: list[str]
     queues: list[str]
     redis_url: str = Field(repr=False)
     """With a user who can take the wake-ups of those queues."""
+
+
+class JobIds(Record):
+    ids: list[Annotated[str, Field(max_length=200)]] = Field(max_length=1_000)
 
 
 class Claim(Member):

@@ -66,3 +66,8 @@ class Step(Record):
     timings: Timings = Timings()
     usage: Usage = Usage()
     created_at: Timestamp
+
+    @property
+    def is_evidence(self) -> bool:
+        """Whether it may have sent something, so that its pictures are kept with the job."""
+        return bool(self.sent) or self.outcome == "unknown"

@@ -8,7 +8,13 @@ from deskq_schemas.base import Record, Request, Timestamp
 from deskq_schemas.job import is_web_address
 
 EventType = Literal[
-    "job.ended", "job.settled", "job.needs_input", "batch.ended", "batch.paused", "worker.unhealthy"
+    "job.ended",
+    "job.settled",
+    "job.needs_input",
+    "batch.ended",
+    "batch.paused",
+    "worker.unhealthy",
+    "schedule.skipped",
 ]
 EVENT_TYPES: tuple[EventType, ...] = get_args(EventType)
 

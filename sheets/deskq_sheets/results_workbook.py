@@ -121,6 +121,7 @@ def reason_of(job: Job) -> str:
         settled(job),
         job.lookup_due and "It is in doubt, and its look-up is due.",
         _standing(job) == "in doubt" and not (job.settlements or job.lookup_due) and _ACTED,
+        *(f"{each.name} was not stored: {each.problem}" for each in job.missing_files),
         job.already and "An earlier job held its key.",
         job.row_changed and "The row has changed since, and the change was not entered.",
     ]

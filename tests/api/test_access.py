@@ -44,9 +44,11 @@ TABLE = {
         DELETE /v1/schedules/{name}; POST /v1/schedules/{name}/pause;
         POST /v1/schedules/{name}/resume; POST /v1/schedules/{name}/run""",
     "worker": """POST /v1/fleet/heartbeat; POST /v1/fleet/claim; POST /v1/fleet/pause;
-        POST /v1/fleet/sign-off; GET /v1/fleet/terms; SOCKET /v1/fleet/signals/{name};
+        POST /v1/fleet/deleted; POST /v1/fleet/sign-off;
+        GET /v1/fleet/terms; SOCKET /v1/fleet/signals/{name};
         POST ATTEMPT/step; POST ATTEMPT/renew; POST ATTEMPT/finish; POST ATTEMPT/give-back""",
-    "attempt": """PUT ATTEMPT/screenshots/{name}; GET ATTEMPT/recipes/{screen};
+    "attempt": """PUT ATTEMPT/screenshots/{name}; PUT ATTEMPT/due-files/{name};
+        GET ATTEMPT/recipes/{screen};
         GET ATTEMPT/recipes/{screen}/content; PUT ATTEMPT/recipes/{screen}/{version}""",
     "lease_holder": """PUT ATTEMPT/files/{name}; GET ATTEMPT/inputs/{file_id}; GET ATTEMPT/secrets;
         GET ATTEMPT/profile; PUT ATTEMPT/profile/{version}; GET ATTEMPT/history;

@@ -11,7 +11,7 @@ def test_two_rows_are_taught_and_a_row_that_misses_waits_while_the_others_go_on(
     for _ in range(2):
         fleet.worker("--pool", "taught", wait=False, DESKQ_DIALECT="offline", DESKQ_MODEL="")
     values = [rows.invoice(n) | {"customer": rows.CUSTOMERS[(n + 6) % 10]} for n in range(5)]
-    values[1]["payment"], values[2]["payment"] = "Card", "Cheque"
+    values[2]["payment"] = "Cheque"
 
     batch = teach_invoices(application, values, "taught")
 

@@ -79,7 +79,7 @@ class Store(ExitStack):
         token = token or secrets.token_hex(16)
         claim = Claim(name=member.name, instance=member.instance, token=token)
         if job := self.run(self.workers.claim(KEY, claim)):
-            lease = Lease(self.database, job.id, job.attempt, token)
+            lease = Lease(self.use, job.id, job.attempt, token)
             lease.job, lease.token = job, token
             return lease
         return None

@@ -26,6 +26,7 @@ from deskq_worker.agent.tools.plugins import load_toolbox
 from deskq_worker.agent.tools.toolbox import Toolbox
 from deskq_worker.attempt.api import Api
 from deskq_worker.attempt.attempt import WorkerResources
+from deskq_worker.attempt.due_files import DueFiles
 from deskq_worker.attempt.recipes import Recipes
 from deskq_worker.attempt.signals import Signals
 from deskq_worker.attempt.uploads import ScreenshotUploads
@@ -172,8 +173,9 @@ async def _open_resources(
     await model_health.check_at_start()
     host = DesktopHost(display, settings.apps, options.monitor, settings.image_format)
     stack.push_async_callback(host.close)
-    uploads = ScreenshotUploads(settings.data_dir / "spool" / options.name, api)
-    parts = model_health, host, api, uploads, Recipes(), Signals()
+    spool = settings.data_dir / "spool" / options.name
+    uploads = ScreenshotUploads(spool, api), DueFiles(spool, api)
+    parts = model_health, host, api, *uploads, Recipes(), Signals()
     return WorkerResources(settings, config, *parts, membership.pause)
 
 

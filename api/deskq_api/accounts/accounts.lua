@@ -9,7 +9,7 @@
 local MOST_LOOKUPS, MOST_RERUNS, MOST_SETTLEMENTS = 3, 2, 20
 -- The failures that say nothing against the row itself.
 local BLAMELESS = {}
-for code in ([[worker_lost desktop_error site_error model_error internal_error timeout stuck no_verdict
+for code in ([[worker_lost state_lost desktop_error site_error model_error internal_error timeout stuck no_verdict
   check_failed invalid_tool_call context_length_exceeded]]):gmatch('%S+') do BLAMELESS[code] = true end
 
 -- Of a job that has ended.
@@ -50,7 +50,7 @@ function Accounts.index(job)
   if effect then redis.call('ZADD', key('effect', effect), job.sequence, job.id) end
   if job.batch and effect and Batches.is_row(job) then Accounts.index_row(job.batch, job.position, job) end
   if job.batch or job.looks_up or job.deleted then return end -- it goes when another does
-  if effect == 'in_doubt' then
+  if effect == 'in_doubt' or job.files_due then
     redis.call('ZREM', key('ended'), job.id)
   else
     redis.call('ZADD', key('ended'), job.settled_at or job.finished_at, job.id)

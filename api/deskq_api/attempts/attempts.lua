@@ -34,7 +34,7 @@ function Attempts.leave_worker(job)
     redis.call('HDEL', key('worker', job.worker), 'job')
   end
   -- For what the attempt still has to deliver.
-  Jobs.update(job, { token = false, ['late_token:' .. job.attempt] = job.token, ['left_at:' .. job.attempt] = now })
+  Jobs.update(job, { token = false, journal = false, journal_step = false, ['late_token:' .. job.attempt] = job.token, ['left_at:' .. job.attempt] = now })
   if job.taken_over then Jobs.update(job, { taken_over = false, control = false, control_until = false }) end
 end
 
@@ -61,7 +61,8 @@ function reads.check_token()
   local job = read(key('job', args.id)) or {}
   local holds = job.token == args.token and number(job.attempt) == args.attempt
   local is_late = job['late_token:' .. args.attempt] == args.token
-  if not (holds or (is_late and now < job['left_at:' .. args.attempt] + args.late_ms)) then
+  local is_in_time = is_late and (now < job['left_at:' .. args.attempt] + args.late_ms or (args.late_ms > 0 and job.files_due))
+  if not (holds or is_in_time) then
     refuse('lease_lost', 'The token is not this attempt\'s, or its time is over.')
   end
   return number(job.step_count)
@@ -110,6 +111,8 @@ function writes.record_step()
     refuse('forbidden', 'The step is out of turn, or the job\'s steps take too much room.')
   end
 
+  if args.acts and not job.journal then Journal.require_whole() end
+
   if is_new then
     redis.call('RPUSH', key('steps', job.id), args.step)
     job.last_step_acts = 0
@@ -135,6 +138,10 @@ function writes.record_step()
   else
     announce(job.id)
   end
+  if number(job.actions) == number(job.actions_at_claim) then Jobs.update(job, { journal = false, journal_step = false }) end
+  local entered_as = args.acts and not job.looks_up and not next(args.measures) and Journal.number_for(job, args.number)
+  local entry = { token = args.token, id = job.id, key = job.key, digest = job.digest, batch = job.batch, position = job.position, retry_of = job.retry_of }
+  return entered_as and { number = entered_as, entry = entry } or nil
 end
 
 function writes.finish()
@@ -142,12 +149,28 @@ function writes.finish()
   note_usage(job, args.usage)
   Metrics.add(args.measures)
   Jobs.update(job, { ending = args.ending, error_code = args.error_code, checked = args.checked and 1 or nil })
+  if args.files_due > 0 then Jobs.update(job, { files_due = args.files_due }) end
+  if job.batch and args.files_missing > 0 then Batches.tally(job.batch, 'files:missing', args.files_missing) end
   if job.looks_up then Jobs.update(job, { found = args.found, found_output = args.found_output }) end
   Jobs.move(job, args.status)
   if args.replay and job.batch then
     for name, amount in pairs(args.replay.tallies) do Batches.tally(job.batch, name, amount) end
     Batches.update({ id = job.batch }, args.replay.notes)
   end
+end
+
+-- A file that there was no room for when its job ended.
+function writes.deliver_file()
+  local job, field = Jobs.find(args.id), 'delivered:' .. args.name
+  if job[field] then return end
+  local due = number(job.files_due) - 1
+  Jobs.update(job, { [field] = 1, files_due = due > 0 and due })
+  if job.batch and Batches.load(job.batch) then
+    Batches.tally(job.batch, 'files:missing', -1)
+    Batches.changed[job.batch] = true
+  end
+  Accounts.index(job)
+  announce(job.id)
 end
 
 function writes.give_back()

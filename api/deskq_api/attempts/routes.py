@@ -55,6 +55,17 @@ async def put_file(name: str, request: Request, lease: Held, use: Use) -> None:
         await use.blobs.put(file_path(lease.job_id, lease.attempt, name), await request.body())
 
 
+@routes.put("/due-files/{name:path}", "attempt", status_code=204)
+async def deliver_file(name: str, request: Request, lease: Held, use: Use) -> None:
+    job = await use.jobs.get(lease.job_id)
+    artifact = next((each for each in job.artifacts if each.name == name), None)
+    if artifact is None or job.attempt != lease.attempt:
+        raise Forbidden("No such file is due.")
+    if artifact.is_due:
+        await use.blobs.put(file_path(job.id, job.attempt, name), await request.body())
+        await lease.note_delivery(name)
+
+
 @routes.get("/history", "lease_holder")
 async def get_history(job_id: str, use: Use) -> History:
     return await use.jobs.history(job_id)

@@ -3,13 +3,11 @@
 import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from deskq_api.errors import Invalid, Unavailable
-from deskq_api.jobs.store import Jobs
 from deskq_api.metrics.store import measures_of_retries, measures_of_step, measures_of_time
 from deskq_api.recipes.store import for_batch
-from deskq_api.redis.database import Database
 from deskq_api.redis.records import digest, readable_json
 from deskq_schemas import limits
 from deskq_schemas.account import FOUND
@@ -17,6 +15,9 @@ from deskq_schemas.base import storable
 from deskq_schemas.expectation import are_proof
 from deskq_schemas.protocol import Finish, GiveBack, Renewal, StepReport
 from deskq_schemas.usage import Usage
+
+if TYPE_CHECKING:  # which imports the stores that take a lease
+    from deskq_api.services import Services
 
 LATE_SECONDS = 24 * 3600
 """For which a token still delivers screenshots and teaches, once it has lost the job."""
@@ -26,8 +27,8 @@ _LARGEST_FIGURE = 10**10
 
 
 class Lease:
-    def __init__(self, database: Database, job_id: str, attempt: int, token: str) -> None:
-        self._database = database
+    def __init__(self, use: "Services", job_id: str, attempt: int, token: str) -> None:
+        self._use, self._database = use, use.database
         self.job_id, self.attempt = job_id, attempt
         self.identity = {"id": job_id, "attempt": attempt, "token": digest(token)}
 
@@ -43,13 +44,13 @@ class Lease:
         step = report.step.model_copy(update={"attempt": self.attempt})
         given = dict[str, Any](acts=report.acts)
         if report.asks:
-            seconds = (await Jobs(self._database).get(self.job_id)).decision_timeout_seconds
+            seconds = (await self._use.jobs.get(self.job_id)).decision_timeout_seconds
             message = report.message and storable(report.message)
             pending = {"kind": report.asks, "message": message, "seconds": seconds}
             pending |= step.model_dump(include={"tool", "arguments", "points", "note"})
             step = step.model_copy(update={"decision": "waiting"})
             given = {"acts": step.source == "person", "pending": json.dumps(pending)}
-        await self._report(
+        first_action = await self._report(
             "record_step",
             number=step.number,
             step=readable_json(step),
@@ -58,6 +59,8 @@ class Lease:
             most_bytes=limits.STEP_BYTES,
             **given,
         )
+        if first_action:
+            await self._use.journal.enter(**first_action)
 
     async def finish(self, report: Finish) -> None:
         ending, model_time = report.ending, measures_of_time("model", report.model_ms)
@@ -70,11 +73,16 @@ class Lease:
             error_code=ending.error and ending.error.code,
             ending=ending.model_dump_json(exclude={"status"}, exclude_defaults=True),
             checked=are_proof(ending.checks),
+            files_missing=sum(bool(each.problem) for each in ending.artifacts),
+            files_due=sum(each.is_due for each in ending.artifacts),
             **_as_lookup(ending.output),
             usage=report.usage,
             replay=replay,
             measures=measures_of_retries(ending.retries) | model_time,
         )
+
+    async def note_delivery(self, name: str) -> None:
+        await self._run("deliver_file", name=digest(name))
 
     async def give_back(self, report: GiveBack) -> None:
         measures = measures_of_retries(report.retries)
@@ -82,9 +90,11 @@ class Lease:
 
     async def _report(
         self, script: str, usage: Usage, measures: dict[str, float], **arguments: Any
-    ) -> None:
+    ) -> Any:
         _require_plausible(usage.model_dump(exclude_none=True) | measures)
-        await self._run(script, usage=usage.model_dump_json(), measures=measures, **arguments)
+        return await self._run(
+            script, usage=usage.model_dump_json(), measures=measures, **arguments
+        )
 
     @asynccontextmanager
     async def uploading(self, kind: str = "uploads", amount: int = 1) -> AsyncIterator[None]:

@@ -1,6 +1,7 @@
 -- api_keys          hash    by the digest of each key, its record as JSON
 -- api_key_names     hash    by name, the digest of each key
 -- audit             stream  who cancelled, retried, took over or changed what
+-- keyring           string  every secret key so far, stretched, and encrypted with the current one
 -- link:<digest>     string  an unused sign-in link; it expires
 -- session:<digest>  string  a signed-in browser; it expires
 
@@ -45,6 +46,12 @@ function writes.add_api_key()
   redis.call('HSET', key('api_key_names'), record.name, args.digest)
   Auth.audit('key.add', record.name)
   return stored
+end
+
+function writes.swap_keyring()
+  if (redis.call('GET', key('keyring')) or nil) ~= args.was then return false end
+  if args.ring then redis.call('SET', key('keyring'), args.ring) else redis.call('DEL', key('keyring')) end
+  return true
 end
 
 function writes.remove_api_key()

@@ -181,6 +181,7 @@ local function note_ending(job, was)
   end
   if was == 'queued' then return end
   local batch = Batches.load(job.batch)
+  Batches.update(batch, { progressed_at = now })
   if is_over_budget(batch) then
     pause(batch, 'It has reached its max_cost of ' .. batch.max_cost .. '.')
   end

@@ -150,6 +150,7 @@ def read_batch(fields: Fields) -> Batch:
         already=already,
         effects=fields.get("effects", {}),
         lookups_due=fields.get("lookups_due", 0),
+        files_missing=tallies["files"].get("missing", 0),
         awaits_rows=fields.get("awaits_rows", False),
         cancelled="cancelled" in fields,
         taught="taught" in fields,

@@ -90,7 +90,7 @@ class Export:
 
     async def _pictures(self, run: Run) -> AsyncIterator[tuple[str, str, bytes]]:
         for step in run.steps:
-            for moment in ("before", "after") if step.sent or step.outcome == "unknown" else ():
+            for moment in ("before", "after") if step.is_evidence else ():
                 with suppress(NotFound):
                     image = await step_picture(self.use, run.job, step.number, moment == "after")
                     yield f"{moment.title()} step {step.number}", f"{step.number}-{moment}", image

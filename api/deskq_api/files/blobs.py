@@ -4,7 +4,7 @@ import hashlib
 import logging
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 
@@ -24,11 +24,17 @@ INERT = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+PROBE = "probe"
+_PROBE_BYTES = 2**20
 _TRUSTED_SECONDS = 2
 
 
 def screenshot_path(job_id: str, attempt: int, name: str | int) -> str:
     return f"{folder_of(job_id, attempt)}/screenshots/{name}"
+
+
+def steps_path(job_id: str) -> str:
+    return f"{job_id}/steps"
 
 
 def input_path(file_id: str) -> str:
@@ -49,7 +55,9 @@ class Blobs:
     def __init__(self, settings: ApiSettings) -> None:
         url = settings.blob_url or (settings.data_dir / "blobs").as_uri()
         self._store: ObjectStore
-        self._is_writable, self._written_at = True, -math.inf
+        self.trouble: str | None = None
+        """Why a write has failed, until a probe succeeds."""
+        self._probed_at = -math.inf
         try:
             if url.startswith("file:"):
                 self._store = LocalStore.from_url(url, mkdir=True, automatic_cleanup=True)
@@ -64,16 +72,23 @@ class Blobs:
             with _reaching():
                 await self._store.put_async(path, content)
         except BlobsUnavailable as error:
-            if self._is_writable:
+            if not self.trouble:
                 log.error("%s", error)
-            self._is_writable = False
+            self.trouble = str(error)
             raise
-        self._is_writable, self._written_at = True, time.monotonic()
 
     async def probe(self) -> None:
-        """Anyone can ask, so a recent write is taken as the answer."""
-        if not self._is_writable or time.monotonic() - self._written_at > _TRUSTED_SECONDS:
-            await self.put("probe", b"")
+        """Anyone can ask, so a recent answer is taken. A full disk still takes an empty file."""
+        if self.trouble or time.monotonic() - self._probed_at > _TRUSTED_SECONDS:
+            await self.put(PROBE, bytes(_PROBE_BYTES))
+            self.trouble, self._probed_at = None, time.monotonic()
+            await self.remove(PROBE)
+
+    async def takes_work(self) -> bool:
+        with suppress(BlobsUnavailable):
+            if self.trouble:
+                await self.probe()
+        return not self.trouble
 
     async def get(self, path: str, if_missing: str) -> bytes:
         with _reaching(), suppress(FileNotFoundError):
@@ -84,6 +99,22 @@ class Blobs:
         with _reaching(), suppress(FileNotFoundError):
             return [blob["path"] for blob in await self._store.list(f"{folder}/").collect_async()]
         return []
+
+    async def all_paths(self) -> AsyncIterator[list[str]]:
+        with _reaching():
+            async for chunk in self._store.list():
+                yield [blob["path"] for blob in chunk]
+
+    async def folders_in(self, folder: str) -> list[str]:
+        with _reaching(), suppress(FileNotFoundError):
+            found = await self._store.list_with_delimiter_async(f"{folder}/")
+            return [path.rpartition("/")[2] for path in found["common_prefixes"]]
+        return []
+
+    async def last_change_in(self, folder: str) -> float:
+        with _reaching():
+            blobs = await self._store.list(f"{folder}/").collect_async()
+        return max((blob["last_modified"].timestamp() for blob in blobs), default=0)
 
     async def remove(self, path: str) -> None:
         with _reaching(), suppress(FileNotFoundError):  # another API process may have been first

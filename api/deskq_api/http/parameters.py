@@ -73,7 +73,7 @@ async def lease_of(request: HTTPConnection) -> Lease:
     """The attempt that a worker's request speaks for."""
     path, token = request.path_params, request.headers.get(TOKEN_HEADER, "")
     attempt = int(path["attempt"]) if re.fullmatch(r"[0-9]{1,9}", path["attempt"]) else 0
-    return Lease(request.app.state.services.database, path["job_id"], attempt, token)
+    return Lease(request.app.state.services, path["job_id"], attempt, token)
 
 
 async def _services(request: HTTPConnection) -> Services:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 
 from deskq_api.batches.store import Batches
+from deskq_api.files.blobs import Blobs
 from deskq_api.redis.database import FULL, Database
 from deskq_api.redis.health import is_full
 from deskq_api.redis.records import digest
@@ -15,8 +16,10 @@ _FRESH_SECONDS = 0.25
 
 
 class Hints:
-    def __init__(self, database: Database, workers: Workers, batches: Batches) -> None:
-        self._database = database
+    def __init__(
+        self, database: Database, workers: Workers, batches: Batches, blobs: Blobs
+    ) -> None:
+        self._database, self._blobs = database, blobs
         self._trouble: str | None = None
         self._workers = workers
         self._batches = batches
@@ -32,7 +35,7 @@ class Hints:
             self._pauses, self._trouble = {}, FULL if await is_full(self._database) else None
         hint = await self._pause_of(job.batch) if job.batch else None
         hint = hint or _hint(job, self._fleet) or await self._lock_of(job)
-        return job.model_copy(update={"hint": hint or self._trouble})
+        return job.model_copy(update={"hint": hint or self._trouble or self._blobs.trouble})
 
     async def _lock_of(self, job: Job) -> str | None:
         if job.lock and await self._database.run(

@@ -2,7 +2,8 @@
 --
 --   job:<id>         hash    a job's record; `ending` is JSON that Lua never opens
 --   spec:<id>        string  what was submitted, as JSON; apart, so that the hash stays compact
---   steps:<id>       list    its steps, as JSON
+--   steps:<id>       list    its steps, as JSON, until they are moved to the blob store
+--   ending:<id>      string  from then on its ending and its usage, so that the hash is compact again
 --   sequence         string  the last job's place in the order of arrival
 --   jobs             zset    every job, by sequence
 --   status:<status>  zset    the same, for one status
@@ -10,6 +11,7 @@
 --   retried          hash    by cause, how many of those have been run again
 --   expiries         zset    queued jobs, by when they expire
 --   ended            zset    ended jobs and unused files, by when their keeping began
+--   deleted          zset    the jobs and batches that users have deleted, for the workers' sake
 --   once:<digest>    hash    an Idempotency-Key: the id that it made, and its body's fingerprint
 
 -- The id that this Idempotency-Key already made, if any.
@@ -45,6 +47,7 @@ function Jobs.with_spec(job)
   if not job then return nil end
   job.spec = redis.call('GET', key('spec', job.id)) or nil
   job.shared = job.spec and job.batch and not job.own_spec and redis.call('HGET', key('batch', job.batch, 'shared'), 'spec') or nil
+  if job.is_archived then job.usage, job.ending = (redis.call('GET', key('ending', job.id)) or ''):match('^([^\n]+)\n(.+)$') end
   weigh(job.spec, job.shared, job.sealed, job.ending, job.pending)
   job.is_heavy = is_heavy() or nil
   return job
@@ -61,7 +64,11 @@ function Jobs.update(job, fields) write(job.forgotten and key('key', job.key) or
 -- The other job is removed when this one is.
 function Jobs.adopt(job, id) Jobs.update(job, { adopted = (job.adopted or '') .. ' ' .. id }) end
 
-function Jobs.expires_at(job) return (job.resumed_at or job.created_at) + job.expires_ms end
+-- A row's time begins anew with each of its batch's jobs that a worker ends.
+function Jobs.expires_at(job)
+  local progressed_at = job.batch and redis.call('HGET', key('batch', job.batch), 'progressed_at')
+  return math.max(job.resumed_at or job.created_at, number(progressed_at)) + job.expires_ms
+end
 
 local function enter_queue(job)
   redis.call('ZADD', key('expiries'), Jobs.expires_at(job), job.id)
@@ -106,6 +113,7 @@ function Jobs.move(job, status)
   if was == 'needs_input' then Jobs.update(job, { pending = false, decide_by = false }) end
   if FINAL[status] then
     Jobs.update(job, { finished_at = now })
+    if number(job.step_count) > 0 then redis.call('ZADD', key('unarchived'), now, job.id) end
     Metrics.add({ ['ended:' .. (job.error_code or status)] = 1 })
     if job.error_code then redis.call('ZADD', key('error', job.error_code), job.sequence, job.id) end
     withdraw_if_idle(job)
@@ -327,6 +335,24 @@ function adds.retry()
   return Jobs.with_spec(job)
 end
 
+-- What the ids of a batch's jobs begin with, as do those of a job's look-ups.
+local function stem(id) return id:match('^%l+_(%x+)') or id end
+
+local function note_deletion(id)
+  local last = redis.call('ZRANGE', key('deleted'), -1, -1, 'WITHSCORES')[2]
+  redis.call('ZADD', key('deleted'), math.max(now, number(last) + 1), id:find('^batch_') and stem(id) or id)
+  for _, name in ipairs(redis.call('ZRANGEBYSCORE', key('workers'), now, '+inf')) do Workers.signal(name) end
+end
+
+function reads.find_deleted()
+  local found = {}
+  for _, id in ipairs(args.ids) do
+    local scores = redis.call('ZMSCORE', key('deleted'), stem(id), (id:gsub('_lookup%d+$', '')))
+    found[#found + 1] = (scores[1] or scores[2]) and id or nil
+  end
+  return found
+end
+
 -- Makes an ended job or batch old at once. The upkeep then removes it like any other.
 function writes.delete()
   if args.batch then
@@ -337,6 +363,7 @@ function writes.delete()
     if Chains.is_handing_on(batch) then refuse('conflict', 'Its rows are still going on to a batch that follows it.') end
     Chains.stop(batch)
     Auth.audit('batch.delete', batch.id)
+    note_deletion(batch.id)
     Batches.update(batch, { removed = 0, deleted = 1 })
     redis.call('ZREM', key('batches'), batch.id)
     redis.call('ZADD', key('ended_batches'), 0, batch.id)
@@ -347,6 +374,7 @@ function writes.delete()
   if job.batch then refuse('conflict', 'The job is a row of ' .. job.batch .. '. Delete that batch.') end
   if job.looks_up then refuse('conflict', 'The job is the look-up of ' .. job.looks_up .. '. Delete that job.') end
   Auth.audit('job.delete', job.id)
+  note_deletion(job.id)
   Accounts.drop_lookup(job)
   Jobs.mark_deleted(job.id)
   redis.call('ZADD', key('ended'), 0, job.id)

@@ -1,6 +1,7 @@
 """Finds a job's screenshots among the blobs."""
 
 import re
+from collections.abc import Collection
 
 from deskq_api.errors import NotFound
 from deskq_api.files.blobs import screenshot_path
@@ -17,7 +18,7 @@ def format_of(image: bytes) -> str:
 
 
 async def step_picture(use: Services, job: Job, number: int, after: bool = False) -> bytes:
-    missing = f"There is no such screenshot for step {number}, or it has not arrived yet."
+    missing = f"There is no such screenshot for step {number}, or it is yet to come or has gone."
     if not 1 <= number <= job.step_count:
         raise NotFound(missing)
     attempt = await use.jobs.attempt_of_step(job, number)
@@ -27,12 +28,15 @@ async def step_picture(use: Services, job: Job, number: int, after: bool = False
 
 
 async def last_screen(use: Services, job: Job) -> bytes:
-    """Of a job whose worker was lost, that is the last one that has arrived."""
     try:
         return await use.blobs.get(screenshot_path(job.id, job.attempt, "last"), _NO_LAST)
     except NotFound:
         paths = await use.blobs.paths_in(job.id) if job.ended else ()
-        if not (found := list(filter(None, map(_OF_A_STEP.fullmatch, paths)))):
-            raise
-    latest = max(found, key=lambda path: (int(path[1]), int(path[2]), bool(path[3])))
-    return await use.blobs.get(latest[0], _NO_LAST)
+        return await use.blobs.get(last_screen_path(job, paths), _NO_LAST)
+
+
+def last_screen_path(job: Job, paths: Collection[str]) -> str:
+    """Of a job whose worker was lost, that is the last one that has arrived."""
+    own, found = screenshot_path(job.id, job.attempt, "last"), map(_OF_A_STEP.fullmatch, paths)
+    places = [(int(each[1]), int(each[2]), bool(each[3]), each[0]) for each in found if each]
+    return own if own in paths or not places else max(places)[-1]

@@ -18,6 +18,7 @@ Spec = dict[str, Any]
 
 _BESIDE_SPEC = ("sealed", "row_number", "digest", "mark")
 _FORGOTTEN = '{"task": "(Its record has been removed.)"}'
+_REMOVED = "Its record has been removed."
 _COPIED = (
     *("id", "status", "submitted_by", "retry_of", "retried_by", "forgotten"),
     *("worker", "attempt", "step_count", "cancel_requested", "taken_over"),
@@ -77,8 +78,15 @@ def job_fields(spec: Spec, shared: Mapping[str, Any] = {}) -> Fields:
 
 def read_job(fields: Fields) -> Job:
     times = ("created_at", "started_at", "finished_at")
+    fields = {"created_at": fields.get("finished_at")} | fields  # a retired key keeps only one
     ending = json.loads(fields.get("ending", "{}"))
+    if "error_code" in fields and "error" not in ending:
+        ending["error"] = {"code": fields["error_code"], "message": _REMOVED}
+    for artifact in ending.get("artifacts", ()):
+        if artifact.get("is_due") and f"delivered:{digest(artifact['name'])}" in fields:
+            artifact |= {"is_due": False, "problem": None}
     checks = ending.get("checks")
+    has_files = not any(each.get("problem") for each in ending.get("artifacts", ()))
     spec = json.loads(fields.get("shared", "{}")) | json.loads(fields.get("spec", _FORGOTTEN))
     acted = int(fields.get("actions", 0)) > 0 or "acted_before" in fields
     settlements = json.loads(fields.get("settlements", "[]"))
@@ -86,7 +94,7 @@ def read_job(fields: Fields) -> Job:
         {
             **{name: value for name, value in spec.items() if value is not None},
             **ending,
-            "verified": all(check["passed"] for check in checks) if checks else None,
+            "verified": has_files and all(check["passed"] for check in checks) if checks else None,
             **{name: fields[name] for name in _COPIED if name in fields},
             **{name: moment(fields[name]) for name in times if name in fields},
             "pending": _read_pending(fields) if "pending" in fields else None,

@@ -1,14 +1,16 @@
 """What a user can do with jobs. `by` is the name of their key."""
 
+import zlib
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from deskq_api.errors import NotFound
+from deskq_api.files.blobs import Blobs, steps_path
 from deskq_api.jobs.records import Spec, job_fields, read_job
 from deskq_api.jobs.search import Search
-from deskq_api.redis.database import Store, key
+from deskq_api.redis.database import Database, Store, key
 from deskq_api.redis.records import Fields, new_id, page_of
 from deskq_schemas.account import Effect
 from deskq_schemas.base import Page
@@ -27,6 +29,10 @@ class Idempotency:
 
 
 class Jobs(Store):
+    def __init__(self, database: Database, blobs: Blobs) -> None:
+        super().__init__(database)
+        self._blobs = blobs
+
     async def submit(
         self,
         spec: Spec,
@@ -118,6 +124,7 @@ class Jobs(Store):
 
     async def _next_steps(self, job: Job, after: int) -> list[Step]:
         stored = await self._run("list_steps", id=job.id, after=after, last=job.step_count)
+        stored = stored or (await self._archived_steps(job))[after : job.step_count]
         steps = [Step.model_validate_json(text) for text in stored]
         record: dict[str, str] = {}
         if any(step.decision for step in steps):
@@ -132,8 +139,18 @@ class Jobs(Store):
         return list(map(told, steps))
 
     async def attempt_of_step(self, job: Job, number: int) -> int:
+        if job.attempt == 1:
+            return 1
         stored = await self._redis.lindex(key("steps", job.id), number - 1)
+        stored = stored or "".join((await self._archived_steps(job))[number - 1 : number])
         return Step.model_validate_json(stored).attempt if stored else job.attempt
+
+    async def _archived_steps(self, job: Job) -> list[str]:
+        with suppress(NotFound):
+            return (
+                zlib.decompress(await self._blobs.get(steps_path(job.id), "")).decode().split("\n")
+            )
+        return []
 
     async def sealed_secrets(self, job_id: str) -> str:
         sealed, batch = await self._redis.hmget(key("job", job_id), "sealed", "batch")

@@ -16,6 +16,7 @@ from deskq_api.http.parameters import Use
 from deskq_api.jobs.records import pool_queue
 from deskq_api.metrics.store import BUCKETS, QueueFigures, Totals, measure_queues, summarise
 from deskq_schemas.job import ERROR_CODES
+from deskq_schemas.schedule import Schedule
 from deskq_schemas.summary import Summary
 from deskq_schemas.worker import Worker, WorkerState
 
@@ -28,7 +29,14 @@ _ByLabel = Mapping[Any, float]
 async def metrics(use: Use) -> Response:
     """Of the whole fleet, and the same from every API process."""
     summary, totals = await summarise(use.database)
-    reading = _Reading(summary, totals, await measure_queues(use.database), await use.workers.all())
+    reading = _Reading(
+        summary,
+        totals,
+        await measure_queues(use.database),
+        await use.workers.all(),
+        await use.schedules.all(),
+        await use.blobs.takes_work(),
+    )
     return Response(generate_latest(reading), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
@@ -38,9 +46,17 @@ class _Reading:
     totals: Totals
     queues: Mapping[str, QueueFigures]
     workers: Sequence[Worker]
+    schedules: Sequence[Schedule]
+    has_blob_store: bool
 
     def collect(self) -> Iterable[Metric]:
-        return [*self._queues(), *self._fleet(), *self._endings(), *self._steps()]
+        return [
+            *self._queues(),
+            *self._fleet(),
+            *self._troubles(),
+            *self._endings(),
+            *self._steps(),
+        ]
 
     def _queues(self) -> Iterator[Metric]:
         # An empty pool reads 0, so that an autoscaler can tell it from a failed scrape.
@@ -59,6 +75,14 @@ class _Reading:
         every_state = {state: states[state] for state in get_args(WorkerState)}
         yield _gauge("workers", "Workers.", "state", every_state)
         yield _gauge("jobs", "Jobs that are kept.", "status", self.summary.counts)
+
+    def _troubles(self) -> Iterator[Metric]:
+        blocked = {each.name: bool(each.problem) for each in self.schedules}
+        yield _gauge("schedule_blocked", "1 if it last submitted nothing.", "schedule", blocked)
+        meaning = "0 if this process has failed to write to it."
+        yield GaugeMetricFamily("deskq_blob_store_up", meaning, self.has_blob_store)
+        losses = self.totals["redis"].get("losses", 0)
+        yield CounterMetricFamily("deskq_redis_losses", "Times that it went back in time.", losses)
 
     def _endings(self) -> Iterator[Metric]:
         ended = CounterMetricFamily("deskq_jobs_ended", "Ended jobs.", labels=["status", "error"])

@@ -3,6 +3,7 @@
 --
 --   format   string   the version of the layout; a program that reads another stops
 --   changes  channel  the id of whatever has changed
+--   restoring  string  while a backup is being restored, when nothing else may run
 --
 -- A transition takes its arguments as `args`, and is safe to run twice. Those in `reads` are
 -- answered even while Redis refuses writes. A full Redis refuses those in `adds` but not those in
@@ -10,7 +11,7 @@
 local reads, writes, adds = {}, {}, {}
 -- What the domains offer each other.
 local Accounts, Attempts, Auth, Batches, Chains, Files, Jobs = {}, {}, {}, {}, {}, {}, {}
-local Live, Locks, Metrics, Repeats, Webhooks, Workers = {}, {}, {}, {}, {}, {}
+local Journal, Live, Locks, Metrics, Repeats, Webhooks, Workers = {}, {}, {}, {}, {}, {}, {}
 
 local args = cjson.decode(ARGV[1])
 local clock = redis.call('TIME')
@@ -76,3 +77,6 @@ end
 
 local format = redis.call('GET', key('format'))
 if format and format ~= args.format then refuse('newer_format', format) end
+if not args.is_restoring and redis.call('EXISTS', key('restoring')) == 1 then
+  refuse('unavailable', 'A backup is being restored. If that was interrupted, run `deskq restore` again.')
+end

@@ -122,6 +122,7 @@ class Database:
         self.redis: Any = _Patient(self.url, timeout=min(2, settings.lease_seconds / 3))
         self._wake_ups = WakeUps(self.url)
         self._scripts = _scripts(self.redis)
+        self.is_restoring = False
 
     async def open(self) -> None:
         """Check that Redis answers, and that its contents are in a format that we can read."""
@@ -138,7 +139,7 @@ class Database:
     async def run(self, transition: str, /, **arguments: Any) -> Any:
         """Run one transition, then send the wake-ups that it found lacking."""
         given = {name: value for name, value in arguments.items() if value is not None}
-        given |= {"transition": transition, "format": FORMAT}
+        given |= {"transition": transition, "format": FORMAT, "is_restoring": self.is_restoring}
         given["lease_ms"] = round(self.settings.lease_seconds * 1000)
         given["keep_ms"] = round(self.settings.keep_seconds * 1000)
         given["max_queued"] = self.settings.max_queued

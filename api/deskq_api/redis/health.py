@@ -5,9 +5,22 @@ from contextlib import suppress
 
 from deskq_api.errors import Unavailable
 from deskq_api.redis.database import FULL, Database
+from deskq_common.wakeups import address_of
+from deskq_schemas.errors import DeskqError
 
 _FOR_NEW_WORK = 0.9  # the rest is for the steps of the work that has been accepted
 _FULL_FROM = 0.98  # what is in use wavers by the clients' buffers
+_DURABLE = {
+    "appendonly": ("yes", "a restart loses jobs"),
+    "appendfsync": ("always", "a crash can forget a step whose action has been performed"),
+    "no-appendfsync-on-rewrite": ("no", "a crash during a rewrite can forget steps"),
+    "maxmemory-policy": ("noeviction", "it drops jobs when it is full"),
+    "cluster-enabled": ("no", "deskq's scripts cannot run"),
+}
+_UNTOLD = (
+    "It will not tell its settings. If its provider promises that it stores every write before it "
+    "acknowledges it, and evicts nothing, set DESKQ_REDIS_IS_DURABLE=1."
+)
 
 
 async def _memory(database: Database) -> tuple[int, float]:
@@ -30,13 +43,24 @@ async def require_room(database: Database) -> None:
         raise Unavailable(FULL)
 
 
-async def durability_settings(database: Database) -> dict[str, str | None]:
-    """appendonly, appendfsync and maxmemory-policy. None for one that Redis will not tell."""
-    facts, fsync = await database.redis.info(), None
+async def durability_faults(database: Database) -> list[str]:
+    """Each names the setting to change."""
+    facts, settings = await database.redis.info(), dict[str, str]()
     with suppress(Unavailable):  # hosted services turn CONFIG off
-        fsync = (await database.redis.config_get("appendfsync")).get("appendfsync")
-    return {
-        "appendonly": "yes" if facts.get("aof_enabled") else "no",
-        "appendfsync": fsync,
-        "maxmemory-policy": facts.get("maxmemory_policy"),
-    }
+        settings = await database.redis.config_get(*_DURABLE)
+    settings.setdefault("maxmemory-policy", facts.get("maxmemory_policy"))
+    settings["cluster-enabled"] = "yes" if facts.get("cluster_enabled") else "no"
+    faults = [
+        f"Its {name} is {found}, so {risk}. Put `{name} {wanted}` in redis.conf."
+        for name, (wanted, risk) in _DURABLE.items()
+        if (found := settings.get(name)) and found != wanted
+    ]
+    if not (all(map(settings.get, _DURABLE)) or database.settings.redis_is_durable):
+        faults.append(_UNTOLD)
+    return faults
+
+
+async def require_durable(database: Database) -> None:
+    if faults := await durability_faults(database):
+        problem = f"Redis at {address_of(database.url)} could lose or repeat work."
+        raise DeskqError(" ".join([problem, *faults]))

@@ -1,13 +1,12 @@
 -- A row's `mark` stands for its values, and tells that a file without keys has been entered before.
 --
---   key:<key>   hash  the latest job under a key, and later its ending; then it expires
+--   key:<key>   hash  the latest job under a key, and later how it ended; then it expires
 --   held:<key>  hash  by batch, the position of a row that was left out because of that job
 --   marked      hash  by mark, the first jobs of the latest few such rows, newest first
 
 local MOST_TWINS = 5
 local KEY_SECONDS = 400 * 24 * 3600
-local KEPT_OF_A_JOB = [[status error_code ending output effect settlements is_there actions acted_before
-  batch submitted_by usage created_at started_at finished_at]]
+local KEPT_OF_A_JOB = 'status error_code effect is_there actions acted_before submitted_by finished_at'
 
 -- The latest job under a key, or what the key has kept of it.
 function Repeats.under_key(name)
@@ -136,19 +135,18 @@ local function forget_mark(job)
   write(key('marked'), {}, { [job.mark] = #others > 0 and table.concat(others, ' ') })
 end
 
--- When a job's record goes. Of one that a user has deleted, no answer or output stays.
+function Repeats.retire_key(name, entry, job)
+  entry.forgotten = 1
+  for field in KEPT_OF_A_JOB:gmatch('%S+') do entry[field] = job[field] end
+  write(key('key', name), {}, entry)
+  redis.call('EXPIRE', key('key', name), KEY_SECONDS)
+end
+
+-- When a job's record goes. No answer or output stays.
 function Repeats.outlive(job)
   if job.mark then forget_mark(job) end
   local entry = job.key and read(key('key', job.key))
-  if not entry or entry.id ~= job.id then return end
-  local kept = { forgotten = 1 }
-  for name in KEPT_OF_A_JOB:gmatch('%S+') do kept[name] = job[name] end
-  if job.deleted then
-    local failure = job.error_code and { code = job.error_code, message = 'The job has been deleted.' }
-    kept.ending, kept.output, kept.settlements = failure and cjson.encode({ error = failure }), nil, nil
-  end
-  write(key('key', job.key), entry, kept)
-  redis.call('EXPIRE', key('key', job.key), KEY_SECONDS)
+  if entry and entry.id == job.id then Repeats.retire_key(job.key, entry, job) end
 end
 
 -- Those of these rows that would not simply run.

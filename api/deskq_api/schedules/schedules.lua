@@ -52,6 +52,17 @@ function writes.steer_schedule()
     return (batch and not batch.finished_at) or (job and not FINAL[job.status])
   end
 
+  local function why_under_way()
+    local pause = schedule.last_run and redis.call('HGET', key('batch', schedule.last_run), 'paused')
+    if not pause then return 'Its last run has not ended.' end
+    return 'Its last run, ' .. schedule.last_run .. ', is paused. ' .. pause .. ' Resume or cancel that batch.'
+  end
+
+  local function tell_of(problem)
+    change({ problem = problem })
+    Webhooks.emit('schedule.skipped', args.name, function() return schedule end)
+  end
+
   if args.order == 'remove' then
     Files.use(schedule.files, -1)
     redis.call('DEL', name)
@@ -63,18 +74,20 @@ function writes.steer_schedule()
   elseif args.order == 'resume' and schedule.paused then
     change({ paused = false, next_at = args.next_at })
   elseif args.order == 'run' and schedule.run_once ~= args.firing then
-    if is_under_way() then refuse('conflict', 'Its last run has not ended.') end
+    if is_under_way() then refuse('conflict', why_under_way()) end
     change({ firing = args.firing, run_once = args.firing, last_at = now })
     Auth.audit('schedule.run', args.name)
   elseif args.order == 'come_due' and schedule.next_at == args.firing then
     change({ next_at = args.next_at or false, last_at = args.at })
     if is_under_way() then
-      change({ problem = 'Skipped, as its last run had not ended.', skipped = number(schedule.skipped) + 1 })
+      change({ skipped = number(schedule.skipped) + 1 })
+      tell_of('Skipped. ' .. why_under_way())
     else
       change({ firing = args.firing })
     end
   elseif args.order == 'note' and schedule.firing == args.firing then
-    change({ firing = false, last_run = args.made, problem = args.problem or false })
+    change({ firing = false, last_run = args.made, problem = false })
+    if args.problem then tell_of(args.problem) end
   end
   redis.call('ZADD', key('schedules'), schedule.firing and 0 or schedule.next_at or '+inf', args.name)
   return schedule.firing and { firing = schedule.firing, id = schedule.id, request = schedule.request }

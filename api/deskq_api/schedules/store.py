@@ -38,12 +38,12 @@ class Schedules(Store):
         return await self.get(request.name)
 
     async def all(self) -> list[Schedule]:
-        schedules = map(_read, await self._run("list_schedules"))
+        schedules = map(read_schedule, await self._run("list_schedules"))
         return sorted(schedules, key=lambda schedule: schedule.name)
 
     async def get(self, name: str) -> Schedule:
         (fields,) = await self._run("list_schedules", name=name)
-        return _read(fields)
+        return read_schedule(fields)
 
     async def remove(self, name: str, by: str) -> None:
         await self._steer(name, "remove", by=by)
@@ -84,6 +84,6 @@ def _next(fields: Fields, after: datetime) -> str | None:
     return _milliseconds(time) if time else None
 
 
-def _read(fields: Fields) -> Schedule:
+def read_schedule(fields: Fields) -> Schedule:
     times = {name: moment(fields[name]) for name in fields if name.endswith("_at")}
     return Schedule.model_validate(fields | times)

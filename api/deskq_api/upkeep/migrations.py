@@ -110,6 +110,12 @@ async def _mark_and_account_for_rows(use: Services, cursor: str | None) -> str |
     return page.next_cursor
 
 
+async def _queue_ended_jobs_for_the_archive(use: Services, cursor: str | None) -> str | None:
+    page = await use.jobs.page(_CHUNK, cursor)
+    await use.database.run("queue_for_archive", ids=[job.id for job in page.items])
+    return page.next_cursor
+
+
 # Each does the chunk at a cursor, and gives the next cursor. A new one goes at the end.
 MIGRATIONS: list[Callable[[Services, str | None], Awaitable[str | None]]] = [
     _mark_retries_of_jobs_that_acted,
@@ -119,6 +125,7 @@ MIGRATIONS: list[Callable[[Services, str | None], Awaitable[str | None]]] = [
     _give_jobs_their_sites,
     _give_jobs_their_effects,
     _mark_and_account_for_rows,
+    _queue_ended_jobs_for_the_archive,
 ]
 
 

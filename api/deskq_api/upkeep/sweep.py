@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from typing import NoReturn
 
 from deskq_api.batches.store import advance
-from deskq_api.errors import NewerFormat
+from deskq_api.errors import NewerFormat, WrongSecretKey
 from deskq_api.redis.database import Database, key
 from deskq_api.services import Services
 from deskq_schemas.errors import DeskqError
@@ -40,7 +40,7 @@ async def every(seconds: float, chore: Callable[[], Awaitable[None]]) -> NoRetur
         try:
             await chore()
             failing = False
-        except NewerFormat:
+        except (NewerFormat, WrongSecretKey):
             raise
         except Exception as error:
             if not failing:

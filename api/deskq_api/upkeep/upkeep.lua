@@ -1,5 +1,8 @@
 -- sweep       hash  when the last sweep ran, and until when leases are spared
 -- migrations  hash  how many are done, and how far the next has come
+-- unarchived  zset  ended jobs whose steps are still in Redis, by when they ended
+-- unthinned   zset  the same, for those that still have all their pictures
+-- backing_up  string  while a backup is made, and no blob may be removed; it expires
 
 local CHUNK = 200
 
@@ -26,7 +29,9 @@ function writes.sweep()
   for _, id in ipairs(expired) do
     local job = Jobs.load(id)
     local batch = job.batch and Batches.load(job.batch)
-    if not (batch and batch.paused) then
+    if Jobs.expires_at(job) > now then
+      redis.call('ZADD', key('expiries'), Jobs.expires_at(job), id)
+    elseif not (batch and batch.paused) then
       Jobs.expire(job)
     elseif batch.resume_after then
       Jobs.restart_expiry(job) -- the resume may be past this row already
@@ -36,6 +41,7 @@ function writes.sweep()
     if is_heavy() then break end
   end
 
+  redis.call('ZREMRANGEBYSCORE', key('deleted'), '-inf', now - args.keep_ms)
   for _, name in ipairs(due('workers', now - args.keep_ms, CHUNK)) do
     redis.call('DEL', key('worker', name))
     redis.call('ZREM', key('workers'), name)
@@ -83,6 +89,7 @@ end
 
 -- What has been kept long enough, a chunk at a time.
 function writes.list_old()
+  if redis.call('EXISTS', key('backing_up')) == 1 then return {} end
   for _, id in ipairs(due('ended_batches', now - args.keep_ms, 1)) do retire(Batches.load(id)) end
 
   -- A file is forgotten at once, so that no new job can name it while its bytes are being removed.
@@ -96,7 +103,8 @@ function writes.remove()
     redis.call('ZREM', key('ended'), id)
     local job = read(key('job', id))
     if job then
-      redis.call('DEL', key('job', id), key('spec', id), key('steps', id))
+      redis.call('DEL', key('job', id), key('spec', id), key('steps', id), key('ending', id))
+      for _, index in ipairs({ 'unarchived', 'unthinned' }) do redis.call('ZREM', key(index), id) end
       redis.call('ZREM', key('jobs'), id)
       redis.call('ZREM', key('status', job.status), id)
       redis.call('ZREM', key('effect', Accounts.effect(job)), id)
@@ -111,6 +119,46 @@ function writes.remove()
       Files.use(job.files, -1, job.deleted)
       Repeats.outlive(job)
     end
+  end
+end
+
+function reads.list_to_archive() return due('unarchived', now - args.after_ms, 20) end
+
+function reads.list_to_thin()
+  return redis.call('EXISTS', key('backing_up')) == 0 and due('unthinned', now - args.after_ms, 20) or {}
+end
+
+-- Once its steps are in the blob store. Says if the job is still there.
+function writes.archive()
+  local name = key('job', args.id)
+  local job = read(name)
+  redis.call('ZREM', key('unarchived'), args.id)
+  if not job or job.is_archived then return job ~= nil end
+  redis.call('SET', key('ending', job.id), (job.usage or '{}') .. '\n' .. (job.ending or '{}'))
+  for field in ([[ending usage step_bytes steps_measured last_step_acts actions_at_claim steps_at_claim decision
+    held_up idle_losses acted_losses]]):gmatch('%S+') do job[field] = nil end
+  job.is_archived = 1
+  redis.call('DEL', name, key('steps', job.id)) -- or it would keep the encoding of a large hash
+  write(name, {}, job)
+  redis.call('ZADD', key('unthinned'), job.finished_at, job.id)
+  return true
+end
+
+-- No attempt delivers a picture any more.
+function writes.note_thinned()
+  redis.call('ZREM', key('unthinned'), args.id)
+  local job = read(key('job', args.id))
+  for field in pairs(job and not job.files_due and job or {}) do
+    if field:find('^late_token:') or field:find('^left_at:') or field:find('^screenshot_bytes:') or field:find('^uploads:') then
+      redis.call('HDEL', key('job', args.id), field)
+    end
+  end
+end
+
+function writes.queue_for_archive()
+  for _, id in ipairs(args.ids) do
+    local finished_at = redis.call('HGET', key('job', id), 'finished_at')
+    if finished_at and redis.call('EXISTS', key('steps', id)) == 1 then redis.call('ZADD', key('unarchived'), finished_at, id) end
   end
 end
 
@@ -203,3 +251,5 @@ function writes.mark_rows()
     end
   end
 end
+
+function writes.note_restore() Auth.audit('backup.restore', 'all') end

@@ -8,6 +8,7 @@ from deskq_api.batches.store import read_batch
 from deskq_api.jobs.records import read_job
 from deskq_api.redis.database import Store, key
 from deskq_api.redis.records import Fields, moment
+from deskq_api.schedules.store import read_schedule
 from deskq_api.workers.store import read_worker
 from deskq_schemas import limits
 from deskq_schemas.base import Record
@@ -17,6 +18,7 @@ _READERS: dict[str, Callable[[Fields], Record]] = {
     "job": read_job,
     "batch": read_batch,
     "worker": read_worker,
+    "schedule": read_schedule,
     "test": lambda fields: Record(),
 }
 

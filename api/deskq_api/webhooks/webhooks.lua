@@ -9,7 +9,7 @@
 --     :deliveries       list  its latest tries
 
 local OUTBOX_EVENTS = 200000
-local NOT_TOLD = { spec = true, shared = true, sealed = true, token = true, control = true, last_token = true, instance = true }
+local NOT_TOLD = { request = true, spec = true, shared = true, sealed = true, token = true, control = true, last_token = true, instance = true }
 
 local function put_in_outbox(webhook, kind, subject, record)
   local name = key('webhook', webhook)

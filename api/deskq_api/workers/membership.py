@@ -7,7 +7,7 @@ from deskq_api.auth.sessions import bearer_token
 from deskq_api.http.parameters import Caller, Use
 from deskq_api.workers.relay import relay
 from deskq_schemas.job import Job
-from deskq_schemas.protocol import Claim, Heartbeat, Member, Pause, Standing, Terms
+from deskq_schemas.protocol import Claim, Heartbeat, JobIds, Member, Pause, Standing, Terms
 
 routes = Routes("/v1/fleet")
 
@@ -22,7 +22,13 @@ async def heartbeat(beat: Heartbeat, request: Request, use: Use) -> Standing:
 
 @routes.post("/claim", "worker")
 async def claim(request: Claim, use: Use, caller: Caller) -> Job | None:
-    return await use.workers.claim(caller.key, request)
+    return await use.workers.claim(caller.key, request) if await use.blobs.takes_work() else None
+
+
+@routes.post("/deleted", "worker")
+async def which_are_deleted(held: JobIds, use: Use) -> JobIds:
+    """Of the jobs that a worker still has files of."""
+    return JobIds(ids=list(await use.database.run("find_deleted", ids=held.ids)))
 
 
 @routes.post("/pause", "worker", status_code=204)

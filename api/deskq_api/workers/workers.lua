@@ -9,6 +9,7 @@
 --   workers            zset  every worker, by when it counts as offline
 --   ready:<queue>      zset  claimable jobs, by rank
 --   wake:<queue>       list  Celery's queue of wake-ups for that ready set
+--   restored           string  why new workers begin paused, from a restore until one is resumed
 --   queues             set   the queues that the sweep tops up
 --   listeners:<queue>  zset  its lanes that workers listen on, by when those count as offline
 
@@ -131,6 +132,7 @@ function writes.heartbeat()
   if alive and worker.instance ~= args.instance then
     refuse('conflict', 'Another worker named ' .. args.name .. ' is running. Choose another --name.')
   end
+  if not worker.profile then write(name, worker, { paused = redis.call('GET', key('restored')) }) end
   local was_well = not (alive and worker.trouble)
   if worker.instance ~= args.instance then
     write(name, worker, { lost_at = worker.owes_sign_off and worker.last_seen_at or false, owes_sign_off = 1 })
@@ -156,7 +158,8 @@ function writes.heartbeat()
       redis.call('PEXPIRE', lanes, args.lease_ms)
     end
   end
-  return { paused = worker.paused ~= nil, has_work = not worker.job and best_ready(args.queues) ~= nil }
+  local last_deletion = number(redis.call('ZRANGE', key('deleted'), -1, -1, 'WITHSCORES')[2])
+  return { paused = worker.paused ~= nil, last_deletion = last_deletion, has_work = not worker.job and best_ready(args.queues) ~= nil }
 end
 
 -- Gives the worker the best ready job that it has the means for, across its queues and their lanes.
@@ -209,6 +212,7 @@ function writes.pause_worker()
   local name = key('worker', args.name)
   local worker = read(name) or refuse('not_found', 'There is no worker named ' .. args.name .. '.')
   write(name, worker, { paused = args.reason or false })
+  if not args.reason then redis.call('DEL', key('restored')) end
   Workers.signal(args.name)
 end
 

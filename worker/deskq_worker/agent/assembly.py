@@ -100,9 +100,10 @@ async def assemble(
         raise JobFailure("model_error", problem)
     asker = Asker(config.model, desktop, meter, secrets, job)
     limits = await asker.with_recovery(lambda _: config.model.limits(name))
-    spare_images = limits.images - len(assignment.images) - 1
+    most_images = 1 if limits.takes_only_screens else limits.images
+    spare_images = most_images - len(assignment.images) - 1
     if spare_images < 0:
-        problem = f"{name} takes {limits.images} images a request, and the screenshot is one."
+        problem = f"{name} takes {most_images} images a request, and the screenshot is one."
         raise JobFailure("model_error", f"The job has too many images. {problem}")
     toolbox = _toolbox(config, job, can_zoom=spare_images > 0)
     transcript = Transcript(_briefing(assignment, toolbox))

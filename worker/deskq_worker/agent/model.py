@@ -103,6 +103,8 @@ class Limits:
     context_window: int = 24_576
     answer_reserve: int = 1_024
     images: int = limits.IMAGES_PER_REQUEST
+    takes_only_screens: bool = False
+    """Whether no picture can go beside the screenshot, as a job's own or a close-up would."""
 
 
 class Fault(DeskqError):

@@ -41,6 +41,10 @@ class ShutOut(LeaseLost):
     """The API does not take this worker's key or its protocol, so it can do nothing more."""
 
 
+class BlobsRefused(ApiRefused):
+    pass
+
+
 class NameTaken(ApiRefused):
     pass
 
@@ -117,7 +121,7 @@ class Api:
             now = time.monotonic()
             self._blobs_failed_at = min(self._blobs_failed_at, now)
             if not is_patient and now - self._blobs_failed_at > _BLOB_SECONDS:
-                return ApiRefused(message)
+                return BlobsRefused(message)
         # A proxy has many ways to say that nothing is behind it.
         if (code and reply.status_code == 503) or (not code and reply.status_code != 413):
             away = self._away(message.rstrip("."))

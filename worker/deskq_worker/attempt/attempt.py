@@ -24,6 +24,7 @@ from deskq_worker.agent.secrets import Secrets
 from deskq_worker.attempt.api import Api
 from deskq_worker.attempt.collecting import with_collected
 from deskq_worker.attempt.decisions import DecisionWait
+from deskq_worker.attempt.due_files import DueFiles
 from deskq_worker.attempt.folder import JobFolder
 from deskq_worker.attempt.inputs import Inputs
 from deskq_worker.attempt.lease import Lease
@@ -57,6 +58,7 @@ class WorkerResources:
     host: DesktopHost
     api: Api
     uploads: ScreenshotUploads
+    due_files: DueFiles
     recipes: Recipes
     signals: Signals
     pause: Callable[[str], Awaitable[None]]
@@ -153,7 +155,8 @@ class Attempt:
             outcome = Ending.failure("internal_error", storable(f"{type(error).__name__}: {error}"))
         if isinstance(outcome, GiveBack):
             return outcome
-        return await with_collected(outcome, self._job, self._lease, self._folder)
+        due = self._resources.due_files
+        return await with_collected(outcome, self._job, self._lease, self._folder, due)
 
     async def _run_agent(self) -> Ending | GiveBack:
         job, desktop = self._job, self._desktop

@@ -1,10 +1,12 @@
 """Files that a job made and did not collect. Nothing else has them, so they stay a while."""
 
+import asyncio
 import logging
 import os
 import secrets
 import shutil
 import time
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +14,8 @@ from deskq_worker.desktop.hosting.remains import remove_abandoned_desktops
 from deskq_worker.desktop.hosting.scratch import Scratch
 
 log = logging.getLogger(__name__)
+
+_ASKED_AT_ONCE = 1_000
 
 
 def keep(folder: Scratch, leftovers: Path) -> None:
@@ -43,6 +47,16 @@ def tidy_up(leftovers: Path, keep_seconds: float) -> None:
         with suppress(OSError):
             if time.time() - kept.stat().st_mtime > keep_seconds:
                 shutil.rmtree(kept)
+
+
+async def remove_deleted(
+    leftovers: Path, which_are: Callable[[list[str]], Awaitable[list[str]]]
+) -> None:
+    ids = sorted({kept.name.partition(".")[0] for kept in leftovers.glob("job_*")})
+    for start in range(0, len(ids), _ASKED_AT_ONCE):
+        for job_id in await which_are(ids[start : start + _ASKED_AT_ONCE]):
+            for kept in leftovers.glob(f"{job_id}.*"):
+                await asyncio.to_thread(shutil.rmtree, kept, ignore_errors=True)
 
 
 def _move(folder: Path, place: Path) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from deskq_schemas.job import Job
-from deskq_schemas.protocol import Claim, Heartbeat, Member, Pause, Standing
+from deskq_schemas.protocol import Claim, Heartbeat, JobIds, Member, Pause, Standing
 from deskq_schemas.worker import WorkerProfile
 from deskq_worker.attempt.api import Api
 
@@ -26,6 +26,11 @@ class Membership:
     async def claim(self, token: str) -> Job | None:
         found = await self._post("claim", Claim(**self._own, token=token))
         return None if found == b"null" else Job.model_validate_json(found)
+
+    async def deleted(self, job_ids: list[str]) -> list[str]:
+        """Those of them that a user has deleted."""
+        reply = await self._api.request("POST", "/v1/fleet/deleted", JobIds(ids=job_ids))
+        return JobIds.model_validate_json(reply.content).ids
 
     async def pause(self, reason: str) -> None:
         await self._post("pause", Pause(**self._own, reason=reason))

@@ -12,10 +12,11 @@ from deskq_schemas.protocol import GiveBack, Standing
 from deskq_schemas.worker import ScreenSize, WorkerProfile
 from deskq_worker.attempt.api import NameTaken
 from deskq_worker.attempt.attempt import Attempt, WorkerResources
-from deskq_worker.attempt.leftovers import tidy_up
+from deskq_worker.attempt.leftovers import remove_deleted, tidy_up
 from deskq_worker.desktop.process.parent import DesktopProcess
 from deskq_worker.desktop.protocol import DesktopError
 from deskq_worker.fleet.membership import Membership
+from deskq_worker.fleet.room import lack_of_room
 from deskq_worker.fleet.wakeups import WakeUpConsumer
 
 log = logging.getLogger(__name__)
@@ -36,6 +37,7 @@ class Worker:
         self._is_paused = False
         self._is_stopping = False
         self._next_tidying = 0.0
+        self._last_deletion = self._last_deletion_heeded = 0
 
     def stop(self) -> None:
         """The first time, finish the job in hand. The second time, leave it."""
@@ -99,14 +101,20 @@ class Worker:
             settings = self._resources.settings
             await asyncio.to_thread(tidy_up, settings.leftovers_dir, settings.keep_seconds)
             self._next_tidying = time.monotonic() + min(settings.keep_seconds, 600)
+            self._last_deletion_heeded = 0  # for what a dead worker had left
+        if (last := self._last_deletion) != self._last_deletion_heeded:
+            await remove_deleted(self._resources.settings.leftovers_dir, self._membership.deleted)
+            self._last_deletion_heeded = last
 
     async def _fit_desktop(self) -> DesktopProcess | None:
-        """The desktop, if both it and the model are usable. Otherwise the fleet is told why."""
-        earlier = self._trouble, self._profile
+        """The desktop, if it, the disks and the model are usable. Or else the fleet is told why."""
+        earlier, resources, desktop = (self._trouble, self._profile), self._resources, None
         try:
-            desktop = await self._resources.host.ready()
-            await self._measure(desktop)
-            self._trouble = await self._resources.model_health.current_trouble()
+            self._trouble = await resources.due_files.deliver()
+            self._trouble = self._trouble or lack_of_room(resources.settings.data_dir)
+            if not self._trouble:
+                await self._measure(desktop := await resources.host.ready())
+                self._trouble = await resources.model_health.current_trouble()
         except DesktopError as error:
             self._trouble = str(error)
         if self._trouble != earlier[0]:
@@ -122,7 +130,7 @@ class Worker:
 
     async def _heartbeat(self) -> Standing:
         standing = await self._membership.heartbeat(self._profile, self._trouble)
-        self._is_paused = standing.paused
+        self._is_paused, self._last_deletion = standing.paused, standing.last_deletion
         if standing.has_work:  # a full Redis takes no wake-ups, but its work must drain
             self._woken.set()
         if not self._trouble:  # for a container's health check, which goes by the file's age

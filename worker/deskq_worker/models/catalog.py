@@ -55,7 +55,7 @@ class Catalog:
                 raise Fault("rejected", message)
         given = self._settings.model_dump(exclude_unset=True)
         guessed = preset_for(self._settings.provider, name).settings
-        found = {}
+        found: dict[str, Any] = {}
         for limit, names in _NAMES.items():
             setting = _SETTING_NAMES.get(limit, limit)
             figures = (given.get(setting), *map(facts.get, names), guessed.get(setting))

@@ -13,6 +13,7 @@ from deskq_worker.models.faults import refused
 from deskq_worker.models.http_model import HttpModel
 from deskq_worker.models.presets import Quirk
 
+_FILTERED = re.compile("content_filter|prohibited_content", re.IGNORECASE)
 _THINKING = ("reasoning", "reasoning_content", "reasoning_details")
 _MESSAGE_ECHOES = (*_THINKING, "extra_content")
 # Google's stand-in for the signature of a call that its model did not make.
@@ -75,7 +76,7 @@ class Chat(HttpModel):
         if finish == "error":
             raise ValueError(finish)
         message = choice["message"]
-        if refusal := message.get("refusal") or (finish == "content_filter" and finish):
+        if refusal := message.get("refusal") or (_FILTERED.search(finish) and finish):
             raise refused(refusal)
         content = message.get("content") or ""
         if isinstance(content, list):
@@ -89,11 +90,17 @@ class Chat(HttpModel):
             usage=Usage.of_tokens(
                 usage.get("prompt_tokens"),
                 cache.get("cached_tokens"),
-                usage.get("completion_tokens"),
+                # Gemini counts its thinking only in the total.
+                max(usage.get("completion_tokens") or 0, _beyond_the_prompt(usage)),
                 cache.get("cache_write_tokens"),
             ),
             echo={name: message[name] for name in _MESSAGE_ECHOES if message.get(name)},
         )
+
+
+def _beyond_the_prompt(usage: dict[str, Any]) -> int:
+    total, prompt = usage.get("total_tokens"), usage.get("prompt_tokens")
+    return int(total - prompt) if total and prompt else 0
 
 
 def _echo(turn: Exchange, quirks: frozenset[Quirk]) -> dict[str, Any]:

@@ -2,9 +2,11 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
 
 from deskq_schemas import computer
-from deskq_worker.agent.model import Call, CallResult, Exchange, Image, ToolSpec
+from deskq_worker.agent.model import Call, CallResult, Exchange, Image, Limits, Prompt, ToolSpec
 from deskq_worker.agent.tools.computer_tool import ComputerTool, functions_among
 from deskq_worker.models.responses import Item, Responses
 from deskq_worker.models.views import split_screen
@@ -16,8 +18,22 @@ class Computer(Responses):
     def tools(self, specs: Sequence[ToolSpec]) -> list[Item]:
         return [{"type": "computer"}, *super().tools(functions_among(specs))]
 
+    async def limits(self, name: str) -> Limits:
+        return replace(await super().limits(name), takes_only_screens=True)
+
+    def write(self, prompt: Prompt) -> dict[str, Any]:
+        """Beside this tool, a second input image is refused. A call's own screenshot is none."""
+        request = super().write(prompt)
+        lists = (item.get("content") or item.get("output") for item in request["input"])
+        parts = (part for each in lists if isinstance(each, list) for part in each)
+        for earlier in [part for part in parts if part.get("type") == "input_image"][:-1]:
+            earlier.clear()
+            earlier.update(type="input_text", text="(An earlier screenshot is left out.)")
+        return request
+
     def can_continue(self, turn: Exchange) -> bool:
-        return super().can_continue(turn) and not _must_be_text(turn)
+        is_its_own = bool(_computer_calls(turn)) and not _must_be_text(turn)
+        return super().can_continue(turn) and is_its_own
 
     def items(self, turn: Exchange) -> Iterator[Item]:
         if not _must_be_text(turn):

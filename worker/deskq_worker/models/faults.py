@@ -39,7 +39,11 @@ _PHRASES: dict[FaultKind, tuple[str, ...]] = {
         "too many images",
         "too much media",
     ),
+    "rate_limited": ("in_flight_budget_exhausted",),  # a 402 that passes
     "no_access": (
+        "spend_limit_exceeded",
+        "enforced_spend_limit_reached",
+        "specified api usage limits",
         "insufficient_quota",
         "credit balance is too low",
         "invalid_api_key",

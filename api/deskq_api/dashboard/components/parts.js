@@ -25,6 +25,7 @@ const CAUSES = {
   desktop_error: "Desktop error",
   emergency_stop: "Emergency stop",
   worker_lost: "Worker lost",
+  state_lost: "Redis went back",
   internal_error: "Internal error",
 };
 

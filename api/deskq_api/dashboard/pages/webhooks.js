@@ -14,6 +14,7 @@ const EVENTS = {
   "batch.ended": "A batch has ended",
   "batch.paused": "A batch has paused",
   "worker.unhealthy": "A worker is unhealthy",
+  "schedule.skipped": "A schedule has submitted nothing",
 };
 
 export function webhooksPage() {

@@ -52,7 +52,7 @@ class Chooser:
             option, options = await self._search(text)
             choice = Clicking((option.centre,)) if option else Gesture(keys=("esc",))
             await self.inputs.perform(choice, Guard.NONE)
-        await polled(self._is_closed, _LIST_SECONDS)
+        await polled(partial(self._is_closed, select), _LIST_SECONDS)
         labels = (self.secrets.hide_in_reading(each.label) for each in options[:_OPTIONS_NAMED])
         listed = ", ".join(quoted(label, 60) for label in labels) or "none"
         return [] if option else [f"Not exactly one option has that text. It lists: {listed}."]
@@ -67,8 +67,10 @@ class Chooser:
         focus = focus_of(await self.inputs.read_back.focus.page())
         return focus is not None and "open" in focus.states
 
-    async def _is_closed(self) -> bool:
-        return not await self._is_listing()
+    async def _is_closed(self, select: Element) -> bool:
+        now = await self.inputs.read_back.focus.again(select)
+        has_changed = now and now.value != select.value and "open" not in now.states
+        return bool(has_changed) or not await self._is_listing()
 
     async def _search(self, text: str) -> tuple[Element | None, list[Element]]:
         """Among the options of a list that a page draws itself, once they have stopped moving."""

@@ -170,7 +170,10 @@ class Inputs:
             page, guard = await read_back.clear_to_send(sends), Guard.NONE
         counts = await self.evidence.before_sending(is_sure=sends is Sends.YES)
         entry = entries.at(focus := focus_of(page))
-        if gesture == Clicking(gesture.points) and target and focus and entry and entry.is_in_form:
+        # A sign-in's constants have been left in every earlier row.
+        is_known = self.foreseen and self.foreseen.await_answer and not self.foreseen.may_store
+        is_leaving = gesture == Clicking(gesture.points) and entry and entry.is_in_form
+        if is_leaving and target and focus and not is_known:
             page = await self._click_once_left(gesture.points, target, focus, sends, guard)
         else:
             await self.perform(gesture, guard)

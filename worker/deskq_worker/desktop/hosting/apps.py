@@ -17,6 +17,7 @@ from deskq_worker.desktop.protocol import DesktopError
 
 _EDITORS = ("mousepad", "gnome-text-editor", "gedit", "kate")
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "firefox", "firefox-esr")
+_LONGEST_SCRIPT = 8_000
 _CHROMIUM_FLAGS = (
     "--no-first-run --no-default-browser-check --start-maximized --password-store=basic "
     "--disable-background-networking --disable-component-update --disable-sync --new-window"
@@ -45,11 +46,21 @@ def default_apps() -> dict[str, str]:
     if sys.platform == "darwin":
         return {"editor": "open -a TextEdit", "browser": "open -a Safari"} | _office_apps()
     editor, browser = (
-        next(filter(shutil.which, choices), choices[0]) for choices in (_EDITORS, _BROWSERS)
+        next(filter(_can_run, choices), choices[0]) for choices in (_EDITORS, _BROWSERS)
     )
     if "chrom" in browser:
         browser += f" {_CHROMIUM_FLAGS}"
     return {"editor": editor, "browser": browser} | _office_apps()
+
+
+def _can_run(program: str) -> bool:
+    """Not a snap, which cannot reach a job's folder or profile. Ubuntu starts those by scripts."""
+    if (found := shutil.which(program)) is None:
+        return False
+    path = Path(found).resolve()
+    with path.open("rb") as file:
+        start = file.read(_LONGEST_SCRIPT)
+    return path.name != "snap" and not (start.startswith(b"#!") and b"/snap/bin/" in start)
 
 
 def _office_apps() -> dict[str, str]:

@@ -30,6 +30,8 @@ class _Stay:
     before: View | None = None
     """The page at the press that led here."""
     arrival: View | None = None
+    arrived_at: Scene | None = None
+    """Which need not be read again for the first step, unless it is the answer to the row."""
     tried: set[Fill | Slot] = field(default_factory=set)
     fills: list[tuple[Fill, Scene]] = field(default_factory=list)
     """Those that are next. The whole page is read again only after them."""
@@ -69,8 +71,9 @@ class Follower:
         if stay.fills and isinstance(cue := await self._prompter.for_fill(*stay.fills[0]), Cue):
             return cue
         stay.fills = []
+        arrived_at, stay.arrived_at = stay.arrived_at, None
         while True:
-            now = await self._witness.look()
+            now, arrived_at = arrived_at or await self._witness.look(), None
             self._catch_up()
             if not self._courses:
                 return None
@@ -87,7 +90,7 @@ class Follower:
     @property
     def may_store(self) -> bool:
         """Of this stage's press."""
-        return any(map(self._courses[0].route.has_sent, range(self._courses[0].number + 1)))
+        return self._courses[0].route.has_stored_before(self._courses[0].number + 1)
 
     async def await_answer(self) -> bool:
         """After a press, until the page is one that a route goes on from. Says if it is."""
@@ -95,6 +98,11 @@ class Follower:
         while self._courses:
             now = await self._witness.look()
             if now and not now.is_loading and self._arrived():
+                self._stay.arrived_at = (
+                    None
+                    if self._courses[0].route.has_stored_before(self._courses[0].number)
+                    else now
+                )
                 return True
             if await self._is_waited_out(now):
                 break
@@ -174,7 +182,7 @@ class Follower:
 
     async def _doubt(self, course: Course, push: Push, now: Scene) -> Question | None:
         route, number = course.route, course.number
-        has_used_row = any(map(route.has_sent, range(number + 1)))
+        has_used_row = route.has_stored_before(number + 1)
         if self._is_in_doubt(course) and has_used_row and push.target.role != "option":
             return _CHECKED
         for rival in self._arrived() if route.has_sent(number) else ():

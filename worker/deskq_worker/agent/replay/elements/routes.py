@@ -1,11 +1,12 @@
 """A route: the stages that some rows have agreed on. All of it is worked out from their traces."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from deskq_worker.agent.replay.elements.outputs import Spot, spots_of
 from deskq_worker.agent.replay.elements.shapes import Shape
-from deskq_worker.agent.replay.elements.stages import Stage, Witnessed
+from deskq_worker.agent.replay.elements.stages import Setting, Stage, Witnessed
 from deskq_worker.agent.replay.elements.trace import Record, Trace
 from deskq_worker.agent.replay.elements.views import View
 from deskq_worker.agent.replay.texts import columns_of
@@ -38,6 +39,8 @@ class Route:
         untyped = columns - columns_of([r for s in found for u in s.rules for r in u.readings])
         if untyped and any(rule.is_open for stage in found for rule in stage.rules):
             found = stages(untyped)
+        if traces[0].by_person:
+            found = _as_taught(found)
         unused = untyped.difference(*(stage.columns for stage in found))
         is_lined = shape.loop or any(s.is_of_lines for stage in found for s in stage.settings)
         last = [t for t in traces if len(t.visits) > 1]
@@ -71,6 +74,9 @@ class Route:
         """Whether its press may store something."""
         return self.stages[stage].enters_row or stage == len(self.stages) - 2
 
+    def has_stored_before(self, stage: int) -> bool:
+        return any(map(self.has_sent, range(stage)))
+
     @property
     def is_telling(self) -> bool:
         """Whether its last page shows that a row was taken."""
@@ -101,6 +107,23 @@ class Route:
             if stage.answer:
                 after = trace.visits[seen.number + 1].arrival
                 yield stage.answer.objection(visit.end, after, seen.row, self.has_sent(number))
+
+
+def _as_taught(stages: tuple[Stage, ...]) -> tuple[Stage, ...]:
+    """Two rows often share a value. If it was put into one control, and nothing else could stand
+    for its column, then that is where the column goes. The teacher is shown that in words."""
+    uses = Counter(column for stage in stages for rule in stage.rules for column in rule.columns)
+
+    def bound(setting: Setting) -> Setting:
+        rule, (column, *rivals) = setting.rule, setting.rule.columns or {""}
+        is_clear = ("", column, "") in rule.readings and uses[column] == 1 and not rivals
+        return (
+            replace(setting, rule=replace(rule, readings=(("", column, ""),)))
+            if is_clear
+            else setting
+        )
+
+    return tuple(replace(stage, settings=tuple(map(bound, stage.settings))) for stage in stages)
 
 
 def _later_lines(record: Record) -> str:

@@ -1,0 +1,1 @@
+"""One file with all of an installation, made while it runs."""

@@ -1,0 +1,1 @@
+"""Notices when Redis has gone back in time, by a journal that is kept outside it."""
