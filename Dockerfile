@@ -13,6 +13,7 @@ FROM api AS worker
 USER root
 RUN apt-get update && apt-get install -y --no-install-recommends \
         xvfb openbox xclip bubblewrap tesseract-ocr mousepad chromium at-spi2-core dbus-daemon \
+        libreoffice-calc libreoffice-writer libreoffice-gtk3 \
         adwaita-icon-theme fonts-dejavu-core fonts-noto-cjk fonts-noto-color-emoji \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --system desktop && chown root /data && install -d -m 1777 /tmp/.X11-unix

@@ -39,6 +39,19 @@ services:
       DESKQ_REDIS_URL: redis://:${REDIS_PASSWORD}@redis:6379/0
       DESKQ_API_KEY: ${DESKQ_API_KEY:?Set DESKQ_API_KEY to a long random string}
       DESKQ_SECRET_KEY: ${DESKQ_SECRET_KEY:-}
+      DESKQ_OLD_SECRET_KEY: ${DESKQ_OLD_SECRET_KEY:-}
+      DESKQ_BLOB_URL: ${DESKQ_BLOB_URL:-}
+      DESKQ_KEEP_SECONDS: ${DESKQ_KEEP_SECONDS:-}
+      DESKQ_KEEP_PICTURES_SECONDS: ${DESKQ_KEEP_PICTURES_SECONDS:-}
+      DESKQ_LEASE_SECONDS: ${DESKQ_LEASE_SECONDS:-}
+      DESKQ_MAX_QUEUED: ${DESKQ_MAX_QUEUED:-}
+      # With no value, these are left unset unless they are given.
+      TZ:
+      AWS_ACCESS_KEY_ID:
+      AWS_SECRET_ACCESS_KEY:
+      AWS_REGION:
+      AWS_ENDPOINT:
+      AWS_ALLOW_HTTP:
       DESKQ_FILE_QUOTA: ${DESKQ_FILE_QUOTA:-}
       DESKQ_METRICS_NEED_KEY: ${DESKQ_METRICS_NEED_KEY:-}
       DESKQ_WORKER_KEY: ${DESKQ_WORKER_KEY:-}
@@ -91,7 +104,15 @@ services:
       DESKQ_IMAGE_PIXELS: ${DESKQ_IMAGE_PIXELS:-}
       DESKQ_IMAGE_DETAIL: ${DESKQ_IMAGE_DETAIL:-}
       DESKQ_SCREENSHOTS_KEPT: ${DESKQ_SCREENSHOTS_KEPT:-}
-    volumes: [worker-key:/keys:ro]
+      DESKQ_APPS: ${DESKQ_APPS:-}
+      DESKQ_KEEP_SECONDS: ${DESKQ_KEEP_SECONDS:-}
+      DESKQ_KEEP_DESKTOP: ${DESKQ_KEEP_DESKTOP:-}
+      DESKQ_SPARE_DESKTOP: ${DESKQ_SPARE_DESKTOP:-}
+      DESKQ_DESKTOP_FOLDERS: ${DESKQ_DESKTOP_FOLDERS:-}
+      TZ:
+    # One of its own for each worker, which keeps leftovers and what is yet to be delivered.
+    volumes: [worker-key:/keys:ro, /data]
+    cap_add: [SYS_PTRACE] # to tell the programs of the desktop's user by their environment
     init: true
     shm_size: 1gb # Chromium crashes in the default 64 MB
     stop_grace_period: 15m # a job's default timeout, as SIGTERM finishes the job in hand

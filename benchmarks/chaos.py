@@ -6,6 +6,7 @@ import time
 from collections import Counter
 
 from benchmarks.common import finish, new_fleet, report
+from benchmarks.storage_faults import report_storage_faults
 from tests.support.chaos import FAULTS, LEASE, ROWS, Chaos
 from tests.support.office.applications import Receipts
 from tests.support.processes import until
@@ -67,7 +68,17 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     for name, default in (("--jobs", 1_000), ("--faults", 50), ("--seed", 1)):
         parser.add_argument(name, type=int, default=default)
+    parser.add_argument("--only", choices=("processes", "storage"), help="one kind of fault")
     options = parser.parse_args()
+    if options.only != "storage":
+        report_faults_of_processes(options)
+    if options.only != "processes":
+        with new_fleet(DESKQ_LEASE_SECONDS=LEASE) as fleet:
+            report_storage_faults(fleet, options.jobs, max(options.jobs // 700, 1), options.seed)
+    finish()
+
+
+def report_faults_of_processes(options):
     with new_fleet(DESKQ_LEASE_SECONDS=LEASE) as fleet:
         chaos = ChaosWithAnOffice(fleet, options.seed)
         chaos.enter_rows()
@@ -90,7 +101,6 @@ def main():
         report_office(chaos)
         slowest = max(chaos.settling_seconds) / LEASE
         report("a killed worker's job is settled in", f"{slowest:.2f} leases", "2", slowest <= 2)
-    finish()
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from deskq_api.settings import ApiSettings
 from deskq_schemas.schedule import ScheduleRequest
 from tests.support.docs import examples
 from tests.support.processes import until
+from tests.support.receiver import Receiver
 
 BERLIN = ZoneInfo("Europe/Berlin")
 
@@ -94,7 +95,7 @@ def test_missed_times_fire_once_and_a_firing_is_skipped_while_the_last_goes_on(c
 
     schedule = clock.schedule
     assert (schedule.skipped, schedule.last_run, job.submitted_by) == (1, job.id, "schedule:a")
-    assert "had not ended" in schedule.problem
+    assert "has not ended" in schedule.problem
     assert (schedule.last_at, schedule.next_at) == (clock.now, clock.now + timedelta(hours=1))
 
 
@@ -139,6 +140,21 @@ def test_the_api_fires_a_batch_by_itself_and_keeps_its_files(fleet):
     fleet.client.remove_schedule("often")
     assert made.submitted_by == "schedule:often"
     assert int(fleet.redis.client.hget(f"deskq:file:{file_id}", "users")) == users - 1
+
+
+def test_a_schedule_that_a_paused_batch_blocks_says_so_everywhere(fleet):
+    client, receiver = fleet.client, Receiver(fleet.client, "schedule.skipped")
+    client.add_schedule("blocked", "* * * * * *", batch={"template": "{{a}}", "rows": [{"a": 2}]})
+    batch = client.pause_batch(until(lambda: client.schedules()[0].last_run))
+
+    until(lambda: f"{batch.id}, is paused" in (client.schedules()[0].problem or ""))
+
+    until(
+        lambda: any("is paused" in each["problem"] for each in receiver.of_type("schedule.skipped"))
+    )
+    assert 'deskq_schedule_blocked{schedule="blocked"} 1.0' in fleet.http.get("/metrics").text
+    client.remove_schedule("blocked")
+    receiver.stop()
 
 
 @pytest.mark.parametrize(

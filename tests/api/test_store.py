@@ -90,6 +90,19 @@ def test_a_paused_batchs_rows_expire_only_a_whole_period_after_the_resume(store,
     assert queued_after(61) == 0  # a retry does not inherit the pause's hour
 
 
+def test_no_row_expires_while_its_batch_is_making_progress(store):
+    batch, member = store.submit_batch([spec(expires_in_seconds=60)] * 3), store.member()
+    lease = store.claim(member)
+    for row in store.rows(batch.id):
+        store.age(row, 3600)
+
+    store.fail(lease)
+    store.sweep()
+
+    assert store.run(store.batches.get(batch.id)).counts["queued"] == 2
+    assert store.claim(member).job.position == 2
+
+
 def test_a_resume_whose_api_died_is_finished_by_the_sweep(store):
     batch = store.submit_batch([spec()])
     store.run(store.batches.steer(batch.id, "pause"))

@@ -2,6 +2,8 @@
 
 import json
 import random
+import ssl
+import subprocess
 import sys
 import threading
 
@@ -9,6 +11,7 @@ import pytest
 
 from deskq import Batch, Job
 from tests.support.docs import examples
+from tests.support.fleet import Fleet
 from tests.support.model.script import click, done
 from tests.support.processes import Process, clean_environment, free_port, is_listening, until
 from tests.support.receiver import Receiver
@@ -70,6 +73,28 @@ def test_a_refused_event_comes_again_under_its_id_and_no_redirect_is_followed(fl
     assert problems == [None, "It answered 500.", "It answered 307."]
     listed = fleet.cli("webhooks").stdout
     assert "It answered 500." in listed and "Private" not in listed and "whsec_" not in listed
+
+
+def test_over_https_an_event_goes_only_to_a_receiver_whose_certificate_is_trusted(tmp_path):
+    def certified(name):
+        make = f"openssl req -x509 -newkey rsa:2048 -nodes -keyout {name}.key -out {name}.pem"
+        names = "-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1"
+        subprocess.run([*make.split(), *names], cwd=tmp_path, check=True, capture_output=True)
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(tmp_path / f"{name}.pem", tmp_path / f"{name}.key")
+        return context
+
+    contexts = certified("trusted"), certified("stranger")
+    with Fleet(tmp_path, api_settings={"SSL_CERT_FILE": tmp_path / "trusted.pem"}) as fleet:
+        trusted, stranger = (Receiver(fleet.client, "job.ended", tls=each) for each in contexts)
+
+        job = end_a_job(fleet)
+
+        assert until(lambda: trusted.of_type("job.ended"))[0]["id"] == job.id
+        assert "certificate" in until(lambda: stranger.entry.deliveries)[0].problem
+        assert not stranger.tries
+        trusted.stop()
+        stranger.stop()
 
 
 def test_an_event_is_given_up_after_a_day(fleet, receive):

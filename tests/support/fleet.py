@@ -130,7 +130,7 @@ class Fleet(ExitStack):
         """What a user's commands print."""
         prelude = f'set -e; deskq() {{ {shlex.join(DESKQ)} "$@"; }}\n'
         result = self._run_as_user(["bash", "-c", prelude + script], "", settings)
-        assert result.returncode == 0, result.stderr
+        assert result.returncode == 0, result.stderr or result.stdout
         return result.stdout
 
     def _run_as_user(self, command, stdin, settings, seconds=120):

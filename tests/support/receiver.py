@@ -11,10 +11,12 @@ class Receiver(ThreadingHTTPServer):
     daemon_threads = True
     request_queue_size = 128
 
-    def __init__(self, client, *events, answer=lambda: 204, webhook=None):
+    def __init__(self, client, *events, answer=lambda: 204, webhook=None, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.answer, self.tries, self.accepted, self.forged = answer, [], {}, 0
-        self.url = f"http://127.0.0.1:{self.server_port}/"
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}/"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         self._client = client
         self.webhook = webhook or client.add_webhook(self.url, *filter(None, [events]))
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()

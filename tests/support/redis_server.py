@@ -1,3 +1,5 @@
+import shutil
+
 import redis
 
 from deskq_api.redis.database import is_answering
@@ -16,6 +18,18 @@ class RedisServer(Process):
         command = ["redis-server", "--port", self.port, "--bind", host, "--dir", folder]
         command += ["--requirepass", PASSWORD, "--save", "", "--appendonly", "yes"]
         super().__init__([*command, "--appendfsync", "always", *options], folder / "redis.log")
+
+    def save_state(self):
+        """For `go_back_to`."""
+        self.client.save()
+        return (self.log_path.parent / "dump.rdb").read_bytes()
+
+    def go_back_to(self, state):
+        """As after a failover to a replica that was behind."""
+        self.kill()
+        shutil.rmtree(self.log_path.parent / "appendonlydir")
+        (self.log_path.parent / "appendonly.aof").write_bytes(state)
+        self.start()
 
     def start(self):
         super().start()

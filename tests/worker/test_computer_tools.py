@@ -160,7 +160,7 @@ def test_a_secret_is_typed_and_never_sent_back(desk):
     assert "hunter2" not in str([run.requests[-1].body, run.steps])
 
 
-@pytest.mark.parametrize("dialect", ALL)
+@pytest.mark.parametrize("dialect", FAMILIES)
 @pytest.mark.parametrize("second", [click(9, 9), call("read_clipboard")], ids=["input", "function"])
 def test_several_calls_each_get_a_result_and_share_one_screenshot(desk, second):
     run = desk.run(together(click(), second, call("press_keys", keys=["warp"]), ZOOM), DONE)
@@ -174,7 +174,16 @@ def test_several_calls_each_get_a_result_and_share_one_screenshot(desk, second):
     assert len(run.requests[1].images) == 2
 
 
-@pytest.mark.parametrize("dialect", ALL)
+@pytest.mark.parametrize("dialect", ["computer"])
+def test_openais_tool_gets_no_picture_but_the_screen(desk):
+    run = desk.run(together(click(), call("read_clipboard")), call("read_clipboard"), click(), DONE)
+
+    assert (run.outcomes, "zoom" in run.requests[0].tools) == (["done"] * 4, False)
+    refused = desk.run(DONE, images=["https://images.invalid/a.png"])
+    assert "too many images" in refused.job.error.message
+
+
+@pytest.mark.parametrize("dialect", FAMILIES)
 def test_a_close_up_and_the_screen_both_follow_a_turn_that_acts_and_zooms(desk):
     run = desk.run(together(click(), ZOOM), DONE)
 
@@ -290,7 +299,7 @@ def test_a_history_that_the_provider_did_not_write_is_accepted(desk, model_serve
     assert (seen.notes, seen.texts[-1]) == (["Reading.", "That is all."], "Is it?")
 
 
-@pytest.mark.parametrize("dialect", ALL)
+@pytest.mark.parametrize("dialect", FAMILIES)
 def test_thirty_steps_with_a_skip_a_zoom_a_retry_and_a_cut(model_server, dialect):
     desk = FakeDesk(model_server, DESKQ_DIALECT=dialect, DESKQ_SCREENSHOTS_KEPT=8)
     desk.window.changes = [None, None, "a window opened"]

@@ -81,3 +81,16 @@ def test_retry_after_as_a_date():
     later = format_datetime(datetime.now(UTC) + timedelta(hours=1), usegmt=True)
 
     assert 3_000 < classify(503, "", {"retry-after": later}).retry_after <= 3_600
+
+
+@pytest.mark.parametrize(
+    ("status", "said", "kind"),
+    [
+        (429, "organization_spend_limit_exceeded", "no_access"),
+        (429, "enforced_spend_limit_reached", "no_access"),
+        (400, "You have reached your specified API usage limits.", "no_access"),
+        (402, "in_flight_budget_exhausted", "rate_limited"),
+    ],
+)
+def test_a_spending_limit_is_told_from_a_rate_limit_by_its_words(status, said, kind):
+    assert classify(status, said, {}).kind == kind

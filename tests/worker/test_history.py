@@ -32,7 +32,7 @@ def cuts(requests):
     ]
 
 
-@pytest.mark.parametrize("dialect", ["chat", "responses", "computer", "messages"])
+@pytest.mark.parametrize("dialect", ["chat", "responses", "messages"])
 def test_between_cuts_each_request_begins_with_the_whole_of_the_last(model_server, dialect):
     desk = FakeDesk(model_server, DESKQ_DIALECT=dialect, **LARGE)
     desk.window.changes = [None, "it has moved"]
@@ -44,6 +44,14 @@ def test_between_cuts_each_request_begins_with_the_whole_of_the_last(model_serve
     assert cuts(run.requests) == [8, 15]
     assert [len(each.images) for each in run.requests[:9]] == [1, 2, 3, 5, 5, 6, 7, 8, 2]
     assert "Old screenshots are removed" in run.requests[0].system
+
+
+def test_so_it_is_with_openais_computer_tool_which_has_no_zoom(model_server):
+    desk = FakeDesk(model_server, DESKQ_DIALECT="computer", **LARGE)
+
+    run = desk.run(*(thoughtful(click(), n) for n in range(12)), done())
+
+    assert (run.ending, cuts(run.requests)) == ("completed", [8])
 
 
 def test_thinking_is_sent_back_in_its_order_until_a_cut(model_server):

@@ -202,4 +202,4 @@ def test_the_calls_of_a_reply_are_performed_in_order_in_every_dialect(model_serv
     run = desk.run(together(*(call("type_text", text=text) for text in "abcd")), done())
 
     assert (desk.window.text, run.outcomes) == ("abc", ["done"] * 3 + ["skipped"])
-    assert len(run.requests[1].images) == 2
+    assert len(run.requests[1].images) == (1 if dialect == "computer" else 2)

@@ -192,6 +192,10 @@ def test_the_user_beats_the_server_which_beats_the_preset(server):
     assert limits(model="scripted", context_window=9_000, most_images=3) == Limits(9_000, 1_024, 3)
 
 
+def test_geminis_thinking_counts_as_output(server):
+    assert desk_at(server, "gemini").run(DONE).job.usage.output_tokens == 20 + 300
+
+
 @pytest.mark.parametrize("provider", PRESETS)
 def test_30_steps_with_a_skip_a_zoom_a_retry_and_a_cut(server, provider):
     desk = desk_at(server, provider)

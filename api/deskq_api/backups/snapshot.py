@@ -10,6 +10,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
 
 from deskq_api.redis.database import key
 from deskq_schemas.errors import DeskqError
@@ -19,6 +21,7 @@ Record = tuple[bytes, int, bytes]
 
 _CHUNK = 500
 _MOST_ROUNDS = 200
+_NEVER = Retry(NoBackoff(), 0)
 _HEAD = struct.Struct(">IQI")
 _PASSING = tuple(
     key(name).encode() for name in ("wake:", "session:", "link:", "listeners:", "backing_up")
@@ -28,7 +31,10 @@ _PASSING = tuple(
 def chunks_of_records(url: str) -> Iterator[list[Record]]:
     """A later record of a key replaces an earlier one."""
     with (
-        redis.Redis.from_url(url, protocol=2, single_connection_client=True) as client,
+        # A connection that was made anew would not be tracked.
+        redis.Redis.from_url(
+            url, protocol=2, single_connection_client=True, retry=_NEVER
+        ) as client,
         _Changes(url) as changes,
     ):
         client.client_tracking_on(changes.client_id, prefix=[key("")], bcast=True)
@@ -55,7 +61,7 @@ def chunks_of_records(url: str) -> Iterator[list[Record]]:
 
 def _records(client: redis.Redis, names: Iterable[bytes]) -> list[Record]:
     kept = [name for name in names if not name.startswith(_PASSING)]
-    connection: Any = client.connection  # its own, so that a lost one ends the tracking loudly
+    connection: Any = client.connection
     commands = [(verb, name) for name in kept for verb in ("PEXPIRETIME", "DUMP")]
     connection.send_packed_command(connection.pack_commands([("MULTI",), *commands, ("EXEC",)]))
     *_, replies = [connection.read_response() for _ in range(len(commands) + 2)]

@@ -45,6 +45,8 @@ async def _keep_only_evidence(use: Services, job: Job) -> None:
         for moment in ("", "-after")
     }
     paths = [path for path in await use.blobs.paths_in(job.id) if "/screenshots/" in path]
+    if job.acted and not evidence:  # it is not known which step sent, as where there is no tree
+        evidence.update(paths)
     evidence.add(last_screen_path(job, paths))
     for path in paths:
         if path not in evidence:

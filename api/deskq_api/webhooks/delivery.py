@@ -63,6 +63,8 @@ class Deliverer:
         except TimeoutError:
             return f"It did not answer within {_ANSWER_SECONDS} seconds."
         except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                return "Its certificate is not one that the API's machine trusts."
             return f"It could not be reached ({type(error).__name__})."
         except DeskqError as error:
             return f"Its secret cannot be read. {error}"

@@ -58,6 +58,8 @@ class Gemini(Provider):
     def finish(self, reply, seen):
         for call in (_message(reply)["tool_calls"] or ())[:1]:
             call["extra_content"] = {"google": {"thought_signature": _digest(call["function"])}}
+        usage = reply["usage"]  # whose total alone has the thinking
+        usage["total_tokens"] = usage["prompt_tokens"] + usage["completion_tokens"] + 300
 
 
 class Mistral(Provider):

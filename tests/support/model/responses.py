@@ -23,6 +23,8 @@ def read(body):
         else:
             seen.add_tool(tool["name"], tool["parameters"], tool["strict"])
     require(not seen.tools or "parallel_tool_calls" in body, "parallel calls are left open")
+    input_images = json.dumps(body["input"]).count('"type": "input_image"')
+    require("computer" not in seen.tools or input_images <= 1, "a second image beside the tool")
     items = iter(body["input"])
     for item in items:
         kind = item.get("type", "message")
