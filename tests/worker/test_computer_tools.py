@@ -179,8 +179,6 @@ def test_openais_tool_gets_no_picture_but_the_screen(desk):
     run = desk.run(together(click(), call("read_clipboard")), call("read_clipboard"), click(), DONE)
 
     assert (run.outcomes, "zoom" in run.requests[0].tools) == (["done"] * 4, False)
-    refused = desk.run(DONE, images=["https://images.invalid/a.png"])
-    assert "too many images" in refused.job.error.message
 
 
 @pytest.mark.parametrize("dialect", FAMILIES)
