@@ -15,6 +15,9 @@ def main(count=50, *options):
         for _ in range(3):
             fleet.worker("--pool", "ledger", wait=False, DESKQ_ACTIONS_PER_TURN=8)
         enter_and_approve(application, orders, "ledger", *options, seconds=3600)
+        for job in fleet.client.jobs(status="failed"):
+            print(f"    row {job.position} failed, with effect {job.effect}: {job.error.message}")
+            print(f"    {job.replay_report and job.replay_report.misses}")
         stored = sorted(application.site.orders().values(), key=lambda order: order["number"])
     wanted = [order | {"approved": True} for order in orders]
     lines = sum(len(order["lines"]) for order in stored)

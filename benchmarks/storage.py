@@ -3,19 +3,27 @@
 import asyncio
 import subprocess
 import time
+from functools import partial
 from statistics import median
 
 import psutil
 
-from benchmarks.common import finish, new_fleet, report
+from benchmarks.batches import milliseconds
+from benchmarks.common import finish, new_fleet, report, scratch
 from deskq_api.services import Services
 from deskq_api.settings import ApiSettings
 from deskq_api.upkeep.archiving import archive_steps, thin_pictures
 from tests.support.fleet import DESKQ
 from tests.support.office.applications import Invoices
 from tests.support.processes import until
+from tests.support.release import LAST, release_at
 
 SIZES = 10_000, 100_000
+_READS = {
+    "a list": "/v1/jobs?limit=50",
+    "a search": "/v1/jobs?search=Enter+1234",
+    "results": "/v1/batches/{}/results?limit=100",
+}
 
 
 def report_history():
@@ -59,6 +67,30 @@ def _bytes_in_redis(redis, job):
     return own + round(member * sum(redis.zscore(name, job.id) is not None for name in indexes))
 
 
+def report_reading():
+    """Of cancelled rows, since the release's workers end jobs in another way."""
+    with scratch() as code, new_fleet(release=release_at(LAST, code)) as old, new_fleet() as new:
+        fleets = {fleet: _cancelled_batch(fleet) for fleet in (old, new)}
+        asyncio.run(_age(new))
+        for name, path in _READS.items():
+            reads = [partial(_read, fleet, path.format(batch)) for fleet, batch in fleets.items()]
+            turns = [[milliseconds(read, 3) for read in reads] for _ in range(20)]
+            then, now = map(median, zip(*turns, strict=True))
+            figure = f"{now:.1f} ms against {then:.1f} ms, or {now / then:.2f}"
+            report(f"{name}, beside the last release", figure, 1.2, now <= 1.2 * then)
+
+
+def _cancelled_batch(fleet):
+    body = {"template": "Enter {{n}}", "rows": [{"n": n} for n in range(SIZES[0])]}
+    batch = fleet.http.post("/v1/batches", json=body).json()["id"]
+    fleet.http.post(f"/v1/batches/{batch}/cancel", timeout=60).raise_for_status()
+    return batch
+
+
+def _read(fleet, path):
+    assert fleet.http.get(path).json()["items"]
+
+
 def _timed(fleet, *arguments):
     """Its seconds and its peak memory."""
     began, peak = time.monotonic(), 0
@@ -91,5 +123,6 @@ def report_backups():
 
 if __name__ == "__main__":
     report_history()
+    report_reading()
     report_backups()
     finish()

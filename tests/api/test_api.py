@@ -95,7 +95,7 @@ def test_a_job_that_names_a_secret_it_was_not_given_is_refused(fleet, path, body
 )
 def test_a_dry_run_finds_a_secret_that_was_not_given(fleet, arguments, place):
     job = {"task": "{{secret.TAN}}", "pool": "a"}
-    lines = map(json.dumps, [job | {"secrets": {"TAN": "7"}}, job])
+    lines = map(json.dumps, [job | {"secrets": {"TAN": "7"}, "pool": "b"}, job])
     (fleet.folder / "jobs.jsonl").write_text("\n".join(lines))
 
     result = fleet.cli("submit", "--dry-run", "--secret", "PIN", *arguments, PIN=2024)

@@ -97,7 +97,8 @@ def test_a_batch_pauses_at_its_max_cost_until_it_gets_a_higher_one(fleet, priced
 @pytest.mark.parametrize("is_batch", [False, True])
 def test_what_is_deleted_takes_its_screenshots_and_files_along(fleet, desk, is_batch):
     def stored():
-        return {path for path in (fleet.folder / "api-data/blobs").rglob("*") if path.is_file()}
+        paths = (fleet.folder / "api-data/blobs").rglob("*")
+        return {path for path in paths if path.is_file() and "journal" not in path.parts}
 
     client, before = fleet.client, stored()
     task = fleet.model.script(click(), done("Clicked."))

@@ -72,9 +72,8 @@ def test_the_compose_file_is_valid_and_its_commands_run_a_job(tmp_path):
             service, data = json.loads(config)["services"][name], tmp_path / name
             path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
             apps = json.dumps({"snoop": SNOOP + str(data / "spool" / "*")})
-            environment = clean_environment(
-                **service["environment"], PATH=path, DESKQ_DATA_DIR=data, DESKQ_APPS=apps
-            )
+            own = {"PATH": path, "DESKQ_DATA_DIR": data, "DESKQ_APPS": apps}
+            environment = clean_environment(**service["environment"] | own)
             process = Process(
                 [*(service.get("entrypoint") or ()), *service["command"]],
                 tmp_path / f"{name}.log",

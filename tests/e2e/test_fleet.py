@@ -3,6 +3,7 @@
 import io
 import json
 import signal
+from contextlib import ExitStack
 
 import pytest
 from PIL import Image
@@ -209,8 +210,13 @@ def test_while_the_api_is_away_nothing_is_clicked_and_the_job_then_goes_on(fleet
 
 
 def test_screenshots_wait_for_the_blob_store_even_across_a_restart_of_the_worker(fleet, other):
-    with broken_blobs(fleet):
-        job = other.run(click(), click(), done()).job
+    with ExitStack() as mending:  # broken only now, since no job begins to act without it
+
+        def break_blobs(_):
+            mending.enter_context(broken_blobs(fleet))
+            return click()
+
+        job = other.run(click(), break_blobs, done()).job
         other.kill()
 
     other.start()

@@ -150,19 +150,19 @@ def test_a_command_says_whether_it_saved_any_file(fleet, desk):
     assert (fleet.folder / "out" / "b.txt").read_text() == "b"
 
 
-def test_files_that_the_api_stays_away_for_are_kept_and_named(fleet, desk):
+def test_files_that_the_api_stays_away_for_are_kept_and_delivered(fleet, desk):
     def work(folder):
         (folder / "a.txt").write_text("a")
         fleet.api.kill()
 
     job = desk.submit(in_folder(work, done()), collect=["*"], timeout_seconds=4)
     try:
-        until(lambda: f"{job.id} A file was not stored" in desk.log)
+        until(lambda: list(fleet.folder.glob(f"{desk.name}-data/**/*.due")))
     finally:
         fleet.restart_api()
 
-    assert "is away" in fleet.client.wait(job, 30).artifacts[0].problem
-    until(lambda: list(fleet.folder.glob(f"{desk.name}-data/leftovers/{job.id}*/a.txt")))
+    until(lambda: not fleet.client.wait(job, 30).missing_files)
+    assert fleet.client.download(job, "a.txt") == b"a"
 
 
 @pytest.mark.parametrize("name", ["../a", "/a", "a/../../b", "C:a", "a\\..\\b", ""])

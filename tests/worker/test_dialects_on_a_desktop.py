@@ -42,6 +42,9 @@ def test_instructions_and_reference_images_stay_in_every_request(fleet, desk):
 
     run = desk.run(click(), click(), done(), instructions="Be brief.", images=[inline, link] * 3)
 
+    if desk.environment["DESKQ_DIALECT"] == "computer":  # which takes none but the screen
+        assert ("too many images" in run.job.error.message, run.requests) == (True, [])
+        return
     for request in run.requests:
         assert request.image_urls[:2] == [inline, link]
         assert request.system.endswith("Be brief.")
