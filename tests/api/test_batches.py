@@ -259,7 +259,9 @@ def test_the_command_line_goes_from_a_file_to_results_that_hold_no_formula(fleet
 def test_the_command_line_reports_a_pause_instead_of_waiting_for_ever(fleet, desk):
     (fleet.folder / "tasks.txt").write_text(f"{fleet.model.script(GIVE_UP)}\n" * 7)
 
-    result = fleet.cli("submit", "--file", "tasks.txt", "--pool", desk.name, "--wait")
+    result = fleet.cli(
+        "submit", "--file", "tasks.txt", "--keep", "duplicates", "--pool", desk.name, "--wait"
+    )
 
     assert result.returncode == 1
     assert "5 jobs failed in a row" in result.stdout and "deskq resume batch_" in result.stdout
