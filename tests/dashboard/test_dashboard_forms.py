@@ -62,7 +62,7 @@ def test_a_workbook_is_previewed_corrected_run_once_and_downloaded(fleet, desk, 
     for words, column in (("Enter ", "No."), (" for ", "Amount"), (": ", "Notes")):
         page.get_by_label("Template").press_sequentially(words)
         press(page, column)
-    expect(preview).to_contain_text("row 5: 'Amount' holds the error #N/A.")
+    expect(preview).to_contain_text("row 5: 'Amount', in B5, holds the error #N/A.")
     expect(preview).to_contain_text("a total: row 6. Say what")
     expect(start).to_be_disabled()
 
@@ -116,7 +116,7 @@ def test_a_workbook_is_previewed_corrected_run_once_and_downloaded(fleet, desk, 
         ("a.csv", b"Bills\nNo;Town\n7,5;Ulm", {"template": None}, '{"":["No","Town"]}'),
         ("a.jsonl", b'{"No": 9007199254740993}', {}, '"No":"9007199254740993"'),
         ("../a.xlsx", b"No", {}, "../a.xlsx: it is not a readable xlsx workbook"),
-        ("a.ods", b"No", {"template": None}, "save it as xlsx or CSV"),
+        ("a.ods", b"No", {"template": None}, "it is not a readable ods workbook"),
         ("a.csv", b"No\n..", {"launch": ["http://a/{{No}}"]}, "must not be '.' or '..'"),
     ],
 )
