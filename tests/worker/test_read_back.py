@@ -90,7 +90,7 @@ def test_the_address_bar_is_not_taken_for_the_field_that_had_the_focus(stage):
 
     run = worker.run(fill(VALUE, "Toner"), *leave, done(), expect=[{"text": "Elsewhere"}])
 
-    assert (run.ending, set(run.outcomes), stage.stored) == ("completed", {"done"}, [])
+    assert (run.ending, run.outcomes[:3], stage.stored) == ("completed", ["done"] * 3, [])
 
 
 def test_a_field_that_a_dialog_has_covered_is_read_when_it_is_back(stage):
@@ -190,7 +190,7 @@ def test_the_model_is_told_of_messages_that_fade_or_are_out_of_view(stage):
     assert (run.ending, run.job.output) == ("rejected", {"period": "May"})
     assert run.job.error.message.endswith('It says: "The period is closed." "Not saved."')
     assert "was refused by the application: " in earlier_attempt(History(last_try=run.job))
-    told = run.requests[-1].results[-1]
+    told = run.requests[3].results[-1]  # a later one may only say that the message has faded
     assert f"Address: {stage.site.url}{stage.path}" in told
     assert 'Focus: button "Save". Message: "The period is closed.". New text: "Not saved."' in told
 

@@ -73,8 +73,8 @@ class _Teacher:
         keyboard.press("Tab")
         self._and_watch(lambda: self._give("currency", row))
         self._click(row["payment"])
-        self._and_watch(lambda: self._click("customer"))
-        self._and_watch(lambda: self._search(row))
+        self._search("autocomplete/?app_label", lambda: self._click("customer"))
+        self._search(f"term={quote(row['customer'])}&", lambda: self._give("customer", row))
         self._and_watch(lambda: keyboard.press("Enter"))
         self._and_watch(lambda: self._click("save"))
         browser.press(page, "Hand back")
@@ -85,12 +85,15 @@ class _Teacher:
         else:
             browser.press(self.page, f"Type {name}")
 
-    def _search(self, row):
+    def _search(self, asked, act):
         """They wait for the results, as anybody would."""
-        asked = f"term={quote(row['customer'])}&"
         before = self.site.log.count(asked)
-        self._give("customer", row)
-        until(lambda: self.page.wait_for_timeout(50) or self.site.log.count(asked) > before)
+
+        def act_and_wait():
+            act()
+            until(lambda: self.page.wait_for_timeout(50) or self.site.log.count(asked) > before)
+
+        self._and_watch(act_and_wait)
 
     def _click(self, name):
         scale, (x, y) = self.desktop.bounding_box()["width"] / _SCREEN[0], self.places[name]
