@@ -103,6 +103,7 @@ def test_a_workbook_is_previewed_corrected_run_once_and_downloaded(fleet, desk, 
 
     page.goto("/#/sheet")
     page.get_by_label("File", exact=True).set_input_files(save(file, first, [421, 40]))
+    page.get_by_label("Rows with rounded cells").select_option("keep")  # each file is asked anew
     press(page, "Start 2 rows")
     expect(page.get_by_text("Changed since, and not entered again: row 5.")).to_be_visible()
     assert len(desk.window.clicks) == 2

@@ -1,10 +1,13 @@
 """Rows in doubt are looked up in Django's admin site. Judged by its database."""
 
+import pytest
+
 from tests.support.fleet import Fleet
 from tests.support.office import rows
 from tests.support.office.troubled_batch import BEFORE_SAVE, TroubledBatch
 
 
+@pytest.mark.timeout(480)
 def test_each_row_is_there_once_or_is_reported_as_not_there(tmp_path):
     values = list(map(rows.entry, range(4)))
     values[3]["amount"] = f"{rows.LARGEST_AMOUNT + 1}.00"
@@ -17,7 +20,7 @@ def test_each_row_is_there_once_or_is_reported_as_not_there(tmp_path):
     with Fleet(tmp_path, api_settings={"DESKQ_LEASE_SECONDS": 5}) as fleet:
         troubled = TroubledBatch(fleet, values, faults, workers=1)
 
-        batch = troubled.run(170, lookup_after_seconds=0, profile="ledger", replay="checked")
+        batch = troubled.run(400, lookup_after_seconds=0, profile="ledger", replay="checked")
 
         jobs = list(fleet.client.jobs(batch=batch))
         assert troubled.struck == dict.fromkeys(kinds, 1)

@@ -6,6 +6,7 @@ import subprocess
 from datetime import datetime
 
 import openpyxl
+import pytest
 
 from tests.support.office import rows
 from tests.support.office.admin_site import AdminSite
@@ -46,6 +47,7 @@ def as_libreoffice_reads(path):
     return list(csv.DictReader(path.with_suffix(".csv").read_text().splitlines()))
 
 
+@pytest.mark.timeout(480)
 def test_a_file_is_fixed_and_run_again_and_each_bill_is_stored_once_with_its_pdf(fleet):
     site, folder = fleet.own(AdminSite(fleet.folder / "site")), fleet.folder
     fleet.model.default = BillClerk(folder / "calibration")

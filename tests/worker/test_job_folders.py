@@ -37,13 +37,13 @@ def test_the_next_worker_clears_away_what_a_dead_one_left_and_no_more(fleet, tem
     (tmp_path / "app").write_text(SIGNED_IN_APP)
     settings = {"TMPDIR": temporary, "DESKQ_APPS": json.dumps({"app": f"sh {tmp_path / 'app'}"})}
 
-    def at_work():
-        worker = fleet.worker(**settings)
+    def at_work(**more):
+        worker = fleet.worker(**settings, **more)
         job = worker.submit(HANG, launch=["app"])
         until(lambda: fleet.model.requests[job.task])
         return worker, job
 
-    living, _ = at_work()
+    living, _ = at_work(DESKQ_SPARE_DESKTOP=0)  # or its folders could be taken for the other's
     of_the_living = set(temporary.iterdir())
     dead, job = at_work()
     of_the_dead = set(temporary.iterdir()) - of_the_living

@@ -98,6 +98,8 @@ def _text(cell: Element, number_format: str) -> str:
     shown = "\n".join(map(_words, paragraphs))
     if cell.get(_ERROR_TYPE) == "error":
         return cells.error_cell(shown)
+    if kind == "float" and shown in ("TRUE", "FALSE"):  # as a truth with no format is saved
+        return shown
     if kind in ("float", "percentage", "currency"):
         number, usual = (
             float(cell.attrib[f"{OFFICE}value"]),
