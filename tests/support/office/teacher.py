@@ -16,8 +16,8 @@ _BARS_PIXELS = 87  # of the desktop's browser, above its page
 _STILL_SECONDS = 0.8
 
 
-def teach_invoices(application, values, pool):
-    """With `deskq teach`, and the first two rows. Returns the batch, once deskq has learned."""
+def teach_invoices(application, values, pool, most=2):
+    """With `deskq teach`, and as many rows as it asks for. Returns the batch, once it has learned."""
     fleet, address = application.fleet, f"{application.site.url}site/invoice/add/"
     with (path := fleet.folder / "invoices.csv").open("w", newline="") as file:
         (writer := csv.DictWriter(file, values[0])).writeheader()
@@ -28,9 +28,13 @@ def teach_invoices(application, values, pool):
     with browser.chromium() as chromium:
         places, page = _places_on(chromium, address), chromium.new_page()
         page.goto(re.search(r"http\S+", told.stdout)[0])
-        for row, types in zip(values, (False, True), strict=False):
-            _Teacher(page, application.site, places, types).enter(row)
-        expect(page.get_by_role("heading", name="What deskq has learned")).to_be_visible()
+        learned = page.get_by_role("heading", name="What deskq has learned")
+        for number, row in enumerate(values[:most]):
+            offered = page.get_by_role("button", name="Type number").filter(has_text=row["number"])
+            expect(offered.or_(learned)).to_be_visible()
+            if not learned.is_visible():
+                _Teacher(page, application.site, places, types=number % 2).enter(row)
+        expect(learned).to_be_visible()
     return next(fleet.client.batches())
 
 
@@ -58,7 +62,6 @@ class _Teacher:
 
     def enter(self, row):
         page, keyboard = self.page, self.page.keyboard
-        expect(page.get_by_role("button", name="Type number")).to_contain_text(row["number"])
         browser.press(page, "Take over")
         expect(page.get_by_role("button", name="Type number")).to_be_enabled()
         expect(self.desktop).to_have_js_property("width", _SCREEN[0])
