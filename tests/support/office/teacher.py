@@ -17,7 +17,7 @@ _STILL_SECONDS = 0.8
 
 
 def teach_invoices(application, values, pool, most=2):
-    """With `deskq teach`, and as many rows as it asks for. Returns the batch, once it has learned."""
+    """With `deskq teach` and as many rows as it asks for. Returns the batch once it has learned."""
     fleet, address = application.fleet, f"{application.site.url}site/invoice/add/"
     with (path := fleet.folder / "invoices.csv").open("w", newline="") as file:
         (writer := csv.DictWriter(file, values[0])).writeheader()
