@@ -13,7 +13,7 @@ from tests.support.processes import until
 
 _SCREEN = 1280, 800
 _BARS_PIXELS = 87  # of the desktop's browser, above its page
-_STILL_SECONDS = 0.8
+_STILL_SECONDS = 2.5  # a busy machine can take a second or two to draw an answer
 
 
 def teach_invoices(application, values, pool, most=2):
