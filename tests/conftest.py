@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 from hypothesis import HealthCheck, settings
 from playwright.sync_api import expect
@@ -51,9 +49,8 @@ def _bare_redis(tmp_path_factory):
 @pytest.fixture
 def store(_bare_redis):
     """An empty store, with no API and no worker."""
-    _bare_redis.client.flushall()
-    shutil.rmtree(_bare_redis.log_path.parent / "api-data", ignore_errors=True)
     with Store(_bare_redis) as store:
+        store.empty()
         yield store
 
 

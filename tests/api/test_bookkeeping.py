@@ -97,19 +97,19 @@ def test_a_batch_pauses_at_its_max_cost_until_it_gets_a_higher_one(fleet, priced
 @pytest.mark.parametrize("is_batch", [False, True])
 def test_what_is_deleted_takes_its_screenshots_and_files_along(fleet, desk, is_batch):
     def stored():
-        paths = (fleet.folder / "api-data/blobs").rglob("*")
-        return {path for path in paths if path.is_file() and "journal" not in path.parts}
+        folders = (fleet.folder / "api-data/blobs" / owner for owner in (job.id, upload))
+        return [path for folder in folders for path in folder.rglob("*") if path.is_file()]
 
-    client, before = fleet.client, stored()
-    task = fleet.model.script(click(), done("Clicked."))
-    fields = {"files": {"a.txt": client.upload(task.encode())}, "collect": ["*"], "pool": desk.name}
+    client, task = fleet.client, fleet.model.script(click(), done("Clicked."))
+    upload = client.upload(task.encode())
+    fields = {"files": {"a.txt": upload}, "collect": ["*"], "pool": desk.name}
     made = client.submit_batch([task], **fields) if is_batch else client.submit(task, **fields)
     job = client.wait(next(client.jobs()), 60)
-    assert len(stored() - before) >= 3
+    assert len(stored()) >= 3
 
     assert fleet.cli("delete", made.id).returncode == 0
 
-    assert not stored() - before
+    assert not stored()
     assert fleet.http.get(f"/v1/jobs/{job.id}").status_code == 404
     assert not fleet.redis.client.keys(f"*{made.id}*")
 

@@ -84,7 +84,7 @@ class Transitions(RuleBasedStateMachine):
 
     def __init__(self, store):
         super().__init__()
-        store.redis.flushall()
+        store.empty()
         self.store, self.redis, self.run = store, store.redis, store.run
         self.database, self.jobs = store.database, store.jobs
         self.expected, self.brakes, self.tokens = {}, {}, itertools.count()

@@ -74,7 +74,11 @@ def test_a_program_is_told_why_it_waits(caplog):
 
 @pytest.mark.parametrize("command", ["api", "up"])
 def test_a_port_in_use(fleet, command):
-    message = refusal(fleet, command, "--port", fleet.port, DESKQ_REDIS_URL=fleet.redis.url)
+    its_own = {
+        name: fleet.api.environment[name] for name in ("DESKQ_REDIS_URL", "DESKQ_SECRET_KEY")
+    }
+
+    message = refusal(fleet, command, "--port", fleet.port, **its_own)
 
     assert "Choose another --port" in message
 

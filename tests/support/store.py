@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+import shutil
 from contextlib import ExitStack
 from datetime import UTC, datetime
 
@@ -50,6 +51,12 @@ class Store(ExitStack):
         self.callback(lambda: self.run(self.database.close()))
         self.jobs, self.batches = self.use.jobs, self.use.batches
         self.workers = self.use.workers
+
+    def empty(self):
+        """With its blobs, or their journal would tell that Redis has forgotten something."""
+        self.redis.flushall()
+        for each in self.use.settings.data_dir.glob("blobs/*"):
+            shutil.rmtree(each)
 
     def submit(self, **fields):
         return self.run(self.jobs.submit(spec(**fields)))
