@@ -1,6 +1,7 @@
 """The connection to the accessibility bus, and the applications on it that have hung."""
 
 import asyncio
+import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Hashable
 from typing import Any, Self, TypeVar, cast
@@ -21,6 +22,7 @@ class Bus:
         self._connection = connection
         self._awaited = Counter[str]()
         self._pings: dict[str, asyncio.Task[Any]] = {}
+        self.answered_at = 0.0
         self.memory: dict[Hashable, Any] = {}
         """What stays as it is for as long as a node lasts."""
 
@@ -46,6 +48,7 @@ class Bus:
             reply = await self._connection.call(message)
         finally:
             self._awaited[app] -= 1
+        self.answered_at = time.monotonic()
         is_answer = reply.message_type is MessageType.METHOD_RETURN and reply.body
         return (reply.body if reply.body[1:] else reply.body[0]) if is_answer else None
 

@@ -17,6 +17,8 @@ from deskq_worker.desktop.reading.bus import Bus
 Value = TypeVar("Value")
 
 DEADLINE_SECONDS = 2.5
+"""Without any answer. A long page on a busy machine takes longer, but keeps answering."""
+_LONGEST_SECONDS = 10
 _RECONNECT_SECONDS = 5
 
 
@@ -57,11 +59,12 @@ class TimedReader:
 
     def _run(self, work: Coroutine[Any, Any, Value]) -> Value:
         self._loop.run_until_complete(asyncio.sleep(0))  # takes in the answer to any ping
-        task, give_up_at = self._loop.create_task(work), time.monotonic() + DEADLINE_SECONDS
+        task, began = self._loop.create_task(work), time.monotonic()
         try:
             while not self._loop.run_until_complete(asyncio.wait([task], timeout=0.04))[0]:
                 self._checkpoint()
-                if time.monotonic() > give_up_at:
+                heard_at = max(began, self._reader.bus.answered_at if self._reader else 0)
+                if time.monotonic() > min(heard_at + DEADLINE_SECONDS, began + _LONGEST_SECONDS):
                     if self._reader:
                         self._loop.call_soon(self._reader.bus.shun_those_awaited)
                         self._loop.run_until_complete(asyncio.sleep(0))

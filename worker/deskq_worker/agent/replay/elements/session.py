@@ -1,5 +1,6 @@
 """Replay by elements for one job: what it follows, what it reports, and what it teaches."""
 
+import asyncio
 from dataclasses import replace
 from datetime import date
 from typing import Any
@@ -20,6 +21,7 @@ from deskq_worker.agent.replay.elements import wording
 from deskq_worker.agent.replay.elements.courses import Course
 from deskq_worker.agent.replay.elements.cues import Prompter
 from deskq_worker.agent.replay.elements.following import Follower
+from deskq_worker.agent.replay.elements.patience import Patience
 from deskq_worker.agent.replay.elements.pupil import Pupil
 from deskq_worker.agent.replay.elements.recipe import Recipe
 from deskq_worker.agent.replay.elements.trace import Record, Trace, Visit, joined
@@ -27,6 +29,7 @@ from deskq_worker.agent.replay.elements.witness import Witness
 from deskq_worker.agent.replay.reporting import AUDIT_EVERY, Tally, with_spending
 
 _MOST_VISITS = 500
+_POLL_SECONDS = 0.1
 _UNANSWERED = "The page has not answered as it did when earlier rows were saved."
 
 
@@ -58,7 +61,11 @@ class ElementSession:
         witness, routes = self.witness, [each for each in self.recipe.routes if each.is_telling]
         if not routes:
             return None
-        await witness.look()
+        patience = Patience()
+        while not ((now := await witness.look()) and not now.is_loading):
+            if patience.is_spent(now):
+                break
+            await asyncio.sleep(_POLL_SECONDS)
         pages = [each.arrival for each in witness.visits[1:]]
         pages += [witness.arrival.view] if witness.arrival else []
         answers = [(each.end, after) for each, after in zip(witness.visits, pages, strict=False)]
