@@ -3,13 +3,13 @@
 import json
 import random
 import ssl
-import subprocess
 import sys
 import threading
 
 import pytest
 
 from deskq import Batch, Job
+from tests.support.certificates import self_signed
 from tests.support.docs import examples
 from tests.support.fleet import Fleet
 from tests.support.model.script import click, done
@@ -77,11 +77,8 @@ def test_a_refused_event_comes_again_under_its_id_and_no_redirect_is_followed(fl
 
 def test_over_https_an_event_goes_only_to_a_receiver_whose_certificate_is_trusted(tmp_path):
     def certified(name):
-        make = f"openssl req -x509 -newkey rsa:2048 -nodes -keyout {name}.key -out {name}.pem"
-        names = "-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1"
-        subprocess.run([*make.split(), *names], cwd=tmp_path, check=True, capture_output=True)
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        context.load_cert_chain(tmp_path / f"{name}.pem", tmp_path / f"{name}.key")
+        context.load_cert_chain(*self_signed(tmp_path, name))
         return context
 
     contexts = certified("trusted"), certified("stranger")

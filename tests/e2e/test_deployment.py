@@ -11,6 +11,7 @@ from pathlib import Path
 
 from deskq import Client
 from deskq.doctor.trial import TASK
+from tests.support.certificates import self_signed
 from tests.support.fleet import Fleet
 from tests.support.marksman import click_the_mark
 from tests.support.model.script import done
@@ -99,11 +100,7 @@ def test_the_compose_file_is_valid_and_its_commands_run_a_job(tmp_path):
 
 
 def test_redis_over_tls_is_verified(tmp_path):
-    key, certificate, port = tmp_path / "key.pem", tmp_path / "cert.pem", free_port()
-    make = (
-        "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=t -addext subjectAltName=IP:127.0.0.1"
-    )
-    subprocess.run([*make.split(), "-keyout", key, "-out", certificate], capture_output=True)
+    (certificate, key), port = self_signed(tmp_path), free_port()
     tls = ["--tls-port", port, "--tls-cert-file", certificate, "--tls-key-file", key]
     with Fleet(tmp_path, redis_options=[*tls, "--tls-auth-clients", "no"]) as fleet:
         url = fleet.redis.url.replace("redis:", "rediss:").replace(str(fleet.redis.port), str(port))
