@@ -9,6 +9,7 @@ from deskq_api.auth import routes as api_keys
 from deskq_api.auth import session_routes
 from deskq_api.auth.access import DECLARED
 from deskq_api.auth.middleware import AuthMiddleware
+from deskq_api.backups import routes as backups
 from deskq_api.batches import routes as batches
 from deskq_api.dashboard import routes as dashboard
 from deskq_api.evidence import routes as evidence
@@ -49,7 +50,7 @@ def create_app(services: Services) -> FastAPI:
     handle_errors(app)
     # They are tried in turn, so the busiest come first.
     work = attempts, membership, jobs, screenshots, events, live, batches, files, sheets, summary
-    fleet = workers, recipes, profiles, api_keys, webhooks, schedules, health, metrics
+    fleet = workers, recipes, profiles, api_keys, webhooks, schedules, backups, health, metrics
     for module in (*work, accounts, evidence, *fleet, session_routes, dashboard, reference):
         app.include_router(module.routes.router)
     for module in (live, recipes, profiles):

@@ -71,7 +71,7 @@ async def _keep_up(use: Services) -> None:
         every(1, lambda: start_due_lookups(use)),
         every(1, lambda: remove_old(use)),
         every(1, lambda: archive_steps(use)),
-        every(1, lambda: thin_pictures(use)),
+        every(5, lambda: thin_pictures(use)),
         every(0.5, lambda: use.journal.mend(lambda: finish_batch_work(use.database))),
         every(3600, use.journal.remove_old),
         every(1, lambda: keyring.follow(use)),

@@ -42,6 +42,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
         services.doctor,
         services.tools,
         services.mcp,
+        backups.storage,
         backups.backup,
         backups.restore,
     ],

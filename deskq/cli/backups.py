@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from deskq.cli.output import warn
+from deskq.cli.connect import connect
+from deskq.cli.output import AsJson, local_time, print_fields, print_json, warn
+from deskq_schemas.limits import MIB
 
 if TYPE_CHECKING:
     from deskq_api.services import Services
@@ -34,6 +36,23 @@ def restore(file: File) -> None:
     print("Settle those, and then resume the workers and the schedules, which are paused.")
     names = ", ".join(done.api_keys) or "there are none"
     warn(f"Any key that was withdrawn since then is back. Check these: {names}.")
+
+
+def storage(as_json: AsJson = False) -> None:
+    """Show the health of Redis and the blob store, and when they were last backed up."""
+    found = connect().storage()
+    if as_json:
+        print_json(found)
+    else:
+        most = f" of {found.redis_most_bytes / MIB:,.0f}" if found.redis_most_bytes else ""
+        print_fields(
+            jobs=f"{found.jobs:,}",
+            redis=f"{found.redis_bytes / MIB:,.0f}{most} MiB",
+            losses=found.redis_losses and f"Redis has gone back {found.redis_losses} times",
+            backup=local_time(found.backed_up_at) or "none yet",
+            problems="\n".join(found.problems),
+        )
+    raise typer.Exit(bool(found.problems))
 
 
 def _with_services(work: Callable[["Services"], Awaitable[Value]]) -> Value:

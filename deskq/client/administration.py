@@ -10,6 +10,7 @@ from deskq_schemas.base import Item, Page, Record
 from deskq_schemas.profile import Profile
 from deskq_schemas.replay import Recipe
 from deskq_schemas.schedule import Schedule
+from deskq_schemas.storage import Storage
 from deskq_schemas.webhook import EVENT_TYPES, EventType, NewWebhook, Webhook
 from deskq_schemas.worker import Worker
 
@@ -33,6 +34,10 @@ class Administration:
     async def resume_worker(self, name: str) -> Worker:
         reply = await self._request("POST", f"/v1/workers/{segment(name)}/resume")
         return Worker.model_validate_json(reply)
+
+    async def storage(self) -> Storage:
+        """The health of Redis and the blob store, and when they were last backed up."""
+        return await self._get(Storage, "/v1/storage")
 
     async def recipes(self) -> list[Recipe]:
         """What replay has learned. The one that was used last comes first."""

@@ -118,6 +118,7 @@ class Client:
     steps = _blocking(AsyncClient.steps)
     screenshot = _blocking(AsyncClient.screenshot)
     download = _blocking(AsyncClient.download)
+    storage = _blocking(AsyncClient.storage)
     workers = _blocking(AsyncClient.workers)
     pause_worker = _blocking(AsyncClient.pause_worker)
     resume_worker = _blocking(AsyncClient.resume_worker)

@@ -1,12 +1,11 @@
 """A backup's file: a tar archive. Each member has its checksum, and the last has that of all."""
 
 import hashlib
-import io
 import json
 import tarfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from deskq_schemas.errors import DeskqError
 
@@ -15,21 +14,21 @@ _CHECKSUM = "comment"  # the one header that every tar program passes over in si
 
 
 class Writer:
-    def __init__(self, file: IO[bytes]) -> None:
-        self._tar = tarfile.open(fileobj=file, mode="w|", format=tarfile.PAX_FORMAT)  # noqa: SIM115
+    """Each call gives the file's next bytes."""
+
+    def __init__(self) -> None:
         self._whole = hashlib.sha256()
 
-    def add(self, name: str, content: bytes) -> None:
+    def add(self, name: str, content: bytes) -> bytes:
         member = tarfile.TarInfo(name)
         member.size, member.mode = len(content), 0o600
         member.pax_headers = {_CHECKSUM: (checksum := _checksum(name, content))}
-        self._tar.addfile(member, io.BytesIO(content))
-        self._tar.members.clear()  # type: ignore[attr-defined]
         self._whole.update(checksum.encode())
+        return member.tobuf(tarfile.PAX_FORMAT) + content + bytes(-len(content) % tarfile.BLOCKSIZE)
 
-    def finish(self, manifest: dict[str, Any]) -> None:
-        self.add(MANIFEST, json.dumps(manifest | {"checksum": self._whole.hexdigest()}).encode())
-        self._tar.close()
+    def finish(self, manifest: dict[str, Any]) -> bytes:
+        last = json.dumps(manifest | {"checksum": self._whole.hexdigest()}).encode()
+        return self.add(MANIFEST, last) + bytes(2 * tarfile.BLOCKSIZE)
 
 
 def members_of(path: Path) -> Iterator[tuple[str, bytes]]:

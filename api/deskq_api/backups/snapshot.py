@@ -42,7 +42,7 @@ def chunks_of_records(url: str) -> Iterator[list[Record]]:
         while cursor:
             found: Any = client.scan(max(cursor, 0), match=key("*"), count=_CHUNK)
             cursor, names = found
-            yield _records(client, names)
+            yield _records(client, _lasting(names))
             changed |= changes.take()
         while len(changed) > _CHUNK:
             names, changed = sorted(changed), set()
@@ -59,8 +59,12 @@ def chunks_of_records(url: str) -> Iterator[list[Record]]:
     raise DeskqError("The fleet is too busy for a consistent backup. Pause its batches meanwhile.")
 
 
+def _lasting(names: Iterable[bytes]) -> set[bytes]:
+    return {name for name in names if not name.startswith(_PASSING)}
+
+
 def _records(client: redis.Redis, names: Iterable[bytes]) -> list[Record]:
-    kept = [name for name in names if not name.startswith(_PASSING)]
+    kept = list(names)
     connection: Any = client.connection
     commands = [(verb, name) for name in kept for verb in ("PEXPIRETIME", "DUMP")]
     connection.send_packed_command(connection.pack_commands([("MULTI",), *commands, ("EXEC",)]))
@@ -92,7 +96,7 @@ class _Changes:
             self._connection.send_command("PING")
             while (message := self._connection.read_response())[0] != b"pong":
                 names.update(message[2] or ())
-        return {name for name in names if not name.startswith(_PASSING)}
+        return _lasting(names)
 
 
 def packed(records: Iterable[Record]) -> bytes:

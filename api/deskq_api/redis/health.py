@@ -23,18 +23,18 @@ _UNTOLD = (
 )
 
 
-async def _memory(database: Database) -> tuple[int, float]:
+async def memory_of(database: Database) -> tuple[int, float]:
     facts = await database.redis.info("memory")
     return facts["used_memory"], facts.get("maxmemory") or math.inf
 
 
 async def room_for_new_work(database: Database) -> float:
-    used, most = await _memory(database)
+    used, most = await memory_of(database)
     return most * _FOR_NEW_WORK - used
 
 
 async def is_full(database: Database) -> bool:
-    used, most = await _memory(database)
+    used, most = await memory_of(database)
     return used >= most * _FULL_FROM
 
 

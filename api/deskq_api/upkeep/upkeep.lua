@@ -2,7 +2,8 @@
 -- migrations  hash  how many are done, and how far the next has come
 -- unarchived  zset  ended jobs whose steps are still in Redis, by when they ended
 -- unthinned   zset  the same, for those that still have all their pictures
--- backing_up  string  while a backup is made, and no blob may be removed; it expires
+-- backing_up  set   the backups that are being made, while no blob may be removed; it expires
+-- backed_up_at  string  when the latest whole one was begun
 
 local CHUNK = 200
 
@@ -250,6 +251,17 @@ function writes.mark_rows()
       Repeats.note_mark(job.mark, Batches.first_job_id(batch, given.position))
     end
   end
+end
+
+function writes.mark_backup()
+  redis.call('SADD', key('backing_up'), args.id)
+  redis.call('EXPIRE', key('backing_up'), args.seconds)
+end
+
+-- With `by`, someone has asked for one. With `made_at`, one is whole.
+function writes.note_backup()
+  Auth.audit('backup.download', 'all')
+  if args.made_at then redis.call('SET', key('backed_up_at'), args.made_at) end
 end
 
 function writes.note_restore() Auth.audit('backup.restore', 'all') end
