@@ -62,7 +62,8 @@ def jobs(
     status: Annotated[Status | None, typer.Option(help="Only jobs with this status.")] = None,
     effect: Annotated[Effect | None, typer.Option(help="Only ended jobs with this effect.")] = None,
     batch: Annotated[str | None, typer.Option(help="Only this batch's, by row.")] = None,
-    search: Annotated[str | None, typer.Option(help="Text in the task or the row.")] = None,
+    search: Annotated[str | None, typer.Option(help="Text in the task, row, key or error.")] = None,
+    row: Annotated[int | None, typer.Option(min=1, help="A row's number in its file.")] = None,
     key: Annotated[str | None, typer.Option(help="The latest job with this key.")] = None,
     since: Annotated[datetime | None, _time_option("Submitted then or later.")] = None,
     before: Annotated[datetime | None, _time_option("Submitted earlier.")] = None,
@@ -78,7 +79,7 @@ def jobs(
         "task": lambda job: one_line(job.task),
     }
     filters: dict[str, Any] = {"search": search, "key": key, "since": since, "before": before}
-    found = connect().jobs(status=status, effect=effect, batch=batch, **filters)
+    found = connect().jobs(status=status, effect=effect, batch=batch, row=row, **filters)
     print_list(islice(found, limit), as_json, columns)
 
 
@@ -100,18 +101,21 @@ def retry(
     force: Annotated[
         bool, typer.Option("--force", help="Even a job that is done, which may enter it twice.")
     ] = False,
+    allow_site: Annotated[
+        list[str] | None, typer.Option(help="A site that the job was kept from.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Run an ended job again, or a batch's failed jobs."""
     if job_id.startswith(ID_PREFIX):
-        if force:
-            raise DeskqError("--force is for one job.")
+        if force or allow_site:
+            raise DeskqError(f"{'--force' if force else '--allow-site'} is for one job.")
         client = connect()
         print_batch(batch := client.retry_batch(job_id, include_acted=include_acted), as_json)
         _explain_retry(batch)
         name_open_rows(client, batch)
     else:
-        print_job(connect().retry(job_id, force=force), as_json)
+        print_job(connect().retry(job_id, force=force, allow_sites=allow_site or ()), as_json)
 
 
 def _explain_retry(batch: Batch) -> None:

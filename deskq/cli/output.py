@@ -158,6 +158,7 @@ def print_batch(batch: Batch, as_json: bool) -> None:
         effects=", ".join(f"{effect} {n:,}" for effect, n in batch.effects.items() if n),
         lookups=batch.lookups_due and f"{batch.lookups_due:,} due",
         pace=batch.jobs_per_minute and _describe_pace(batch, batch.jobs_per_minute),
+        hint=batch.hint,
         already=batch.already and f"{batch.already:,} rows were left out, as their keys are held",
         changed=batch.changed_rows
         and f"row {', '.join(map(str, batch.changed_rows))}: changed since, and not entered again",

@@ -19,6 +19,7 @@ _COLUMNS: Columns[Schedule] = {
     "next": lambda each: "paused" if each.paused else local_time(each.next_at),
     "last": lambda each: local_time(each.last_at),
     "result": lambda each: each.problem or each.last_run,
+    "failing": lambda each: each.failed_runs and f"{each.failed_runs} in a row",
     "skipped": lambda each: each.skipped,
     "task": lambda each: one_line(each.title, 40),
 }

@@ -17,10 +17,16 @@ Columns = Mapping[str, str] | Sequence[str]
 
 class Accounting(Administration):
     async def resolve(
-        self, job: Job | str, *, done: bool, output: Any = None, note: str | None = None
+        self,
+        job: Job | str,
+        *,
+        done: bool,
+        output: Any = None,
+        note: str | None = None,
+        settlements_seen: int | None = None,
     ) -> Job:
         """Say whether an ended job's work is in the application. If it is not, its key is freed."""
-        body = {"done": done, "output": output, "note": note}
+        body = {"done": done, "output": output, "note": note, "settlements_seen": settlements_seen}
         return await self._post(Job, f"{job_path(job)}/resolve", body)
 
     async def resolve_batch(

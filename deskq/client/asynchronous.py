@@ -2,7 +2,7 @@ import json
 import math
 import os
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Self, TypeVar, Unpack
@@ -90,9 +90,13 @@ class AsyncClient(Accounting):
     async def hand_back(self, job: Job | str, message: str | None = None) -> Job:
         return await self._post(Job, f"{job_path(job)}/handback", {"message": message})
 
-    async def retry(self, job: Job | str, *, force: bool = False) -> Job:
-        """Run an ended job again, as a new job. One that is done under a key takes `force`."""
-        return await self._post(Job, f"{job_path(job)}/retry", force=force or None)
+    async def retry(
+        self, job: Job | str, *, force: bool = False, allow_sites: Sequence[str] = ()
+    ) -> Job:
+        """Run an ended job again, as a new job. One that is done under a key takes `force`.
+        `allow_sites` are those of its `refused_sites` that the new one may use."""
+        body = {"allow_sites": list(allow_sites)}
+        return await self._post(Job, f"{job_path(job)}/retry", body, force=force or None)
 
     async def jobs(
         self,
@@ -102,13 +106,14 @@ class AsyncClient(Accounting):
         error: ErrorCode | None = None,
         effect: Effect | None = None,
         search: str | None = None,
+        row: int | None = None,
         key: str | None = None,
         since: datetime | None = None,
         before: datetime | None = None,
     ) -> AsyncIterator[Job]:
         """Every job, newest first, or a batch's in the order of its rows. Fetched as you go."""
         query: dict[str, Any] = {"status": status, "batch": batch and id_of(batch), "error": error}
-        query |= {"effect": effect, "search": search, "key": key}
+        query |= {"effect": effect, "search": search, "row": row, "key": key}
         for name, time_given in (("since", since), ("before", before)):
             query[name] = time_given and time_given.astimezone().isoformat()
         async for job in self._pages(Page[Job], "/v1/jobs", **query):

@@ -145,6 +145,8 @@ class Batch(Record):
     """Of its ended jobs, with those that were retried."""
     jobs_per_minute: float | None = None
     """Over its last 50 endings, while it is under way. Null in a list."""
+    hint: str | None = None
+    """Why none of its queued jobs is being taken. Null in a list."""
     paused: bool
     pause_reason: str | None
     paused_at: str | None = None

@@ -53,6 +53,8 @@ def is_web_address(text: str) -> bool:
 
 
 def _app_or_address(target: str) -> str:
+    if re.match(r"[\w.-]+(\.\w+/|:\d)", target):
+        raise ValueError(f"needs https:// or http:// before {target[:60]}")
     if not (re.fullmatch(NAME_PATTERN, target) or is_web_address(target)):
         raise ValueError("must be an app's name or an http(s) URL, never a command line")
     return target
@@ -167,6 +169,11 @@ class JobDefaults(JobOptions):
 
 class JobRequest(JobOptions):
     task: Prose
+
+
+class JobRetry(Request):
+    allow_sites: list[SiteName] = Field([], max_length=limits.SITES)
+    """Of its `refused_sites`, those that the new job may use."""
 
 
 class JobError(Record):
@@ -286,6 +293,8 @@ class Job(_Options, Record):
     pending: Pending | None = None
     taken_over: bool = False
     """Whether the desktop is a person's until it is handed back."""
+    controlled_by: str | None = None
+    """The name of the key that has control of it now."""
     hint: str | None = None
     usage: Usage = Usage()
     created_at: Timestamp

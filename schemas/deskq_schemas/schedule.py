@@ -18,6 +18,10 @@ def next_time(cron: str, timezone: str, after: datetime) -> datetime | None:
     return next((time for time in times if time.timestamp() > after.timestamp()), None)
 
 
+def needs_five(fields: int) -> str:
+    return f"needs five fields, not {fields}: minute, hour, day, month and weekday"
+
+
 class ScheduleRequest(Request):
     """With either `job` or `batch`."""
 
@@ -30,6 +34,8 @@ class ScheduleRequest(Request):
     @field_validator("cron")
     @classmethod
     def _comes(cls, cron: str) -> str:
+        if (fields := len(cron.split())) not in (5, 6):
+            raise ValueError(needs_five(fields))
         try:
             if not next_time(cron, "UTC", datetime.now().astimezone()):
                 raise ValueError("names a time that never comes")
@@ -62,4 +68,6 @@ class Schedule(Record):
     """Why nothing was submitted at `last_at`."""
     skipped: int = 0
     """How often the last run had not ended."""
+    failed_runs: int = 0
+    """How many of its latest runs in a row have ended with a failed job."""
     created_at: Timestamp

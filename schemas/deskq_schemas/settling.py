@@ -20,6 +20,8 @@ class _Word(Request):
 
 class Resolution(_Word):
     output: Annotated[Any, AfterValidator(small)] = None
+    settlements_seen: int | None = Field(None, ge=0, le=1_000)
+    """If given, it is refused once the job has more `settlements` than that."""
 
     @model_validator(mode="after")
     def _has_output_only_if_done(self) -> Self:

@@ -20,6 +20,8 @@ class Takeover(Job):
 class Handback(Request):
     message: str | None = Field(None, max_length=limits.MESSAGE_CHARACTERS)
     """For the model."""
+    control: str | None = Field(None, max_length=64)
+    """If given, nobody else may have control, not even with the same key."""
 
 
 class PersonsInput(Request):

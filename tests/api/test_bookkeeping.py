@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from deskq import ApiError, BatchPaused
+from tests.support.books import Books
 from tests.support.model.script import click, done
 
 PRICES = '{"scripted": {"input": 1000, "output": 1000}}'
@@ -18,6 +19,7 @@ def priced(fleet):
 @pytest.fixture(scope="module")
 def customers(fleet):
     names = ["Zoë Ångström", 'The "A\\B" Co', "100% [cotton]", *map(str, range(3_500)), "ZOË"]
+    names += ["İZMİR", "Diyarbakır", "ΟΔΟΣ Άλφα", "Пётр\N{NARROW NO-BREAK SPACE}Ильич", "a/b (c)"]
     rows = [{"name": name, "unused": f"ref-{n}"} for n, name in enumerate(names, 1)]
     return fleet.client.submit_batch(template="Call {{name}}", rows=rows, pool="nobody")
 
@@ -30,6 +32,11 @@ def customers(fleet):
         ('"a\\b"', [2]),
         ("% [c", [3]),
         ("REF-3400", [3_400]),
+        ("izmir", [3_505]),
+        ("DIYARBAKIR", [3_506]),
+        ("οδοσ άΛΦΑ", [3_507]),
+        ("ПЁТР  ильич", [3_508]),
+        ("A/B (", [3_509]),
         ("nobody", []),
         ("unused", []),
     ],
@@ -40,6 +47,21 @@ def test_search_finds_text_in_the_task_or_the_row(fleet, customers, search, posi
 
     assert found() == positions[::-1]
     assert found(batch=customers) == found(batch=customers, status="queued") == positions
+
+
+def test_search_finds_a_job_by_its_id_its_key_or_its_latest_error(fleet):
+    books = Books(fleet)
+    batch = books.submit(2, key="Bill-{{n}}")
+    first, second = books.end(acts=False, error="stuck"), books.end()
+    fleet.client.retry(first)
+    again = books.end(error="site_error")
+
+    def found(text, **filters):
+        return [job.id for job in fleet.client.jobs(search=text, **filters)]
+
+    assert found(second.id) == found("bill-2") == [second.id]
+    assert found("site_error") == found("site_error", batch=batch) == [again.id]
+    assert found("no.", status="failed") == [again.id, first.id]
 
 
 def test_a_search_is_paged_without_loss(fleet, customers):

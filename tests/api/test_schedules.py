@@ -126,10 +126,18 @@ def test_the_how_to_page_works_and_its_secret_is_encrypted(fleet):
     assert fleet.client.schedules() == []
 
 
+def add_for_every_second(fleet, name, batch):
+    """As the last release could store one."""
+    fleet.client.add_schedule(name, "0 7 1 1 *", batch=batch)
+    fleet.redis.client.hset(f"deskq:schedule:{name}", "cron", "* * * * * *")
+    fleet.client.pause_schedule(name)
+    fleet.client.resume_schedule(name)
+
+
 def test_the_api_fires_a_batch_by_itself_and_keeps_its_files(fleet):
     file_id = fleet.client.upload(b"a")
     batch = {"template": "{{a}}", "rows": [{"a": 1}], "defaults": {"files": {"a": file_id}}}
-    fleet.client.add_schedule("often", "* * * * * *", batch=batch)
+    add_for_every_second(fleet, "often", batch)
 
     until(lambda: fleet.client.schedules()[0].skipped)
 
@@ -144,7 +152,7 @@ def test_the_api_fires_a_batch_by_itself_and_keeps_its_files(fleet):
 
 def test_a_schedule_that_a_paused_batch_blocks_says_so_everywhere(fleet):
     client, receiver = fleet.client, Receiver(fleet.client, "schedule.skipped")
-    client.add_schedule("blocked", "* * * * * *", batch={"template": "{{a}}", "rows": [{"a": 2}]})
+    add_for_every_second(fleet, "blocked", {"template": "{{a}}", "rows": [{"a": 2}]})
     batch = client.pause_batch(until(lambda: client.schedules()[0].last_run))
 
     until(lambda: f"{batch.id}, is paused" in (client.schedules()[0].problem or ""))
@@ -161,6 +169,7 @@ def test_a_schedule_that_a_paused_batch_blocks_says_so_everywhere(fleet):
     ("fields", "named"),
     [
         ({"cron": "daily"}, "cron"),
+        ({"cron": "0 7 1 * * *"}, "cron"),
         ({"cron": "0 0 31 2 *"}, "cron"),
         ({"timezone": "../etc"}, "timezone"),
         ({"timezone": "Europe"}, "timezone"),

@@ -1,7 +1,16 @@
 """Batches of one template on a pool of their own, whose jobs end as a test says."""
 
+import io
+
+from PIL import Image
+
 from tests.support.by_hand import HandWorker
 from tests.support.processes import until
+
+
+def picture(width=640):
+    Image.new("RGB", (width, 400), "teal").save(file := io.BytesIO(), "PNG")
+    return file.getvalue()
 
 
 class Books:
@@ -29,18 +38,23 @@ class Books:
     def claim(self):
         return until(self.try_claim)
 
-    def end(self, attempt=None, acts=True, error=None, **ending):
+    def end(self, attempt=None, acts=True, error=None, pictures=(b"before", b"after"), **ending):
         """The next job, once it has ended."""
         attempt = attempt or self.claim()
         if acts:
             attempt.record(acts=True, sent=True).raise_for_status()
-            for name, image in (("1", b"before"), ("1-after", b"after")):
+            for name, image in zip(("1", "1-after"), pictures, strict=True):
                 attempt.request("PUT", f"screenshots/{name}", image).raise_for_status()
         failure = error and {"status": "failed", "error": {"code": error, "message": "No."}}
         attempt.post(
-            "finish", ending=ending | (failure or {"status": "completed"})
+            "finish", ending={"status": "completed"} | ending | (failure or {})
         ).raise_for_status()
         return self.client.get(attempt.job_id)
+
+    def ask(self, attempt, number, kind="approval"):
+        """Its step waits for a person."""
+        attempt.request("PUT", f"screenshots/{number}", picture()).raise_for_status()
+        attempt.record(number, asks=kind, message="Which account?").raise_for_status()
 
     def effects(self, batch):
         return [job.effect for job in self.client.jobs(batch=batch)]

@@ -48,6 +48,6 @@ class HandAttempt:
     def post(self, path, **body):
         return self.request("POST", path, json=body)
 
-    def record(self, number=1, sent=False, **report):
-        taken = step(number, attempt=self.number, sent=sent)
+    def record(self, number=1, sent=False, told=None, **report):
+        taken = step(number, attempt=self.number, sent=sent, **told or {})
         return self.post("step", step=taken.model_dump(mode="json"), **report)

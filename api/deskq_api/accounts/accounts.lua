@@ -82,12 +82,14 @@ function Accounts.note_ending(job)
   Accounts.index(job)
 end
 
+local function is_repeat(last, settlement)
+  return last.effect == settlement.effect and last.by == settlement.by and last.note == settlement.note
+end
+
 -- `is_there` is for a row in doubt that the application does hold, but twice or with other values.
 local function settle(job, settlement, output, is_there)
   local all = cjson.decode(job.settlements or '[]')
-  local last = all[#all] or {}
-  local is_repeat = last.effect == settlement.effect and last.by == settlement.by and last.note == settlement.note
-  if is_repeat and (not output or output == job.output) then return false end
+  if is_repeat(all[#all] or {}, settlement) and (not output or output == job.output) then return false end
   settlement.at = now
   all[math.min(#all + 1, MOST_SETTLEMENTS)] = settlement
   Jobs.update(job, {
@@ -152,6 +154,10 @@ function writes.resolve()
   local later = job.retried_by or (holder and not FINAL[holder.status] and holder.status ~= 'queued' and holder.id)
   if later then refuse('conflict', later .. ' has taken the job\'s place. Resolve or cancel that one.') end
   local settlement = { effect = args.effect, how = 'person', by = args.by, note = args.note }
+  local all = cjson.decode(job.settlements or '[]')
+  if #all > (args.seen or #all) and not is_repeat(all[#all], settlement) then
+    refuse('conflict', all[#all].by .. ' has settled it meanwhile. Look at it again.')
+  end
   if settle(job, settlement, args.output) then Auth.audit('job.resolve', job.id) end
   return job
 end

@@ -29,7 +29,8 @@ class Accounts(Store):
     async def resolve(self, job_id: str, word: Resolution, by: str) -> Job:
         output = None if word.output is None else to_json(word.output).decode()
         given = {"effect": effect_of(word.done), "note": word.note, "output": output}
-        return read_job(await self._run("resolve", id=job_id, by=by, **given))
+        seen = word.settlements_seen
+        return read_job(await self._run("resolve", id=job_id, by=by, seen=seen, **given))
 
     async def settle_rows(
         self,

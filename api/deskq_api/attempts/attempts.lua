@@ -35,7 +35,7 @@ function Attempts.leave_worker(job)
   end
   -- For what the attempt still has to deliver.
   Jobs.update(job, { token = false, journal = false, journal_step = false, ['late_token:' .. job.attempt] = job.token, ['left_at:' .. job.attempt] = now })
-  if job.taken_over then Jobs.update(job, { taken_over = false, control = false, control_until = false }) end
+  if job.taken_over then Jobs.update(job, { taken_over = false, control = false, control_by = false, control_until = false }) end
 end
 
 -- Settles a job whose worker is gone. One that has acted runs again only by `max_attempts`.

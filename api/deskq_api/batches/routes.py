@@ -58,9 +58,10 @@ async def delete_batch(batch_id: str, use: Use, by: By) -> None:
 @routes.get("/{batch_id}", "read")
 async def get_batch(batch_id: str, use: Use, wait: Wait = 0) -> Batch:
     """With `wait`, the reply is held until the batch ends, or is paused with no job running."""
-    return await use.changes.until(
+    batch = await use.changes.until(
         batch_id, wait, lambda: use.batches.get(batch_id), lambda batch: batch.is_at_rest
     )
+    return await use.hints.added_to_batch(batch)
 
 
 @routes.get("/{batch_id}/results", "read")

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 
 from deskq_api.batches.store import Batches
 from deskq_api.files.blobs import Blobs
+from deskq_api.jobs.store import Jobs
 from deskq_api.redis.database import FULL, Database
 from deskq_api.redis.health import is_full
 from deskq_api.redis.records import digest
 from deskq_api.workers.store import Workers
+from deskq_schemas.batch import Batch
 from deskq_schemas.job import Job
 from deskq_schemas.worker import Worker
 
@@ -20,6 +22,7 @@ class Hints:
         self, database: Database, workers: Workers, batches: Batches, blobs: Blobs
     ) -> None:
         self._database, self._blobs = database, blobs
+        self._jobs = Jobs(database, blobs)
         self._trouble: str | None = None
         self._workers = workers
         self._batches = batches
@@ -36,6 +39,15 @@ class Hints:
         hint = await self._pause_of(job.batch) if job.batch else None
         hint = hint or _hint(job, self._fleet) or await self._lock_of(job)
         return job.model_copy(update={"hint": hint or self._trouble or self._blobs.trouble})
+
+    async def added_to_batch(self, batch: Batch) -> Batch:
+        """One that stands still has no pace to go by."""
+        if batch.counts["running"] or not (batch.counts["queued"] or batch.paused):
+            return batch
+        waiting = [] if batch.paused else (await self._jobs.page(1, None, "queued", batch.id)).items
+        hint = (await self.added_to(waiting[0])).hint if waiting else None
+        pace = None if hint or batch.paused else batch.jobs_per_minute
+        return batch.model_copy(update={"hint": hint, "jobs_per_minute": pace})
 
     async def _lock_of(self, job: Job) -> str | None:
         if job.lock and await self._database.run(

@@ -49,7 +49,7 @@ function Jobs.with_spec(job)
   job.shared = job.spec and job.batch and not job.own_spec and redis.call('HGET', key('batch', job.batch, 'shared'), 'spec') or nil
   if job.is_archived then job.usage, job.ending = (redis.call('GET', key('ending', job.id)) or ''):match('^([^\n]+)\n(.+)$') end
   weigh(job.spec, job.shared, job.sealed, job.ending, job.pending)
-  job.is_heavy = is_heavy() or nil
+  job.is_heavy, job.controlled_by = is_heavy() or nil, Live.controller(job) and job.control_by
   return job
 end
 
@@ -263,35 +263,64 @@ function reads.list_jobs()
   return jobs
 end
 
--- Looks through a chunk of a list of jobs, as `list_jobs` orders it. Gives those that hold one of
--- the `needles` and lie within the times, and where to go on.
+-- By their places in a list, the failed jobs. In a batch, a row's latest try may be another job.
+local function failures_among(batch, ids, positions)
+  local failed = {}
+  if positions[1] then
+    local found = redis.call('ZRANGEBYSCORE', key('batch', batch.id, 'failed'), positions[1], positions[#ids], 'WITHSCORES')
+    local by_position = {}
+    for i = 1, #found, 2 do by_position[number(found[i + 1])] = found[i] end
+    for i = 1, found[1] and #ids or 0 do failed[i] = by_position[number(positions[i])] end
+  elseif redis.call('EXISTS', key('status', 'failed')) == 1 then
+    for i, score in ipairs(redis.call('ZMSCORE', key('status', 'failed'), unpack(ids))) do failed[i] = score and ids[i] end
+  end
+  return failed
+end
+
+-- Looks through a chunk of a list of jobs, as `list_jobs` orders it. Gives those that may be the
+-- wanted ones, and where to go on.
 function reads.search_jobs()
   local batch = args.batch and Batches.find(args.batch)
   local ids, cursors = listed(batch, 1500)
   if #ids == 0 then return { jobs = {} } end
+  local patterns, failed = {}, args.patterns[1] and failures_among(batch, ids, cursors) or {}
+  for i, bytes in ipairs(args.patterns) do patterns[i] = string.char(unpack(bytes)) end
 
   local function cursor_at(i)
     return cursors[i] or redis.call('HGET', key('job', ids[i]), batch and 'position' or 'sequence')
   end
 
-  -- The task and the row come last in a spec.
-  local function has_needle(spec)
-    local text = spec:sub(spec:find('"task":', 1, true) or 1):lower()
-    for _, needle in ipairs(args.needles) do
-      if text:find(needle, 1, true) then return true end
+  local function has_words(text)
+    text = text:lower()
+    for i = 1, #patterns do
+      if not text:find(patterns[i]) then return false end
     end
+    return true
   end
 
-  local function is_in_time(created_at)
-    return number(created_at) >= (args.since or 0) and number(created_at) < (args.before or math.huge)
+  -- The task and the row come last in a spec, and the key before them.
+  local function is_named(i, spec)
+    local task = spec:find('"task":', 1, true) or 1
+    if has_words(spec:sub(math.min(task, spec:find('"key":', 1, true) or task)) .. ids[i]) then return true end
+    local ending = failed[i] and (redis.call('GET', key('ending', failed[i])) or redis.call('HGET', key('job', failed[i]), 'ending'))
+    weigh(ending)
+    return ending and has_words(ending .. failed[i])
+  end
+
+  local function fits(id, spec)
+    if not (args.since or args.before or args.row or args.retried ~= nil) then return true end
+    local created_at, row_number, position, retried_by = unpack(redis.call('HMGET', key('job', id), 'created_at', 'row_number', 'position', 'retried_by'))
+    if not created_at then return not args.row or spec:find('%D' .. args.row .. '%D') end -- another job holds the row
+    local is_the_row = not args.row or number(row_number or position) == args.row
+      or (spec:find('"line_numbers":', 1, true) and spec:find('[%[,]' .. args.row .. '[%],]'))
+    return is_the_row and (batch or args.retried ~= not retried_by)
+      and number(created_at) >= (args.since or 0) and number(created_at) < (args.before or math.huge)
   end
 
   local jobs, searched_bytes = {}, 0
   for i, id in ipairs(ids) do
-    local spec = redis.call('GET', 'deskq:spec:' .. id)
-    local is_timed = spec and (args.since or args.before)
-    spec = spec or redis.call('HGET', key('batch', batch.id, 'already'), cursors[i])
-    if has_needle(spec) and (not is_timed or is_in_time(redis.call('HGET', key('job', id), 'created_at'))) then
+    local spec = redis.call('GET', 'deskq:spec:' .. id) or redis.call('HGET', key('batch', batch.id, 'already'), cursors[i])
+    if is_named(i, spec) and fits(id, spec) then
       jobs[#jobs + 1] = cursors[i] and Batches.load_row(batch, cursors[i]) or Jobs.load(id)
     end
     searched_bytes = searched_bytes + #spec
@@ -328,10 +357,12 @@ function adds.retry()
   require_retriable(old, args.force)
   if Chains.objection_to(old) then refuse('conflict', 'The job cannot be retried. ' .. Chains.objection_to(old)) end
   Jobs.require_room(1)
+  old.spec = args.spec or old.spec
   local job, holder = Jobs.run_again(old, { id = args.new_id, submitted_by = args.by })
   if not job then Repeats.refuse_key(old.key, holder) end
   Auth.audit('job.retry', old.id)
   if args.force then Auth.audit('job.force', old.id) end
+  if args.spec then Auth.audit('job.allow_sites', old.id) end
   return Jobs.with_spec(job)
 end
 

@@ -21,7 +21,7 @@ _FORGOTTEN = '{"task": "(Its record has been removed.)"}'
 _REMOVED = "Its record has been removed."
 _COPIED = (
     *("id", "status", "submitted_by", "retry_of", "retried_by", "forgotten"),
-    *("worker", "attempt", "step_count", "cancel_requested", "taken_over"),
+    *("worker", "attempt", "step_count", "cancel_requested", "taken_over", "controlled_by"),
     *("batch", "position", "row_number", "already", "row_changed", "withdrawn", "key"),
     *("lookup_due", "lookup_job", "looks_up"),
 )

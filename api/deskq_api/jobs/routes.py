@@ -27,7 +27,7 @@ from deskq_schemas import limits
 from deskq_schemas.account import Effect
 from deskq_schemas.base import Page
 from deskq_schemas.decision import Decision
-from deskq_schemas.job import ErrorCode, Job, JobRequest, Status
+from deskq_schemas.job import ErrorCode, Job, JobRequest, JobRetry, Status
 from deskq_schemas.step import Step
 
 routes = Routes("/v1/jobs", tag="jobs")
@@ -57,6 +57,7 @@ async def list_jobs(
     error: ErrorCode | None = None,
     effect: Effect | None = None,
     search: Annotated[str | None, Query(max_length=200)] = None,
+    row: Annotated[int | None, Query(ge=1, le=10**9)] = None,
     key: Annotated[str | None, Query(max_length=limits.KEY_CHARACTERS)] = None,
     retried: bool | None = None,
     since: Moment = None,
@@ -66,10 +67,11 @@ async def list_jobs(
 ) -> Page[Job]:
     """Newest first, or a batch's in the order of its rows.
 
-    `search` finds text in the task or the row, whatever its case. `key` gives the latest job that
-    was given it. `since` and `before` go by when a job was submitted.
+    `search` finds text in the task, the row, the id, the key or the error, whatever its case. `row`
+    is a row's number in its file. `key` gives the latest job that was given it. `since` and
+    `before` go by when a job was submitted.
     """
-    wanted = Search(search, since, before)
+    wanted = Search(search, since, before, row, retried)
 
     async def read(after: str | None) -> Page[Job]:
         if key is None:
@@ -78,15 +80,14 @@ async def list_jobs(
         return Page(items=[job for job in found if batch in (None, job.batch)])
 
     async def is_listed(job: Job) -> bool:
-        fits = _fits(job, status, error, effect, retried)
-        return fits and await caller.has_job(job)
+        return _fits(job, status, error, effect) and await caller.has_job(job)
 
     page = await caller.page(read, is_listed, cursor)
     return page.model_copy(update={"items": [await use.hints.added_to(job) for job in page.items]})
 
 
 def _fits(job: Job, *filters: object) -> bool:
-    facts = job.status, job.error and job.error.code, job.effect, bool(job.retried_by)
+    facts = job.status, job.error and job.error.code, job.effect
     return all(wanted in (None, fact) for wanted, fact in zip(filters, facts, strict=True))
 
 
@@ -120,11 +121,14 @@ async def decide(job_id: str, decision: Decision, use: Use, by: By, once: Once) 
 
 
 @routes.post("/{job_id}/retry", "submit", status_code=202)
-async def retry(job_id: str, use: Use, caller: Caller, force: bool = False) -> Job:
+async def retry(
+    job_id: str, use: Use, caller: Caller, request: JobRetry | None = None, force: bool = False
+) -> Job:
     """Run an ended job again as a new one. Asking again returns the same new job. It takes `force`
     if the job has completed under a key, or has been found in the application."""
     await caller.require([Place.of(dict(await use.jobs.get(job_id)))])
-    return await use.hints.added_to(await use.jobs.retry(job_id, caller.key.name, force))
+    sites = request.allow_sites if request else ()
+    return await use.hints.added_to(await use.jobs.retry(job_id, caller.key.name, force, sites))
 
 
 @routes.get("/{job_id}/steps", "read", response_model=Page[Step])

@@ -1,8 +1,14 @@
 """A job's sites, from what its submitter wrote. No row's value ever adds one."""
 
+import json
+from collections.abc import Sequence
 from typing import Any
 
-from deskq_api.jobs.records import Spec
+from pydantic_core import to_json
+
+from deskq_api.errors import Invalid
+from deskq_api.jobs.records import Spec, read_job
+from deskq_api.redis.records import Fields
 from deskq_schemas import limits
 from deskq_schemas.sites import EVERYWHERE, origins_in
 
@@ -20,3 +26,12 @@ def sites_of(spec: Spec, wording: str | None) -> dict[str, Any]:
     if named is None and not has_credentials:
         return {"sites": sites} if sites else {}
     return {"sites": sites, "keeps_to_sites": True}
+
+
+def spec_allowing(sites: Sequence[str], stored: Fields) -> str:
+    """For a retry. It keeps the secrets, so it may go only where the job has asked to."""
+    job = read_job(stored)
+    if others := [site for site in sites if site not in job.refused_sites]:
+        raise Invalid(f"allow_sites: the job was not kept from {others[0]}")
+    own = {name: value for name, value in json.loads(stored["spec"]).items() if name != "sites"}
+    return to_json({"sites": list(dict.fromkeys([*job.sites, *sites]))} | own).decode()

@@ -1,7 +1,7 @@
 """What a user can do with jobs. `by` is the name of their key."""
 
 import zlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -10,6 +10,7 @@ from deskq_api.errors import NotFound
 from deskq_api.files.blobs import Blobs, steps_path
 from deskq_api.jobs.records import Spec, job_fields, read_job
 from deskq_api.jobs.search import Search
+from deskq_api.jobs.sites import spec_allowing
 from deskq_api.redis.database import Database, Store, key
 from deskq_api.redis.records import Fields, new_id, page_of
 from deskq_schemas.account import Effect
@@ -112,8 +113,12 @@ class Jobs(Store):
         given = decision.model_dump_json()
         return await self._job("decide", id=job_id, decision=given, once=once, by=by)
 
-    async def retry(self, job_id: str, by: str | None = None, force: bool = False) -> Job:
-        return await self._job("retry", id=job_id, new_id=new_id("job_"), by=by, force=force)
+    async def retry(
+        self, job_id: str, by: str | None = None, force: bool = False, sites: Sequence[str] = ()
+    ) -> Job:
+        spec = spec_allowing(sites, await self._run("get_job", id=job_id)) if sites else None
+        given = {"new_id": new_id("job_"), "by": by, "force": force, "spec": spec}
+        return await self._job("retry", id=job_id, **given)
 
     async def steps(self, job: Job, after: int = 0) -> AsyncIterator[Step]:
         """The steps that `job` had when it was read, from number `after` + 1 on."""

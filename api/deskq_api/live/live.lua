@@ -7,7 +7,7 @@ function Live.controller(job) return number(job.control_until) > now and job.con
 
 -- Lets the step that waits go on. `decision` is JSON.
 local function go_on(job, decision)
-  if Live.is_with_person(job) then Jobs.update(job, { taken_over = false, control = false, control_until = false }) end
+  if Live.is_with_person(job) then Jobs.update(job, { taken_over = false, control = false, control_by = false, control_until = false }) end
   local step = job.step_count
   Jobs.update(job, { decision = decision, ['decision:' .. step] = decision, ['decided_by:' .. step] = args.by })
   Jobs.move(job, 'running')
@@ -52,7 +52,7 @@ function writes.take_over()
   if Live.controller(job) then refuse('conflict', 'Someone else has control of this desktop.') end
 
   Auth.audit('job.takeover', job.id)
-  Jobs.update(job, { taken_over = 1, control = args.control, control_until = now + args.ms })
+  Jobs.update(job, { taken_over = 1, control = args.control, control_by = args.by, control_until = now + args.ms })
   Live.make_way_for_person(job)
   Workers.signal(job.worker)
   announce(job.id)
@@ -77,6 +77,10 @@ function writes.hand_back()
   local job = Jobs.find(args.id)
   if job.decided_once == args.once then return job end
   if not job.taken_over then refuse('conflict', 'Nobody has taken this job over.') end
+  local control = Live.controller(job)
+  if control and (job.control_by ~= args.by or control ~= (args.control or control)) then
+    refuse('conflict', 'Someone else has control of this desktop.')
+  end
   if not job.pending then refuse('conflict', 'The agent is still finishing an action. Try again in a moment.') end
   if now >= number(job.decide_by) then refuse('conflict', 'The time for handing it back has run out.') end
 

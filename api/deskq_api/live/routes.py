@@ -36,9 +36,11 @@ async def take_over(job_id: str, use: Use, by: By, control: Once) -> Takeover:
 async def hand_back(
     job_id: str, use: Use, by: By, once: Once, request: Handback | None = None
 ) -> Job:
-    """The model is told `message`, and goes on from the screen as it is."""
-    message = ((request and request.message) or "").strip() or _NO_MESSAGE
-    return await use.live.hand_back(job_id, message, once, by)
+    """The model is told `message`, and goes on from the screen as it is. 409 while someone else
+    has control."""
+    request = request or Handback()
+    message = (request.message or "").strip() or _NO_MESSAGE
+    return await use.live.hand_back(job_id, message, request.control, once, by)
 
 
 @routes.socket("/{job_id}/live", "read")

@@ -52,8 +52,11 @@ class Live(Store):
     async def hold(self, job_id: str, control: str, seconds: int = CONTROL_SECONDS) -> bool:
         return bool(await self._run("hold_control", id=job_id, control=control, ms=seconds * 1000))
 
-    async def hand_back(self, job_id: str, message: str, once: str, by: str) -> Job:
-        return read_job(await self._run("hand_back", id=job_id, message=message, once=once, by=by))
+    async def hand_back(
+        self, job_id: str, message: str, control: str | None, once: str, by: str
+    ) -> Job:
+        given = {"message": message, "control": control, "once": once, "by": by}
+        return read_job(await self._run("hand_back", id=job_id, **given))
 
     async def close(self) -> None:
         await self._channels.aclose()

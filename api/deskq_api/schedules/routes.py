@@ -11,7 +11,7 @@ from deskq_api.jobs.validation import Validator
 from deskq_api.schedules.scheduler import fire
 from deskq_api.services import Services
 from deskq_schemas.base import Page
-from deskq_schemas.schedule import Schedule, ScheduleRequest
+from deskq_schemas.schedule import Schedule, ScheduleRequest, needs_five
 
 routes = Routes("/v1/schedules", tag="schedules")
 
@@ -21,6 +21,8 @@ async def add_schedule(
     request: ScheduleRequest, use: Use, by: By, idempotency_key: IdempotencyKey
 ) -> Schedule:
     """Its job or batch is checked now, as it will be at each firing."""
+    if len(request.cron.split()) == 6:  # the first would be seconds, as it is in a stored schedule
+        raise Invalid(f"cron: {needs_five(6)}")
     files = await asyncio.to_thread(_try_out, request, use)
     text = request.model_dump_json(exclude_unset=True)
     work = request.job or request.batch

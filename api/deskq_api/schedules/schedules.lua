@@ -1,6 +1,15 @@
 -- schedule:<name>  hash  a schedule's record, with its encrypted request
 -- schedules        zset  their names, by when each next needs attention
 
+-- The record counts up to the run before the last.
+local function failed_runs(schedule)
+  local before, id = number(schedule.failed_runs), schedule.last_run
+  local batch, job = id and Batches.load(id), id and Jobs.latest_try(id)
+  if not (batch or job or {}).finished_at then return before end
+  local has_failed = batch and redis.call('EXISTS', key('batch', id, 'failed')) == 1 or (job and job.status == 'failed')
+  return has_failed and before + 1 or 0
+end
+
 function writes.add_schedule()
   local schedule = args.schedule
   local earlier = read(key('schedule', schedule.name))
@@ -20,7 +29,7 @@ end
 
 -- One, those that need attention by a given time, or all. None has its request, which is large.
 function reads.list_schedules()
-  local FIELDS = { 'name', 'id', 'cron', 'timezone', 'title', 'paused', 'next_at', 'firing', 'last_at', 'last_run', 'problem', 'skipped', 'created_at' }
+  local FIELDS = { 'name', 'id', 'cron', 'timezone', 'title', 'paused', 'next_at', 'firing', 'last_at', 'last_run', 'problem', 'skipped', 'failed_runs', 'created_at' }
   local names = args.name and { args.name } or due('schedules', args.due_by or '+inf', -1)
   local schedules = {}
   for i, name in ipairs(names) do
@@ -28,6 +37,7 @@ function reads.list_schedules()
     if not values[1] then refuse('not_found', 'There is no schedule named ' .. name .. '.') end
     schedules[i] = {}
     for place, field in ipairs(FIELDS) do schedules[i][field] = values[place] or nil end
+    schedules[i].failed_runs = failed_runs(schedules[i])
   end
   return schedules
 end
@@ -86,7 +96,7 @@ function writes.steer_schedule()
       change({ firing = args.firing })
     end
   elseif args.order == 'note' and schedule.firing == args.firing then
-    change({ firing = false, last_run = args.made, problem = false })
+    change({ firing = false, failed_runs = args.made and failed_runs(schedule), last_run = args.made, problem = false })
     if args.problem then tell_of(args.problem) end
   end
   redis.call('ZADD', key('schedules'), schedule.firing and 0 or schedule.next_at or '+inf', args.name)

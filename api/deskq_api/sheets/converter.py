@@ -12,10 +12,11 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
+from deskq_schemas import limits
 from deskq_schemas.base import Prose, Record, Request
 from deskq_schemas.errors import DeskqError
 from deskq_schemas.job import FileId
-from deskq_schemas.template import LINES, lines_in, render_address
+from deskq_schemas.template import LINES, lines_in, render, render_address
 from deskq_sheets.doubts import Doubt
 from deskq_sheets.results_workbook import write_workbook
 from deskq_sheets.source import Source
@@ -45,6 +46,14 @@ class SheetRequest(Request):
     sheet: str | None = Field(None, max_length=255)
     encoding: str = Field("utf-8", pattern=r"^[\w-]{1,32}$")
     stored_values: bool = False
+    first_row: int = Field(1, ge=1, le=10**9)
+    last_row: int = Field(10**9, ge=1, le=10**9)
+    attach: Prose | None = None
+    """The name of each row's own file, with {{column}}."""
+    attachments: list[str] = Field([], max_length=limits.BATCH_JOBS)
+    """The names of the files that there are."""
+    export: list[str] = Field([], max_length=2 * limits.RECONCILED_COLUMNS)
+    """In place of a template: the columns to give of each row, as `deskq reconcile` reads them."""
     whole: bool = False
     """Whether to give every row, and not only the first ten."""
 
@@ -71,10 +80,15 @@ class SheetReading(Record):
     rows: list[dict[str, Any]] = []
     row_numbers: list[int] = []
     line_numbers: list[list[int]] = []
+    attached: list[str] = []
+    """With `attach`, the name of each row's file."""
 
 
 def read(request: SheetRequest) -> SheetReading:
     try:
+        if request.export:
+            numbers, records = request.source.records(request.export)
+            return SheetReading(total=len(records), rows=list(records), row_numbers=numbers)
         if request.template is None:
             return SheetReading(columns=request.source.columns())
         return _rows(request, request.template)
@@ -86,18 +100,29 @@ def read(request: SheetRequest) -> SheetReading:
 
 
 def _rows(request: SheetRequest, template: str) -> SheetReading:
+    names, numbers = set(request.attachments), range(request.first_row, request.last_row + 1)
+
+    def file_of(row: dict[str, Any]) -> str:
+        return render(request.attach or "", row, escape=str.strip)
+
     def check(row: dict[str, Any]) -> None:
+        if request.attach and file_of(row) not in names:
+            raise ValueError(f"no file named {file_of(row)} is attached")
         for target in request.launch:
             render_address(target, row, request.optional)
 
     choices = Choices(
         request.optional,
+        numbers=numbers if {"first_row", "last_row"} & request.model_fields_set else None,
         skipped=request.skip,
         kept=request.keep,
         stored_values=request.stored_values,
         key=request.key,
         group_by=request.group_by,
-        other_templates=[*request.launch, request.lookup or "", request.lock or ""],
+        other_templates=[
+            *request.launch,
+            *filter(None, [request.lookup, request.lock, request.attach]),
+        ],
         check=check,
     )
     found = read_tasks(request.source, template, choices)
@@ -109,6 +134,7 @@ def _rows(request: SheetRequest, template: str) -> SheetReading:
         rows=list(map(_with_whole_numbers_as_text, found.items[wanted])),
         row_numbers=found.numbers[wanted],
         line_numbers=found.line_numbers[wanted],
+        attached=list(map(file_of, found.items[wanted])) if request.attach else [],
     )
 
 
