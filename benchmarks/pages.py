@@ -1,9 +1,10 @@
-"""How soon each page of the dashboard can be used, with 100,000 jobs against 100."""
+"""How soon each page of the dashboard can be used, with 100,000 jobs against 1,000."""
 
 import time
+from functools import partial
 from statistics import median
 
-from benchmarks.batches import submit_rows
+from benchmarks.batches import milliseconds, submit_rows
 from benchmarks.common import finish, new_fleet, report
 from tests.support import browser
 
@@ -21,6 +22,7 @@ def pages_of(fleet, jobs):
         "batches": ("batches", "tbody tr"),
         "a batch": (f"batches/{batch.id}", "tbody tr"),
         "a batch's last row": (f"batches/{batch.id}?cursor={jobs - 1}", "tbody tr"),
+        "rows in doubt": (f"doubts?batch={batch.id}", ".empty"),
         "waiting": ("waiting", ".empty"),
         "a spreadsheet": ("sheet", "form"),
         "keys": ("keys", "form"),
@@ -35,10 +37,26 @@ def seconds_to_open(page, url, address, sign):
     return time.monotonic() - started
 
 
+def report_scripts(fleet):
+    """Each text begins as every row does, and is in none."""
+    searches = []
+    for words in ("Customer from Moscow", "Клиент из Москвы"):
+        rows = [{"name": f"{words} {number}"} for number in range(20_000)]
+        batch = fleet.client.submit_batch(template="{{name}}", rows=rows, pool="none")
+        searches.append(partial(_find_nothing, fleet, batch, f"{words[:-1]}x"))
+    latin, cyrillic = (milliseconds(search, 5) for search in searches)
+    figure = f"{cyrillic:.0f} ms against {latin:.0f} ms, {cyrillic / latin:.2f}"
+    report("a search in Cyrillic", figure, 2, cyrillic <= 2 * latin)
+
+
+def _find_nothing(fleet, batch, text):
+    assert not list(fleet.client.jobs(batch=batch, search=text))
+
+
 def main():
     with new_fleet() as small, new_fleet() as large, browser.chromium() as chromium:
         visits = []
-        for fleet, jobs in ((small, 100), (large, 100_000)):
+        for fleet, jobs in ((small, 1_000), (large, 100_000)):
             page = chromium.new_page(bypass_csp=True)  # for the waiting, which evaluates text
             page.goto(fleet.client.dashboard_link())
             page.wait_for_selector(".figure")
@@ -49,7 +67,10 @@ def main():
                 for _ in range(5)
             ]
             few, many = map(median, zip(*turns, strict=True))
-            report(name, f"{few:.2f} s to {many:.2f} s, {many / few:.2f}", "1 s", many <= 1)
+            most = 2 * few if name.startswith("a batch") else 1
+            figure = f"{few:.2f} s to {many:.2f} s, {many / few:.2f}"
+            report(name, figure, f"{most:.2f} s", many <= most)
+        report_scripts(large)
     finish()
 
 

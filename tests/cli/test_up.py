@@ -6,6 +6,7 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
+import httpx2
 import psutil
 import pytest
 import redis
@@ -18,7 +19,7 @@ from tests.support.processes import Process, clean_environment, free_port, is_al
 def repository(tmp_path_factory):
     """The working tree as a repository, so that uncommitted changes are tested too."""
     copy = tmp_path_factory.mktemp("repository")
-    ignored = shutil.ignore_patterns(".*", "__pycache__", "tests", "demo-output")
+    ignored = shutil.ignore_patterns(".*", "__pycache__", "tests", "demo-output", "preact")
     shutil.copytree(ROOT, copy, ignore=ignored, dirs_exist_ok=True)
     git = ("git", "-C", copy, "-c", "user.name=test", "-c", "user.email=test@example.invalid")
     for arguments in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Copy"]):
@@ -67,6 +68,7 @@ def test_an_installed_copy_runs_a_job_beside_the_users_own_modules(source, repos
 
     assert "It works" in job["answer"]
     assert "It is no AI" in up.log
+    assert httpx2.get(f"http://127.0.0.1:{up.port}/dashboard/preact/preact.js").is_success
     up.stop_cleanly()
 
 

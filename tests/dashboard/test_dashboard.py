@@ -3,18 +3,14 @@
 import re
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.support.browser import press
+from tests.support.browser import open_id, press
 from tests.support.fleet import API_KEY, Run
 from tests.support.model.script import HANG, call, click, done, error
 from tests.support.processes import until
 
 MARKUP = """<img src=x onerror="window.hacked=1"><script>window.hacked=1</script><b>&amp;"""
-OVERFLOWING = """[...document.querySelectorAll("html, table")]
-    .filter((each) => each.scrollWidth > (each.parentElement?.clientWidth ?? innerWidth))
-    .map((each) => each.tagName)"""
 GIVE_UP = call("done", summary="The login has expired.", success=False)
 
 
@@ -37,11 +33,6 @@ def page(fleet, visitor):
     visitor.goto(fleet.client.dashboard_link())
     expect(visitor.get_by_role("heading", name="Fleet")).to_be_visible()
     return visitor
-
-
-def open_id(page, prefix):
-    page.wait_for_url(re.compile(prefix))
-    return page.url.rpartition("/")[2]
 
 
 def mark_positions(page):
@@ -121,7 +112,7 @@ def test_the_wall_shows_the_work_and_steers_workers_and_jobs(fleet, desk, page):
     expect(tile).to_contain_text("It pauses after this job.")
     tile.get_by_text(job.task).click()
     press(page, "Cancel")
-    expect(page.locator(".heading .badge")).to_have_text("cancelled")
+    expect(page.locator(".heading .badge").first).to_have_text("cancelled")
     desk.await_state("paused")
 
     page.once("dialog", lambda dialog: dialog.accept())  # it has acted
@@ -207,7 +198,7 @@ def test_a_batch_is_filtered_by_cause_paged_retried_and_cancelled(fleet, desk, p
     expect(rows).to_have_count(10)
     page.get_by_role("link", name="The model gave up").click()
     expect(rows).to_have_text([re.compile("The login has expired")])
-    press(page, "Retry those that never acted")
+    press(page, "Retry those not done")
     expect(page.get_by_text("No such jobs")).to_be_visible()
     expect(page.get_by_text("2 of 60 jobs ended, 1 failed")).to_be_visible()
     page.once("dialog", lambda dialog: dialog.accept())
@@ -216,35 +207,6 @@ def test_a_batch_is_filtered_by_cause_paged_retried_and_cancelled(fleet, desk, p
 
     page.goto("/#/jobs?error=model_error")
     expect(rows).to_have_text([re.compile(tasks[1])])  # not the one that was retried
-
-
-def test_every_page_fits_a_narrow_window_and_has_no_serious_barrier(fleet, desk, page):
-    long, client = "a" * 60, fleet.client
-    task = fleet.model.script(click(), call("type_text", text="b" * 300), task=long * 3)
-    batch = client.submit_batch([task], pool=desk.name, approval="each")
-    job = client.wait(next(client.jobs(batch=batch)))
-    job = client.wait(client.decide(job, 1, "refuse"))
-    client.add_api_key(long, "read", pools=[long])
-    webhook = client.add_webhook(f"{fleet.url}/{long}", ["worker.unhealthy"])
-    client.add_schedule(long, "0 7 1 1 *", job={"task": long * 3})
-    with_a_job = "", "jobs", f"jobs/{job.id}", "batches", f"batches/{batch.id}", "waiting"
-    settings = "keys", "webhooks", "schedules"
-
-    for address in (*with_a_job, *settings, f"new?from={job.id}", "sheet", "profiles"):
-        page.goto("about:blank")
-        page.goto(f"/#/{address}")
-        expect(page.get_by_role("heading", level=1)).to_be_visible()
-        if address in (*with_a_job, *settings):
-            expect(page.get_by_text(long).first).to_be_visible()
-        for width, scheme in ((770, "dark"), (360, "light")):
-            page.set_viewport_size({"width": width, "height": 700})
-            page.emulate_media(color_scheme=scheme)
-            assert page.evaluate(OVERFLOWING) == [], (address, width)
-            found = Axe().run(page).response["violations"]
-            serious = [each for each in found if each["impact"] in ("serious", "critical")]
-            assert [(each["id"], each["nodes"][0]["html"]) for each in serious] == [], address
-    client.remove_webhook(webhook.id)
-    client.wait(client.cancel(job))
 
 
 def test_the_reference_needs_no_other_site(visitor):

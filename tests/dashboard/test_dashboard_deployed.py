@@ -2,7 +2,6 @@
 
 import shutil
 import ssl
-import subprocess
 
 import httpx2
 import openpyxl
@@ -13,6 +12,7 @@ from selenium.webdriver.common.by import By
 
 from tests.support.browser import press
 from tests.support.bucket import bucket_in
+from tests.support.certificates import self_signed
 from tests.support.firefox import driven_firefox
 from tests.support.fleet import API_KEY, Fleet, Run
 from tests.support.model.script import HANG, computer, done
@@ -32,7 +32,7 @@ CADDYFILE = """
 }}
 https://127.0.0.1:{port} {{
     bind 127.0.0.1
-    tls {folder}/certificate {folder}/key
+    tls {folder}/own.pem {folder}/own.key
     reverse_proxy {api}
 }}
 """
@@ -58,9 +58,7 @@ def _desk(fleet):
 def secure_url(fleet):
     require(shutil.which("caddy"), "caddy")
     folder, port = fleet.folder, free_port()
-    make = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out certificate -subj /CN=t"
-    names = "-addext", "subjectAltName=IP:127.0.0.1"
-    subprocess.run([*make.split(), *names], cwd=folder, check=True, capture_output=True)
+    self_signed(folder)
     (folder / "Caddyfile").write_text(CADDYFILE.format(port=port, folder=folder, api=fleet.url))
     command = ["caddy", "run", "--config", folder / "Caddyfile"]
     caddy = fleet.own(Process(command, folder / "caddy.log", clean_environment(HOME=folder)))
@@ -79,7 +77,7 @@ def test_a_safety_check_the_live_view_and_events_pass_the_proxy(fleet, desk, chr
     expect(page.get_by_alt_text("What the model saw")).to_have_js_property("naturalWidth", 1280)
     assert any(job.id in blob["path"] for blob in fleet.stored())
     assert [cookie["secure"] for cookie in page.context.cookies()] == [True]
-    trusted = ssl.create_default_context(cafile=fleet.folder / "certificate")
+    trusted = ssl.create_default_context(cafile=fleet.folder / "own.pem")
     events = f"{secure_url}/v1/jobs/{job.id}/events"
     with httpx2.stream("GET", events, headers=fleet.http.headers, verify=trusted) as stream:
         lines = stream.iter_lines()
@@ -108,7 +106,7 @@ def test_in_firefox_a_sheet_is_run_reviewed_and_downloaded(fleet, desk, tmp_path
             return firefox.find_element(By.XPATH, f"//{path}")
 
         def double_click(label):
-            usable = "not(ancestor-or-self::*[@disabled])"
+            usable = "not(ancestor-or-self::*[@disabled or @aria-disabled])"
             button = find(f"button[.='{label}' and {usable}]")
             firefox.execute_script("arguments[0].scrollIntoView({block: 'center'})", button)
             ActionChains(firefox).double_click(button).perform()

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from deskq import ApiError, Client
-from tests.support.browser import press
+from tests.support.browser import double_click, lose_replies, open_id, press
 from tests.support.fleet import Run
 from tests.support.model.script import HANG, call, click, done
 from tests.support.processes import until
@@ -25,27 +25,6 @@ def save(path, *lines):
         number.number_format, amount.number_format = '"INV-"00000', "0.00"
     book.save(path)
     return path
-
-
-def open_id(page, prefix):
-    page.wait_for_url(re.compile(f"/{prefix}"))
-    return page.url.rpartition("/")[2]
-
-
-def lose_the_next_reply(page, pattern):
-    def lose(route):
-        if route.request.method == "GET":
-            route.fallback()
-            return
-        route.fetch()
-        route.abort()
-        page.unroute(pattern)
-
-    page.route(pattern, lose)
-
-
-def double_click(page, label):
-    page.get_by_role("button", name=label, exact=True).dblclick()
 
 
 def test_a_workbook_is_previewed_corrected_run_once_and_downloaded(fleet, desk, open_as, tmp_path):
@@ -77,14 +56,14 @@ def test_a_workbook_is_previewed_corrected_run_once_and_downloaded(fleet, desk, 
     page.get_by_label("Rows at a time").fill("1")
     page.get_by_label("Pool").fill("no such pool")
     expect(preview.locator("li")).to_have_text([f"Row {n}. {t}" for n, t in enumerate(tasks, 4)])
-    press(page, "Start 2 rows")
-    expect(page.get_by_text("Use letters, digits, dots and dashes only.")).to_be_visible()
+    expect(preview).to_contain_text("Pool: Use letters, digits, dots and dashes only.")
+    expect(start).to_be_disabled()
     page.get_by_label("Pool").fill(desk.name)
     page.keyboard.press("Enter")
     page.reload()
     assert list(fleet.client.batches()) == []
 
-    lose_the_next_reply(page, "**/v1/batches")
+    lose_replies(page, "**/v1/batches")
     double_click(page, "Start 2 rows")
     batch = fleet.client.wait_batch(open_id(page, "batch_"))
 
@@ -104,8 +83,8 @@ def test_a_workbook_is_previewed_corrected_run_once_and_downloaded(fleet, desk, 
     page.goto("/#/sheet")
     page.get_by_label("File", exact=True).set_input_files(save(file, first, [421, 40]))
     page.get_by_label("Rows with rounded cells").select_option("keep")  # each file is asked anew
-    press(page, "Start 2 rows")
-    expect(page.get_by_text("Changed since, and not entered again: row 5.")).to_be_visible()
+    expect(preview).to_contain_text("the change is not entered. Earlier jobs hold the keys: row 5.")
+    expect(start).to_be_disabled()
     assert len(desk.window.clicks) == 2
 
 
@@ -173,13 +152,13 @@ def test_a_failed_job_is_edited_and_its_draft_but_no_secret_outlasts_the_page(fl
     assert "pin-4711" not in page.evaluate("JSON.stringify(sessionStorage)")
     page.get_by_label("The secret PIN").fill("pin-4711")
     page.once("dialog", lambda dialog: dialog.accept())  # it has acted
-    lose_the_next_reply(page, "**/v1/jobs?*")
+    lose_replies(page, "**/v1/jobs?*")
     double_click(page, "Submit")
 
     job = Run(fleet, fleet.client.get(open_id(page, "job_"))).job
     assert job.model_dump(include=set(kept)) == kept
     assert (job.status, desk.window.text) == ("completed", "pin-4711")
-    assert page.evaluate("sessionStorage.length") == 0
+    assert page.evaluate("Object.keys(sessionStorage)") == ["holder"]
 
 
 def test_a_key_is_made_shown_once_and_withdrawn(fleet, open_as):
@@ -187,7 +166,7 @@ def test_a_key_is_made_shown_once_and_withdrawn(fleet, open_as):
     page.get_by_label("Name").fill("ledger")
     page.get_by_label("Role").select_option("submit")
     page.get_by_label("Only these pools").fill("accounts, sales")
-    lose_the_next_reply(page, "**/v1/keys")
+    lose_replies(page, "**/v1/keys")
     double_click(page, "Add")
 
     with Client(fleet.url, page.locator(".secret").inner_text()) as client:
@@ -195,7 +174,7 @@ def test_a_key_is_made_shown_once_and_withdrawn(fleet, open_as):
         page.reload()
         row = page.get_by_role("row").filter(has_text="pools: accounts, sales")
         page.once("dialog", lambda dialog: dialog.accept())
-        lose_the_next_reply(page, "**/v1/keys/ledger")
+        lose_replies(page, "**/v1/keys/ledger")
         row.get_by_role("button", name="Withdraw").dblclick()
         expect(page.get_by_text("key.remove ledger")).to_have_count(1)
         with pytest.raises(ApiError, match="key"):
@@ -209,7 +188,7 @@ def test_a_webhook_is_added_tested_and_removed(fleet, open_as):
     fleet.client.remove_webhook(receiver.webhook.id)
     page.get_by_label("Address").fill("ledger.example")
     press(page, "Add")
-    expect(page.get_by_text("It must be an http(s) URL.")).to_be_visible()
+    expect(page.get_by_text("Give a whole address, which begins with https://")).to_be_visible()
     page.get_by_label("Address").fill(receiver.url)
     double_click(page, "Add")
     secret = page.locator(".secret").inner_text()
@@ -237,7 +216,7 @@ def test_a_schedule_is_added_run_paused_and_removed(fleet, open_as):
     page.get_by_label("When").fill("0 7 1 1 *")
     double_click(page, "Add")
 
-    lose_the_next_reply(page, "**/run")
+    lose_replies(page, "**/run")
     double_click(page, "Run now")
     expect(page.get_by_role("link", name="Its latest run")).to_be_visible()
     double_click(page, "Pause")

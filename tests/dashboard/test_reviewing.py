@@ -69,28 +69,6 @@ def test_nothing_unseen_can_be_approved_and_a_lost_reply_is_asked_for_again(flee
     assert Run(fleet, job).outcomes == ["done"]
 
 
-def test_the_second_half_of_a_double_click_does_nothing(fleet, open_as):
-    job, batch = (
-        fleet.client.submit("a", pool="none"),
-        fleet.client.submit_batch(["a"], pool="none"),
-    )
-    page = open_as("submit")
-
-    for address, first, then in (
-        (f"jobs/{job.id}", "Cancel", "Retry"),
-        (f"batches/{batch.id}", "Pause", "Resume"),
-    ):
-        page.goto(f"/#/{address}")
-        press(page, first)
-        page.get_by_role("button", name=then).hover()
-        page.mouse.down(click_count=2)
-        page.mouse.up(click_count=2)
-        with page.expect_response("**/v1/summary"):
-            pass
-
-    assert (fleet.client.get(job).retried_by, fleet.client.get_batch(batch).paused) == (None, True)
-
-
 def test_a_role_is_not_offered_what_it_lacks_and_a_404_is_got_over(fleet, desk, open_as):
     job = desk.waiting(click(), approval="each")
 
@@ -119,25 +97,11 @@ def test_failures_retries_and_hold_ups_are_shown_as_they_are(fleet, desk, open_a
     page.goto(f"/#/jobs/{failed.id}")
     expect(page.locator(".frames .badge.failed")).to_have_text("gave up")
     page.goto(f"/#/batches/{batch.id}")
-    press(page, "Retry those that never acted")
+    press(page, "Retry those not done")
     expect(page.get_by_text("It left 1 that had acted.")).to_be_visible()
     page.goto(f"/#/jobs/{again.id}")
     expect(page.get_by_text("answered 429")).to_be_visible()
     fleet.client.wait(fleet.client.cancel(again))
-
-
-def test_a_row_is_found_by_its_number_or_its_values(fleet, open_as):
-    rows = [{"name": f"Customer {number}"} for number in range(1, 501)]
-    batch = fleet.client.submit_batch(template="Enter {{name}}", rows=rows, pool="none")
-    page = open_as(address=f"batches/{fleet.client.cancel_batch(batch).id}")
-    expect(page.locator(".heading .badge")).to_have_text("cancelled")
-
-    for text, found in (("#457", "457. Customer 457"), ("MER 321", "321. Customer 321")):
-        page.get_by_role("searchbox").fill(text)
-        press(page, "Find")
-        expect(page.locator("tbody tr").first).to_contain_text(found)
-    page.go_back()
-    expect(page.locator("tbody tr").first).to_contain_text("Customer 457")
 
 
 def test_an_answer_outlives_a_dead_worker_whose_tile_says_that_it_died(fleet, desk, open_as):
@@ -150,15 +114,18 @@ def test_an_answer_outlives_a_dead_worker_whose_tile_says_that_it_died(fleet, de
     fleet.client.resume_worker(desk.name)
 
     run = Run(fleet, job)
+    page = open_as()
+    tile = page.get_by_role("article", name=doomed.name)
     doomed.start()
 
     assert (run.job.worker, run.outcomes) == (desk.name, ["done"])
     assert "Account 4711" in json.dumps(run.requests[-1].body)
-    page = open_as()
-    tile = page.get_by_role("article", name=doomed.name)
     expect(tile).to_contain_text("It died")
     expect(page.get_by_role("article", name=desk.name).get_by_role("img")).to_be_visible()
     expect(tile.get_by_role("img")).to_have_count(0)
+    doomed.kill()
+    expect(tile).to_contain_text("Last seen")
+    expect(tile).not_to_contain_text("started again")
 
 
 def test_a_limited_key_is_called_only_to_the_jobs_that_it_can_see(fleet, desk, open_as):

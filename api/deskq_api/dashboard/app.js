@@ -1,28 +1,37 @@
 // Chooses the page by the address, and keeps it current.
 //
-// A page is { title, load, view, onKey?, onEnterInField?, leave? }. `load` fetches its data, and
-// `view` describes it.
+// A page is { title, load, view, onKey?, onEnterInField?, onDrawn?, leave? }. `load` fetches its
+// data, and `view` describes it.
 
+import { button, empty } from "./components/parts.js";
+import { forgetUnusedPictures } from "./components/screen.js";
+import * as signing from "./components/session.js";
+import { SETTINGS } from "./components/settings.js";
+import { noteUpToDate, toasts } from "./components/toasts.js";
+import { guardButtons } from "./lib/aiming.js";
 import { get } from "./lib/api.js";
-import { batchesPage, batchPage } from "./pages/batches.js";
 import { h, render } from "./lib/dom.js";
-import { fleetPage } from "./pages/fleet.js";
 import { plural, sum } from "./lib/format.js";
+import { action, events, report } from "./lib/live.js";
+import { batchPage } from "./pages/batch.js";
+import { batchesPage } from "./pages/batches.js";
+import { doubtsPage } from "./pages/doubts.js";
+import { fleetPage } from "./pages/fleet.js";
 import { jobPage } from "./pages/job.js";
 import { jobsPage } from "./pages/jobs.js";
 import { keysPage } from "./pages/keys.js";
-import { events, report } from "./lib/live.js";
-import { actionButton, button, empty, notice } from "./components/parts.js";
 import { profilesPage } from "./pages/profiles.js";
+import { recipesPage } from "./pages/recipes.js";
+import { reconcilePage } from "./pages/reconcile.js";
 import { schedulesPage } from "./pages/schedules.js";
-import { forgetUnusedPictures } from "./components/screen.js";
-import { establishSession, may, noteLink, session, signInForm, signOut } from "./components/session.js";
-import { SETTINGS } from "./components/settings.js";
 import { sheetPage } from "./pages/sheet.js";
+import { stagePage } from "./pages/stage.js";
+import { storagePage } from "./pages/storage.js";
 import { submitPage } from "./pages/submit.js";
 import { waitingPage } from "./pages/waiting.js";
 import { webhooksPage } from "./pages/webhooks.js";
 
+const { may, session } = signing;
 const REFRESH_MS = 1000;
 const HIDDEN_REFRESH_MS = 5000; // for the count in the tab's title
 const SECTIONS = {
@@ -30,6 +39,7 @@ const SECTIONS = {
   jobs: "Jobs",
   batches: "Batches",
   waiting: "Waiting",
+  doubts: "In doubt",
   profiles: "Settings",
 };
 const LISTS = {
@@ -38,18 +48,23 @@ const LISTS = {
   waiting: waitingPage,
   new: submitPage,
   sheet: sheetPage,
+  stage: stagePage,
+  doubts: doubtsPage,
+  reconcile: reconcilePage,
   profiles: profilesPage,
   keys: keysPage,
   webhooks: webhooksPage,
   schedules: schedulesPage,
+  recipes: recipesPage,
+  storage: storagePage,
 };
 const SINGLES = { jobs: jobPage, batches: batchPage };
 
-let current, summary, trouble, refusal, timer;
+let current, summary, trouble, timer;
 let refreshing = Promise.resolve();
 
 function route() {
-  noteLink();
+  signing.noteLink();
   current?.page.leave?.();
   const [, section = "", id, query] =
     location.hash.match(/^#\/(\w*)(?:\/([^?]+))?(?:\?(.*))?$/) ?? [];
@@ -57,8 +72,8 @@ function route() {
   const open = Object.hasOwn(pages, section) ? pages[section] : fleetPage;
   const page = open(Object.fromEntries(new URLSearchParams(query)), id);
   const tab = Object.hasOwn(SETTINGS, section) ? "profiles" : section;
-  current = { section: tab, page, address: location.hash, isLoaded: false };
-  refusal = null;
+  current = { section: tab, page, address: location.hash, isLoaded: false, wantsFocus: !!current };
+  report(null);
   refresh();
 }
 
@@ -77,14 +92,15 @@ function refresh() {
 
 /** Between two refreshes, so that no request goes out with a cookie that has just died. */
 function signOutInTurn() {
-  const signingOut = refreshing.then(signOut);
+  const signingOut = refreshing.then(signing.signOut);
   refreshing = Promise.allSettled([signingOut]);
   return signingOut;
 }
 
 async function load(visit) {
+  const begunAt = Date.now();
   try {
-    await establishSession();
+    await signing.establishSession();
     if (session.isSignedIn) {
       const figures = await get("/v1/summary");
       summary = figures.partial ? figures : withoutRetried(figures);
@@ -92,8 +108,9 @@ async function load(visit) {
       Object.assign(visit, { isLoaded: true, problem: null });
     }
     trouble = null;
+    noteUpToDate(begunAt);
   } catch (error) {
-    if (error.status === 401) session.isSignedIn = false;
+    if (error.status === 401) await signing.endSession();
     else if ([403, 404, 422].includes(error.status)) visit.problem = error.message;
     else trouble = error.message;
   }
@@ -112,19 +129,20 @@ function withoutRetried({ counts, errors, retried, ...rest }) {
 
 function draw() {
   // Until the next page has its data, the last one stays up.
-  if (session.isSignedIn && !(current.isLoaded || current.problem || trouble)) return;
+  if (session.isSignedIn !== false && !(current.isLoaded || current.problem || trouble)) return;
   const waiting = (session.isSignedIn && summary?.counts.needs_input) || 0;
   document.title = `${waiting ? `(${waiting}) ` : ""}${current.page.title} · deskq`;
   const app = document.getElementById("app");
   if (session.isSignedIn === false) {
     current.page.leave?.();
-    return render(app, [signInForm()]);
+    return render(h("main", signing.signInForm()), app);
   }
-  render(app, [
-    masthead(waiting),
-    h("main", { key: current.address }, content()),
-    h(".toasts", { role: "alert" }, toasts()),
-  ]);
+  render([masthead(waiting), h("main", { key: current.address }, content()), toasts(trouble)], app);
+  // A keyboard goes on from the new page's top.
+  if (current.wantsFocus) document.querySelector("h1[tabindex]")?.focus({ preventScroll: true });
+  current.wantsFocus = false;
+  guardButtons();
+  current.page.onDrawn?.();
 }
 
 function masthead(waiting) {
@@ -138,7 +156,7 @@ function masthead(waiting) {
     h("nav", { "aria-label": "Sections" }, Object.entries(SECTIONS).map(link)),
     h(".call", { role: "status" }, waiting > 0 && h("a.button", { href: "#/waiting" }, call)),
     may("submit") && h("a.button.primary", { href: "#/new" }, "New job"),
-    actionButton("Sign out", signOutInTurn, "quiet"),
+    button("Sign out", action(signOutInTurn), "quiet"),
   );
 }
 
@@ -147,21 +165,9 @@ function content() {
   return current.isLoaded && current.page.view(summary);
 }
 
-function toasts() {
-  const dismiss = button("Dismiss", () => report(null), "quiet");
-  const verdict = refusal?.isUncertain ? "That may or may not have worked." : "That did not work.";
-  return [
-    trouble && notice("failed", "Not up to date.", trouble, " Trying again."),
-    refusal && notice("failed", verdict, refusal.message, " ", dismiss),
-  ];
-}
-
 events.addEventListener("redraw", draw);
 events.addEventListener("refresh", refresh);
-events.addEventListener("refusal", (event) => {
-  refusal = event.detail;
-  draw();
-});
+addEventListener("resize", guardButtons);
 addEventListener("hashchange", () => {
   scrollTo(0, 0);
   route();
@@ -169,7 +175,7 @@ addEventListener("hashchange", () => {
 addEventListener("visibilitychange", refresh);
 addEventListener("keydown", (event) => {
   const isModified = event.altKey || event.ctrlKey || event.metaKey;
-  if (!isModified && !event.target.closest("input, textarea")) current.page.onKey?.(event);
+  if (!isModified && !event.target.closest("input, textarea, select")) current.page.onKey?.(event);
   if (event.key === "Enter" && event.target.matches("input:not([type=file]), select"))
     current.page.onEnterInField?.(event);
 });

@@ -3,9 +3,9 @@
 import { path, post } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { action, redraw, report } from "../lib/live.js";
-import { messageField } from "./decisions.js";
+import { messageField, withMessage } from "./decisions.js";
 import { lesson } from "./lesson.js";
-import { button } from "./parts.js";
+import { actionButton, submitButton } from "./parts.js";
 
 const RECONNECT_MS = 1000;
 const MOVE_MS = 25;
@@ -14,6 +14,7 @@ const PASTED_CHARACTERS = 10_000;
 const BUTTONS = ["left", "middle", "right"];
 const NOT_BY_THEMSELVES = /^(Shift|Control|Alt|AltGraph|Meta|CapsLock|Dead|Process|Unidentified)$/;
 const HOW_TO_USE = "Click in it, type and paste. What you type is not stored.";
+const ONLY_THEY = "Only they can hand it back, for as long as they are there.";
 const HOW_TO_TAKE = "Press Take over to use it. The agent waits until it is handed back.";
 
 export function liveDesktop(id, onHandedBack) {
@@ -113,11 +114,11 @@ export function liveDesktop(id, onHandedBack) {
   const keyboard = {
     "aria-label": "The desktop's keyboard. Shift+Escape leaves it.",
     autocapitalize: "off",
-    spellcheck: "false",
+    spellcheck: false,
+    oncompositionend: sendTyped,
     oninput: sendTyped,
     onkeydown(event) {
       const { key, target } = event;
-      target.addEventListener("compositionend", sendTyped); // it has no property to set
       if (key === "Escape" && event.shiftKey) return target.blur();
       const isAltGr = event.getModifierState("AltGraph") || (event.altKey && /[^ -~]/.test(key));
       const isShortcut = (event.ctrlKey || event.metaKey || event.altKey) && !isAltGr;
@@ -130,15 +131,17 @@ export function liveDesktop(id, onHandedBack) {
     },
   };
 
-  const takeOver = action(async () => {
+  async function takeOver() {
     const job = await post(path`/v1/jobs/${id}/takeover`);
     [control, takenAtStep] = [job.control, job.step_count + !job.pending];
     watch(true);
     send({});
-  });
+  }
 
-  const handBack = action(async ({ currentTarget }) => {
-    await post(path`/v1/jobs/${id}/handback`, { message: currentTarget.elements.message.value });
+  // Whoever has no control says so, or they could hand back what another has just taken.
+  const handBack = action(async () => {
+    const tell = (message) => post(path`/v1/jobs/${id}/handback`, { message, control: control ?? "" });
+    await withMessage(id, tell);
     control = null;
     onHandedBack();
   });
@@ -161,18 +164,22 @@ export function liveDesktop(id, onHandedBack) {
         control && h("textarea", keyboard),
       );
     },
-    takeOverButton(job) {
+    takeOverButton(job, hasDesktop) {
       // Someone else may have handed it back.
       if (!job.taken_over && job.step_count >= takenAtStep) control = null;
-      return !control && button("Take over", takeOver);
+      const disabled = !hasDesktop || Boolean(control || job.controlled_by);
+      return actionButton("Take over", takeOver, null, { disabled });
     },
-    form: (job) =>
-      h(
+    form(job) {
+      if (job.controlled_by && !control)
+        return h(".decision", h("h2", `${job.controlled_by} has the desktop`), h("p", ONLY_THEY));
+      return h(
         "form.decision",
         { onsubmit: handBack },
         h("h2", control ? "You have the desktop" : "The desktop is left to a person"),
         job.taught ? lesson(job, control && type) : h("p", control ? HOW_TO_USE : HOW_TO_TAKE),
-        h(".row.wrap", messageField(), h("button.primary", "Hand back")),
-      ),
+        h(".row.wrap", messageField(id), submitButton("Hand back")),
+      );
+    },
   };
 }

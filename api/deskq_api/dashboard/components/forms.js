@@ -3,69 +3,71 @@
 import { newKey } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { action, redraw } from "../lib/live.js";
+import { partsOf } from "../lib/refusals.js";
+import { secretsIn } from "../lib/templates.js";
 
-const SECRET = /\{\{\s*(?:secret|totp)\.([^{}]*[^{}\s])\s*\}\}/g;
-const PLAIN_WORDS = [
-  [/^String should match pattern '\^\[A-Za-z0-9\].*/, "Use letters, digits, dots and dashes only"],
-  [/^String should/, "It should"],
-  [/^Input should be a valid integer.*/, "It should be a whole number"],
-  [/^Input should/, "It should"],
-  [/^(must|is|names|holds|needs|stands) /, "It $1 "],
-];
+const SENT_BEFORE =
+  "This form was sent before, and that went through, though its reply was lost. " +
+  "Look at what it made. Sending it again now makes another.";
 
-export const wordsIn = (text) => text.split(/,?\s+/).filter(Boolean);
 export const numberIn = (text) => (text === "" ? null : Number(text));
 
-/** Each control is named as the API names its field. Secrets are never part of a draft. */
+/** Each control is named as the API names its field. Secrets are never part of a draft.
+ *
+ * A draft has one idempotency key until it is known to have been taken, whatever is typed
+ * meanwhile, so a lost reply never makes anything twice. */
 export function draftForm(name, defaults) {
   const place = `draft/${name}`;
   const draft = JSON.parse(sessionStorage.getItem(place)) ?? { values: {}, key: newKey() };
   const values = { ...defaults, ...draft.values };
+  const store = () => sessionStorage.setItem(place, JSON.stringify({ values, key: draft.key }));
   let problems = {};
   let edition = 0;
   let element;
 
-  /** For as long as nothing changes, sending the form again makes nothing twice. */
   function set(changes) {
     Object.assign(values, changes);
     for (const changed of Object.keys(changes)) delete problems[changed];
-    draft.key = newKey();
-    sessionStorage.setItem(place, JSON.stringify({ values, key: draft.key }));
+    store();
     redraw();
   }
 
   function oninput({ target }) {
-    if (target.type === "file") return;
-    const value = target.type === "checkbox" ? target.checked : target.value;
-    set(target.type === "password" ? {} : { [target.name]: value });
+    if (["file", "password"].includes(target.type)) return;
+    set({ [target.name]: target.type === "checkbox" ? target.checked : target.value });
   }
 
-  function clear() {
+  /** Once it has been taken. Without `changes`, nothing is kept for the next time. */
+  function startAnew(changes) {
+    draft.key = newKey();
+    if (changes) return set(changes);
     sessionStorage.removeItem(place);
     for (const each of Object.keys(values)) delete values[each];
     Object.assign(values, defaults);
-    draft.key = newKey();
     edition++;
   }
 
   /** Returns whether every part of the message has found its field. */
   function placeProblems(message) {
-    const parts = message.split(/; (?=[\w.]+: )/);
-    const placed = parts
-      .map((part) => part.match(/^(?:defaults\.|job[.:] ?)?(\w+)[\w.]*: (.*)/s))
-      .filter((found) => found && element.elements[found[1]]);
-    problems = Object.fromEntries(placed.map(([, field, text]) => [field, plainly(text)]));
-    element.elements[placed[0]?.[1]]?.focus?.();
+    const parts = partsOf(message);
+    const placed = parts.filter(([field]) => field && element.elements[field]);
+    problems = Object.fromEntries(placed);
+    element.elements[placed[0]?.[0]]?.focus?.();
     return placed.length === parts.length;
   }
 
-  /** `send` is given the idempotency key. If it returns false, the draft stays. */
+  /** `send` is given the idempotency key. */
   function view(send, ...content) {
     const onsubmit = action(async ({ currentTarget }) => {
       [element, problems] = [currentTarget, {}];
+      store();
       try {
-        if ((await send(draft.key)) !== false) clear();
+        await send(draft.key);
       } catch (error) {
+        if (error.status === 409 && error.message.includes("Idempotency-Key")) {
+          startAnew({});
+          throw Object.assign(new Error(SENT_BEFORE), { isUncertain: true });
+        }
         if (error.status !== 422 || !placeProblems(error.message)) throw error;
       }
     });
@@ -74,14 +76,14 @@ export function draftForm(name, defaults) {
 
   function labelled(field, label, help, control) {
     const id = `${name}/${field}`;
-    const about = { id, name: field, "aria-describedby": `${id}/about` };
+    const about = { id, name: field, "aria-describedby": `${encodeURI(id)}/about` };
     const tone = field in problems ? "problem" : "muted";
     return h(
       ".field",
       { key: field },
       h("label", { for: id }, label),
       control({ ...about, "aria-invalid": field in problems }),
-      h("p.small", { id: `${id}/about`, class: tone }, problems[field] ?? help),
+      h("p.small", { id: about["aria-describedby"], class: tone }, problems[field] ?? help),
     );
   }
 
@@ -89,38 +91,47 @@ export function draftForm(name, defaults) {
     labelled(field, label, help, (own) => h("input", { ...own, value: values[field], ...more }));
 
   const text = (field, label, { help, ...more } = {}) =>
-    labelled(field, label, help, (own) => h("textarea", { ...own, ...more }, values[field]));
+    labelled(field, label, help, (own) => h("textarea", { ...own, value: values[field], ...more }));
 
-  function choice(field, label, choices, { help } = {}) {
-    const option = ([value, words]) =>
-      h("option", { key: value, value, selected: value === values[field] }, words);
-    const options = Object.entries(choices).map(option);
-    return labelled(field, label, help, (own) => h("select", own, options));
+  /** `take` is given the files that have been chosen, or dropped on the field. */
+  function files(field, label, take, { help, ...more } = {}) {
+    const onchange = action(async ({ currentTarget }) => {
+      try {
+        if (currentTarget.files.length) await take([...currentTarget.files]);
+      } finally {
+        currentTarget.value = ""; // so that the same file, once corrected, can be chosen again
+      }
+    });
+    const control = (own) => h("input.drop", { ...own, type: "file", onchange, ...more });
+    return labelled(field, label, help, control);
   }
 
-  function option(field, label) {
-    const box = h("input", { type: "checkbox", name: field, checked: Boolean(values[field]) });
+  /** `choices` are pairs, or else an object, of each value and its words. */
+  function choice(field, label, choices, { help, value = values[field] ?? "" } = {}) {
+    const option = ([value, words]) => h("option", { key: value, value }, words);
+    const options = (Array.isArray(choices) ? choices : Object.entries(choices)).map(option);
+    const control = (own) => h("select", { ...own, value }, options);
+    return labelled(field, label, help, control);
+  }
+
+  function option(field, label, checked = Boolean(values[field])) {
+    const box = h("input", { type: "checkbox", name: field, checked });
     return h("label.option", { key: field }, box, label);
   }
 
-  /** A field for each secret that the texts name. */
   function secretFields(...texts) {
-    const names = [...texts.join("\n").matchAll(SECRET)].map(([, secret]) => secret);
     const hidden = { type: "password", required: true, autocomplete: "new-password" };
     const field = (secret) => input(`secret/${secret}`, `The secret ${secret}`, hidden);
-    return [...new Set(names)].map(field);
+    return secretsIn(...texts).map(field);
   }
 
-  function secrets() {
-    const given = [...element.querySelectorAll("[type=password]")];
-    const pairs = given.map((field) => [field.name.replace("secret/", ""), field.value]);
+  /** Those that the texts name. */
+  function secrets(...texts) {
+    const typed = (secret) => [secret, element.elements[`secret/${secret}`].value];
+    const pairs = secretsIn(...texts).map(typed);
     return pairs.length ? Object.fromEntries(pairs) : null;
   }
 
-  return { values, set, view, input, text, choice, option, secretFields, secrets };
-}
-
-function plainly(text) {
-  const plain = PLAIN_WORDS.reduce((words, [from, to]) => words.replace(from, to), text);
-  return plain.replace(/^./, (first) => first.toUpperCase()).replace(/\.?$/, ".");
+  const controls = { input, text, files, choice, option, secretFields };
+  return { values, set, startAnew, view, secrets, ...controls };
 }

@@ -1,12 +1,13 @@
 // A taught row's values and secrets, each of which a press types on the desktop.
 
 import { h } from "../lib/dom.js";
+import { headAndLines } from "../lib/templates.js";
 
 const HOW = "Click in a field, and press its value here or type it. deskq learns from what you do.";
 
 /** `type` is missing until the desktop has been taken over. */
 export function lesson({ row, secrets, pending }, type) {
-  const { lines, ...head } = Array.isArray(row.lines) ? row : { ...row, lines: [] };
+  const [head, lines] = headAndLines(row);
   const offer = (name, shown, input) =>
     h(
       "button",

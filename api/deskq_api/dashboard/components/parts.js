@@ -18,6 +18,7 @@ const CAUSES = {
   wrong_value: "A field held another value",
   rejected: "The application refused it",
   no_verdict: "The model gave no verdict",
+  bad_row: "The row could not be used",
   check_failed: "A check failed",
   context_length_exceeded: "Too large for the model",
   invalid_tool_call: "Invalid tool calls",
@@ -36,7 +37,22 @@ export const badge = (state, label = words(state)) => h("span.badge", { class: s
 export const button = (label, onclick, kind) =>
   h("button", { key: label, type: "button", class: kind, onclick }, label);
 
-export const actionButton = (label, work, kind) => button(label, action(work), kind);
+/** It changes something. Its label is its identity, so another label is another button. */
+export function actionButton(label, work, kind, more) {
+  const own = { key: label, type: "button", class: kind, onclick: action(work), "data-acts": true };
+  return h("button", { ...own, ...more }, label);
+}
+
+export const submitButton = (label, more) =>
+  h("button.primary", { key: label, "data-acts": true, ...more }, label);
+
+/** Both stay, so that a second click on the one never finds the other. */
+export const pauseAndResume = (isPaused, pause, resume, canSteer = true) => [
+  actionButton("Pause", pause, null, { disabled: isPaused || !canSteer }),
+  actionButton("Resume", resume, null, { disabled: !isPaused || !canSteer }),
+];
+
+export const download = (label, href) => h("a.button", { href, download: "" }, label);
 
 /** A pause's reason names fields and codes as programs know them. */
 export const pauseReason = (reason) =>
@@ -45,7 +61,7 @@ export const pauseReason = (reason) =>
     .replace(/, the last as (\w+)/, (_, code) => `. The last: ${cause(code)}`);
 
 export const heading = (title, subtitle, ...actions) =>
-  h("header.heading", h(".titles", h("h1", title), h("p.muted", subtitle)), h(".actions", actions));
+  h("header.heading", h(".titles", h("h1", { tabindex: -1 }, title), h("p.muted", subtitle)), h(".actions", actions));
 
 export const card = (title, ...content) => h("section.card", h("h2", title), content);
 
@@ -58,7 +74,7 @@ const fact = ([name, value]) => value && [h("dt", name), h("dd", value)];
 export const facts = (entries) => h("dl.facts", Object.entries(entries).map(fact));
 
 export function table(headings, rows) {
-  const cells = Object.entries(headings).map(([name, kind]) => h("th", { class: kind }, name));
+  const cells = Object.entries(headings).map(([name, kind]) => h("th", { class: kind, scope: "col" }, name));
   const kinds = Object.values(headings);
   const row = ({ href, key = href, cells }) =>
     h(
@@ -81,6 +97,13 @@ export function bar(parts) {
   return h(".bar", Object.entries(parts).map(part));
 }
 
+/** A table of a record's values, in which nothing is cut off. */
+export function grid(headings, rows) {
+  const line = (cells) => h("tr", cells.map((cell) => h("td", cell)));
+  const head = h("tr", headings.map((name) => h("th", { scope: "col" }, name)));
+  return h("table.grid", h("thead", head), h("tbody", rows.map(line)));
+}
+
 export function progress({ completed, failed, cancelled, needs_input, running, queued }) {
   return bar({ completed, failed, cancelled, needs_input, running, queued });
 }
@@ -88,7 +111,7 @@ export function progress({ completed, failed, cancelled, needs_input, running, q
 /** Links that narrow a list of jobs by status and by cause of failure. */
 export function filters(base, query, { counts, errors, partial }) {
   const chip = (label, number, { status, error }) => {
-    const isCurrent = status === query.status && error === query.error;
+    const isCurrent = status === query.status && error === query.error && !query.effect;
     const link = { href: withQuery(base, { status, error }), "aria-current": isCurrent };
     return h("a.chip", link, label, number !== undefined && h("b", count(number)));
   };

@@ -10,6 +10,8 @@ const pictures = new Map();
 export const screenshotPath = (jobId, step) =>
   step ? path`/v1/jobs/${jobId}/steps/${step}/screenshot` : path`/v1/jobs/${jobId}/screenshot`;
 
+export const afterPath = (jobId, step) => `${screenshotPath(jobId, step)}?after=true`;
+
 /** Its `url` is set once the picture is in memory. A worker may send it late, or never. */
 export function picture(source) {
   if (!pictures.has(source)) pictures.set(source, { misses: 0, tryAt: 0 });
@@ -23,7 +25,7 @@ async function load(source, entry) {
   entry.tryAt = Infinity;
   try {
     const image = new Image();
-    const response = await fetch(`${source}?optional=true`);
+    const response = await fetch(`${source}${source.includes("?") ? "&" : "?"}optional=true`);
     if (response.status !== 200) throw new Error("not there");
     image.src = URL.createObjectURL(await response.blob());
     await image.decode(); // so that it appears together with its marks
@@ -47,6 +49,14 @@ export function screen(source, description, action) {
   if (!url) return h(".screen.blank", misses ? "No screenshot has arrived" : "");
   return h(".screen", h("img", { src: url, alt: description }), action && marks(action));
 }
+
+/** With its caption, and a link to it at full size. */
+export const captioned = (caption, source, action) =>
+  h(
+    "figure",
+    h("figcaption", h("a", { href: source, target: "_blank" }, caption)),
+    screen(source, `The screen: ${caption}`, action),
+  );
 
 function marks({ tool, points }) {
   const percent = points.map(([x, y]) => [x * 100, y * 100]);

@@ -13,7 +13,7 @@ export const may = (role) => [role, "admin"].includes(session.key?.role);
 async function signIn(secret, ifRefused) {
   try {
     await request("POST", "/session", { headers: { Authorization: `Bearer ${secret}` } });
-    Object.assign(session, { isSignedIn: true, problem: null, key: null });
+    Object.assign(session, { isSignedIn: true, problem: null });
   } catch (error) {
     session.problem = error.status === 401 || /[^ -~]/.test(secret) ? ifRefused : error.message;
   }
@@ -29,19 +29,34 @@ export function noteLink() {
   history.replaceState(null, "", link.has("job") ? path`#/jobs/${link.get("job")}` : "#/");
 }
 
-/** Uses a link's ticket, if there is one, and finds out whether we are signed in. */
+/** Uses a link's ticket, if there is one, and finds out who is signed in. Another tab may have
+ * changed that. */
 export async function establishSession() {
   if (ticket) await signIn(ticket, "That link has been used, or has expired.");
   ticket = null;
   session.isSignedIn ??= (await get("/session")).signed_in;
-  if (session.isSignedIn) session.key ??= await get("/session/key");
+  if (!session.isSignedIn) return endSession();
+  const key = await get("/session/key");
+  const holder = `${key.name} ${key.created_at}`;
+  if (sessionStorage.getItem("holder") !== holder) await forget();
+  sessionStorage.setItem("holder", holder);
+  session.key = key;
 }
 
 export async function signOut() {
   await request("DELETE", "/session");
+  await endSession();
+}
+
+export async function endSession() {
   session.isSignedIn = false;
-  sessionStorage.clear(); // the drafts
-  location.reload(); // so that nothing stays in the page's memory
+  await forget();
+}
+
+/** Nothing of one key's stays for the next: no draft, and nothing in the page's memory. */
+async function forget() {
+  sessionStorage.clear();
+  if (session.key) await new Promise(() => location.reload());
 }
 
 export function signInForm() {
@@ -56,7 +71,7 @@ export function signInForm() {
     { onsubmit },
     h("h1.brand", h("img", { src: "/dashboard/icon.svg", alt: "" }), "deskq"),
     session.problem && notice("failed", "Not signed in.", session.problem),
-    h("input", { hidden: true, autocomplete: "username", value: "deskq" }), // for password managers
+    h("input", { hidden: true, autocomplete: "username", defaultValue: "deskq" }), // for password managers
     h("label.field", h("b", "API key"), h("input", { name: "key", autofocus: true, ...password })),
     h("button.primary", "Sign in"),
     h("p.small.muted", "Or run ", h("code", "deskq dashboard"), " for a link that signs you in."),

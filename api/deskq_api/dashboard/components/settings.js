@@ -1,4 +1,4 @@
-// What the pages for profiles, keys, webhooks and schedules share.
+// What the pages under Settings share.
 
 import { get, remove } from "../lib/api.js";
 import { h } from "../lib/dom.js";
@@ -10,14 +10,20 @@ export const SETTINGS = {
   keys: "Keys",
   webhooks: "Webhooks",
   schedules: "Schedules",
+  recipes: "Recipes",
+  storage: "Storage",
 };
+
+export function settingsTabs(section) {
+  const tab = ([other, name]) =>
+    h("a.chip", { href: `#/${other}`, "aria-current": other === section }, name);
+  return may("admin") && h("nav.chips", { "aria-label": "Settings" }, Object.entries(SETTINGS).map(tab));
+}
 
 /** A page that lists `/v1/<section>`, with whatever `below` gives under the list. */
 export function settingsPage(section, { about, headings, cells, ifNone, below, load }) {
   let items;
   const title = SETTINGS[section];
-  const tab = ([other, name]) =>
-    h("a.chip", { href: `#/${other}`, "aria-current": other === section }, name);
   const row = (item) => ({ key: item.id ?? item.name, cells: cells(item) });
   return {
     title,
@@ -26,8 +32,7 @@ export function settingsPage(section, { about, headings, cells, ifNone, below, l
     },
     view: () => [
       heading(title, about),
-      may("admin") &&
-        h("nav.chips", { "aria-label": "Settings" }, Object.entries(SETTINGS).map(tab)),
+      settingsTabs(section),
       items.length ? table(headings, items.map(row)) : empty(`No ${section} yet`, ifNone),
       below?.(),
     ],

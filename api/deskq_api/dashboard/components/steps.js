@@ -1,10 +1,10 @@
 // Steps through a job's screenshots.
 
 import { h } from "../lib/dom.js";
-import { details, duration, hasEnded, sum, words } from "../lib/format.js";
+import { deed, details, duration, hasEnded, sum, words } from "../lib/format.js";
 import { redraw } from "../lib/live.js";
 import { badge, bar, button, card, empty } from "./parts.js";
-import { picture, screen, screenshotPath } from "./screen.js";
+import { afterPath, captioned, picture, screen, screenshotPath } from "./screen.js";
 
 const PHASES = {
   model: "Model",
@@ -37,7 +37,7 @@ export function stepViewer() {
 
   function onKey(event) {
     const targets = { ArrowLeft: current - 1, ArrowRight: current + 1, Home: 0, End: last };
-    if (!Object.hasOwn(targets, event.key)) return;
+    if (!Object.hasOwn(targets, event.key) || event.target.matches("pre")) return;
     event.preventDefault();
     choose(targets[event.key]);
   }
@@ -47,12 +47,12 @@ export function stepViewer() {
     const properties = { type: "button", "aria-current": frame === current, onclick };
     const summary = step
       ? [
-          h("span.line", h("b", words(step.tool)), " ", h("span.muted", details(step))),
+          h("span.line", deed(step) ?? [h("b", words(step.tool)), " ", h("span.muted", details(step))]),
           step.source !== "model" && badge(step.source),
           outcome(step),
         ]
       : h("b.line", finalName);
-    return h("li", h("button", properties, h("span.ordinal", step?.number), summary));
+    return h("li", { key: frame }, h("button", properties, h("span.ordinal", step?.number), summary));
   }
 
   /** Nobody should approve a step while looking at another one. */
@@ -96,6 +96,7 @@ export function stepViewer() {
           ? screen(sourceOf(current), "What the model saw", step)
           : live || screen(sourceOf(current), "The screen as the job left it"),
         step && step.decision !== "waiting" && account(step),
+        step?.sent && step.outcome && h(".body", captioned("After it", afterPath(job.id, step.number))),
       ),
       h(
         ".beside",

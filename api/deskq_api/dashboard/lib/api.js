@@ -47,6 +47,19 @@ async function write(method, path, { key = newKey(), ...options }) {
   }
 }
 
+/** Follows the cursors until it has `limit` items, since a page may come back short. */
+export async function list(path, query, limit) {
+  const page = { items: [], next_cursor: query.cursor };
+  do {
+    const rest = { cursor: page.next_cursor, limit: limit - page.items.length };
+    const { items, next_cursor } = await get(path, { ...query, ...rest });
+    Object.assign(page, { items: [...page.items, ...items], next_cursor });
+  } while (page.next_cursor && page.items.length < limit);
+  return page;
+}
+
+export const PATIENT = { seconds: 240 };
+export const upload = async (file) => (await post("/v1/files", file, PATIENT)).id;
 export const post = (path, body, options) => write("POST", path, { body, ...options });
 export const remove = (path) => write("DELETE", path, {});
 
@@ -57,3 +70,5 @@ export function withQuery(path, query) {
 
 /** A tag for paths, in which no value can add a segment: path`/v1/jobs/${id}`. */
 export const path = (parts, ...values) => String.raw(parts, ...values.map(encodeURIComponent));
+
+export const timeZone = () => Intl.DateTimeFormat().resolvedOptions().timeZone;

@@ -18,6 +18,11 @@ export const words = (name) => (name === "needs_input" ? "waiting" : name.replac
 export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 export const hasEnded = (record) => Boolean(record.finished_at);
 
+export const capitalised = (text) => text.replace(/^./, (first) => first.toUpperCase());
+
+/** As its user knows it: by the sheet, where it came from one. */
+export const rowNumber = (job) => job.row_number ?? job.position;
+
 export function duration(milliseconds) {
   const seconds = Math.round(milliseconds / 1000);
   if (milliseconds < 1000) return `${Math.max(0, Math.round(milliseconds))} ms`;
@@ -43,7 +48,8 @@ export function runTime(job) {
 
 export function size(bytes) {
   if (bytes < 1000) return plural(bytes, "byte");
-  return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+  const power = Math.min(Math.floor(Math.log10(bytes) / 3), 3);
+  return `${(bytes / 1000 ** power).toFixed(1)} ${" kMG"[power]}B`;
 }
 
 export function usage({ requests, total_tokens: tokens, cost }) {
@@ -71,4 +77,15 @@ export function details({ tool, arguments: given }) {
   const named = ([name, value]) => `${name}: ${json(value)}`;
   const rest = Object.entries(isPoint ? others : given).map(named);
   return [isPoint && `at ${json(x)}, ${json(y)}`, ...rest].filter(Boolean).join("  ");
+}
+
+const PRESSED = ["button", "link", "tab", "menu", "menuitem"];
+
+/** What a step did, by what it was aimed at, such as "pressed Save". Nothing if that is unknown. */
+export function deed({ tool, arguments: given, target }) {
+  if (!target?.label) return null;
+  const label = spelt(target.label);
+  if (tool === "click") return `${PRESSED.includes(target.role) ? "pressed" : "clicked"} ${label}`;
+  const verb = { type_text: "typed", fill_field: "typed", press_keys: "pressed" }[tool];
+  return verb && `${verb} ${details({ tool, arguments: given })} in ${label}`;
 }

@@ -4,7 +4,7 @@ import { get, path, post } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { ago, count, hasEnded, plural, words } from "../lib/format.js";
 import { redraw } from "../lib/live.js";
-import { actionButton, badge, button, empty, heading } from "../components/parts.js";
+import { badge, button, empty, heading, pauseAndResume } from "../components/parts.js";
 import { picture, screen, screenshotPath } from "../components/screen.js";
 import { may } from "../components/session.js";
 
@@ -16,6 +16,7 @@ const isOffline = (worker) => worker.state === "offline";
 export function fleetPage() {
   let workers, jobs;
   let shown = TILES_AT_ONCE;
+  const tiles = new Map(); // each keeps its place for as long as the page is open
   const lastSeen = new Map();
   const lastJobs = new Map();
 
@@ -23,7 +24,10 @@ export function fleetPage() {
     const withStatus = (status) => get("/v1/jobs", { status, limit: 1000 });
     const requests = [get("/v1/workers"), withStatus("running"), withStatus("needs_input")];
     const [listed, ...inHand] = (await Promise.all(requests)).map((page) => page.items);
-    workers = listed.toSorted((one, other) => isOffline(one) - isOffline(other));
+    for (const [name, worker] of tiles) tiles.set(name, { ...worker, state: "offline", job: null });
+    for (const worker of listed.toSorted((one, other) => isOffline(one) - isOffline(other)))
+      tiles.set(worker.name, worker);
+    workers = [...tiles.values()];
     jobs = new Map(inHand.flat().map((job) => [job.id, job]));
     // A job that a worker has lost may have ended on another's desktop.
     const unknown = workers
@@ -53,28 +57,25 @@ export function fleetPage() {
   function tile(worker) {
     const job = jobs.get(worker.job);
     const state = job?.pending ? "needs_input" : worker.state;
-    const order = worker.paused ? "resume" : "pause";
-    const steer = () => post(path`/v1/workers/${worker.name}/${order}`);
+    const steer = (order) => () => post(path`/v1/workers/${worker.name}/${order}`);
     const href = worker.last_job && path`#/jobs/${worker.last_job}`;
     const size = worker.screen && `${worker.screen.width}×${worker.screen.height}`;
     const about = [worker.host, size, `pool ${worker.pools.join(", ")}`, `model ${worker.model}`];
     return h(
       "article.card.flush.tile",
       { key: worker.name, class: `is-${state}`, "aria-label": worker.name },
-      h("a", { href }, latestScreen(worker, job)),
+      h("a", { href, "aria-label": href && `The job of ${worker.name}` }, latestScreen(worker, job)),
       h(
         ".body",
         h(
           ".row",
           h("h2", worker.name),
           badge(state),
-          may("admin") && actionButton(worker.paused ? "Resume" : "Pause", steer),
+          may("admin") && pauseAndResume(worker.paused, steer("pause"), steer("resume")),
         ),
         job ? h("a.task", { href }, job.task) : h("p.task.muted", doing(worker)),
-        h("p.small.muted", job && `Step ${job.step_count} · `, about.filter(Boolean).join(" · ")),
-        worker.lost_at &&
-          h("p.small.warning", `It died ${ago(worker.lost_at)}, and was started again.`),
-        job && worker.paused && h("p.small.muted", "It pauses after this job."),
+        h("p.line.small.muted", job && `Step ${job.step_count} · `, about.filter(Boolean).join(" · ")),
+        h("p.line.small.warning.remark", remark(worker, job)),
       ),
     );
   }
@@ -106,6 +107,12 @@ const figure = (counts) => (status) =>
     h("span.muted", words(status)),
     h("b", count(counts[status])),
   );
+
+function remark(worker, job) {
+  if (isOffline(worker)) return null;
+  if (job && worker.paused) return "It pauses after this job.";
+  return worker.lost_at && `It died ${ago(worker.lost_at)}, and was started again.`;
+}
 
 function doing(worker) {
   if (isOffline(worker)) return `Last seen ${ago(worker.last_seen_at)}.`;

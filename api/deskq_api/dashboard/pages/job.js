@@ -1,56 +1,89 @@
 // One job: what waits, its steps, and what came of it.
 
-import { get, path, post, withQuery } from "../lib/api.js";
-import { decisionForms } from "../components/decisions.js";
+import { effectBadge, evidence, settled } from "../components/account.js";
+import { decided, decisionForm, keyOf } from "../components/decisions.js";
 import { liveDesktop } from "../components/desktop.js";
-import { h } from "../lib/dom.js";
-import { ago, hasEnded, runTime, size, usage, when } from "../lib/format.js";
-import { actionButton, badge, card, cause, facts, heading, notice } from "../components/parts.js";
+import { actionButton, badge, button, cause, heading, notice } from "../components/parts.js";
+import { entries, particulars, result, rowCard } from "../components/results.js";
+import { retryControls } from "../components/retrying.js";
 import { may } from "../components/session.js";
-import { retries, stepViewer } from "../components/steps.js";
+import { stepViewer } from "../components/steps.js";
+import { get, path, post, withQuery } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { ago, hasEnded, runTime } from "../lib/format.js";
+import { redraw } from "../lib/live.js";
 
 export function jobPage(_, id) {
-  let job;
+  let job, wasOpen, hasTaught;
   let steps = [];
-  let hasTaught = false;
+  // The job as it was when the step in view waited. If that is decided by anyone else, the next
+  // does not take its place until the user asks for it.
+  let asked, ownKey;
   const viewer = stepViewer();
-  const form = decisionForms();
   const desktop = liveDesktop(id, () => (hasTaught = job.taught));
+  const isOvertaken = () => asked && asked.pending.step !== job.pending?.step;
 
   async function load() {
     const fresh = await get(path`/v1/jobs/${id}`);
-    const settled = steps.filter((step) => step.outcome);
-    if (fresh.step_count > settled.length) {
-      const { items } = await get(path`/v1/jobs/${id}/steps`, { cursor: settled.length });
-      steps = [...settled, ...items];
+    const settledSteps = steps.filter((step) => step.outcome);
+    if (fresh.step_count > settledSteps.length) {
+      const { items } = await get(path`/v1/jobs/${id}/steps`, { cursor: settledSteps.length });
+      steps = [...settledSteps, ...items];
     }
     if (fresh.pending && fresh.pending.step !== job?.pending?.step) viewer.showLatest();
     job = fresh;
+    wasOpen ||= !hasEnded(job);
+    if (!isOvertaken() || ownKey === keyOf(asked) || job.taken_over) catchUp();
     if (hasTaught && job.status === "completed") await goOnTeaching(job);
+  }
+
+  function catchUp() {
+    asked = job.pending && !job.taken_over && may("review") ? job : null;
+  }
+
+  function decision() {
+    if (isOvertaken()) return decided(asked, steps[asked.pending.step - 1]);
+    if (!job.pending || job.cancel_requested || !may("review")) return null;
+    if (job.taken_over) return desktop.form(job);
+    return decisionForm(job, (isOwn) => (ownKey = isOwn && keyOf(asked)));
+  }
+
+  function anotherWaits() {
+    const show = () => {
+      catchUp();
+      viewer.showLatest();
+      redraw();
+    };
+    const offer = button(`Show step ${job.pending.step}`, show);
+    return notice("paused", "Another step waits.", offer);
+  }
+
+  /** They stay once the job has ended, so that nothing else comes to lie under the pointer. */
+  function controls(status) {
+    const cancel = () => post(path`/v1/jobs/${id}/cancel`);
+    const disabled = hasEnded(job) || job.cancel_requested;
+    return [
+      may("review") && desktop.takeOverButton(job, ["running", "needs_input"].includes(status)),
+      may("submit") && actionButton("Cancel", cancel, "danger", { disabled }),
+    ];
   }
 
   function view() {
     const status = job.cancel_requested && !hasEnded(job) ? "cancelling" : job.status;
     const about = [job.worker, runTime(job), `submitted ${ago(job.created_at)}`].filter(Boolean);
-    const hasDesktop = ["running", "needs_input"].includes(status);
     const isLive = job.status === "running" || job.taken_over;
-    const decision =
-      status === "needs_input" && may("review") && (job.taken_over ? desktop.form(job) : form(job));
-    const stepsView = viewer.view(job, steps, decision, isLive && desktop.screen());
+    const stepsView = viewer.view(job, steps, decision(), isLive && desktop.screen());
     desktop.watch(isLive && viewer.showsLatest() && (job.taken_over || !document.hidden));
-    const takeOver = hasDesktop && may("review") && desktop.takeOverButton(job);
-    const subtitle = [badge(status), " ", about.join(" · ")];
+    const subtitle = [badge(status), " ", effectBadge(job), " ", about.join(" · ")];
     return [
-      heading(job.task, subtitle, takeOver, may("submit") && control(job)),
+      heading(job.task, subtitle, wasOpen && controls(status)),
       job.hint &&
         notice("paused", job.status === "queued" ? "Still queued." : "Held up.", job.hint),
-      job.error && notice("failed", `${cause(job.error.code)}.`, job.error.message),
-      hasEnded(job) && account(job),
-      job.artifacts.map(
-        ({ name, problem }) => problem && notice("failed", `${name} was not stored:`, problem),
-      ),
+      isOvertaken() && job.pending && anotherWaits(),
+      hasEnded(job) && ending(job),
       stepsView,
-      h(".panels", result(job), record(job)),
+      entries(job),
+      h(".panels", rowCard(job), result(job), particulars(job)),
     ];
   }
 
@@ -67,75 +100,21 @@ async function goOnTeaching({ batch: id }) {
   location.hash = items ? path`#/jobs/${items[0].id}` : path`#/batches/${id}`;
 }
 
-function account({ effect, settlements, lookup_due }) {
-  const last = settlements.at(-1);
-  if (lookup_due) return notice("paused", "It is in doubt.", "Its look-up is due.");
-  if (last) {
-    const title = `Settled as ${effect.replace("_", " ")} by ${last.by}.`;
-    return notice(effect === "in_doubt" ? "paused" : "ended", title, last.note);
-  }
-  const advice = "Check the application before it runs again.";
-  return effect === "in_doubt" && notice("paused", "It had acted.", advice);
-}
-
-function control(job) {
-  if (!hasEnded(job))
-    return actionButton("Cancel", () => post(path`/v1/jobs/${job.id}/cancel`), "danger");
-  if (job.looks_up || job.withdrawn) return null;
-  if (job.retried_by)
-    return h("a.button", { href: path`#/jobs/${job.retried_by}` }, "Open its retry");
-  const retry = async () => {
-    const force = job.effect !== "none";
-    if (force && !confirm("This job has acted, and may repeat what it did. Run it again?")) return;
-    const made = await post(withQuery(path`/v1/jobs/${job.id}/retry`, { force }));
-    location.hash = path`#/jobs/${made.id}`;
-  };
-  const edit = h("a.button", { href: withQuery("#/new", { from: job.id }) }, "Edit");
-  return [job.status !== "completed" && edit, actionButton("Retry", retry)];
-}
-
-const json = (value) => value != null && h("pre", JSON.stringify(value, null, 2));
-
-function result(job) {
-  const check = ({ passed, detail }) =>
-    h("p.prose", passed ? badge("done", "passed") : badge("failed"), " ", detail);
-  const file = ({ name, size: bytes, problem }) => {
-    const link = { href: path`/v1/jobs/${job.id}/files/${name}`, download: true };
-    const remark = h("span.muted", problem ?? size(bytes));
-    return h("p.prose", problem ? name : h("a", link, name), " ", remark);
-  };
-  const listed = (items) => items.length > 0 && items;
-  const found = {
-    Answer: job.answer && h("p.prose", job.answer),
-    Output: json(job.output),
-    Checks: listed(job.checks.map(check)),
-    Files: listed(job.artifacts.map(file)),
-    Warnings: listed(job.warnings.map((warning) => h("p.prose", warning))),
-    Retries: listed(retries(job.retries)),
-  };
-  return Object.values(found).some(Boolean) && card("Result", facts(found));
-}
-
-function record(job) {
-  const link = (kind, id) => id && h("a", { href: path`#/${kind}/${id}` }, id);
-  const fields = {
-    Id: h("code", job.id),
-    Task: h("p.prose", job.task),
-    Instructions: job.instructions && h("p.prose", job.instructions),
-    Batch: link("batches", job.batch),
-    Row: json(job.row),
-    "Retry of": link("jobs", job.retry_of),
-    Pool: job.on_worker ? `only ${job.on_worker}` : job.pool,
-    Profile: job.profile,
-    "Keeps to": job.keeps_to_sites && (job.sites.join(", ") || "no site"),
-    "Submitted by": job.submitted_by,
-    Opens: job.launch?.join(", "),
-    Key: job.key,
-    Submitted: when(job.created_at),
-    Ended: job.finished_at && when(job.finished_at),
-    Attempts: job.attempt > 1 && job.attempt,
-    Usage: usage(job.usage),
-    Metadata: json(job.metadata),
-  };
-  return card("Details", facts(fields));
+function ending(job) {
+  const isPast = job.retried_by || job.effect === "confirmed";
+  const isInDoubt = job.effect === "in_doubt" && !job.retried_by;
+  const advice = job.lookup_due ? "Its look-up is due." : "Check the application before it runs again.";
+  const settling = h("a.button", { href: withQuery("#/doubts", { job: job.id }) }, "Settle it");
+  return [
+    job.error && notice(isPast ? "ended" : "failed", `${cause(job.error.code)}.`, job.error.message),
+    settled(job) || (isInDoubt && notice("paused", "It had acted.", advice)),
+    job.artifacts.map(
+      ({ name, problem }) => problem && notice("failed", `${name} was not stored:`, problem),
+    ),
+    h(
+      ".actions",
+      evidence("jobs", job.id),
+      may("submit") && [isInDoubt && settling, retryControls(job)],
+    ),
+  ];
 }

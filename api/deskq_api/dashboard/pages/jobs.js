@@ -1,8 +1,10 @@
 // Lists of jobs.
 
-import { get, path, withQuery } from "../lib/api.js";
+import { list, path, withQuery } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { runTime, usage, when } from "../lib/format.js";
+import { plural, rowNumber, runTime, usage, when } from "../lib/format.js";
+import { headAndLines } from "../lib/templates.js";
+import { effectBadge } from "../components/account.js";
 import { badge, cause, empty, filters, heading, pager, table } from "../components/parts.js";
 
 export const PAGE_ITEMS = 50;
@@ -14,7 +16,7 @@ export function jobsPage(query) {
     async load() {
       const isOfFailures = query.status === "failed" || query.error;
       const retried = isOfFailures && "false";
-      page = await get("/v1/jobs", { ...query, limit: PAGE_ITEMS, retried });
+      page = await list("/v1/jobs", { ...query, retried }, PAGE_ITEMS);
     },
     view: (summary) => [
       heading("Jobs", !summary.partial && `So far: ${usage(summary.usage)}`),
@@ -34,18 +36,19 @@ export function jobList(base, query, figures, page) {
   ];
 }
 
-/** In a batch, "#12" goes to that row. */
-function finder(base, { status, error, search }) {
+/** In a batch, "#12" finds that row of its sheet. */
+function finder(base, { status, error, effect, search, row }) {
   const isBatch = base !== "#/jobs";
   function onsubmit(event) {
     event.preventDefault();
     const text = event.target.elements.search.value.trim();
-    const position = isBatch && text.match(/^#([1-9]\d{0,5})$/)?.[1];
-    const query = position ? { cursor: position - 1 } : { status, error, search: text };
+    const number = isBatch && text.match(/^#([1-9]\d{0,6})$/)?.[1];
+    const query = number ? { row: number } : { status, error, effect, search: text };
     location.hash = withQuery(base, query);
   }
-  const label = isBatch ? "Find a value, or a row as #12" : "Find text in a task or a row";
-  const field = { name: "search", type: "search", value: search, maxlength: 200 };
+  const label = isBatch ? "Find a value, or a row as #12" : "Find a value, an id, a key or an error";
+  const defaultValue = row ? `#${row}` : search;
+  const field = { name: "search", type: "search", defaultValue, maxlength: 200 };
   const input = h("input", { ...field, placeholder: label, "aria-label": label });
   return h("form.row.finder", { onsubmit }, input, h("button", "Find"));
 }
@@ -53,16 +56,21 @@ function finder(base, { status, error, search }) {
 function row(job) {
   const href = path`#/jobs/${job.id}`;
   const outcome = job.error ? `${cause(job.error.code)}: ${job.error.message}` : job.answer;
-  const values = job.row && Object.values(job.row).join(" · ");
+  const values = job.row && summary(job.row);
   const status = job.error && job.retried_by ? badge("retried") : badge(job.status);
-  const doubt = job.finished_at && job.effect === "in_doubt" && badge("paused", "in doubt");
-  const badges = h(".row", status, doubt, job.already && badge("already"));
+  const badges = h(".badges", status, effectBadge(job), job.already && badge("already"));
   const task = [
-    h("a.line", { href }, job.position && h("span.muted", `${job.position}. `), values ?? job.task),
+    h("a.line", { href }, job.position && h("span.muted", `${rowNumber(job)}. `), values ?? job.task),
     h("p.line.small.muted", outcome ?? job.hint),
   ];
   const cells = [badges, task, job.worker, job.step_count, runTime(job), when(job.created_at)];
   return { href, cells };
+}
+
+function summary(row) {
+  const [head, lines] = headAndLines(row);
+  const values = Object.values(head).filter((value) => value !== "" && typeof value !== "object");
+  return [...values, ...(lines.length ? [plural(lines.length, "line")] : [])].join(" · ");
 }
 
 function nothingFound(query) {

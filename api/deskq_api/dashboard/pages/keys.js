@@ -3,8 +3,9 @@
 import { get, path, post } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { when } from "../lib/format.js";
-import { draftForm, wordsIn } from "../components/forms.js";
-import { badge, pager, table } from "../components/parts.js";
+import { wordsIn } from "../lib/templates.js";
+import { draftForm } from "../components/forms.js";
+import { badge, pager, submitButton, table } from "../components/parts.js";
 import { removal, settingsPage, shownOnce } from "../components/settings.js";
 
 const ROLES = {
@@ -16,7 +17,7 @@ const ROLES = {
 };
 
 export function keysPage(query) {
-  let made, audit;
+  let made, audit, workers;
   const form = draftForm("key", { name: "", role: "read", pools: "", profiles: "" });
   const listOrAll = (text) => (text.trim() ? wordsIn(text) : null);
 
@@ -24,6 +25,7 @@ export function keysPage(query) {
     const { name, role, pools, profiles } = form.values;
     const request = { name, role, pools: listOrAll(pools), profiles: listOrAll(profiles) };
     made = await post("/v1/keys", request, { key });
+    form.startAnew();
   }
 
   const adding = () =>
@@ -37,9 +39,15 @@ export function keysPage(query) {
         form.input("pools", "Only these pools", { help: "Empty for all. A worker needs them" }),
         form.input("profiles", "Only these profiles", { help: "Empty for all, or for none with pools" }),
       ),
-      h(".actions", h("button.primary", "Add")),
+      h(".actions", submitButton("Add")),
       made && shownOnce(`the key for ${made.name}`, made.key),
+      made?.role === "worker" && howToStart(made),
     );
+
+  function users(name) {
+    const online = workers.items.filter(({ key, state }) => key === name && state !== "offline");
+    return online.length ? `Used by ${online.map((each) => each.name).join(", ")}` : "No worker uses it";
+  }
 
   const entry = ({ at, by, action, subject }) => ({
     cells: [[h("p.line", `${action} ${subject}`), h("p.line.small.muted", `by ${by}`)], when(at)],
@@ -51,12 +59,17 @@ export function keysPage(query) {
     headings: { Role: "narrow", Name: "main", Made: "wide number", Actions: "controls" },
     cells: ({ name, role, pools, profiles, created_at }) => [
       badge(role),
-      [h("b.line", name), h("p.line.small.muted", reach({ pools, profiles: profiles ?? (pools && []) }))],
+      [
+        h("b.line", name),
+        h("p.prose.small.muted", reach({ pools, profiles: profiles ?? (pools && []) })),
+        role === "worker" && h("p.prose.small.muted", users(name)),
+      ],
       when(created_at),
       removal("Withdraw", `Withdraw ${name}? Its sessions and workers end.`, path`/v1/keys/${name}`),
     ],
     async load() {
-      audit = await get("/v1/audit", { cursor: query.cursor, limit: 20 });
+      const entries = get("/v1/audit", { cursor: query.cursor, limit: 20 });
+      [audit, workers] = await Promise.all([entries, get("/v1/workers")]);
     },
     below: () => [
       adding(),
@@ -65,6 +78,16 @@ export function keysPage(query) {
     ],
   });
 }
+
+const howToStart = ({ pools }) =>
+  h(
+    "p.prose.small",
+    "On the worker's machine, set DESKQ_WORKER_KEY to it and DESKQ_URL to ",
+    h("code", location.origin),
+    ". Then run ",
+    h("code", ["deskq worker --virtual 1280x800", ...pools.map((pool) => `--pool ${pool}`)].join(" ")),
+    ".",
+  );
 
 const reach = (limits) =>
   Object.entries(limits)

@@ -1,178 +1,169 @@
-// Runs a spreadsheet: a job for each row, from a template.
+// Runs a spreadsheet: a job for each row or record, from a template.
 
-import { path, post } from "../lib/api.js";
+import { draftForm } from "../components/forms.js";
+import { card, heading, submitButton } from "../components/parts.js";
+import { launchIn, placing, placingDefaults, placingFields, suggestions } from "../components/placing.js";
+import { preview, rowsToRun } from "../components/preview.js";
+import { NO_SOURCE, sourceFields } from "../components/source.js";
+import { LINES, snippetsOf, templateField } from "../components/template.js";
+import { get, PATIENT, path, post, withQuery } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { plural, spelt } from "../lib/format.js";
-import { draftForm, numberIn, wordsIn } from "../components/forms.js";
-import { action } from "../lib/live.js";
-import { button, card, heading, notice } from "../components/parts.js";
-import { placing, placingDefaults, placingFields, suggestions } from "../components/placing.js";
-import { PATIENT, read, reader } from "../lib/reading.js";
+import { plural } from "../lib/format.js";
+import { batchOf, DOUBTS, foresee, questionOf, settingsOf, usedColumns } from "../lib/planning.js";
+import { reader } from "../lib/reading.js";
 
-const COLUMN = /\{\{\s*(?!\s|secret\.|totp\.|[#/]lines\b)([^{}]*[^{}\s])\s*\}\}/g;
-const DOUBTS = {
-  hidden: "Hidden rows",
-  totals: "Totals",
-  duplicates: "Repeated rows",
-  rounded: "Rows with rounded cells",
-  undone: "Rows that were not done",
-};
 const FATES = { "": "Ask me", skip: "Leave them out", keep: "Take them" };
-const ENCODINGS = { "utf-8": "UTF-8", cp1252: "Excel on Windows", "utf-16": "UTF-16" };
 const REPLAY = {
   "": "Off: the model does every row",
   checked: "Checked: the model looks before each save",
   full: "Full: the model only where rows differ",
+  taught: "Taught: I do the first rows, and no model is needed",
 };
-const BLANK = { template: "", key: "", group_by: "", sheet: "", encoding: "utf-8", replay: "" };
-const LIMITS = { max_concurrent: "", max_cost: "", pause_after_failures: "5" };
+const HELP = {
+  template: "What to do for one row. Press a column to put its value in",
+  key: "Such as bill-{{Number}}. With one, the file can be run again, and each row is entered once",
+  lookup: "For a row in doubt, such as: Count the bills with the number {{Number}}",
+  lock: "For an account that allows few sign-ins at a time",
+  attach: "Such as {{Number}}.pdf. Without it, every row gets all the attachments",
+  next: "For each row, once it is done. With {{output.NAME}}, the first stage reports that value",
+};
+const TEXTS = "template key group_by replay lookup lock attach next_template next_launch";
+const LIMITS = { lock_limit: "1", max_concurrent: "", max_cost: "", pause_after_failures: "5" };
+// What was said of one file does not hold for the next.
+const OF_ONE_FILE = {
+  ...Object.fromEntries(Object.keys(DOUBTS).map((doubt) => [`doubt/${doubt}`, ""])),
+  ...{ first_row: "", last_row: "", include_acted: false, again: false },
+};
 
 export function sheetPage() {
-  let form, suggested;
-  const [columnsFor, previewFor] = [reader(), reader()];
+  let form, source, suggested;
+  const readingFor = reader(foresee);
 
   async function load() {
     suggested = await suggestions();
-    form ??= draftForm("sheet", { ...placingDefaults(), ...BLANK, ...LIMITS });
+    const blank = Object.fromEntries(TEXTS.split(" ").map((name) => [name, ""]));
+    form ??= draftForm("sheet", { ...placingDefaults(), ...blank, ...LIMITS, ...NO_SOURCE, ...OF_ONE_FILE });
+    source ??= sourceFields(form, "File", () => OF_ONE_FILE);
   }
 
-  async function upload({ currentTarget }) {
-    const [chosen] = currentTarget.files;
-    if (!chosen) return;
-    form.set({ file: null }); // or a failed upload would leave the last file to be started
+  /** All that the form asks for, but its secrets. */
+  function wish() {
+    const { values } = form;
+    const question = questionOf(values, source.request());
     try {
-      const { id } = await post("/v1/files", chosen, PATIENT);
-      // What was said of one file does not hold for the next.
-      const unanswered = Object.keys(DOUBTS).map((doubt) => [`doubt/${doubt}`, ""]);
-      const source = { file: id, name: chosen.name, sheet: "", encoding: BLANK.encoding };
-      form.set({ ...source, ...Object.fromEntries(unanswered) });
-    } finally {
-      currentTarget.value = ""; // so that the same file, once corrected, can be chosen again
+      const placed = placing(values, suggested);
+      const launch = launchIn(values.next_launch, suggested, "next_launch");
+      const defaults = { ...placed, launch, files: null, collect: null };
+      const next = values.next_template.trim() && { template: values.next_template, defaults };
+      return { question, settings: settingsOf(values, placed), files: values.files, next };
+    } catch (error) {
+      return { question, problem: error.message };
     }
   }
 
-  function usedColumns() {
-    const found = [...`${form.values.template} ${form.values.launch}`.matchAll(COLUMN)];
-    return [...new Set(found.map(([, column]) => column))];
+  function foreseen() {
+    if (!(source.request() && form.values.template.trim())) {
+      readingFor(null);
+      return source.header();
+    }
+    const { problem, ...asked } = wish();
+    const { answer, isCurrent } = readingFor(asked);
+    const refusal = problem ? { message: problem } : answer?.refusal;
+    return { answer: answer && { ...answer, refusal }, isCurrent };
   }
 
-  function source() {
-    const { file, name, encoding } = form.values;
-    return file && { file, name, encoding };
-  }
-
-  function question() {
-    const { values } = form;
-    if (!source() || !values.template.trim()) return null;
-    return {
-      ...source(),
-      template: values.template,
-      key: values.key.trim() || null,
-      launch: wordsIn(values.launch),
-      sheet: values.sheet || null,
-      optional: usedColumns().filter((column) => values[`optional/${column}`]),
-      group_by: values.group_by ? [values.group_by] : [],
-      skip: Object.keys(DOUBTS).filter((doubt) => values[`doubt/${doubt}`] === "skip"),
-      keep: Object.keys(DOUBTS).filter((doubt) => values[`doubt/${doubt}`] === "keep"),
-      stored_values: Boolean(values.stored_values),
-    };
-  }
-
+  /** It submits the very rows that the preview shows. */
   async function start(key) {
-    const [asked, values, secrets] = [question(), { ...form.values }, form.secrets()];
-    const { rows, row_numbers, line_numbers, errors } = await read({ ...asked, whole: true });
-    if (errors.length) throw new Error(errors[0]);
-    const batch = {
-      template: asked.template,
-      rows,
-      row_numbers,
-      line_numbers: line_numbers.length ? line_numbers : null,
-      optional: asked.optional,
-      defaults: { ...placing(values), key: asked.key, secrets },
-      replay: values.replay || null,
-      include_acted: Boolean(values.include_acted),
-      again: Boolean(values.again),
-      ...Object.fromEntries(Object.keys(LIMITS).map((name) => [name, numberIn(values[name])])),
-    };
-    const { id } = await post("/v1/batches", batch, { key, ...PATIENT });
-    location.hash = path`#/batches/${id}`;
-    form.set({ file: null, include_acted: false, again: false });
-    return false; // the rest is kept for the corrected file, or for next month's
+    const [{ settings, files, next }, { answer }] = [wish(), foreseen()];
+    const secrets = form.secrets(settings.template, settings.defaults.lookup);
+    const stage = next && { ...next, defaults: { ...next.defaults, secrets: form.secrets(next.template) } };
+    const batch = await post("/v1/batches", batchOf(settings, answer, files, secrets), { key, ...PATIENT });
+    const address = await (stage ? startStage(batch, stage, key) : whereToGo(batch));
+    form.startAnew({ ...NO_SOURCE, ...OF_ONE_FILE, files: {} }); // the rest is kept for next month
+    location.hash = address;
   }
 
-  function insert(column) {
-    const field = document.querySelector("[name=template]");
-    field.setRangeText(`{{${column}}}`, field.selectionStart, field.selectionEnd, "end");
-    field.focus();
-    form.set({ template: field.value });
+  /** The first stage runs by now, so one that fails is offered again in a form of its own. */
+  async function startStage(batch, stage, key) {
+    const again = { batch: batch.id, template: stage.template, launch: stage.defaults.launch.join(" ") };
+    const started = post("/v1/batches", { ...stage, from_batch: batch.id }, { key: `${key}/next` });
+    return started.then(() => whereToGo(batch), () => withQuery("#/stage", again));
   }
 
-  function fileFields(bySheet) {
-    const { file, name } = form.values;
-    const sheets = Object.keys(bySheet).map((sheet) => [sheet, sheet]);
-    const chooser = { type: "file", accept: ".xlsx,.xlsm,.xls,.ods,.csv,.tsv,.txt,.json,.jsonl", value: null };
-    const help = file ? `${name} is chosen` : "A workbook, or CSV";
-    return h(
-      ".fields",
-      form.input("file", "File", { ...chooser, help, onchange: action(upload) }),
-      sheets.length > 1 &&
-        form.choice("sheet", "Sheet", { "": "The one that fits", ...Object.fromEntries(sheets) }),
-      file && !/\.(xls[xm]?|ods)$/i.test(name) && form.choice("encoding", "Encoding", ENCODINGS),
-    );
+  async function whereToGo({ id, taught }) {
+    const asked = (status) => get("/v1/jobs", { batch: id, status, limit: 1 }).catch(() => null);
+    for (const status of taught ? ["needs_input", "running", "queued"] : []) {
+      const first = (await asked(status))?.items[0];
+      if (first) return path`#/jobs/${first.id}`;
+    }
+    return path`#/batches/${id}`;
   }
 
-  function templateFields(bySheet, doubts) {
-    const columns = new Set(bySheet[form.values.sheet] ?? Object.values(bySheet).flat());
-    const help = "What to do for one row. Press a column to put its value in";
-    const chip = (column) => button(column, () => insert(column), "chip");
+  function rowFields(doubts) {
+    const { values } = form;
+    const groups = source.columns().map((column) => [column, `Each ${column}, with its lines`]);
+    const snippets = [...snippetsOf(source.columns()), ...(values.group_by ? [LINES] : [])];
+    const number = { type: "number", min: 1 };
     return [
-      form.text("template", "Template", { rows: 4, required: true, help }),
-      h(".chips", [...columns].map(chip)),
-      form.secretFields(form.values.template),
-      usedColumns().map((column) => form.option(`optional/${column}`, `${column} may be empty`)),
-      form.choice("group_by", "One job for", {
-        "": "Each row",
-        ...Object.fromEntries([...columns].map((column) => [column, `Each ${column}, with {{#lines}}`])),
-      }),
+      h(
+        ".fields",
+        form.choice("group_by", "One job for", [["", "Each row"], ...groups]),
+        form.input("first_row", "From row", number),
+        form.input("last_row", "To row", number),
+      ),
+      templateField(form, "template", "Template", snippets, { required: true, help: HELP.template }),
+      form.secretFields(values.template, values.lookup, values.next_template),
+      usedColumns(values).map((column) => form.option(`optional/${column}`, `${column} may be empty`)),
       Object.keys(DOUBTS)
-        .filter((doubt) => doubts[doubt] || form.values[`doubt/${doubt}`])
+        .filter((doubt) => doubts[doubt] || values[`doubt/${doubt}`])
         .map((doubt) => form.choice(`doubt/${doubt}`, DOUBTS[doubt], FATES)),
       form.option("stored_values", "Type numbers unrounded"),
     ];
   }
 
-  const runningFields = () => [
-    form.input("key", "Key", {
-      help: "Such as bill-{{Number}}. With one, the file can be run again, and each row is entered once",
-    }),
+  const accountingFields = () => [
+    h("h2", "Each row once"),
+    form.input("key", "Key", { help: HELP.key }),
     form.values.key && form.option("include_acted", "Also run rows that failed after acting"),
     !form.values.key && form.option("again", "Run rows again that an earlier batch has run"),
+    form.text("lookup", "Look-up", { rows: 2, help: HELP.lookup }),
+  ];
+
+  const runningFields = () => [
+    h("h2", "How it runs"),
     form.choice("replay", "Replay", REPLAY),
     placingFields(form, suggested),
+    (form.values.attach || Object.keys(form.values.files).length > 0) &&
+      form.input("attach", "Each row's own attachment", { help: HELP.attach }),
     h(
       ".fields",
+      form.input("lock", "Lock", { help: HELP.lock }),
+      form.values.lock && form.input("lock_limit", "Holders at a time", { type: "number", min: 1 }),
       form.input("max_concurrent", "Rows at a time", { type: "number", min: 1 }),
       form.input("max_cost", "Pause at a cost of", { type: "number", min: 0, step: "any" }),
       form.input("pause_after_failures", "Pause after failures", { type: "number", min: 0 }),
     ),
+    h("h2", "Afterwards"),
+    form.text("next_template", "Next stage", { rows: 2, help: HELP.next }),
+    form.values.next_template && form.input("next_launch", "It opens", { help: "editor, browser or a URL" }),
   ];
 
   function view() {
-    const header = columnsFor(source());
-    const bySheet = (header.isCurrent && header.answer.columns) || {};
-    const { answer, isCurrent } = question() ? previewFor(question()) : header;
-    const isReady = isCurrent && answer.total > 0;
-    const label = isReady ? `Start ${plural(answer.total, "row")}` : "Start";
+    const { answer, isCurrent } = foreseen();
+    const rows = isCurrent ? rowsToRun(answer) : 0;
+    const verb = form.values.replay === "taught" ? "Teach" : "Start";
+    const label = rows ? `${verb} ${plural(rows, form.values.group_by ? "record" : "row")}` : verb;
     return [
       heading("Run a spreadsheet", "Each row becomes a job"),
       h(
         ".sheet",
         form.view(
           start,
-          fileFields(bySheet),
-          templateFields(bySheet, answer?.doubts ?? {}),
+          source.view(),
+          rowFields(answer?.doubts ?? {}),
+          accountingFields(),
           runningFields(),
-          h(".actions", h("button.primary", { disabled: !isReady }, label)),
+          h(".actions", submitButton(label, { disabled: !rows })),
         ),
         card("Preview", h(".preview", { "aria-busy": isCurrent === false }, preview(answer))),
       ),
@@ -183,18 +174,4 @@ export function sheetPage() {
   const onEnterInField = (event) => event.preventDefault();
 
   return { title: "Run a spreadsheet", load, view, onEnterInField };
-}
-
-function preview(reading) {
-  const { errors = [], warnings = [], tasks = [], row_numbers, total } = reading ?? {};
-  if (!errors.length && !tasks.length)
-    return h("p.muted", "Choose a file and write the template. Nothing runs until you start it.");
-  const task = (text, index) => h("li.prose", h("b", `Row ${row_numbers[index]}. `), spelt(text));
-  const lines = errors.map((error) => `\n${error}`);
-  return [
-    errors.length > 0 && notice("failed", "Correct this first:", lines),
-    warnings.map((warning) => notice("paused", "Look at this:", warning)),
-    h("ol", tasks.map(task)),
-    total > tasks.length && h("p.muted", `And ${plural(total - tasks.length, "other row")}.`),
-  ];
 }

@@ -3,13 +3,13 @@
 import { get, path, post, withQuery } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { draftForm } from "../components/forms.js";
-import { heading, notice } from "../components/parts.js";
+import { heading, notice, submitButton } from "../components/parts.js";
 import { placing, placingDefaults, placingFields, suggestions } from "../components/placing.js";
 
 // What a copy keeps of its original, beside the fields of the form.
 const KEPT = `on_worker priority model timeout_seconds expires_in_seconds max_tokens_total max_cost
   key lookup lookup_after_seconds max_attempts by_person decision_timeout_seconds output_schema
-  lock lock_limit expect files metadata`;
+  lock lock_limit expect metadata`;
 const MAY_REPEAT = "The job has acted, and its copy may repeat what it did. Submit it?";
 
 export function submitPage({ from }) {
@@ -26,20 +26,21 @@ export function submitPage({ from }) {
     const tools = (original?.tools ?? ["*"]).filter((tool) => tool !== "ask_user");
     const fields = {
       ...(original && keptOf(original)),
-      ...placing(form.values),
+      ...placing(form.values, suggested),
       instructions: instructions.trim() ? instructions : null,
       collect: collect ? (original?.collect ?? ["**"]) : null,
       tools: questions ? [...tools, "ask_user"] : original?.tools && tools,
-      secrets: form.secrets(),
+      secrets: form.secrets(task, instructions),
     };
     const include_acted = original && original.effect !== "none";
-    if (include_acted && !confirm(MAY_REPEAT)) return false;
+    if (include_acted && !confirm(MAY_REPEAT)) return;
     const lines = task.split("\n").filter((line) => line.trim());
     const [kind, body] = batch
       ? ["batches", { jobs: lines.map((task) => ({ task })), defaults: fields }]
       : ["jobs", { task, ...fields }];
     const address = withQuery(`/v1/${kind}`, { include_acted, replaces: original?.id });
     const { id } = await post(address, body, { key });
+    form.startAnew();
     location.hash = path`#/${kind}/${id}`;
   }
 
@@ -56,10 +57,8 @@ export function submitPage({ from }) {
       form.text("instructions", "Instructions", { rows: 2, help: "Optional rules to follow" }),
       form.secretFields(form.values.task, form.values.instructions),
       placingFields(form, suggested),
-      form.option("questions", "Let the agent ask me questions"),
-      form.option("collect", "Bring back the files in the job's folder"),
       !original && form.option("batch", "Each line is a job of its own"),
-      h(".actions", h("button.primary", "Submit")),
+      h(".actions", submitButton("Submit")),
     ),
   ];
 
@@ -79,6 +78,7 @@ const valuesOf = (job) => ({
   // Naming them would fence in a job that has browsed freely.
   sites: job.keeps_to_sites || job.sites.includes("*") ? job.sites.join(" ") : "",
   max_steps: String(job.max_steps),
+  files: job.files ?? {},
   approval: job.approval === "each",
   questions: job.tools?.includes("ask_user"),
   collect: Boolean(job.collect),

@@ -1,58 +1,62 @@
 // Every step that waits. A card keeps its place once it has been decided, so that no other slides
 // under a reviewer's pointer.
 
-import { get, path } from "../lib/api.js";
-import { decisionForms } from "../components/decisions.js";
-import { h } from "../lib/dom.js";
-import { plural } from "../lib/format.js";
-import { redraw } from "../lib/live.js";
-import { button, empty, heading, notice } from "../components/parts.js";
+import { decided, decisionForm, keyOf, stepOf } from "../components/decisions.js";
+import { button, empty, heading } from "../components/parts.js";
 import { screen } from "../components/screen.js";
 import { may } from "../components/session.js";
+import { bringIntoView } from "../lib/aiming.js";
+import { list, path } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { plural, rowNumber } from "../lib/format.js";
+import { redraw } from "../lib/live.js";
 
 const CARDS_AT_ONCE = 50;
-const VERDICTS = { approve: "Approved", refuse: "Refused", answer: "Answered" };
+const MOST_WAITING = 1000;
 
-const keyOf = (job) => `${job.id}/${job.pending.step}`;
 const askedAt = (job) => Date.parse(job.pending.expires_at) - job.decision_timeout_seconds * 1000;
+const elementOf = (key) => document.getElementById(`card/${key}`);
 
 export function waitingPage() {
   const cards = new Map();
-  const form = decisionForms();
   let shown = CARDS_AT_ONCE;
+  let ownKey; // of the card that the user has just decided, until the next is in view
 
   async function load() {
-    const waiting = [];
-    for (let cursor = ""; cursor !== null;) {
-      const page = await get("/v1/jobs", { status: "needs_input", limit: 1000, cursor });
-      waiting.push(...page.items);
-      cursor = page.next_cursor;
-    }
-    const keys = new Set(waiting.map(keyOf));
+    const { items } = await list("/v1/jobs", { status: "needs_input" }, MOST_WAITING);
+    const keys = new Set(items.map(keyOf));
     const gone = [...cards].filter(([key, card]) => !keys.has(key) && !card.isSettled);
     await Promise.all(gone.map(([key, card]) => close(key, card)));
-    for (const job of waiting.sort((one, other) => askedAt(one) - askedAt(other)))
+    for (const job of items.sort((one, other) => askedAt(one) - askedAt(other)))
       cards.set(keyOf(job), { job });
   }
 
   async function close(key, card) {
-    const { id, pending } = card.job;
-    const cursor = pending.step - 1;
-    const steps = await get(path`/v1/jobs/${id}/steps`, { cursor }).catch(() => {});
-    const step = steps?.items[0];
-    const verdict = `${VERDICTS[step?.decision] ?? "Decided"} by ${step?.decided_by}.`;
-    card.height ??= document.getElementById(`card/${key}`)?.getBoundingClientRect().height;
-    card.ending = [step?.decided_by ? verdict : "It no longer waits.", step?.result];
-    card.isSettled = !step || Boolean(step.outcome);
+    card.step = await stepOf(card.job);
+    card.height ??= elementOf(key)?.getBoundingClientRect().height;
+    Object.assign(card, { isClosed: true, isSettled: !card.step || Boolean(card.step.outcome) });
   }
 
-  function entry([key, { job, ending, height }]) {
+  function goToNext() {
+    if (!cards.get(ownKey)?.isClosed || document.activeElement.matches("input")) return;
+    const keys = [...cards.keys()];
+    const place = keys.indexOf(ownKey);
+    const next = [...keys.slice(place), ...keys].find((key) => !cards.get(key).isClosed);
+    if (!next) return;
+    if (!elementOf(next)) return showMore();
+    ownKey = null;
+    bringIntoView(elementOf(next));
+  }
+
+  function entry([key, { job, isClosed, step, height }]) {
     const href = path`#/jobs/${job.id}`;
+    const form = () => decisionForm(job, (isOwn) => (ownKey = isOwn && key));
     const next = () =>
-      job.taken_over ? h("a.button", { href }, "Open its desktop") : may("review") && form(job);
+      job.taken_over ? h("a.button", { href }, "Open its desktop") : may("review") && form();
+    const about = [job.worker, job.batch && `row ${rowNumber(job)}`, `step ${job.pending.step}`];
     return h(
       "article.card.flush.waiting",
-      { key, id: `card/${key}`, style: { height: height ? `${height}px` : "" } },
+      { key, id: `card/${key}`, tabindex: -1, style: { height: height ? `${height}px` : "" } },
       h(
         "a",
         { href: job.pending.screenshot, target: "_blank", "aria-label": "Enlarge the screenshot" },
@@ -60,16 +64,16 @@ export function waitingPage() {
       ),
       h(
         ".body",
-        h("p.small.muted", `${job.worker} · step ${job.pending.step}`),
+        h("p.small.muted", about.filter(Boolean).join(" · ")),
         h("a.prose", { href }, job.task),
         job.instructions && h("p.prose.muted", h("b", "Instructions: "), job.instructions),
-        ending ? notice("ended", ...ending) : next(),
+        isClosed ? decided(job, step) : next(),
       ),
     );
   }
 
   function clearDecided() {
-    for (const [key, card] of cards) if (card.ending) cards.delete(key);
+    for (const [key, card] of cards) if (card.isClosed) cards.delete(key);
     redraw();
   }
 
@@ -79,7 +83,7 @@ export function waitingPage() {
   }
 
   function view() {
-    const open = [...cards.values()].filter((card) => !card.ending).length;
+    const open = [...cards.values()].filter((card) => !card.isClosed).length;
     const disabled = open === cards.size;
     const clear = h("fieldset", { disabled }, button("Clear decided", clearDecided));
     return [
@@ -91,5 +95,5 @@ export function waitingPage() {
     ];
   }
 
-  return { title: "Waiting", load, view };
+  return { title: "Waiting", load, view, onDrawn: goToNext };
 }

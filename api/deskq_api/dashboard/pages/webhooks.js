@@ -4,7 +4,7 @@ import { path, post } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, when } from "../lib/format.js";
 import { draftForm } from "../components/forms.js";
-import { actionButton } from "../components/parts.js";
+import { actionButton, submitButton } from "../components/parts.js";
 import { removal, settingsPage, shownOnce } from "../components/settings.js";
 
 const EVENTS = {
@@ -24,6 +24,7 @@ export function webhooksPage() {
 
   async function add(key) {
     made = await post("/v1/webhooks", { url: form.values.url.trim(), events: events() }, { key });
+    form.startAnew();
   }
 
   return settingsPage("webhooks", {
@@ -48,7 +49,7 @@ export function webhooksPage() {
         h("h2", "A new webhook"),
         form.input("url", "Address", { required: true, placeholder: "https://" }),
         Object.entries(EVENTS).map(([event, label]) => form.option(event, label)),
-        h(".actions", h("button.primary", { disabled: !events().length }, "Add")),
+        h(".actions", submitButton("Add", { disabled: !events().length })),
         made && shownOnce("the secret that signs its deliveries", made.secret),
       ),
   });

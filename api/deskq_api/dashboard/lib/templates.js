@@ -1,0 +1,24 @@
+// What a template names.
+
+const COLUMN = /\{\{\s*(?!\s|secret\.|totp\.|[#/]\s*lines\b)([^{}]*[^{}\s])\s*\}\}/g;
+const SECRET = /\{\{\s*(?:secret|totp)\.([^{}]*[^{}\s])\s*\}\}/g;
+
+const names = (pattern, texts) => [
+  ...new Set([...texts.join("\n").matchAll(pattern)].map(([, name]) => name)),
+];
+
+export const columnsIn = (...texts) => names(COLUMN, texts);
+export const secretsIn = (...texts) => names(SECRET, texts);
+
+/** The same for "First name" and "first_name", as it is for the API. */
+export const columnKey = (name) => name.normalize("NFKC").toLowerCase().replace(/[\s_-]+/g, "");
+
+/** A list as people type one. A {{column}} may have spaces in its name. */
+export const wordsIn = (text) =>
+  (text.match(/(?:\{\{[^{}]*\}\}|\S)+/g) ?? []).map((word) => word.replace(/,$/, "")).filter(Boolean);
+
+/** A row's own values, apart from its lines. */
+export function headAndLines(row) {
+  const { lines, ...head } = row;
+  return Array.isArray(lines) ? [head, lines] : [row, []];
+}
