@@ -5,7 +5,12 @@ import { h } from "../lib/dom.js";
 import { count, hasEnded } from "../lib/format.js";
 import { badge, download, notice } from "./parts.js";
 
-const EFFECTS = { confirmed: "confirmed", claimed: "claimed", in_doubt: "in doubt", none: "not done" };
+const EFFECTS = {
+  confirmed: "confirmed",
+  claimed: "claimed",
+  in_doubt: "in doubt",
+  none: "not done",
+};
 const MEANINGS = {
   confirmed: "Seen in the application",
   claimed: "On the model's word",
@@ -21,7 +26,10 @@ export function effectBadge(job) {
 }
 
 export const evidence = (kind, id) =>
-  download("Download evidence", withQuery(path`/v1/${kind}/${id}/export.zip`, { timezone: timeZone() }));
+  download(
+    "Download evidence",
+    withQuery(path`/v1/${kind}/${id}/export.zip`, { timezone: timeZone() }),
+  );
 
 /** A batch's ended rows, by effect. Each leads to its rows. */
 export function tallies({ id, effects }, chosen) {

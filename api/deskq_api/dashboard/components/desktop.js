@@ -140,7 +140,8 @@ export function liveDesktop(id, onHandedBack) {
 
   // Whoever has no control says so, or they could hand back what another has just taken.
   const handBack = action(async () => {
-    const tell = (message) => post(path`/v1/jobs/${id}/handback`, { message, control: control ?? "" });
+    const tell = (message) =>
+      post(path`/v1/jobs/${id}/handback`, { message, control: control ?? "" });
     await withMessage(id, tell);
     control = null;
     onHandedBack();

@@ -61,7 +61,11 @@ export const pauseReason = (reason) =>
     .replace(/, the last as (\w+)/, (_, code) => `. The last: ${cause(code)}`);
 
 export const heading = (title, subtitle, ...actions) =>
-  h("header.heading", h(".titles", h("h1", { tabindex: -1 }, title), h("p.muted", subtitle)), h(".actions", actions));
+  h(
+    "header.heading",
+    h(".titles", h("h1", { tabindex: -1 }, title), h("p.muted", subtitle)),
+    h(".actions", actions),
+  );
 
 export const card = (title, ...content) => h("section.card", h("h2", title), content);
 
@@ -74,7 +78,9 @@ const fact = ([name, value]) => value && [h("dt", name), h("dd", value)];
 export const facts = (entries) => h("dl.facts", Object.entries(entries).map(fact));
 
 export function table(headings, rows) {
-  const cells = Object.entries(headings).map(([name, kind]) => h("th", { class: kind, scope: "col" }, name));
+  const cells = Object.entries(headings).map(([name, kind]) =>
+    h("th", { class: kind, scope: "col" }, name),
+  );
   const kinds = Object.values(headings);
   const row = ({ href, key = href, cells }) =>
     h(
@@ -99,8 +105,15 @@ export function bar(parts) {
 
 /** A table of a record's values, in which nothing is cut off. */
 export function grid(headings, rows) {
-  const line = (cells) => h("tr", cells.map((cell) => h("td", cell)));
-  const head = h("tr", headings.map((name) => h("th", { scope: "col" }, name)));
+  const line = (cells) =>
+    h(
+      "tr",
+      cells.map((cell) => h("td", cell)),
+    );
+  const head = h(
+    "tr",
+    headings.map((name) => h("th", { scope: "col" }, name)),
+  );
   return h("table.grid", h("thead", head), h("tbody", rows.map(line)));
 }
 

@@ -29,7 +29,12 @@ export async function suggestions() {
   };
 }
 
-const datalist = (id, names) => h("datalist", { id }, names.map((value) => h("option", { value })));
+const datalist = (id, names) =>
+  h(
+    "datalist",
+    { id },
+    names.map((value) => h("option", { value })),
+  );
 
 export const placingFields = (form, { pools, profiles }) => [
   h(
@@ -60,7 +65,11 @@ function attachments(form) {
   const help = names.length ? `Attached: ${listed}` : "They are put in the job's folder";
   return [
     form.files("files", "Attachments", attach, { multiple: true, help }),
-    names.length > 0 && h("p", button("Take them off", () => form.set({ files: {} }))),
+    names.length > 0 &&
+      h(
+        "p",
+        button("Take them off", () => form.set({ files: {} })),
+      ),
   ];
 }
 

@@ -23,7 +23,8 @@ export function retryControls(job) {
     location.hash = path`#/jobs/${made.id}`;
   };
   return [
-    job.status !== "completed" && h("a.button", { href: withQuery("#/new", { from: job.id }) }, "Edit"),
+    job.status !== "completed" &&
+      h("a.button", { href: withQuery("#/new", { from: job.id }) }, "Edit"),
     actionButton("Retry", retry([])),
     job.refused_sites.map((site) => actionButton(`Allow ${site} and retry`, retry([site]), "long")),
   ];

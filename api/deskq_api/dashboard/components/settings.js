@@ -17,7 +17,9 @@ export const SETTINGS = {
 export function settingsTabs(section) {
   const tab = ([other, name]) =>
     h("a.chip", { href: `#/${other}`, "aria-current": other === section }, name);
-  return may("admin") && h("nav.chips", { "aria-label": "Settings" }, Object.entries(SETTINGS).map(tab));
+  return (
+    may("admin") && h("nav.chips", { "aria-label": "Settings" }, Object.entries(SETTINGS).map(tab))
+  );
 }
 
 /** A page that lists `/v1/<section>`, with whatever `below` gives under the list. */

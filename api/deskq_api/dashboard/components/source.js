@@ -37,7 +37,9 @@ export function sourceFields(form, label, resets) {
     return (isCurrent && answer.columns) || {};
   }
 
-  const columns = () => [...new Set(bySheet()[form.values.sheet] ?? Object.values(bySheet()).flat())];
+  const columns = () => [
+    ...new Set(bySheet()[form.values.sheet] ?? Object.values(bySheet()).flat()),
+  ];
 
   function view() {
     const { file, name } = form.values;

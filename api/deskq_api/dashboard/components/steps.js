@@ -47,18 +47,29 @@ export function stepViewer() {
     const properties = { type: "button", "aria-current": frame === current, onclick };
     const summary = step
       ? [
-          h("span.line", deed(step) ?? [h("b", words(step.tool)), " ", h("span.muted", details(step))]),
+          h(
+            "span.line",
+            deed(step) ?? [h("b", words(step.tool)), " ", h("span.muted", details(step))],
+          ),
           step.source !== "model" && badge(step.source),
           outcome(step),
         ]
       : h("b.line", finalName);
-    return h("li", { key: frame }, h("button", properties, h("span.ordinal", step?.number), summary));
+    return h(
+      "li",
+      { key: frame },
+      h("button", properties, h("span.ordinal", step?.number), summary),
+    );
   }
 
   /** Nobody should approve a step while looking at another one. */
   const onlyBesideItsScreen = (decision) => [
     h("fieldset", { disabled: current !== last }, decision),
-    current !== last && h("p.back", button("Show the step that waits", () => choose(last))),
+    current !== last &&
+      h(
+        "p.back",
+        button("Show the step that waits", () => choose(last)),
+      ),
   ];
 
   function view(job, steps, decision, live) {
@@ -96,7 +107,9 @@ export function stepViewer() {
           ? screen(sourceOf(current), "What the model saw", step)
           : live || screen(sourceOf(current), "The screen as the job left it"),
         step && step.decision !== "waiting" && account(step),
-        step?.sent && step.outcome && h(".body", captioned("After it", afterPath(job.id, step.number))),
+        step?.sent &&
+          step.outcome &&
+          h(".body", captioned("After it", afterPath(job.id, step.number))),
       ),
       h(
         ".beside",

@@ -6,7 +6,8 @@ import { inPlainWords } from "../lib/refusals.js";
 import { button, notice } from "./parts.js";
 
 const READING_MS = 10_000;
-const BACK_AGAIN = "The reply was lost. The page is up to date again, so look before you repeat it.";
+const BACK_AGAIN =
+  "The reply was lost. The page is up to date again, so look before you repeat it.";
 let refusal;
 
 events.addEventListener("refusal", ({ detail }) => {

@@ -42,7 +42,9 @@ export function questionOf(values, source) {
 
 /** The first stage is asked for each {{output.NAME}} that the next one uses. */
 function outputSchema({ next_template, next_launch }) {
-  const names = columnsIn(next_template, next_launch).flatMap((name) => name.match(/^output\.(.+)/)?.[1] ?? []);
+  const names = columnsIn(next_template, next_launch).flatMap(
+    (name) => name.match(/^output\.(.+)/)?.[1] ?? [],
+  );
   const properties = Object.fromEntries(names.map((name) => [name, { type: "string" }]));
   return names.length ? { type: "object", properties, required: names } : null;
 }
@@ -55,7 +57,12 @@ export function settingsOf(values, placed) {
   return {
     template: values.template,
     optional,
-    defaults: { ...placed, ...own, files: attach ? null : placed.files, output_schema: outputSchema(values) },
+    defaults: {
+      ...placed,
+      ...own,
+      files: attach ? null : placed.files,
+      output_schema: outputSchema(values),
+    },
     replay: (!isTaught && values.replay) || null,
     taught: isTaught,
     include_acted: Boolean(key && values.include_acted),
@@ -97,7 +104,10 @@ export async function foresee({ question, settings, files, next }) {
   const secrets = standIns(settings.template, settings.defaults.lookup);
   reading.plan = await preview(batchOf(settings, reading, files, secrets)).catch(refused(""));
   if (next) {
-    const outputs = settings.defaults.output_schema?.required.map((name) => [`output.${name}`, "1"]);
+    const outputs = settings.defaults.output_schema?.required.map((name) => [
+      `output.${name}`,
+      "1",
+    ]);
     const rows = [{ ...reading.rows[0], ...Object.fromEntries(outputs ?? []) }];
     const defaults = { ...next.defaults, secrets: standIns(next.template) };
     await preview({ ...next, defaults, rows }).catch(refused("In the next stage: "));

@@ -7,7 +7,10 @@ const TYPING_PAUSE_MS = 400;
 
 // The reader words its advice for the command line.
 const CONTROLS = [
-  [/`--skip \w+` leaves such rows out, and `--keep \w+` takes them/, "Say what is to become of them"],
+  [
+    /`--skip \w+` leaves such rows out, and `--keep \w+` takes them/,
+    "Say what is to become of them",
+  ],
   [/ That types what is shown, and/, " Taking them types what is shown, and"],
   [/(give |use |needs )--group-by/, "$1“One job for”"],
   [/`--stored-values`/, "“Type numbers unrounded”"],

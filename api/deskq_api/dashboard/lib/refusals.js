@@ -30,7 +30,9 @@ export const partsOf = (message) =>
 
 export const inPlainWords = (message) =>
   partsOf(message)
-    .map(([field, words]) => (field ? `${capitalised(field.replaceAll("_", " "))}: ${words}` : words))
+    .map(([field, words]) =>
+      field ? `${capitalised(field.replaceAll("_", " "))}: ${words}` : words,
+    )
     .join(" ");
 
 /** Refuses as the API would, so that the words stand beside their field. */

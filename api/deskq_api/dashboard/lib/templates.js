@@ -11,14 +11,31 @@ export const columnsIn = (...texts) => names(COLUMN, texts);
 export const secretsIn = (...texts) => names(SECRET, texts);
 
 /** The same for "First name" and "first_name", as it is for the API. */
-export const columnKey = (name) => name.normalize("NFKC").toLowerCase().replace(/[\s_-]+/g, "");
+export const columnKey = (name) =>
+  name
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[\s_-]+/g, "");
 
 /** A list as people type one. A {{column}} may have spaces in its name. */
 export const wordsIn = (text) =>
-  (text.match(/(?:\{\{[^{}]*\}\}|\S)+/g) ?? []).map((word) => word.replace(/,$/, "")).filter(Boolean);
+  (text.match(/(?:\{\{[^{}]*\}\}|\S)+/g) ?? [])
+    .map((word) => word.replace(/,$/, ""))
+    .filter(Boolean);
 
 /** A row's own values, apart from its lines. */
 export function headAndLines(row) {
   const { lines, ...head } = row;
   return Array.isArray(lines) ? [head, lines] : [row, []];
+}
+
+/** The columns that a batch's rows have, going by one of its jobs. */
+export function columnsOf(job) {
+  const [head, lines] = headAndLines(job?.row ?? {});
+  const fields = Object.keys(job?.output_schema?.properties ?? {});
+  return {
+    head: Object.keys(head),
+    outputs: fields.map((name) => `output.${name}`),
+    ofLines: lines.flatMap(Object.keys),
+  };
 }

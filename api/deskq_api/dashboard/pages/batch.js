@@ -23,7 +23,10 @@ const MAY_REPEAT = "Jobs that have acted may repeat what they did. Run every fai
 export function batchPage(query, id) {
   let batch, page, recipe, wasOpen;
   const steer = (order, body) => post(path`/v1/batches/${id}/${order}`, body);
-  const confirmed = (question, ...order) => () => confirm(question) && steer(...order);
+  const confirmed =
+    (question, ...order) =>
+    () =>
+      confirm(question) && steer(...order);
   const link = (label, section, kind) =>
     h("a.button", { href: withQuery(`#/${section}`, { batch: id }), class: kind }, label);
 
@@ -86,7 +89,13 @@ export function batchPage(query, id) {
         batch.replay_report && replay(batch.replay_report),
       ),
       steps.length > 0 &&
-        card("What deskq has learned", h("ol.recipe", steps.map((step) => h("li.prose", step)))),
+        card(
+          "What deskq has learned",
+          h(
+            "ol.recipe",
+            steps.map((step) => h("li.prose", step)),
+          ),
+        ),
       jobList(path`#/batches/${id}`, query, batch, page),
     ];
   }

@@ -10,7 +10,8 @@ import { h } from "../lib/dom.js";
 import { deed, plural, rowNumber } from "../lib/format.js";
 import { refresh } from "../lib/live.js";
 
-const ABOUT = "These jobs acted and did not finish well. Look in the application, and say what is there";
+const ABOUT =
+  "These jobs acted and did not finish well. Look in the application, and say what is there";
 
 /** With `batch`, only that one's. With `job`, that one first. */
 export function doubtsPage({ batch, job: firstId }) {
@@ -81,7 +82,10 @@ export function doubtsPage({ batch, job: firstId }) {
         ],
         h("button", { type: "button", onclick: next, "aria-keyshortcuts": "S" }, "Skip"),
       ),
-      h("p.small.muted", "Keys: Y for there, N for not there, S to skip. A row that is not there can be retried."),
+      h(
+        "p.small.muted",
+        "Keys: Y for there, N for not there, S to skip. A row that is not there can be retried.",
+      ),
     );
   }
 
@@ -94,7 +98,9 @@ export function doubtsPage({ batch, job: firstId }) {
     const back = batch && h("a.button", { href: path`#/batches/${batch}` }, "Back to the batch");
     return [
       heading(left ? `${plural(left, "row")} in doubt` : "In doubt", ABOUT, back),
-      job ? [controls(), findings(job, steps)] : empty("Nothing is in doubt", "Every row is accounted for."),
+      job
+        ? [controls(), findings(job, steps)]
+        : empty("Nothing is in doubt", "Every row is accounted for."),
     ];
   }
 
@@ -102,11 +108,17 @@ export function doubtsPage({ batch, job: firstId }) {
 }
 
 function findings(job, steps) {
-  const why = job.error ? [`${cause(job.error.code)}.`, job.error.message] : [`It is ${job.status}.`];
+  const why = job.error
+    ? [`${cause(job.error.code)}.`, job.error.message]
+    : [`It is ${job.status}.`];
   return [
     settled(job),
     notice("ended", ...why),
-    h(".panels", rowCard(job), card("Its task", h("a.prose", { href: path`#/jobs/${job.id}` }, job.task))),
+    h(
+      ".panels",
+      rowCard(job),
+      card("Its task", h("a.prose", { href: path`#/jobs/${job.id}` }, job.task)),
+    ),
     h(".panels", pictures(job, steps)),
     h(".panels", lookup(job), entries(job)),
   ];

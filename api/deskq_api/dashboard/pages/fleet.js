@@ -64,7 +64,11 @@ export function fleetPage() {
     return h(
       "article.card.flush.tile",
       { key: worker.name, class: `is-${state}`, "aria-label": worker.name },
-      h("a", { href, "aria-label": href && `The job of ${worker.name}` }, latestScreen(worker, job)),
+      h(
+        "a",
+        { href, "aria-label": href && `The job of ${worker.name}` },
+        latestScreen(worker, job),
+      ),
       h(
         ".body",
         h(
@@ -74,7 +78,11 @@ export function fleetPage() {
           may("admin") && pauseAndResume(worker.paused, steer("pause"), steer("resume")),
         ),
         job ? h("a.task", { href }, job.task) : h("p.task.muted", doing(worker)),
-        h("p.line.small.muted", job && `Step ${job.step_count} · `, about.filter(Boolean).join(" · ")),
+        h(
+          "p.line.small.muted",
+          job && `Step ${job.step_count} · `,
+          about.filter(Boolean).join(" · "),
+        ),
         h("p.line.small.warning.remark", remark(worker, job)),
       ),
     );

@@ -103,10 +103,13 @@ async function goOnTeaching({ batch: id }) {
 function ending(job) {
   const isPast = job.retried_by || job.effect === "confirmed";
   const isInDoubt = job.effect === "in_doubt" && !job.retried_by;
-  const advice = job.lookup_due ? "Its look-up is due." : "Check the application before it runs again.";
+  const advice = job.lookup_due
+    ? "Its look-up is due."
+    : "Check the application before it runs again.";
   const settling = h("a.button", { href: withQuery("#/doubts", { job: job.id }) }, "Settle it");
   return [
-    job.error && notice(isPast ? "ended" : "failed", `${cause(job.error.code)}.`, job.error.message),
+    job.error &&
+      notice(isPast ? "ended" : "failed", `${cause(job.error.code)}.`, job.error.message),
     settled(job) || (isInDoubt && notice("paused", "It had acted.", advice)),
     job.artifacts.map(
       ({ name, problem }) => problem && notice("failed", `${name} was not stored:`, problem),

@@ -46,7 +46,9 @@ function finder(base, { status, error, effect, search, row }) {
     const query = number ? { row: number } : { status, error, effect, search: text };
     location.hash = withQuery(base, query);
   }
-  const label = isBatch ? "Find a value, or a row as #12" : "Find a value, an id, a key or an error";
+  const label = isBatch
+    ? "Find a value, or a row as #12"
+    : "Find a value, an id, a key or an error";
   const defaultValue = row ? `#${row}` : search;
   const field = { name: "search", type: "search", defaultValue, maxlength: 200 };
   const input = h("input", { ...field, placeholder: label, "aria-label": label });
@@ -60,7 +62,12 @@ function row(job) {
   const status = job.error && job.retried_by ? badge("retried") : badge(job.status);
   const badges = h(".badges", status, effectBadge(job), job.already && badge("already"));
   const task = [
-    h("a.line", { href }, job.position && h("span.muted", `${rowNumber(job)}. `), values ?? job.task),
+    h(
+      "a.line",
+      { href },
+      job.position && h("span.muted", `${rowNumber(job)}. `),
+      values ?? job.task,
+    ),
     h("p.line.small.muted", outcome ?? job.hint),
   ];
   const cells = [badges, task, job.worker, job.step_count, runTime(job), when(job.created_at)];

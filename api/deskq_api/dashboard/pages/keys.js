@@ -37,7 +37,9 @@ export function keysPage(query) {
         form.input("name", "Name", { required: true, help: "Of a person or a program" }),
         form.choice("role", "Role", ROLES),
         form.input("pools", "Only these pools", { help: "Empty for all. A worker needs them" }),
-        form.input("profiles", "Only these profiles", { help: "Empty for all, or for none with pools" }),
+        form.input("profiles", "Only these profiles", {
+          help: "Empty for all, or for none with pools",
+        }),
       ),
       h(".actions", submitButton("Add")),
       made && shownOnce(`the key for ${made.name}`, made.key),
@@ -46,7 +48,9 @@ export function keysPage(query) {
 
   function users(name) {
     const online = workers.items.filter(({ key, state }) => key === name && state !== "offline");
-    return online.length ? `Used by ${online.map((each) => each.name).join(", ")}` : "No worker uses it";
+    return online.length
+      ? `Used by ${online.map((each) => each.name).join(", ")}`
+      : "No worker uses it";
   }
 
   const entry = ({ at, by, action, subject }) => ({
@@ -65,7 +69,11 @@ export function keysPage(query) {
         role === "worker" && h("p.prose.small.muted", users(name)),
       ],
       when(created_at),
-      removal("Withdraw", `Withdraw ${name}? Its sessions and workers end.`, path`/v1/keys/${name}`),
+      removal(
+        "Withdraw",
+        `Withdraw ${name}? Its sessions and workers end.`,
+        path`/v1/keys/${name}`,
+      ),
     ],
     async load() {
       const entries = get("/v1/audit", { cursor: query.cursor, limit: 20 });
@@ -85,7 +93,10 @@ const howToStart = ({ pools }) =>
     "On the worker's machine, set DESKQ_WORKER_KEY to it and DESKQ_URL to ",
     h("code", location.origin),
     ". Then run ",
-    h("code", ["deskq worker --virtual 1280x800", ...pools.map((pool) => `--pool ${pool}`)].join(" ")),
+    h(
+      "code",
+      ["deskq worker --virtual 1280x800", ...pools.map((pool) => `--pool ${pool}`)].join(" "),
+    ),
     ".",
   );
 

@@ -15,7 +15,10 @@ export const recipesPage = () =>
         h("b.prose", template),
         h("p.small.muted", `${ready ? "Learned" : "Still learning"} from ${plural(rows, "row")}.`),
         problem && h("p.prose.small.problem", problem),
-        h("ol.recipe", steps.map((step) => h("li.prose", step))),
+        h(
+          "ol.recipe",
+          steps.map((step) => h("li.prose", step)),
+        ),
       ],
       when(used_at),
       removal("Forget", `Forget the recipe for “${template}”?`, path`/v1/recipes/${id}`),

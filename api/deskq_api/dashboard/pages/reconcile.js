@@ -8,7 +8,7 @@ import { get, PATIENT, path, post } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, plural, spelt } from "../lib/format.js";
 import { inFormsWords, read } from "../lib/reading.js";
-import { columnKey, headAndLines } from "../lib/templates.js";
+import { columnKey, columnsOf } from "../lib/templates.js";
 
 const MOST_SHOWN = 200;
 const DATES = { "": "As the values show", dmy: "Day first", mdy: "Month first" };
@@ -33,22 +33,28 @@ export function reconcilePage({ batch: id }) {
 
   /** Each of our columns with the export's, as the user has chosen or else by its name. */
   function pairs() {
-    const [head, lines] = headAndLines(sample?.row ?? {});
-    const outputs = Object.keys(sample?.output_schema?.properties ?? {}).map((name) => `output.${name}`);
-    const namesake = (ours) => source.columns().find((theirs) => columnKey(theirs) === columnKey(ours));
-    const all = [...new Set([...Object.keys(head), ...outputs, ...lines.flatMap(Object.keys)])].map(
-      (ours) => ({ ours, theirs: form.values[`theirs/${ours}`] ?? namesake(ours) ?? "", isOfHead: ours in head }),
-    );
-    const candidates = all.filter(({ theirs, isOfHead }) => theirs && isOfHead);
-    const inKey = candidates.find(({ ours }) => head[ours] && sample.key?.endsWith(head[ours]));
-    const likely = inKey ?? candidates[0];
-    return all.map((pair) => ({ ...pair, matches: form.values[`match/${pair.ours}`] ?? pair === likely }));
+    const { head, outputs, ofLines } = columnsOf(sample);
+    const namesake = (ours) => source.columns().find((each) => columnKey(each) === columnKey(ours));
+    const partner = (ours) => form.values[`theirs/${ours}`] ?? namesake(ours) ?? "";
+    const all = [...new Set([...head, ...outputs, ...ofLines])].map((ours) => ({
+      ours,
+      theirs: partner(ours),
+    }));
+    const candidates = all.filter(({ ours, theirs }) => theirs && head.includes(ours));
+    const isInKey = ({ ours }) => sample.row[ours] && sample.key?.endsWith(sample.row[ours]);
+    const likely = candidates.find(isInKey) ?? candidates[0];
+    return all.map((pair) => ({
+      ...pair,
+      matches: form.values[`match/${pair.ours}`] ?? pair === likely,
+    }));
   }
 
   async function reconcile() {
     const used = pairs().filter(({ theirs }) => theirs);
     const columns = (matches) =>
-      Object.fromEntries(used.filter((each) => each.matches === matches).map((each) => [each.ours, each.theirs]));
+      Object.fromEntries(
+        used.filter((each) => each.matches === matches).map((each) => [each.ours, each.theirs]),
+      );
     const { date_order, decimal_mark, release_missing, name } = form.values;
     const request = {
       match: columns(true),
@@ -59,7 +65,10 @@ export function reconcilePage({ batch: id }) {
     };
     outcome = null;
     try {
-      const { rows, row_numbers, errors } = await read({ ...source.request(), export: used.map(({ theirs }) => theirs) });
+      const { rows, row_numbers, errors } = await read({
+        ...source.request(),
+        export: used.map(({ theirs }) => theirs),
+      });
       if (errors.length) return (outcome = { problem: errors[0] });
       const body = { ...request, records: rows, record_numbers: row_numbers };
       outcome = { name, found: await post(path`/v1/batches/${id}/reconcile`, body, PATIENT) };
@@ -87,19 +96,32 @@ export function reconcilePage({ batch: id }) {
     const back = h("a.button", { href: path`#/batches/${id}` }, "Back to the batch");
     return [
       heading("Reconcile", batch.title, back, evidence("batches", id)),
-      !batch.finished_at && notice("paused", "The batch has not ended.", "Any export of it is out of date."),
-      !sample?.row && notice("paused", "It has no rows.", "Only a batch from a template can be reconciled."),
+      !batch.finished_at &&
+        notice("paused", "The batch has not ended.", "Any export of it is out of date."),
+      !sample?.row &&
+        notice("paused", "It has no rows.", "Only a batch from a template can be reconciled."),
       h(
         ".sheet",
         form.view(
           reconcile,
           source.view(),
           all.map(pairing),
-          h(".fields", form.choice("date_order", "Dates", DATES), form.choice("decimal_mark", "Decimals", DECIMALS)),
-          form.option("release_missing", "The export is new and whole, so missing rows may run again"),
+          h(
+            ".fields",
+            form.choice("date_order", "Dates", DATES),
+            form.choice("decimal_mark", "Decimals", DECIMALS),
+          ),
+          form.option(
+            "release_missing",
+            "The export is new and whole, so missing rows may run again",
+          ),
           h(".actions", submitButton("Reconcile", { disabled: !isReady })),
         ),
-        h(".beside", { role: "status" }, problem ? notice("failed", "Nothing was settled.", problem) : report(outcome)),
+        h(
+          ".beside",
+          { role: "status" },
+          problem ? notice("failed", "Nothing was settled.", problem) : report(outcome),
+        ),
       ),
     ];
   }
@@ -108,7 +130,11 @@ export function reconcilePage({ batch: id }) {
 }
 
 function report(outcome) {
-  if (!outcome) return card("Findings", h("p.muted", "Rows that the export has once, with their values, are confirmed."));
+  if (!outcome)
+    return card(
+      "Findings",
+      h("p.muted", "Rows that the export has once, with their values, are confirmed."),
+    );
   const { confirmed, missing, doubled, different, others } = outcome.found;
   const link = ({ job, row }) => h("a", { href: path`#/jobs/${job}` }, `Row ${row}`);
   const places = ({ records }) => `Row ${records.slice(0, 10).join(", ")}`;
@@ -125,10 +151,26 @@ function report(outcome) {
   );
   const summary = `${counts.join(", ")}. ${plural(others, "record")} of ${outcome.name} matched no row.`;
   return [
-    notice(agrees ? "completed" : "failed", agrees ? "All rows agree." : "Not all rows agree.", summary),
-    findings("Different", ["Row", "Column", "In the sheet", "In the export"], different.flatMap(sideBySide)),
-    findings("Missing", ["Row"], missing.map((each) => [link(each)])),
-    findings("Doubled", ["Row", "In the export"], doubled.map((each) => [link(each), places(each)])),
+    notice(
+      agrees ? "completed" : "failed",
+      agrees ? "All rows agree." : "Not all rows agree.",
+      summary,
+    ),
+    findings(
+      "Different",
+      ["Row", "Column", "In the sheet", "In the export"],
+      different.flatMap(sideBySide),
+    ),
+    findings(
+      "Missing",
+      ["Row"],
+      missing.map((each) => [link(each)]),
+    ),
+    findings(
+      "Doubled",
+      ["Row", "In the export"],
+      doubled.map((each) => [link(each), places(each)]),
+    ),
   ];
 }
 

@@ -69,7 +69,11 @@ function controls({ name, paused }) {
   const steer = (order) => post(path`/v1/schedules/${name}/${order}`);
   return [
     actionButton("Run now", () => confirm(`Run ${name} now?`) && steer("run")),
-    pauseAndResume(paused, () => steer("pause"), () => steer("resume")),
+    pauseAndResume(
+      paused,
+      () => steer("pause"),
+      () => steer("resume"),
+    ),
     removal("Remove", `Remove the schedule ${name}?`, path`/v1/schedules/${name}`),
   ];
 }

@@ -2,7 +2,13 @@
 
 import { draftForm } from "../components/forms.js";
 import { card, heading, submitButton } from "../components/parts.js";
-import { launchIn, placing, placingDefaults, placingFields, suggestions } from "../components/placing.js";
+import {
+  launchIn,
+  placing,
+  placingDefaults,
+  placingFields,
+  suggestions,
+} from "../components/placing.js";
 import { preview, rowsToRun } from "../components/preview.js";
 import { NO_SOURCE, sourceFields } from "../components/source.js";
 import { LINES, snippetsOf, templateField } from "../components/template.js";
@@ -42,7 +48,13 @@ export function sheetPage() {
   async function load() {
     suggested = await suggestions();
     const blank = Object.fromEntries(TEXTS.split(" ").map((name) => [name, ""]));
-    form ??= draftForm("sheet", { ...placingDefaults(), ...blank, ...LIMITS, ...NO_SOURCE, ...OF_ONE_FILE });
+    form ??= draftForm("sheet", {
+      ...placingDefaults(),
+      ...blank,
+      ...LIMITS,
+      ...NO_SOURCE,
+      ...OF_ONE_FILE,
+    });
     source ??= sourceFields(form, "File", () => OF_ONE_FILE);
   }
 
@@ -76,8 +88,14 @@ export function sheetPage() {
   async function start(key) {
     const [{ settings, files, next }, { answer }] = [wish(), foreseen()];
     const secrets = form.secrets(settings.template, settings.defaults.lookup);
-    const stage = next && { ...next, defaults: { ...next.defaults, secrets: form.secrets(next.template) } };
-    const batch = await post("/v1/batches", batchOf(settings, answer, files, secrets), { key, ...PATIENT });
+    const stage = next && {
+      ...next,
+      defaults: { ...next.defaults, secrets: form.secrets(next.template) },
+    };
+    const batch = await post("/v1/batches", batchOf(settings, answer, files, secrets), {
+      key,
+      ...PATIENT,
+    });
     const address = await (stage ? startStage(batch, stage, key) : whereToGo(batch));
     form.startAnew({ ...NO_SOURCE, ...OF_ONE_FILE, files: {} }); // the rest is kept for next month
     location.hash = address;
@@ -85,9 +103,16 @@ export function sheetPage() {
 
   /** The first stage runs by now, so one that fails is offered again in a form of its own. */
   async function startStage(batch, stage, key) {
-    const again = { batch: batch.id, template: stage.template, launch: stage.defaults.launch.join(" ") };
+    const again = {
+      batch: batch.id,
+      template: stage.template,
+      launch: stage.defaults.launch.join(" "),
+    };
     const started = post("/v1/batches", { ...stage, from_batch: batch.id }, { key: `${key}/next` });
-    return started.then(() => whereToGo(batch), () => withQuery("#/stage", again));
+    return started.then(
+      () => whereToGo(batch),
+      () => withQuery("#/stage", again),
+    );
   }
 
   async function whereToGo({ id, taught }) {
@@ -111,9 +136,14 @@ export function sheetPage() {
         form.input("first_row", "From row", number),
         form.input("last_row", "To row", number),
       ),
-      templateField(form, "template", "Template", snippets, { required: true, help: HELP.template }),
+      templateField(form, "template", "Template", snippets, {
+        required: true,
+        help: HELP.template,
+      }),
       form.secretFields(values.template, values.lookup, values.next_template),
-      usedColumns(values).map((column) => form.option(`optional/${column}`, `${column} may be empty`)),
+      usedColumns(values).map((column) =>
+        form.option(`optional/${column}`, `${column} may be empty`),
+      ),
       Object.keys(DOUBTS)
         .filter((doubt) => doubts[doubt] || values[`doubt/${doubt}`])
         .map((doubt) => form.choice(`doubt/${doubt}`, DOUBTS[doubt], FATES)),
@@ -145,7 +175,8 @@ export function sheetPage() {
     ),
     h("h2", "Afterwards"),
     form.text("next_template", "Next stage", { rows: 2, help: HELP.next }),
-    form.values.next_template && form.input("next_launch", "It opens", { help: "editor, browser or a URL" }),
+    form.values.next_template &&
+      form.input("next_launch", "It opens", { help: "editor, browser or a URL" }),
   ];
 
   function view() {

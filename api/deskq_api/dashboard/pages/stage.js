@@ -6,7 +6,7 @@ import { placing, placingDefaults, placingFields, suggestions } from "../compone
 import { snippetsOf, templateField } from "../components/template.js";
 import { get, path, post } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { headAndLines } from "../lib/templates.js";
+import { columnsOf } from "../lib/templates.js";
 
 const HELP = "What to do for a row that is done. Press a column to put its value in";
 
@@ -30,9 +30,8 @@ export function stagePage({ batch: id, template = "", launch = "" }) {
   }
 
   function view() {
-    const [head] = headAndLines(sample?.row ?? {});
-    const outputs = Object.keys(sample?.output_schema?.properties ?? {});
-    const snippets = snippetsOf([...Object.keys(head), ...outputs.map((name) => `output.${name}`)]);
+    const { head, outputs } = columnsOf(sample);
+    const snippets = snippetsOf([...head, ...outputs]);
     return [
       heading("A next stage", ["After ", h("a", { href: path`#/batches/${id}` }, batch.title)]),
       form.view(

@@ -22,7 +22,11 @@ export function storagePage() {
       settingsTabs("storage"),
       storage.problems.length
         ? storage.problems.map((problem) => notice("failed", "This needs mending.", problem))
-        : notice("completed", "All is well.", "Redis keeps every write, and both stores have room."),
+        : notice(
+            "completed",
+            "All is well.",
+            "Redis keeps every write, and both stores have room.",
+          ),
       h(".panels", health(storage), backups(storage)),
     ],
   };
@@ -41,7 +45,9 @@ function health({ jobs, redis_bytes: used, redis_most_bytes: most, redis_losses:
 const backups = ({ backed_up_at: at }) =>
   card(
     "Backups",
-    at ? h("p", `The last was made ${ago(at)}, at ${when(at)}.`) : h("p.warning", "None has been made."),
+    at
+      ? h("p", `The last was made ${ago(at)}, at ${when(at)}.`)
+      : h("p.warning", "None has been made."),
     h("p.muted", ABOUT_BACKUPS),
     h(".actions", download("Download a backup", "/v1/backup.tar")),
   );
