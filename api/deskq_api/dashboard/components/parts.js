@@ -103,18 +103,12 @@ export function bar(parts) {
   return h(".bar", Object.entries(parts).map(part));
 }
 
-/** A table of a record's values, in which nothing is cut off. */
+/** A table of a record's values, in which nothing is cut off. Only a very long word is broken. */
 export function grid(headings, rows) {
-  const line = (cells) =>
-    h(
-      "tr",
-      cells.map((cell) => h("td", cell)),
-    );
-  const head = h(
-    "tr",
-    headings.map((name) => h("th", { scope: "col" }, name)),
-  );
-  return h("table.grid", h("thead", head), h("tbody", rows.map(line)));
+  const cell = (tag) => (value) => h(tag, { class: /\S{16}/.test(value) && "long" }, value);
+  const line = (tag) => (cells) => h("tr", cells.map(cell(tag)));
+  const parts = [h("thead", line("th")(headings)), h("tbody", rows.map(line("td")))];
+  return h(".sideways", { tabindex: 0 }, h("table.grid", parts));
 }
 
 export function progress({ completed, failed, cancelled, needs_input, running, queued }) {

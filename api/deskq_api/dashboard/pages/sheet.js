@@ -196,7 +196,10 @@ export function sheetPage() {
           runningFields(),
           h(".actions", submitButton(label, { disabled: !rows })),
         ),
-        card("Preview", h(".preview", { "aria-busy": isCurrent === false }, preview(answer))),
+        card(
+          "Preview",
+          h(".preview", { "aria-busy": isCurrent === false, tabindex: 0 }, preview(answer)),
+        ),
       ),
     ];
   }
