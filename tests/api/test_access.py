@@ -39,6 +39,7 @@ TABLE = {
         POST /v1/workers/{name}/resume; DELETE /v1/profiles/{name};
         GET /v1/recipes; GET /v1/recipes/{recipe_id}; DELETE /v1/recipes/{recipe_id};
         GET /v1/keys; POST /v1/keys; DELETE /v1/keys/{name}; GET /v1/audit;
+        GET /v1/storage; GET /v1/backup.tar;
         GET /v1/webhooks; POST /v1/webhooks; DELETE /v1/webhooks/{webhook_id};
         POST /v1/webhooks/{webhook_id}/test; GET /v1/schedules; POST /v1/schedules;
         DELETE /v1/schedules/{name}; POST /v1/schedules/{name}/pause;

@@ -49,21 +49,6 @@ def test_search_finds_text_in_the_task_or_the_row(fleet, customers, search, posi
     assert found(batch=customers) == found(batch=customers, status="queued") == positions
 
 
-def test_search_finds_a_job_by_its_id_its_key_or_its_latest_error(fleet):
-    books = Books(fleet)
-    batch = books.submit(2, key="Bill-{{n}}")
-    first, second = books.end(acts=False, error="stuck"), books.end()
-    fleet.client.retry(first)
-    again = books.end(error="site_error")
-
-    def found(text, **filters):
-        return [job.id for job in fleet.client.jobs(search=text, **filters)]
-
-    assert found(second.id) == found("bill-2") == [second.id]
-    assert found("site_error") == found("site_error", batch=batch) == [again.id]
-    assert found("no.", status="failed") == [again.id, first.id]
-
-
 def test_a_search_is_paged_without_loss(fleet, customers):
     found = [job.row["name"] for job in fleet.client.jobs(batch=customers, search="call 2")]
 
@@ -78,6 +63,21 @@ def test_jobs_are_filtered_by_time_and_by_key(fleet, customers):
     assert next(fleet.client.jobs(before=job.created_at)).batch == customers.id
     assert not list(fleet.client.jobs(key="late", since=job.created_at + moment))
     assert job.id in fleet.cli("jobs", "--key", "late", "--search", "LATE", "--json").stdout
+
+
+def test_search_finds_a_job_by_its_id_its_key_or_its_latest_error(fleet):
+    books = Books(fleet)
+    batch = books.submit(2, key="Bill-{{n}}")
+    first, second = books.end(acts=False, error="stuck"), books.end()
+    fleet.client.retry(first)
+    again = books.end(error="site_error")
+
+    def found(text, **filters):
+        return [job.id for job in fleet.client.jobs(search=text, **filters)]
+
+    assert found(second.id) == found("bill-2") == [second.id]
+    assert found("site_error") == found("site_error", batch=batch) == [again.id]
+    assert found("no.", status="failed") == [again.id, first.id]
 
 
 def test_an_unknown_parameter_is_refused_and_named(fleet):
