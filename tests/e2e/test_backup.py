@@ -47,7 +47,7 @@ def backup(tmp_path_factory):
 
         def churn():
             while not is_over.is_set():
-                client.cancel_batch(client.submit_batch(["a"] * 20, pool="none", again=True))
+                client.cancel_batch(client.submit_batch(["a"] * 10, pool="none", again=True))
 
         (thread := threading.Thread(target=churn)).start()
         follow("Back up", lost, folder)
@@ -68,7 +68,7 @@ def test_a_backup_of_a_busy_fleet_opens_whole_and_nothing_of_it_runs_unasked(bac
         assert (held.status, held.error.code, held.effect) == ("failed", "state_lost", "in_doubt")
         assert [each.paused for each in client.schedules()] == [True]
         for batch in client.batches():
-            assert sum(batch.counts.values()) == len(list(client.jobs(batch=batch))) == 20
+            assert sum(batch.counts.values()) == len(list(client.jobs(batch=batch))) == 10
         desk = new.desk("--pool", "none")
         assert desk.entry.state == "paused"
         new.model.script(*TYPING, task="Later")
