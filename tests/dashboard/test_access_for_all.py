@@ -73,10 +73,11 @@ def test_every_page_fits_a_phone_is_reached_by_tab_and_has_no_serious_barrier(
         page.goto(f"/#/{address}")
         expect(page.get_by_role("heading", level=1)).to_be_visible()
         put_to_use(page, address, file)
-        expect(page.locator("[data-acts][aria-disabled]")).to_have_count(0)
         for width, scheme in ((1280, "dark"), (375, "light")):
             page.set_viewport_size({"width": width, "height": 700})
             page.emulate_media(color_scheme=scheme)
+            page.evaluate("new Promise(requestAnimationFrame)")  # by which it has been laid out
+            expect(page.locator("[data-acts][aria-disabled]")).to_have_count(0)
             faults[address, width] = page.evaluate(CUT_OFF) + serious_faults(page)
         page.evaluate(NOTE_FOCUS)
         for _ in range(len(page.evaluate(UNREACHED)) + 5):

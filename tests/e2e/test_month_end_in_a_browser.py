@@ -21,6 +21,12 @@ def fleet(tmp_path_factory):
         yield fleet
 
 
+@pytest.fixture(scope="module", autouse=True)
+def site(fleet):
+    """Before the dashboard's browser, since its clerk drives one of its own at first."""
+    return Orders(fleet).site
+
+
 def export_by_line(site, path):
     with path.open("w", newline="") as file:
         writer = csv.writer(file)
@@ -32,8 +38,8 @@ def export_by_line(site, path):
 
 
 @pytest.mark.timeout(480)
-def test_a_workbook_is_run_settled_reconciled_and_proven(fleet, open_as, tmp_path):
-    site, orders = Orders(fleet).site, [rows.order(0, lines=2), rows.order(1, lines=1)]
+def test_a_workbook_is_run_settled_reconciled_and_proven(fleet, site, open_as, tmp_path):
+    orders = [rows.order(0, lines=2), rows.order(1, lines=1)]
     site.plan_faults({orders[0]["number"]: {"seconds": 3, "stores_first": True}})
     worker = fleet.worker(DESKQ_ACTIONS_PER_TURN=8)
     page = open_as("submit", "sheet")
