@@ -27,6 +27,7 @@ _KEYS = {"\t": "tab", "\n": "enter"}
 _SPACE_PRESSES = "button", "checkbox", "radio"
 _QUICK_ECHO_SECONDS = 0.1
 _ECHO_SECONDS = 1.0
+_LATE_ECHO_SECONDS = 2
 _FOCUS_SECONDS = 0.3
 
 
@@ -182,7 +183,9 @@ class Writer:
             return bool(entry and (entry.state != "differs" or entry.is_searching))
 
         has_field = before or is_sheet(self.read_back.focus.last_page)
-        await polled(is_right, _ECHO_SECONDS if has_field else _FOCUS_SECONDS)
+        has_echo = await polled(is_right, _ECHO_SECONDS if has_field else _FOCUS_SECONDS)
+        if not has_echo and before and entry and entry.field and entry.field.value == before.value:
+            await polled(is_right, _LATE_ECHO_SECONDS)  # a busy browser has yet to tell of any key
         if entry and entry.field and text.is_secret and not is_document(entry.field):
             self.secrets.note_echo(entry.field)
         if entry is None and before:  # it has gone, or lies under a dialog and will be back
