@@ -45,6 +45,7 @@ class StorageChaos:
             self.rows += ({"n": n} for n in range(len(self.rows), jobs * number // len(faults)))
             self._submit()
             self._await_clicks(5)
+            print(f"    {fault}, after {self.clicks.total()} clicks")
             getattr(self, fault)()
             batch = self.client.wait_batch(self._submit(), 600)
             until(lambda: not any(self.client.jobs(status="running")), 120)
@@ -61,8 +62,14 @@ class StorageChaos:
         return Counter(each[:2] for desk in self.desks for each in desk.window.clicks)
 
     def _await_clicks(self, more):
+        """Or the end of the queue, which a slow backup can outlast."""
         wanted = self.clicks.total() + more
-        until(lambda: self.clicks.total() >= wanted or time.sleep(0.2), 120)
+
+        def have_come():
+            is_empty = not any(self.client.jobs(status="queued"))
+            return self.clicks.total() >= wanted or is_empty or time.sleep(0.2)
+
+        until(have_come, 120, self.client.workers)
 
     def _expect(self, what, is_told):
         try:

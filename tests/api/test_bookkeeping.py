@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from deskq import ApiError, BatchPaused
+from deskq_api.jobs.search import Search
 from tests.support.books import Books
 from tests.support.model.script import click, done
 
@@ -47,6 +48,14 @@ def test_search_finds_text_in_the_task_or_the_row(fleet, customers, search, posi
 
     assert found() == positions[::-1]
     assert found(batch=customers) == found(batch=customers, status="queued") == positions
+
+
+def test_redis_itself_passes_over_jobs_that_have_a_phrases_words_apart(store):
+    wanted, _ = (store.submit(task=task) for task in ("Customer\n 0 of 9", "Customer 10 of 9"))
+
+    found = store.run(store.database.run("search_jobs", **Search("customer 0 of").arguments))
+
+    assert [job["id"] for job in found["jobs"]] == [wanted.id]
 
 
 def test_a_search_is_paged_without_loss(fleet, customers):

@@ -277,14 +277,27 @@ local function failures_among(batch, ids, positions)
   return failed
 end
 
+-- As they are in JSON and in UTF-8: how each begins, which is quick to look for, and the rest.
+local SPACES = {
+  { '\\', '[nrt]' }, { '\194', '[\133\160]' }, { '\226\128', '[\128-\138\168\169\175]' }, { '\227\128\128', '' }, { '  ', '+' },
+}
+
+local function with_plain_spaces(text)
+  for i = 1, #SPACES do
+    local start, rest = SPACES[i][1], SPACES[i][2]
+    if text:find(start, 1, true) then text = text:gsub(start .. rest, ' ') end
+  end
+  return text
+end
+
 -- Looks through a chunk of a list of jobs, as `list_jobs` orders it. Gives those that may be the
 -- wanted ones, and where to go on.
 function reads.search_jobs()
   local batch = args.batch and Batches.find(args.batch)
   local ids, cursors = listed(batch, 1500)
   if #ids == 0 then return { jobs = {} } end
-  local patterns, failed = {}, args.patterns[1] and failures_among(batch, ids, cursors) or {}
-  for i, bytes in ipairs(args.patterns) do patterns[i] = string.char(unpack(bytes)) end
+  local failed = args.phrase and failures_among(batch, ids, cursors) or {}
+  local phrase, last_word = string.char(unpack(args.phrase or {})), args.last_word and string.char(unpack(args.last_word))
 
   local function cursor_at(i)
     return cursors[i] or redis.call('HGET', key('job', ids[i]), batch and 'position' or 'sequence')
@@ -292,10 +305,8 @@ function reads.search_jobs()
 
   local function has_words(text)
     text = text:lower()
-    for i = 1, #patterns do
-      if not text:find(patterns[i]) then return false end
-    end
-    return true
+    if not last_word then return text:find(phrase) end
+    return text:find(last_word) and (text:find(phrase) or with_plain_spaces(text):find(phrase))
   end
 
   -- The task and the row come last in a spec, and the key before them.

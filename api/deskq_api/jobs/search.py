@@ -9,7 +9,7 @@ from typing import Any
 
 from deskq_schemas.job import Job
 
-_WORDS, _LETTERS = 4, 24  # as much of a text as Redis looks for
+_LETTERS = 60  # as much of a text as Redis looks for
 _ALIKE = str.maketrans("İıς", "iiσ")
 _ANY_I = b"\xc4?[i\xb0\xb1]"
 
@@ -30,10 +30,12 @@ class Search:
         times = {"since": self.since, "before": self.before}
         given = {name: round(time.timestamp() * 1000) for name, time in times.items() if time}
         # Lua sees JSON, in which these characters are escaped. JSON cannot carry half a letter.
-        words = re.findall(r'[^ "\\/\x00-\x1f\x7f]+', _folded(self.text or ""))
-        longest = sorted(words, key=len, reverse=True)[:_WORDS]
-        patterns = [list(_pattern(word[:_LETTERS])) for word in longest]
-        return {"patterns": patterns, "row": self.row, "retried": self.retried, **given}
+        stretches = re.split(r'["\\/\x00-\x1f\x7f]', _folded(self.text or ""))
+        phrase = max(stretches, key=len).strip()[:_LETTERS].strip()
+        patterns = {"phrase": list(_pattern(phrase)) if phrase else None}
+        if " " in phrase:
+            patterns["last_word"] = list(_pattern(phrase.split()[-1]))
+        return {**patterns, "row": self.row, "retried": self.retried, **given}
 
     def finds(self, job: Job) -> bool:
         text, numbers = _folded(self.text or ""), job.line_numbers or ()
@@ -58,9 +60,9 @@ def _folded(text: str) -> str:
     return " ".join(text.translate(_ALIKE).lower().translate(_ALIKE).split())
 
 
-def _pattern(word: str) -> bytes:
+def _pattern(text: str) -> bytes:
     """For Lua, which knows only bytes and ASCII's cases. It may match too much."""
-    return b"".join(map(_pattern_of_letter, word))
+    return b"".join(map(_pattern_of_letter, text))
 
 
 def _pattern_of_letter(letter: str) -> bytes:
