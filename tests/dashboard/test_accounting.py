@@ -148,6 +148,19 @@ def test_the_sheet_form_sets_all_that_the_command_line_can(fleet, books, open_as
     expect(page.locator("tbody tr")).to_have_count(1)
 
 
+def test_teaching_starts_from_the_sheet_form_at_its_first_row(fleet, open_as, tmp_path):
+    (tmp_path / "a.csv").write_text("No\nT1\nT2\n")
+    page = open_as(address="sheet")
+    page.get_by_label("File", exact=True).set_input_files(tmp_path / "a.csv")
+    fill(page, {"Template": "Teach {{No}}", "Pool": "none"})
+    page.get_by_label("Replay").select_option("taught")
+
+    press(page, "Teach 2 rows")
+
+    job = fleet.client.get(open_id(page, "job_"))
+    assert (job.task, job.taught, job.replay) == ("Teach T1", True, "full")
+
+
 def test_a_stage_is_added_to_a_batch_that_has_ended(fleet, books, open_as):
     batch = books.submit(1)
     books.end()

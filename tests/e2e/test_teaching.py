@@ -1,7 +1,9 @@
 """A person teaches two rows at the dashboard, and a worker with no model does the rest."""
 
 import pytest
+from playwright.sync_api import expect
 
+from tests.support import browser
 from tests.support.office import rows
 from tests.support.office.applications import Invoices
 from tests.support.office.teacher import teach_invoices
@@ -33,6 +35,11 @@ def test_rows_are_taught_and_a_row_that_misses_waits_while_the_others_go_on(flee
     )
     assert client.get_batch(batch).replay_report.steps == recipe.steps
     client.wait(client.cancel(jobs[4]))
+    with browser.chromium() as chromium:
+        (page := chromium.new_page()).goto(client.dashboard_link())
+        page.get_by_role("link", name="Settings").click()
+        page.get_by_role("link", name="Recipes").click()
+        expect(page.locator(".recipe li")).to_have_text(recipe.steps)
 
 
 def test_a_taught_batch_cannot_ask_a_person_for_an_output(fleet):
