@@ -42,4 +42,4 @@ class Services:
         self.workers = Workers(self.database)
         self.redis_users = RedisUsers(self.database)
         self.changes = Notices(self.database)
-        self.hints = Hints(self.database, self.workers, self.batches, self.blobs)
+        self.hints = Hints(self.database, self.workers, self.jobs, self.batches, self.blobs)

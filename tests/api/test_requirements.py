@@ -23,7 +23,9 @@ def drain(store, member):
 
 def hint(store, job):
     return store.run(
-        Hints(store.database, Workers(store.database), store.batches, store.use.blobs).added_to(job)
+        Hints(
+            store.database, Workers(store.database), store.jobs, store.batches, store.use.blobs
+        ).added_to(job)
     ).hint
 
 

@@ -19,10 +19,10 @@ _FRESH_SECONDS = 0.25
 
 class Hints:
     def __init__(
-        self, database: Database, workers: Workers, batches: Batches, blobs: Blobs
+        self, database: Database, workers: Workers, jobs: Jobs, batches: Batches, blobs: Blobs
     ) -> None:
         self._database, self._blobs = database, blobs
-        self._jobs = Jobs(database, blobs)
+        self._jobs = jobs
         self._trouble: str | None = None
         self._workers = workers
         self._batches = batches

@@ -10,8 +10,6 @@ const SENT_BEFORE =
   "This form was sent before, and that went through, though its reply was lost. " +
   "Look at what it made. Sending it again now makes another.";
 
-export const numberIn = (text) => (text === "" ? null : Number(text));
-
 /** Each control is named as the API names its field. Secrets are never part of a draft.
  *
  * A draft has one idempotency key until it is known to have been taken, whatever is typed

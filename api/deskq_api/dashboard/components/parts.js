@@ -111,6 +111,12 @@ export function grid(headings, rows) {
   return h(".sideways", { tabindex: 0 }, h("table.grid", parts));
 }
 
+export const recipeSteps = (steps) =>
+  h(
+    "ol.recipe",
+    steps.map((step) => h("li.prose", step)),
+  );
+
 export function progress({ completed, failed, cancelled, needs_input, running, queued }) {
   return bar({ completed, failed, cancelled, needs_input, running, queued });
 }

@@ -2,10 +2,9 @@
 
 import { get, upload } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { plural } from "../lib/format.js";
+import { numberIn, plural } from "../lib/format.js";
 import { refusalOf } from "../lib/refusals.js";
 import { wordsIn } from "../lib/templates.js";
-import { numberIn } from "./forms.js";
 import { button } from "./parts.js";
 import { session } from "./session.js";
 
@@ -87,7 +86,7 @@ export const placing = (values, suggested) => ({
   pool: values.pool.trim(),
   profile: values.profile.trim() || null,
   sites: values.sites.trim() ? wordsIn(values.sites) : null,
-  max_steps: numberIn(values.max_steps) ?? undefined, // a record's lines then raise it
+  max_steps: numberIn(values.max_steps), // if it is left out, a record's lines raise it
   files: Object.keys(values.files).length ? values.files : null,
   approval: values.approval ? "each" : "none",
   tools: values.questions ? ["*", "ask_user"] : null,

@@ -18,6 +18,9 @@ export const words = (name) => (name === "needs_input" ? "waiting" : name.replac
 export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 export const hasEnded = (record) => Boolean(record.finished_at);
 
+/** An empty field is left out of a request, so that the API's default holds. */
+export const numberIn = (text) => (text === "" ? undefined : Number(text));
+
 export const capitalised = (text) => text.replace(/^./, (first) => first.toUpperCase());
 
 /** As its user knows it: by the sheet, where it came from one. */

@@ -1,6 +1,7 @@
 // From the spreadsheet form's values to a batch, and to what that would do.
 
 import { PATIENT, post } from "./api.js";
+import { numberIn } from "./format.js";
 import { read } from "./reading.js";
 import { columnsIn, secretsIn, wordsIn } from "./templates.js";
 
@@ -13,7 +14,6 @@ export const DOUBTS = {
 };
 
 const given = (text) => text.trim() || null;
-const numberOr = (text) => (text === "" ? undefined : Number(text));
 
 export const usedColumns = ({ template, launch, lookup }) => columnsIn(template, launch, lookup);
 
@@ -32,8 +32,8 @@ export function questionOf(values, source) {
     skip: fated("skip"),
     keep: fated("keep"),
     stored_values: Boolean(values.stored_values),
-    first_row: numberOr(values.first_row),
-    last_row: numberOr(values.last_row),
+    first_row: numberIn(values.first_row),
+    last_row: numberIn(values.last_row),
     attach: given(values.attach),
     attachments: given(values.attach) ? Object.keys(values.files) : [],
     whole: true,
@@ -53,7 +53,7 @@ function outputSchema({ next_template, next_launch }) {
 export function settingsOf(values, placed) {
   const { key, lookup, lock, attach, optional } = questionOf(values);
   const isTaught = values.replay === "taught";
-  const own = { key, lookup, lock, lock_limit: numberOr(values.lock_limit) };
+  const own = { key, lookup, lock, lock_limit: numberIn(values.lock_limit) };
   return {
     template: values.template,
     optional,
@@ -67,9 +67,9 @@ export function settingsOf(values, placed) {
     taught: isTaught,
     include_acted: Boolean(key && values.include_acted),
     again: Boolean(!key && values.again),
-    max_concurrent: numberOr(values.max_concurrent),
-    max_cost: numberOr(values.max_cost),
-    pause_after_failures: numberOr(values.pause_after_failures) ?? null,
+    max_concurrent: numberIn(values.max_concurrent),
+    max_cost: numberIn(values.max_cost),
+    pause_after_failures: numberIn(values.pause_after_failures) ?? null,
   };
 }
 

@@ -16,7 +16,7 @@ const PLAIN_WORDS = [
   [/^(must|is|names|holds|needs|stands) /, "It $1 "],
 ];
 
-export function plainly(text) {
+function plainly(text) {
   const plain = PLAIN_WORDS.reduce((words, [from, to]) => words.replace(from, to), text);
   return capitalised(plain).replace(/\.?$/, ".");
 }

@@ -11,6 +11,7 @@ import {
   pauseAndResume,
   pauseReason,
   progress,
+  recipeSteps,
 } from "../components/parts.js";
 import { may } from "../components/session.js";
 import { get, list, now, path, post, timeZone, withQuery } from "../lib/api.js";
@@ -88,14 +89,7 @@ export function batchPage(query, id) {
         batch.jobs_per_minute && pace(batch),
         batch.replay_report && replay(batch.replay_report),
       ),
-      steps.length > 0 &&
-        card(
-          "What deskq has learned",
-          h(
-            "ol.recipe",
-            steps.map((step) => h("li.prose", step)),
-          ),
-        ),
+      steps.length > 0 && card("What deskq has learned", recipeSteps(steps)),
       jobList(path`#/batches/${id}`, query, batch, page),
     ];
   }

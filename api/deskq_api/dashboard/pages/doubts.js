@@ -15,21 +15,21 @@ const ABOUT =
 
 /** With `batch`, only that one's. With `job`, that one first. */
 export function doubtsPage({ batch, job: firstId }) {
-  let job, steps, left, listed, cursor;
+  let job, steps, figures, listed, cursor;
   let wantedId = firstId;
   let note = "";
 
   async function load() {
     if (!wantedId) await findNext();
     const id = wantedId;
-    const [fresh, whole] = await Promise.all([
+    const [fresh, own] = await Promise.all([
       id && read(id),
-      get(batch ? path`/v1/batches/${batch}` : "/v1/summary"),
+      batch && get(path`/v1/batches/${batch}`),
     ]);
     const taken = id && id !== job?.id && (await stepsOf(fresh));
     if (id !== wantedId) return; // the user has gone on meanwhile
     if (id !== job?.id) [steps, note] = [taken, ""];
-    [job, left] = [fresh, whole.partial ? null : whole.effects.in_doubt];
+    [job, figures] = [fresh, own];
   }
 
   /** After the last, it comes round to those that were skipped. */
@@ -94,7 +94,9 @@ export function doubtsPage({ batch, job: firstId }) {
       document.querySelector(`[aria-keyshortcuts="${key.toUpperCase()}"]`)?.click();
   }
 
-  function view() {
+  function view(summary) {
+    const { effects, partial } = figures || summary;
+    const left = !partial && effects.in_doubt;
     const back = batch && h("a.button", { href: path`#/batches/${batch}` }, "Back to the batch");
     return [
       heading(left ? `${plural(left, "row")} in doubt` : "In doubt", ABOUT, back),

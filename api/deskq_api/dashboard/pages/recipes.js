@@ -1,5 +1,6 @@
 // What replay has learned, in words.
 
+import { recipeSteps } from "../components/parts.js";
 import { removal, settingsPage } from "../components/settings.js";
 import { path } from "../lib/api.js";
 import { h } from "../lib/dom.js";
@@ -15,10 +16,7 @@ export const recipesPage = () =>
         h("b.prose", template),
         h("p.small.muted", `${ready ? "Learned" : "Still learning"} from ${plural(rows, "row")}.`),
         problem && h("p.prose.small.problem", problem),
-        h(
-          "ol.recipe",
-          steps.map((step) => h("li.prose", step)),
-        ),
+        recipeSteps(steps),
       ],
       when(used_at),
       removal("Forget", `Forget the recipe for “${template}”?`, path`/v1/recipes/${id}`),
