@@ -1,6 +1,7 @@
 // Requests to the API. The session's cookie goes with each.
 
 const TRIES_OF_A_WRITE = 4;
+const LONGEST_PAGE = 1000;
 const MAY_HAVE_RUN = [0, 502, 503, 504];
 let clockLead = 0;
 
@@ -48,10 +49,13 @@ async function write(method, path, { key = newKey(), ...options }) {
 }
 
 /** Follows the cursors until it has `limit` items, since a page may come back short. */
-export async function list(path, query, limit) {
+export async function list(path, query, limit = Infinity) {
   const page = { items: [], next_cursor: query.cursor };
   do {
-    const rest = { cursor: page.next_cursor, limit: limit - page.items.length };
+    const rest = {
+      cursor: page.next_cursor,
+      limit: Math.min(limit - page.items.length, LONGEST_PAGE),
+    };
     const { items, next_cursor } = await get(path, { ...query, ...rest });
     Object.assign(page, { items: [...page.items, ...items], next_cursor });
   } while (page.next_cursor && page.items.length < limit);

@@ -12,7 +12,6 @@ import { plural, rowNumber } from "../lib/format.js";
 import { redraw } from "../lib/live.js";
 
 const CARDS_AT_ONCE = 50;
-const MOST_WAITING = 1000;
 
 const askedAt = (job) => Date.parse(job.pending.expires_at) - job.decision_timeout_seconds * 1000;
 const elementOf = (key) => document.getElementById(`card/${key}`);
@@ -23,7 +22,7 @@ export function waitingPage() {
   let ownKey; // of the card that the user has just decided, until the next is in view
 
   async function load() {
-    const { items } = await list("/v1/jobs", { status: "needs_input" }, MOST_WAITING);
+    const { items } = await list("/v1/jobs", { status: "needs_input" });
     const keys = new Set(items.map(keyOf));
     const gone = [...cards].filter(([key, card]) => !keys.has(key) && !card.isSettled);
     await Promise.all(gone.map(([key, card]) => close(key, card)));
