@@ -86,6 +86,7 @@ def test_a_safety_check_the_live_view_and_events_pass_the_proxy(fleet, desk, chr
         assert any('"outcome":"done"' in line for line in lines)
     page.get_by_role("link", name=job.task).click()
     press(page, "Take over")
+    expect(page.get_by_text("You have the desktop")).to_be_visible()
     expect(page.locator(".desktop canvas")).to_have_js_property("width", 1280)
     expect(page.locator(".desktop p")).to_have_count(0)
     page.locator(".desktop").click()
