@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Hashable
 from typing import Any, Self, TypeVar, cast
 
@@ -15,12 +15,15 @@ Value = TypeVar("Value")
 
 ROOT = "/org/a11y/atspi/accessible/root"
 _MOST_REMEMBERED = 2_000
+# dbus-fast closes a connection whose socket is full, as some 250 calls that lie unread make it.
+_CALLS_AT_ONCE = 48
 
 
 class Bus:
     def __init__(self, connection: MessageBus) -> None:
         self._connection = connection
         self._awaited = Counter[str]()
+        self._turns = defaultdict[str, asyncio.Semaphore](lambda: asyncio.Semaphore(_CALLS_AT_ONCE))
         self._pings: dict[str, asyncio.Task[Any]] = {}
         self.answered_at = 0.0
         self.memory: dict[Hashable, Any] = {}
@@ -45,7 +48,8 @@ class Bus:
         message = Message(app, path, interface, member, signature=signature, body=list(body))
         self._awaited[app] += 1
         try:
-            reply = await self._connection.call(message)
+            async with self._turns[app]:
+                reply = await self._connection.call(message)
         finally:
             self._awaited[app] -= 1
         self.answered_at = time.monotonic()

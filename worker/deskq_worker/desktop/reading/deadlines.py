@@ -48,8 +48,9 @@ class TimedReader:
             except PartlyPerformed:  # the worker has interrupted it
                 raise
             except Exception:  # applications answer in all kinds of wrong ways
-                if method == "again":
-                    raise Unresponsive("the application does not answer") from None
+                pass
+        if method == "again":  # or fields would seem to have gone, and be checked no more
+            raise Unresponsive("the application does not answer")
         unread = getattr(NoReader(), method, None)
         return self._run(unread(*arguments)) if unread else None
 
