@@ -28,7 +28,7 @@ class Witness:
         self.is_blind = False
         """Whether any input went where nothing can be read."""
         self.is_spoilt = False
-        """Whether any went to a page that was still loading, and so is not known."""
+        """Whether any went to a page that was loading or silent, and so is not known."""
         self._now: Scene | None = None
         self._named: dict[tuple[str, str], list[Element]] = {}
         self._known: set[WatchedEntry] = set()
@@ -193,6 +193,7 @@ class Witness:
     async def _pressing(self, now: Scene | None, press: Press) -> AsyncIterator[None]:
         yield
         self.let_time_pass()
+        self.is_spoilt |= now is None
         if now and self.arrival:
             self._end_visit(now, press)
 
