@@ -19,6 +19,7 @@ from deskq_worker.desktop.protocol import Clicking, Guard, Impossible, PartlyPer
 
 _MAY_HOLD_TEXT = "sheet", "label", "canvas", "other"
 _PLAIN = "textbox", "password"
+_AS_TEXT = Text("'", "'")
 _CLICKS_AT_CELL = 2
 _QUICK_SECONDS = 0.1
 _FOCUS_SECONDS = 1.5
@@ -124,7 +125,7 @@ class Filler:
         entries = self.read_back.entries
         if text.real.startswith("=") and text.real in self.read_back.row_values:
             raise PartlyPerformed("the row's value would be run as a formula, so it was not typed")
-        for keys in (text.real, f"'{text.real}") if text.real else ("",):
+        for keys in (text, _AS_TEXT + text) if text.real else (text,):
             editing = await self._open_cell()
             await self.inputs.tap("backspace")
             entry = await self._type_into_cell(step, text, editing, keys)
@@ -132,7 +133,7 @@ class Filler:
             if entry.field:
                 await self.inputs.leave_and_return(entry.field)
             await entries.read_again()
-            if entry.state != "differs" or keys != text.real:
+            if entry.state != "differs" or keys != text:
                 break
             await self.inputs.tap("ctrl", "z")  # with the number format that it has been given
         return entry
@@ -153,11 +154,14 @@ class Filler:
                 await self.inputs.perform(Clicking((cell.centre,)), Guard.NONE)
         raise PartlyPerformed("the click did not reach that cell, so nothing was typed")
 
-    async def _type_into_cell(self, step: int, text: Text, page: Page, keys: str) -> WatchedEntry:
+    async def _type_into_cell(self, step: int, text: Text, page: Page, keys: Text) -> WatchedEntry:
         self.read_back.entries.caret = "over all"
-        if not keys:
+        if not keys.real:
             return await self.writer.read(step, text, page.focus)
-        entry = await self.writer.write(step, Text(keys, text.written), page, Guard.NONE)
+        entry = await self.writer.write(step, keys, page, Guard.NONE)
+        if entry.field and entry.field.is_being_edited and _has_stray_space(entry.field, keys):
+            await self.inputs.tap("cmd", "a")
+            entry = await self.writer.write(step, keys, page, Guard.NONE)
         return replace(entry, typed=text, meant=text.real)
 
     async def _editing(self) -> Page | None:
@@ -176,6 +180,11 @@ class Filler:
                 await self.inputs.tap("backspace")
         self.read_back.entries.caret = "over all"
         return await self.writer.read(step, text, field, is_sure=True)
+
+
+def _has_stray_space(cell: Element, keys: Text) -> bool:
+    """A busy Calc may keep the one that opened the cell."""
+    return cell.value != keys.real and cell.value.lstrip() == keys.real
 
 
 def _in_its_spelling(text: str, field: Element) -> str:
