@@ -19,6 +19,7 @@ from tests.support.processes import until
 from tests.support.release import LAST, release_at
 
 SIZES = 10_000, 100_000
+_SAMPLE = 10_000
 _READS = {
     "a list": "/v1/jobs?limit=50",
     "a search": "/v1/jobs?search=Enter+1234",
@@ -29,7 +30,7 @@ _READS = {
 def report_history():
     with new_fleet() as fleet:
         application, worker, redis = Invoices(fleet), fleet.worker(), fleet.redis.client
-        values = list(map(application.row, range(3)))
+        values = list(map(application.row, range(8)))
         batch = application.submit(values, pool=worker.name, key="invoice-{{number}}")
         jobs = list(fleet.client.results(batch))
         worker.stop()
@@ -40,9 +41,12 @@ def report_history():
             sum(p.stat().st_size for p in (blobs / job.id).rglob("*") if p.is_file())
             for job in jobs
         ]
-        report("steps of each job", [job.step_count for job in jobs])
+        steps = [job.step_count for job in jobs]
+        report("steps of each job", steps, "20 in one", max(steps) >= 20)
         report("  bytes in Redis", max(sizes), 2_048, max(sizes) <= 2_048)
         report("  bytes of evidence", max(kept), 256_000, max(kept) <= 256_000)
+        held = redis.memory_usage(f"deskq:key:{jobs[0].key}")
+        report("  bytes of its key", held, 300, held <= 300)
         fleet.client.delete_batch(batch)
         until(lambda: not redis.exists("deskq:jobs"))
         retired = redis.memory_usage(f"deskq:key:{jobs[0].key}")
@@ -59,12 +63,22 @@ async def _age(fleet):
 
 
 def _bytes_in_redis(redis, job):
-    """Its own keys, and its share of the indexes, which is measured on large ones."""
+    """Its own keys, and its share of every index that has it, which is measured on large ones."""
     own = sum(redis.memory_usage(name) for name in redis.keys(f"deskq:*:{job.id}"))
     indexes = [name for name in redis.keys("deskq:*") if redis.type(name) == "zset"]
-    redis.zadd("sample", {f"{job.id[:-1]}{n}": n for n in range(10_000)})
-    member = redis.memory_usage("sample", samples=0) / 10_000
-    return own + round(member * sum(redis.zscore(name, job.id) is not None for name in indexes))
+    by_id, by_position = (
+        sum(redis.zscore(name, member) is not None for name in indexes)
+        for member in (job.id, job.position)
+    )
+    ids = [f"{job.id[:-1]}{n}" for n in range(_SAMPLE)]
+    redis.delete("ids", "positions", "marks", "results")
+    redis.zadd("ids", {each: n for n, each in enumerate(ids)})
+    redis.zadd("positions", {n: n for n in range(_SAMPLE)})
+    redis.hset("marks", mapping={f"{n:017}": each for n, each in enumerate(ids)})
+    redis.rpush("results", *ids)
+    times = {"ids": by_id, "positions": by_position, "marks": 1, "results": 1}
+    shares = sum(redis.memory_usage(name, samples=0) * times[name] for name in times)
+    return own + round(shares / _SAMPLE)
 
 
 def report_reading():

@@ -143,9 +143,7 @@ def test_an_old_job_keeps_its_steps_and_its_evidence_but_no_other_picture(tmp_pa
         )
         evidence, steps = client.screenshot(job, 2), client.steps(job)
 
-        until(
-            lambda: redis.exists(f"deskq:ending:{job.id}") and not redis.exists("deskq:unthinned")
-        )
+        until(lambda: not redis.exists("deskq:unarchived", "deskq:unthinned"))
 
         assert not redis.exists(f"deskq:steps:{job.id}")
         assert (client.get(job), client.steps(job)) == (job, steps)

@@ -61,8 +61,8 @@ class Store(ExitStack):
     def submit(self, **fields):
         return self.run(self.jobs.submit(spec(**fields)))
 
-    def submit_batch(self, specs, **brakes):
-        packed = Packed({})
+    def submit_batch(self, specs, columns=(), **brakes):
+        packed = Packed({}, columns)
         for each in specs:
             packed.add(each)
         request = BatchRequest(jobs=specs, **brakes)

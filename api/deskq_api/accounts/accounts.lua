@@ -68,7 +68,7 @@ function Accounts.drop_lookup(job)
   if not job.lookup_due then return end
   Jobs.update(job, { lookup_due = false })
   redis.call('ZREM', key('lookups'), job.id)
-  if job.lookup_job then Jobs.cancel(read(key('job', job.lookup_job))) end
+  if job.lookup_job then Jobs.cancel(Jobs.read(job.lookup_job)) end
   if job.batch then
     redis.call('ZREM', key('batch', job.batch, 'lookups'), job.id)
     Batches.add_result(job.batch, job.id)
@@ -115,7 +115,7 @@ end
 
 -- When a look-up has ended.
 function Accounts.hear(lookup)
-  local job = read(key('job', lookup.looks_up))
+  local job = Jobs.read(lookup.looks_up)
   if not job then return redis.call('ZADD', key('ended'), 0, lookup.id) end
   if not job.lookup_due then return end
   local found = lookup.status == 'completed' and tonumber(lookup.found)
@@ -136,10 +136,11 @@ function reads.list_due_lookups() return due('lookups', now, 100) end
 function writes.start_lookup()
   if (tonumber(redis.call('ZSCORE', key('lookups'), args.id)) or math.huge) > now then return end
   redis.call('ZREM', key('lookups'), args.id)
-  local job, fields = read(key('job', args.id)), args.job
+  local job, fields = Jobs.read(args.id), args.job
   local lookups = number(job.lookups) + 1
   fields.id, fields.looks_up, fields.own_spec = job.id .. '_lookup' .. lookups, job.id, 1
-  for name in ('batch position row_number sealed submitted_by rank'):gmatch('%S+') do fields[name] = job[name] end
+  for name in ('batch position row_number sealed submitted_by'):gmatch('%S+') do fields[name] = job[name] end
+  fields.rank = Jobs.rank_of(job)
   Jobs.update(job, { lookups = lookups, lookup_job = fields.id })
   Jobs.adopt(job, fields.id)
   Jobs.create(fields, redis.call('INCR', key('sequence')), now)

@@ -6,7 +6,7 @@ local IDLE_LOSSES_ALLOWED = 3
 
 -- The job, if the caller's token holds it.
 function Attempts.held_job()
-  local job = read(key('job', args.id))
+  local job = Jobs.read(args.id)
   if not job or job.token ~= args.token or number(job.attempt) ~= args.attempt then
     refuse('lease_lost', 'This attempt no longer holds the job.')
   end
@@ -58,7 +58,7 @@ function Attempts.take_back(job, why, blameless)
 end
 
 function reads.check_token()
-  local job = read(key('job', args.id)) or {}
+  local job = Jobs.read(args.id) or {}
   local holds = job.token == args.token and number(job.attempt) == args.attempt
   local is_late = job['late_token:' .. args.attempt] == args.token
   local is_in_time = is_late and (now < job['left_at:' .. args.attempt] + args.late_ms or (args.late_ms > 0 and job.files_due))

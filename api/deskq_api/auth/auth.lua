@@ -20,7 +20,7 @@ end
 -- Whether the key named `by` sees a job, as `KeyScope` decides it. `reach` is its limits, if any.
 function Auth.reaches(reach, by, job)
   if not reach then return true end
-  local spec = redis.call('GET', key('spec', job.id))
+  local spec = Jobs.spec_of(job.id)
   if not spec then return job.submitted_by == by end
   local limits, place = cjson.decode(reach), cjson.decode(spec)
   if place.profile and not holds(limits.profiles, place.profile) then return false end

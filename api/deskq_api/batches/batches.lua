@@ -9,7 +9,7 @@
 --     :backlog:<queue> zset    its queued jobs, by rank
 --     :queues          set     the queues that have such a backlog
 --     :files           string  the ids of the input files that its jobs use
---     :shared          hash    its defaults and their secrets
+--     :shared          hash    its defaults, its columns' names and its secrets
 --     :already         hash    by position, the rows whose keys were held
 --     :offered         hash    which of its jobs are in a ready set
 --     :results         list    its jobs, in the order in which they ended
@@ -29,6 +29,13 @@ function Batches.find(id)
     refuse('not_found', 'There is no batch with the id ' .. id .. '.')
   end
   return batch
+end
+
+local shared_specs = {}
+
+function Batches.shared_spec(id)
+  if shared_specs[id] == nil then shared_specs[id] = redis.call('HGET', key('batch', id, 'shared'), 'spec') end
+  return shared_specs[id] or nil
 end
 
 function Batches.update(batch, fields) write(key('batch', batch.id), batch, fields) end
@@ -71,7 +78,7 @@ function Batches.load_row(batch, position)
   Jobs.with_spec(job)
   if not row then return job end
   if not job.spec or args.as_submitted then
-    job.spec, job.shared = row.spec, redis.call('HGET', key('batch', batch.id, 'shared'), 'spec') or nil
+    job.spec, job.shared, job.holders_spec = row.spec, Batches.shared_spec(batch.id), job.spec
   end
   job.already, job.row_changed = true, job.digest ~= row.digest and not row.has_moved
   job.position, job.row_number = position, row.row_number

@@ -1,11 +1,11 @@
 """A batch's jobs, made ready for Redis."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pydantic_core import to_json
 
-from deskq_api.jobs.records import Place, Spec, file_ids, job_fields, placement
+from deskq_api.jobs.records import Place, Spec, file_ids, job_fields, queue_of
 from deskq_api.redis.records import Fields
 from deskq_schemas import limits
 
@@ -13,16 +13,15 @@ _CHUNK_JOBS = 1_000
 _CHUNK_BYTES = 1_000_000
 _BYTES_BESIDE_A_JOB = 1_200  # its indexes, and Redis's own overhead
 _IDENTITY = "key", "digest", "mark", "row_number"
-# The defaults that can be large, and so are stored once for all of the jobs.
-_SHAREABLE = (
-    *("instructions", "metadata", "output_schema", "expect", "launch", "collect", "tools"),
-    *("files", "sealed", "sites"),
-)
+# Lua and a search look for these in a job's own spec. Other defaults are stored once for all jobs.
+_NEVER_SHARED = "pool", "on_worker", "profile", "key"
 
 
 class Packed:
-    def __init__(self, defaults: Spec) -> None:
-        self._shared = {name: defaults[name] for name in _SHAREABLE if name in defaults}
+    def __init__(self, defaults: Spec, columns: Sequence[str] = ()) -> None:
+        self._shared = {name: defaults[name] for name in defaults if name not in _NEVER_SHARED}
+        if columns:
+            self._shared["row"] = list(columns)
         self.jobs: list[str] = []
         self.identities: list[Fields] = []
         """Of each job, what tells whether it has been submitted before."""
@@ -33,7 +32,7 @@ class Packed:
         return job_fields(spec, self._shared)
 
     def note_needs(self, spec: Spec) -> None:
-        self.queues.add(placement(spec)["queue"])
+        self.queues.add(queue_of(spec))
         self.files.update(file_ids(spec))
         self.places.add(Place.of(spec))
 

@@ -39,10 +39,13 @@ SpecMaker = Callable[[dict[str, Any], Any], Spec]
 
 def expand(request: BatchRequest, validator: Validator) -> Packed:
     noun, items = ("row", request.rows) if request.template else ("job", request.jobs)
-    spec_of = (
-        Mould.of(request, validator).spec_of if request.template else _from_jobs(request, validator)
-    )
-    packed = Packed(validator.as_stored(request.defaults, request.template))
+    if request.template:
+        mould, first = Mould.of(request, validator), next(iter(request.rows or ()), None)
+        spec_of: SpecMaker = mould.spec_of
+        packed = Packed(mould.shared, list(first) if isinstance(first, dict) else ())
+    else:
+        spec_of = _from_jobs(request, validator)
+        packed = Packed(validator.as_stored(request.defaults))
     places_of_keys, marks = dict[str, str](), Marks()
     for index, item in enumerate(items or ()):
         place = f"{noun} {request.row_numbers[index] if request.row_numbers else index + 1}"
@@ -57,7 +60,7 @@ def expand(request: BatchRequest, validator: Validator) -> Packed:
             if request.line_numbers:
                 spec["line_numbers"] = request.line_numbers[index]
             spec |= marks.next_for(spec)
-            packed.add({"cost_is_limited": True} | spec if request.max_cost else spec)
+            packed.add(spec)
         except ValidationError as error:
             raise Invalid(f"{place}: {explain(error.errors())}") from None
         except (ValueError, Invalid) as error:
@@ -75,7 +78,8 @@ def expand(request: BatchRequest, validator: Validator) -> Packed:
 
 def _from_jobs(request: BatchRequest, validator: Validator) -> SpecMaker:
     defaults = request.defaults.model_dump(exclude_unset=True)
-    return lambda job, _: validator.spec(JobRequest.model_validate(defaults | job))
+    limited = {"cost_is_limited": True} if request.max_cost else {}
+    return lambda job, _: limited | validator.spec(JobRequest.model_validate(defaults | job))
 
 
 @dataclass(frozen=True)
@@ -91,6 +95,8 @@ class Mould:
     def of(cls, request: BatchRequest, validator: Validator) -> Self:
         template = request.template or ""
         shared = validator.spec(request.defaults, template)
+        if request.max_cost:
+            shared["cost_is_limited"] = True
         if request.replay:
             shared["replay"] = request.replay
         if request.taught:

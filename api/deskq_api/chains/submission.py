@@ -18,8 +18,6 @@ async def chain_of(
     if not await caller.has_batch(source):
         raise NotFound(f"There is no batch with the id {source.id}.")
     mould = Mould.of(request, validator)
-    if request.max_cost:
-        mould.shared["cost_is_limited"] = True
     await caller.require([Place.of(mould.shared)])
     chain = Chain(mould, source.id, request.each, request.again)
     first = (await use.jobs.page(1, batch=source.id, as_submitted=True)).items

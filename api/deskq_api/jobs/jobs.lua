@@ -1,9 +1,9 @@
 -- Jobs. `Jobs.move` is the one place that keeps the indexes true.
 --
 --   job:<id>         hash    a job's record; `ending` is JSON that Lua never opens
---   spec:<id>        string  what was submitted, as JSON; apart, so that the hash stays compact
+--   spec:<id>        string  what was submitted, as JSON; apart, so that the hash stays compact.
+--                            Once the job is archived, a second line has its ending, packed.
 --   steps:<id>       list    its steps, as JSON, until they are moved to the blob store
---   ending:<id>      string  from then on its ending and its usage, so that the hash is compact again
 --   sequence         string  the last job's place in the order of arrival
 --   jobs             zset    every job, by sequence
 --   status:<status>  zset    the same, for one status
@@ -37,23 +37,40 @@ end
 
 function Jobs.has_acted(job) return number(job.actions) > 0 or job.acted_before ~= nil end
 
-function Jobs.latest_try(id)
+-- An archived job's hash does not repeat its id.
+function Jobs.read(id)
   local job = read(key('job', id))
-  while job and job.retried_by do job = read(key('job', job.retried_by)) end
+  if job then job.id = id end
+  return job
+end
+
+-- Its spec, and its packed ending if it has been archived.
+function Jobs.spec_of(id)
+  local stored = redis.call('GET', key('spec', id)) or nil
+  local cut = stored and stored:find('\n', 1, true)
+  if cut then return stored:sub(1, cut - 1), stored:sub(cut + 1) end
+  return stored
+end
+
+function Jobs.rank_of(job) return (9 - job.priority) * RANKS_PER_PRIORITY + job.sequence end
+
+function Jobs.latest_try(id)
+  local job = Jobs.read(id)
+  while job and job.retried_by do job = Jobs.read(job.retried_by) end
   return job
 end
 
 function Jobs.with_spec(job)
   if not job then return nil end
-  job.spec = redis.call('GET', key('spec', job.id)) or nil
-  job.shared = job.spec and job.batch and not job.own_spec and redis.call('HGET', key('batch', job.batch, 'shared'), 'spec') or nil
-  if job.is_archived then job.usage, job.ending = (redis.call('GET', key('ending', job.id)) or ''):match('^([^\n]+)\n(.+)$') end
+  job.spec, job.packed_ending = Jobs.spec_of(job.id)
+  job.shared = job.spec and job.batch and not job.own_spec and Batches.shared_spec(job.batch) or nil
   weigh(job.spec, job.shared, job.sealed, job.ending, job.pending)
+  if job.packed_ending then handled_bytes = handled_bytes + job.packed_ending:match('^%d+') end
   job.is_heavy, job.controlled_by = is_heavy() or nil, Live.controller(job) and job.control_by
   return job
 end
 
-function Jobs.load(id) return Jobs.with_spec(read(key('job', id))) end
+function Jobs.load(id) return Jobs.with_spec(Jobs.read(id)) end
 
 function Jobs.find(id)
   return Jobs.load(id) or refuse('not_found', 'There is no job with the id ' .. id .. '.')
@@ -89,7 +106,7 @@ end
 
 -- A retry that ends without having acted leaves the row to the job that had done it.
 local function withdraw_if_idle(job)
-  local old = job.retry_of and number(job.actions) == 0 and job.status ~= 'completed' and read(key('job', job.retry_of))
+  local old = job.retry_of and number(job.actions) == 0 and job.status ~= 'completed' and Jobs.read(job.retry_of)
   if not (old and old.retried_by == job.id and Accounts.has_result(old)) then return end
   Jobs.update(job, { withdrawn = 1, acted_before = false })
   if old.counts_as_retried then redis.call('HINCRBY', key('retried'), old.error_code, -1) end
@@ -128,12 +145,12 @@ function Jobs.move(job, status)
 end
 
 -- `fields` holds id, spec, queue, priority, expires_ms, max_attempts and perhaps sealed, files,
--- requires, key, digest, mark, lookup_ms, lock, lock_limit, batch, position, row_number and submitted_by.
+-- key, digest, mark, lookup_ms, lock, lock_limit, batch, position, row_number and submitted_by.
 function Jobs.create(fields, sequence, created_at)
   local job = { id = fields.id, spec = fields.spec }
   redis.call('SET', key('spec', job.id), job.spec)
   fields.spec, fields.sequence, fields.created_at = nil, sequence, created_at
-  fields.rank = fields.rank or (9 - fields.priority) * RANKS_PER_PRIORITY + sequence
+  fields.rank = fields.rank or Jobs.rank_of(fields)
   Jobs.update(job, fields)
   redis.call('ZADD', key('jobs'), sequence, job.id)
   Files.use(job.files, 1)
@@ -145,7 +162,7 @@ end
 -- In a batch, the new job takes the old one's row. `fields` has its id, and a spec if that is new.
 -- Gives nil and the holder if another job has its key.
 function Jobs.run_again(old, fields)
-  local own = 'spec own_spec sealed files queue requires priority expires_ms max_attempts lookup_ms lock lock_limit key digest '
+  local own = 'spec own_spec sealed files queue priority expires_ms max_attempts lookup_ms lock lock_limit key digest '
   for name in ((fields.spec and '' or own) .. 'batch position row_number mark source_position'):gmatch('%S+') do
     fields[name] = old[name]
   end
@@ -293,6 +310,7 @@ end
 -- Looks through a chunk of a list of jobs, as `list_jobs` orders it. Gives those that may be the
 -- wanted ones, and where to go on.
 function reads.search_jobs()
+  local SPECS_AT_ONCE = 10 -- each may take a megabyte
   local batch = args.batch and Batches.find(args.batch)
   local ids, cursors = listed(batch, 1500)
   if #ids == 0 then return { jobs = {} } end
@@ -309,13 +327,17 @@ function reads.search_jobs()
     return text:find(last_word) and (text:find(phrase) or with_plain_spaces(text):find(phrase))
   end
 
+  local function error_of(id)
+    local ending = select(2, Jobs.spec_of(id)) or redis.call('HGET', key('job', id), 'ending') or ''
+    weigh(ending)
+    return ending:sub(ending:find('{', 1, true) or #ending + 1) .. id
+  end
+
   -- The task and the row come last in a spec, and the key before them.
   local function is_named(i, spec)
     local task = spec:find('"task":', 1, true) or 1
-    if has_words(spec:sub(math.min(task, spec:find('"key":', 1, true) or task)) .. ids[i]) then return true end
-    local ending = failed[i] and (redis.call('GET', key('ending', failed[i])) or redis.call('HGET', key('job', failed[i]), 'ending'))
-    weigh(ending)
-    return ending and has_words(ending .. failed[i])
+    local first = math.min(task, spec:find('"key":', 1, true) or task)
+    return has_words(spec:sub(first, spec:find('\n', first, true)) .. ids[i]) or (failed[i] and has_words(error_of(failed[i])))
   end
 
   local function fits(id, spec)
@@ -328,9 +350,17 @@ function reads.search_jobs()
       and number(created_at) >= (args.since or 0) and number(created_at) < (args.before or math.huge)
   end
 
-  local jobs, searched_bytes = {}, 0
+  local function specs_from(first)
+    local names = {}
+    for i = first, math.min(first + SPECS_AT_ONCE - 1, #ids) do names[#names + 1] = 'deskq:spec:' .. ids[i] end
+    return redis.call('MGET', unpack(names))
+  end
+
+  local jobs, searched_bytes, specs = {}, 0, nil
   for i, id in ipairs(ids) do
-    local spec = redis.call('GET', 'deskq:spec:' .. id) or redis.call('HGET', key('batch', batch.id, 'already'), cursors[i])
+    local place = (i - 1) % SPECS_AT_ONCE + 1
+    if place == 1 then specs = specs_from(i) end
+    local spec = specs[place] or redis.call('HGET', key('batch', batch.id, 'already'), cursors[i])
     if is_named(i, spec) and fits(id, spec) then
       jobs[#jobs + 1] = cursors[i] and Batches.load_row(batch, cursors[i]) or Jobs.load(id)
     end

@@ -3,10 +3,12 @@
 import hashlib
 import json
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
+from deskq_api.jobs.endings import ending_of
 from deskq_api.redis.records import Fields, digest, moment
 from deskq_schemas.account import Effect
 from deskq_schemas.job import Job
@@ -44,21 +46,22 @@ def file_ids(spec: Spec) -> list[str]:
     return [*images, *spec.get("files", {}).values()]
 
 
-def placement(spec: Spec) -> Fields:
-    """A job's queue and its requirements."""
-    on_worker, requires = spec.get("on_worker"), required_by(spec)
+def queue_of(spec: Spec) -> str:
+    on_worker = spec.get("on_worker")
     queue = worker_queue(on_worker) if on_worker else pool_queue(spec["pool"])
-    return {"queue": lane(queue, requires)} | ({"requires": " ".join(requires)} if requires else {})
+    return lane(queue, required_by(spec))
 
 
 def job_fields(spec: Spec, shared: Mapping[str, Any] = {}) -> Fields:
     """A new job's record: its spec, and beside it the few values that Lua decides by. Whatever is
-    as in `shared` is left to its batch's record."""
+    as in `shared` is left to its batch's record, whose "row" may be the names of the columns."""
     own = dict.fromkeys(shared.keys() - spec.keys())
     own |= {name: spec[name] for name in spec if name not in shared or spec[name] != shared[name]}
+    if "row" in spec and list(spec["row"]) == shared.get("row"):
+        own["row"] = list(spec["row"].values())
     fields = {
         "spec": to_json({name: own[name] for name in own if name not in _BESIDE_SPEC}).decode(),
-        **placement(spec),
+        "queue": queue_of(spec),
         "priority": spec["priority"],
         "expires_ms": spec["expires_in_seconds"] * 1000,
         "max_attempts": spec["max_attempts"],
@@ -79,7 +82,7 @@ def job_fields(spec: Spec, shared: Mapping[str, Any] = {}) -> Fields:
 def read_job(fields: Fields) -> Job:
     times = ("created_at", "started_at", "finished_at")
     fields = {"created_at": fields.get("finished_at")} | fields  # a retired key keeps only one
-    ending = json.loads(fields.get("ending", "{}"))
+    ending = ending_of(fields)
     if "error_code" in fields and "error" not in ending:
         ending["error"] = {"code": fields["error_code"], "message": _REMOVED}
     for artifact in ending.get("artifacts", ()):
@@ -87,7 +90,7 @@ def read_job(fields: Fields) -> Job:
             artifact |= {"is_due": False, "problem": None}
     checks = ending.get("checks")
     has_files = not any(each.get("problem") for each in ending.get("artifacts", ()))
-    spec = json.loads(fields.get("shared", "{}")) | json.loads(fields.get("spec", _FORGOTTEN))
+    spec = _spec_of(fields)
     acted = int(fields.get("actions", 0)) > 0 or "acted_before" in fields
     settlements = json.loads(fields.get("settlements", "[]"))
     return Job.model_validate(
@@ -99,15 +102,26 @@ def read_job(fields: Fields) -> Job:
             **{name: moment(fields[name]) for name in times if name in fields},
             "pending": _read_pending(fields) if "pending" in fields else None,
             "hint": fields.get("held_up") if fields["status"] == "running" else None,
-            "requires": fields.get("requires", "").split(),
+            "requires": fields.get("queue", "").split("+")[1:],
             "acted": acted,
             "effect": fields.get("effect") or _effect_so_far(fields["status"], acted),
             "settlements": [each | {"at": moment(each["at"])} for each in settlements],
             **({"output": json.loads(fields["output"])} if "output" in fields else {}),
             "used_model": spec.get("model") or fields.get("workers_model"),
-            "usage": json.loads(fields.get("usage", "{}")),
         }
     )
+
+
+def _spec_of(fields: Fields) -> Spec:
+    shared = _read_shared(fields.get("shared", "{}"))
+    spec: Spec = shared | from_json(fields.get("spec", _FORGOTTEN))
+    if isinstance(values := spec.get("row"), list):
+        # A batch that is being removed goes a moment before its jobs.
+        spec["row"] = dict(zip(shared["row"], values, strict=True)) if shared else None
+    return spec
+
+
+_read_shared = lru_cache(4)(from_json)
 
 
 def _effect_so_far(status: str, acted: bool) -> Effect:

@@ -60,7 +60,7 @@ end
 
 -- Prolongs a person's control, or with no time to hold it ends it. Says if it was still theirs.
 function writes.hold_control()
-  local job = read(key('job', args.id))
+  local job = Jobs.read(args.id)
   if not job or job.control ~= args.control then return false end
   local was_live = Live.controller(job)
   Jobs.update(job, { control_until = now + args.ms })

@@ -42,7 +42,7 @@ end
 
 local function put_heads_back(lock)
   for _, line in ipairs(has_room(lock, math.huge) and redis.call('SMEMBERS', key('lock', lock, 'lines')) or {}) do
-    local job = read(key('job', redis.call('ZRANGE', key('lock', lock, 'line', line), 0, 0)[1]))
+    local job = Jobs.read(redis.call('ZRANGE', key('lock', lock, 'line', line), 0, 0)[1])
     leave_line(lock, line, job.id)
     if job.batch then
       redis.call('ZADD', key('batch', job.batch, 'backlog', job.queue), job.rank, job.id)

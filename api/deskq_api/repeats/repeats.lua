@@ -11,7 +11,7 @@ local KEPT_OF_A_JOB = 'status error_code effect is_there actions acted_before su
 -- The latest job under a key, or what the key has kept of it.
 function Repeats.under_key(name)
   local entry = read(key('key', name))
-  local job = entry and (entry.forgotten and entry or read(key('job', entry.id)))
+  local job = entry and (entry.forgotten and entry or Jobs.read(entry.id))
   if job then job.key, job.digest = name, entry.digest end
   return job
 end

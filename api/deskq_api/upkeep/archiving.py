@@ -1,4 +1,5 @@
-"""Makes an ended job cheap to keep: its steps leave Redis, and later all but its evidence goes."""
+"""Makes an ended job cheap to keep: its steps leave Redis, its ending is packed, and later all its
+pictures go but its evidence."""
 
 import asyncio
 import io
@@ -9,6 +10,7 @@ from PIL import Image
 
 from deskq_api.errors import NotFound
 from deskq_api.files.blobs import screenshot_path, steps_path
+from deskq_api.jobs.endings import ending_of, pack
 from deskq_api.jobs.pictures import format_of, last_screen_path
 from deskq_api.redis.database import key
 from deskq_api.services import Services
@@ -18,11 +20,13 @@ _ARCHIVE_AFTER_SECONDS = 10  # in which whoever has waited for a job reads its s
 
 
 async def archive_steps(use: Services, after_seconds: float = _ARCHIVE_AFTER_SECONDS) -> None:
-    while ids := await use.database.run("list_to_archive", after_ms=after_seconds * 1000):
-        for job_id in ids:
+    while jobs := await use.database.run("list_to_archive", after_ms=after_seconds * 1000):
+        for fields in jobs:
+            job_id = fields["id"]
             if steps := await use.database.redis.lrange(key("steps", job_id), 0, -1):
                 await use.blobs.put(steps_path(job_id), zlib.compress("\n".join(steps).encode()))
-            if not await use.database.run("archive", id=job_id):
+            packed = pack(ending_of(fields), fields["spec"])
+            if not await use.database.run("archive", id=job_id, packed_ending=packed):
                 await use.blobs.remove_all_of(job_id)  # it was removed meanwhile
 
 

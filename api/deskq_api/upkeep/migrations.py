@@ -12,7 +12,7 @@ from contextlib import suppress
 
 from deskq_api.errors import NewerFormat, NotFound
 from deskq_api.files.blobs import folder_of
-from deskq_api.jobs.records import Place, placement
+from deskq_api.jobs.records import Place, queue_of
 from deskq_api.jobs.sites import sites_of
 from deskq_api.jobs.submission import TITLE_CHARACTERS
 from deskq_api.redis.database import FORMAT, key
@@ -35,7 +35,9 @@ async def _mark_retries_of_jobs_that_acted(use: Services, cursor: str | None) ->
 
 async def _give_jobs_their_lanes_and_void_tokens(use: Services, cursor: str | None) -> str | None:
     page = await use.jobs.page(_CHUNK, cursor)
-    jobs = [{"id": job.id, **placement(job.model_dump(exclude_none=True))} for job in page.items]
+    jobs = [
+        {"id": job.id, "queue": queue_of(job.model_dump(exclude_none=True))} for job in page.items
+    ]
     await use.database.run("convert_jobs", jobs=jobs)
     return page.next_cursor
 

@@ -102,9 +102,9 @@ end
 function writes.remove()
   for _, id in ipairs(args.ids) do
     redis.call('ZREM', key('ended'), id)
-    local job = read(key('job', id))
+    local job = Jobs.read(id)
     if job then
-      redis.call('DEL', key('job', id), key('spec', id), key('steps', id), key('ending', id))
+      redis.call('DEL', key('job', id), key('spec', id), key('steps', id))
       for _, index in ipairs({ 'unarchived', 'unthinned' }) do redis.call('ZREM', key(index), id) end
       redis.call('ZREM', key('jobs'), id)
       redis.call('ZREM', key('status', job.status), id)
@@ -123,7 +123,14 @@ function writes.remove()
   end
 end
 
-function reads.list_to_archive() return due('unarchived', now - args.after_ms, 20) end
+function reads.list_to_archive()
+  local jobs = {}
+  for i, id in ipairs(due('unarchived', now - args.after_ms, 20)) do
+    jobs[i] = Jobs.load(id)
+    if is_heavy() then break end
+  end
+  return jobs
+end
 
 function reads.list_to_thin()
   return redis.call('EXISTS', key('backing_up')) == 0 and due('unthinned', now - args.after_ms, 20) or {}
@@ -131,16 +138,15 @@ end
 
 -- Once its steps are in the blob store. Says if the job is still there.
 function writes.archive()
-  local name = key('job', args.id)
-  local job = read(name)
+  local name, job = key('job', args.id), Jobs.load(args.id)
   redis.call('ZREM', key('unarchived'), args.id)
-  if not job or job.is_archived then return job ~= nil end
-  redis.call('SET', key('ending', job.id), (job.usage or '{}') .. '\n' .. (job.ending or '{}'))
-  for field in ([[ending usage step_bytes steps_measured last_step_acts actions_at_claim steps_at_claim decision
-    held_up idle_losses acted_losses]]):gmatch('%S+') do job[field] = nil end
-  job.is_archived = 1
+  if not job or job.packed_ending then return job ~= nil end
+  redis.call('SET', key('spec', job.id), job.spec .. '\n' .. args.packed_ending)
+  local kept = read(name)
+  for field in ([[id rank ending usage step_bytes steps_measured last_step_acts actions_at_claim steps_at_claim
+    decision held_up idle_losses acted_losses]]):gmatch('%S+') do kept[field] = nil end
   redis.call('DEL', name, key('steps', job.id)) -- or it would keep the encoding of a large hash
-  write(name, {}, job)
+  write(name, {}, kept)
   redis.call('ZADD', key('unthinned'), job.finished_at, job.id)
   return true
 end
@@ -148,7 +154,7 @@ end
 -- No attempt delivers a picture any more.
 function writes.note_thinned()
   redis.call('ZREM', key('unthinned'), args.id)
-  local job = read(key('job', args.id))
+  local job = Jobs.read(args.id)
   for field in pairs(job and not job.files_due and job or {}) do
     if field:find('^late_token:') or field:find('^left_at:') or field:find('^screenshot_bytes:') or field:find('^uploads:') then
       redis.call('HDEL', key('job', args.id), field)
@@ -174,13 +180,13 @@ function writes.note_migration()
 end
 
 local function retries_one_that_acted(job)
-  local earlier = job.retry_of and read(key('job', job.retry_of))
+  local earlier = job.retry_of and Jobs.read(job.retry_of)
   return earlier and (Jobs.has_acted(earlier) or retries_one_that_acted(earlier))
 end
 
 function writes.mark_retries()
   for _, id in ipairs(args.ids) do
-    local job = read(key('job', id))
+    local job = Jobs.read(id)
     if job and retries_one_that_acted(job) then Jobs.update(job, { acted_before = 1 }) end
   end
 end
@@ -200,9 +206,9 @@ end
 
 function writes.convert_jobs()
   for _, given in ipairs(args.jobs) do
-    local job = read(key('job', given.id))
+    local job = Jobs.read(given.id)
     if job then
-      local fields = { requires = given.requires or false, shares = false, submitted_queue = false }
+      local fields = { requires = false, shares = false, submitted_queue = false }
       for attempt = 1, number(job.attempt) do fields['upload_token:' .. attempt] = false end
       -- Its lease is left to run out, since its worker may be acting until then.
       if job.token and job.token == job['upload_token:' .. job.attempt] then fields.token = 'void' end
@@ -224,14 +230,15 @@ end
 -- Each `fields` is a JSON object, whose members go before those that the spec has.
 function writes.add_to_specs()
   for id, fields in pairs(args.fields) do
-    local spec, opening = redis.call('GET', key('spec', id)), fields:sub(1, -2) .. ','
-    if spec and spec:sub(1, #opening) ~= opening then redis.call('SET', key('spec', id), opening .. spec:sub(2)) end
+    local spec, packed_ending = Jobs.spec_of(id) -- which could not be unpacked with another spec
+    local opening = fields:sub(1, -2) .. ','
+    if spec and not packed_ending and spec:sub(1, #opening) ~= opening then redis.call('SET', key('spec', id), opening .. spec:sub(2)) end
   end
 end
 
 function writes.give_effects()
   for _, given in ipairs(args.jobs) do
-    local job = read(key('job', given.id))
+    local job = Jobs.read(given.id)
     if job and FINAL[job.status] then
       job.checked = given.checked or nil
       Jobs.update(job, { effect = Accounts.effect(job) })
