@@ -132,7 +132,7 @@ def _explain_retry(batch: Batch) -> None:
 
 
 def delete(job_id: Id) -> None:
-    """Delete an ended job or batch, with its screenshots and files. Its keys stay."""
+    """Delete an ended job or batch, with its screenshots, files and recipes. Its keys stay."""
     client = connect()
     (client.delete_batch if job_id.startswith(ID_PREFIX) else client.delete)(job_id)
     print(f"Deleted {job_id}.")

@@ -1,6 +1,7 @@
 """What an attempt's token opens, for how long, and how much it can store."""
 
 import json
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -188,6 +189,35 @@ def test_a_lesson_whose_reply_was_lost_is_taken_for_the_same(fleet):
     first, again = (attempt.request("PUT", "recipes/800x600/1", lesson).text for _ in range(2))
 
     assert first == again != ""
+
+
+def test_deleting_a_batch_deletes_the_recipe_that_holds_its_rows(fleet):
+    worker, template = HandWorker(fleet), fleet.unique("Pay {{a}}")
+    blobs = fleet.folder / "api-data" / "blobs"
+
+    def entered(value, version=None):
+        fields = {"template": template, "replay": "full", "pool": worker.name}
+        batch = fleet.client.submit_batch(rows=[{"a": value}], **fields)
+        (attempt := worker.claim()).post("finish", ending={"status": "completed"})
+        if version:
+            lesson = b'{"rows": 1, "ready": false, "steps": []}\nSalary-9000'
+            assert attempt.request("PUT", f"recipes/800x600/{version}", lesson).text
+        return batch
+
+    def recipes():
+        return [each.id for each in fleet.client.recipes() if each.template == template]
+
+    of_an_earlier_recipe = entered(1, version=1)
+    fleet.client.remove_recipe(*recipes())
+    taught, _, only_replayed = entered(2, version=1), entered(3, version=2), entered(4)
+    for batch in (of_an_earlier_recipe, only_replayed):
+        fleet.client.delete_batch(batch)
+    assert recipes()
+
+    fleet.client.delete_batch(taught)
+
+    assert recipes() == []
+    until(lambda: subprocess.run(["grep", "-rqs", "Salary-9000", blobs]).returncode)
 
 
 def test_no_question_spoils_the_list_of_jobs(fleet):

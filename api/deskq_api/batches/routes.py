@@ -49,7 +49,8 @@ async def list_batches(
 
 @routes.delete("/{batch_id}", "admin", status_code=204)
 async def delete_batch(batch_id: str, use: Use, by: By) -> None:
-    """With its jobs, and their screenshots and files. It must have ended. Its keys stay."""
+    """With its jobs, their screenshots and files, and any recipe that has learned from them. It
+    must have ended. Its keys stay."""
     await use.batches.delete(batch_id, by)
     with suppress(TimeoutError):  # the upkeep finishes a large one
         await asyncio.wait_for(remove_old(use), 5)

@@ -11,7 +11,7 @@
 local reads, writes, adds = {}, {}, {}
 -- What the domains offer each other.
 local Accounts, Attempts, Auth, Batches, Chains, Files, Jobs = {}, {}, {}, {}, {}, {}, {}
-local Journal, Live, Locks, Metrics, Repeats, Webhooks, Workers = {}, {}, {}, {}, {}, {}, {}
+local Journal, Live, Locks, Metrics, Recipes, Repeats, Webhooks, Workers = {}, {}, {}, {}, {}, {}, {}, {}
 
 local args = cjson.decode(ARGV[1])
 local clock = redis.call('TIME')

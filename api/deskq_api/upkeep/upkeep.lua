@@ -78,7 +78,7 @@ local function retire(batch)
   for name in pairs(read(key('batch', batch.id, 'tallies')) or {}) do
     if name:find('^error:') then redis.call('UNLINK', key('batch', batch.id, name)) end
   end
-  for _, part in ipairs({ 'queues', 'results', 'tallies', 'already', 'shared', 'followers', unpack(STATUSES) }) do
+  for _, part in ipairs({ 'queues', 'results', 'tallies', 'already', 'shared', 'followers', 'recipes', unpack(STATUSES) }) do
     redis.call('UNLINK', key('batch', batch.id, part))
   end
   for _, effect in ipairs(EFFECTS) do redis.call('UNLINK', key('batch', batch.id, 'effect', effect)) end
