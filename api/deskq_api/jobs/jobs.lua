@@ -316,6 +316,7 @@ function reads.search_jobs()
   if #ids == 0 then return { jobs = {} } end
   local failed = args.phrase and failures_among(batch, ids, cursors) or {}
   local phrase, last_word = string.char(unpack(args.phrase or {})), args.last_word and string.char(unpack(args.last_word))
+  local plain = string.char(unpack(args.plain))
 
   local function cursor_at(i)
     return cursors[i] or redis.call('HGET', key('job', ids[i]), batch and 'position' or 'sequence')
@@ -323,6 +324,7 @@ function reads.search_jobs()
 
   local function has_words(text)
     text = text:lower()
+    if not text:find(plain, 1, true) then return false end
     if not last_word then return text:find(phrase) end
     return text:find(last_word) and (text:find(phrase) or with_plain_spaces(text):find(phrase))
   end

@@ -35,6 +35,8 @@ class Search:
         patterns = {"phrase": list(_pattern(phrase)) if phrase else None}
         if " " in phrase:
             patterns["last_word"] = list(_pattern(phrase.split()[-1]))
+        plain = max(re.findall(r"[!-hj-~]*", phrase.rpartition(" ")[2]), key=len)
+        patterns["plain"] = list(plain.encode())  # which is found far sooner than a pattern
         return {**patterns, "row": self.row, "retried": self.retried, **given}
 
     def finds(self, job: Job) -> bool:
