@@ -31,7 +31,7 @@ def _in_words(row: RowPreview) -> str:
     state = row.status + (f" and {row.effect.replace('_', ' ')}" if row.effect else "")
     change = ". It has changed since, and the change would not be entered" * row.changed
     return {
-        "repeat": f"has been run before, in {row.batch}",
+        "repeat": row.repetition,
         "correct": f"would correct the one that waits in {row.batch}",
         "move": f"would move here from {row.batch}, where it waits",
     }.get(row.verdict, f"is held by {row.job}, which is {state}{change}")

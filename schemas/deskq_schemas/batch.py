@@ -110,6 +110,11 @@ class RowPreview(Record):
     effect: Effect | str | None = None
     changed: bool = False
 
+    @property
+    def repetition(self) -> str:
+        """In words, for a repeat."""
+        return f"has been {'run' if self.effect else 'submitted'} before, in {self.batch}"
+
 
 class BatchPreview(Record):
     total: int

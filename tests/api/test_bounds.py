@@ -248,7 +248,7 @@ def test_a_formatted_cell_in_the_last_column_changes_nothing(fleet):
 
 def test_results_are_exported_without_being_held(fleet):
     rows = [{"a": n, "b": "x" * 20_000} for n in range(1_500)]
-    batch = fleet.client.submit_batch(template="{{a}}", rows=rows[:1], pool="nowhere")
+    batch = fleet.client.submit_batch(template="{{a}}", rows=[{"a": "few"}], pool="nowhere")
     _, baseline = peak_of_command(fleet, "results", batch.id, "--output", "few.csv")
     batch = fleet.client.submit_batch(template="{{a}}", rows=rows, pool="nowhere")
 

@@ -52,6 +52,16 @@ def test_a_file_without_keys_is_refused_once_its_rows_have_acted(fleet, books):
     assert books.submit(1, key=None).total == 1
 
 
+def test_a_file_without_keys_is_refused_while_its_rows_wait_in_another_batch(fleet, books):
+    first = books.submit(2, key=None)
+
+    with pytest.raises(ApiError, match=f"Row 1 has been submitted before, in {first.id}"):
+        books.submit(2, key=None)
+
+    fleet.client.cancel_batch(first)
+    assert fleet.client.cancel_batch(books.submit(2, key=None)).total == 2
+
+
 def test_adding_keys_to_a_file_that_is_under_way_runs_no_row_twice(fleet, books):
     bare = books.submit(3, key=None)
     books.end()

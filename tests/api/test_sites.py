@@ -60,7 +60,9 @@ def test_sites_come_from_what_the_submitter_wrote(fleet, fields, sites, keeps_to
     rows = [{"link": "https://evil.example"}]
 
     job = fleet.client.submit("Open https://b.example", **fields)
-    batch = fleet.client.submit_batch(template="https://b.example {{link}}", rows=rows, **fields)
+    batch = fleet.client.submit_batch(
+        template="https://b.example {{link}}", rows=rows, again=True, **fields
+    )
     retry = fleet.client.retry(fleet.client.cancel(next(fleet.client.jobs(batch=batch))))
 
     for each in (job, retry):

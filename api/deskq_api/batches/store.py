@@ -47,7 +47,8 @@ class Batches(Store):
             # As if it were not `again`, so that the audit list shows only where that mattered.
             rules = _rules(request, packed, by, reach) | {"again": False}
             previews = await judge_rows(self._database, packed.identities, rules)
-            if not request.again:
+            # Its twins may be those of the very request that it repeats, committed just now.
+            if previews and not (request.again or await self._run("find_made", **asdict(once))):
                 refuse_repeats(previews)
             verdicts = {each.verdict for each in previews}
             for chunk in packed.chunks():

@@ -66,7 +66,9 @@ function Repeats.successor_of(old)
 end
 
 local function judge_without_key(row, rules)
-  local twin = twin_of(row, rules, function(job) return Jobs.has_acted(job) and stands(job, rules.include_acted) end)
+  local twin = twin_of(row, rules, function(job)
+    return (Jobs.has_acted(job) or not (FINAL[job.status] or job.cancel_requested)) and stands(job, rules.include_acted)
+  end)
   if twin then return 'repeat', twin end
   return 'run', rules.include_acted and twin_of(row, rules, function(job) return job.effect == 'in_doubt' end) or nil
 end

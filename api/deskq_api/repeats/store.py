@@ -25,8 +25,9 @@ async def judge_rows(database: Database, rows: Sequence[Fields], rules: Fields) 
 def refuse_repeats(previews: Sequence[RowPreview]) -> None:
     if not (repeats := [each for each in previews if each.verdict == "repeat"]):
         return
+    first = repeats[0]
     more = f", and so have {len(repeats) - 1:,} more" if len(repeats) > 1 else ""
     raise Conflict(
-        f"Row {repeats[0].row} has been run before, in {repeats[0].batch}{more}. To run only the "
-        "rows that are new, give each a key (--key). To run them all again, say so (--again)."
+        f"Row {first.row} {first.repetition}{more}. To run only the rows that are new, give each "
+        "a key (--key). To run them all again, say so (--again)."
     )

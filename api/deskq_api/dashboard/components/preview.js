@@ -20,7 +20,7 @@ const KINDS = [
   [
     ({ verdict }) => verdict === "repeat",
     "failed",
-    "ran before.",
+    "ran or was submitted before.",
     "Give a key, or tick that they are to run again:",
   ],
   [({ verdict }) => verdict === "correct", "ended", "will correct what waits in an earlier batch:"],
