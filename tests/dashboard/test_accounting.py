@@ -199,3 +199,34 @@ def test_an_administrator_sees_workers_keys_and_storage_and_takes_a_backup(fleet
     fleet.redis.client.config_set("appendfsync", "always")
     assert (told.returncode, "appendfsync" in told.stdout) == (1, True)
     assert next(fleet.client.audit()).action == "backup.download"
+
+
+def test_a_stage_makes_a_job_for_each_item_of_a_list(fleet, books, open_as):
+    items = {"type": "array", "items": {"type": "object", "properties": {"part": {}}}}
+    batch = books.submit(1, output_schema={"type": "object", "properties": {"parts": items}})
+    books.end(output={"parts": [{"part": "bolt"}, {"part": "nut"}]})
+    page = open_as("submit", f"stage?batch={batch.id}")
+
+    page.get_by_label("One job for").select_option("parts")
+    fill(page, {"Template": "Order ", "Key": "order-{{part}}", "Look-up": "Find {{part}}"})
+    press(page, "part")
+    press(page, "Start the stage")
+
+    expect(page.get_by_text("0 of 2 jobs ended")).to_be_visible()
+    jobs = fleet.client.jobs(batch=open_id(page, "batch_"))
+    assert [(job.task, job.key, job.lookup) for job in jobs] == [
+        (f"Order {part}", f"order-{part}", f"Find {part}") for part in ("bolt", "nut")
+    ]
+
+
+def test_records_are_told_apart_by_two_columns(open_as, tmp_path):
+    (file := tmp_path / "bills.csv").write_text("No,From,Item\n1,Ash,a\n1,Ash,b\n1,Elm,c\n")
+    page = open_as("submit", "sheet")
+    page.get_by_label("File", exact=True).set_input_files(file)
+    fill(page, {"Template": "{{From}} {{No}}:{{#lines}} {{Item}}{{/lines}}"})
+
+    page.get_by_label("One job for").select_option("No")
+    page.get_by_label("Told apart also by").select_option("From")
+
+    expect(page.locator(".preview li")).to_contain_text(["Ash 1: a b", "Elm 1: c"])
+    expect(button(page, "Start 2 records")).to_be_enabled()

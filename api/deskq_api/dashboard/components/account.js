@@ -15,7 +15,7 @@ const MEANINGS = {
   confirmed: "Seen in the application",
   claimed: "On the model's word",
   in_doubt: "Acted, and may be there",
-  none: "Not in the application",
+  none: "Left nothing in the application",
 };
 const SETTLERS = { lookup: "its look-up", reconciliation: "a reconciliation" };
 

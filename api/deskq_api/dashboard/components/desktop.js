@@ -155,11 +155,12 @@ export function liveDesktop(id, onHandedBack) {
   return {
     watch,
     leave: () => socket?.close(),
-    screen() {
+    screen(job) {
       queueMicrotask(paint);
+      const isMine = control && job.pending; // until then the agent finishes, and input is dropped
       return h(
         ".screen.desktop",
-        { class: control && "is-mine" },
+        { class: isMine && "is-mine" },
         h("canvas", { role: "img", "aria-label": "The desktop, live", ...(control && pointer) }),
         !hasPicture && h("p.muted", problem || "Connecting"),
         control && h("textarea", keyboard),

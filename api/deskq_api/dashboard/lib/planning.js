@@ -28,7 +28,7 @@ export function questionOf(values, source) {
     lock: given(values.lock),
     launch: wordsIn(values.launch),
     optional: usedColumns(values).filter((column) => values[`optional/${column}`]),
-    group_by: values.group_by ? [values.group_by] : [],
+    group_by: values.group_by ? [...new Set([values.group_by, values.and_by])].filter(Boolean) : [],
     skip: fated("skip"),
     keep: fated("keep"),
     stored_values: Boolean(values.stored_values),

@@ -32,10 +32,13 @@ export function headAndLines(row) {
 /** The columns that a batch's rows have, going by one of its jobs. */
 export function columnsOf(job) {
   const [head, lines] = headAndLines(job?.row ?? {});
-  const fields = Object.keys(job?.output_schema?.properties ?? {});
+  const fields = Object.entries(job?.output_schema?.properties ?? {});
+  const itemsColumns = ({ items }) => Object.keys(items?.properties ?? { item: null });
+  const lists = fields.filter(([, field]) => [field.type].flat().includes("array"));
   return {
     head: Object.keys(head),
-    outputs: fields.map((name) => `output.${name}`),
+    outputs: fields.map(([name]) => `output.${name}`),
+    ofLists: new Map(lists.map(([name, field]) => [name, itemsColumns(field)])),
     ofLines: lines.flatMap(Object.keys),
   };
 }

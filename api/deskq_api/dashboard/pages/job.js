@@ -72,7 +72,7 @@ export function jobPage(_, id) {
     const status = job.cancel_requested && !hasEnded(job) ? "cancelling" : job.status;
     const about = [job.worker, runTime(job), `submitted ${ago(job.created_at)}`].filter(Boolean);
     const isLive = job.status === "running" || job.taken_over;
-    const stepsView = viewer.view(job, steps, decision(), isLive && desktop.screen());
+    const stepsView = viewer.view(job, steps, decision(), isLive && desktop.screen(job));
     desktop.watch(isLive && viewer.showsLatest() && (job.taken_over || !document.hidden));
     const subtitle = [badge(status), " ", effectBadge(job), " ", about.join(" · ")];
     return [

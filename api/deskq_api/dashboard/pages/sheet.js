@@ -33,7 +33,7 @@ const HELP = {
   attach: "Such as {{Number}}.pdf. Without it, every row gets all the attachments",
   next: "For each row, once it is done. With {{output.NAME}}, the first stage reports that value",
 };
-const TEXTS = "template key group_by replay lookup lock attach next_template next_launch";
+const TEXTS = "template key group_by and_by replay lookup lock attach next_template next_launch";
 const LIMITS = { lock_limit: "1", max_concurrent: "", max_cost: "", pause_after_failures: "5" };
 // What was said of one file does not hold for the next.
 const OF_ONE_FILE = {
@@ -127,12 +127,15 @@ export function sheetPage() {
   function rowFields(doubts) {
     const { values } = form;
     const groups = source.columns().map((column) => [column, `Each ${column}, with its lines`]);
+    const others = source.columns().flatMap((c) => (c === values.group_by ? [] : [[c, c]]));
     const snippets = [...snippetsOf(source.columns()), ...(values.group_by ? [LINES] : [])];
     const number = { type: "number", min: 1 };
     return [
       h(
         ".fields",
         form.choice("group_by", "One job for", [["", "Each row"], ...groups]),
+        values.group_by &&
+          form.choice("and_by", "Told apart also by", [["", "Nothing"], ...others]),
         form.input("first_row", "From row", number),
         form.input("last_row", "To row", number),
       ),
@@ -155,7 +158,7 @@ export function sheetPage() {
     h("h2", "Each row once"),
     form.input("key", "Key", { help: HELP.key }),
     form.values.key && form.option("include_acted", "Also run rows that failed after acting"),
-    !form.values.key && form.option("again", "Run rows again that an earlier batch has run"),
+    !form.values.key && form.option("again", "Run rows again that an earlier batch has"),
     form.text("lookup", "Look-up", { rows: 2, help: HELP.lookup }),
   ];
 

@@ -8,7 +8,11 @@ import { get, path, post } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { columnsOf } from "../lib/templates.js";
 
-const HELP = "What to do for a row that is done. Press a column to put its value in";
+const HELP = {
+  template: "What to do for a row that is done. Press a column to put its value in",
+  key: "Without one, each row goes on once for this template",
+  lookup: "For a job in doubt, such as: Count the payments of {{Number}}",
+};
 
 /** `template` and `launch` are those of a stage that could not be started with its sheet. */
 export function stagePage({ batch: id, template = "", launch = "" }) {
@@ -18,26 +22,42 @@ export function stagePage({ batch: id, template = "", launch = "" }) {
     [batch, suggested] = await Promise.all([get(path`/v1/batches/${id}`), suggestions()]);
     sample ??= (await get("/v1/jobs", { batch: id, limit: 1 })).items[0];
     const place = sample && { pool: sample.pool, profile: sample.profile ?? "" };
-    form ??= draftForm(`stage/${id}`, { ...placingDefaults(), ...place, template, launch });
+    const own = { template, launch, each: "", key: "", lookup: "" };
+    form ??= draftForm(`stage/${id}`, { ...placingDefaults(), ...place, ...own });
   }
 
-  async function start(key) {
-    const { template } = form.values;
-    const defaults = { ...placing(form.values, suggested), secrets: form.secrets(template) };
-    const made = await post("/v1/batches", { from_batch: id, template, defaults }, { key });
+  async function start(once) {
+    const { template, each, key, lookup } = form.values;
+    const defaults = {
+      ...placing(form.values, suggested),
+      key: key.trim() || null,
+      lookup: lookup.trim() || null,
+      secrets: form.secrets(template, lookup),
+    };
+    const stage = { from_batch: id, each: each || null, template, defaults };
+    const made = await post("/v1/batches", stage, { key: once });
     form.startAnew();
     location.hash = path`#/batches/${made.id}`;
   }
 
   function view() {
-    const { head, outputs } = columnsOf(sample);
-    const snippets = snippetsOf([...head, ...outputs]);
+    const { head, outputs, ofLists } = columnsOf(sample);
+    const { each, template, lookup } = form.values;
+    const others = outputs.filter((column) => column !== `output.${each}`);
+    const snippets = snippetsOf([...new Set([...head, ...others, ...(ofLists.get(each) ?? [])])]);
+    const lists = [...ofLists.keys()].map((name) => [name, `Each item of ${name}`]);
     return [
       heading("A next stage", ["After ", h("a", { href: path`#/batches/${id}` }, batch.title)]),
       form.view(
         start,
-        templateField(form, "template", "Template", snippets, { required: true, help: HELP }),
-        form.secretFields(form.values.template),
+        lists.length > 0 && form.choice("each", "One job for", [["", "Each row"], ...lists]),
+        templateField(form, "template", "Template", snippets, {
+          required: true,
+          help: HELP.template,
+        }),
+        form.secretFields(template, lookup),
+        form.input("key", "Key", { help: HELP.key }),
+        form.text("lookup", "Look-up", { rows: 2, help: HELP.lookup }),
         placingFields(form, suggested),
         h(".actions", submitButton("Start the stage")),
       ),
