@@ -99,7 +99,7 @@ async def long_polls(fleet, count):
         writer.close()
         return time.monotonic()
 
-    jobs = list(fleet.client.jobs(batch=submit_rows(fleet, count)[0]))
+    jobs = list(fleet.client.jobs(batch=submit_rows(fleet, count, again=True)[0]))
     polls = [asyncio.create_task(ask(f"GET /v1/jobs/{job.id}?wait=60")) for job in jobs]
     await asyncio.sleep(4)
     connections, delays = fleet.redis.client.info("clients")["connected_clients"] - 1, []

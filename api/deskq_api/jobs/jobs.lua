@@ -322,11 +322,12 @@ function reads.search_jobs()
     return cursors[i] or redis.call('HGET', key('job', ids[i]), batch and 'position' or 'sequence')
   end
 
+  local function has_phrase(text) return text:find(plain, 1, true) and text:find(phrase) end
+
   local function has_words(text)
     text = text:lower()
-    if not text:find(plain, 1, true) then return false end
-    if not last_word then return text:find(phrase) end
-    return text:find(last_word) and (text:find(phrase) or with_plain_spaces(text):find(phrase))
+    if not last_word then return has_phrase(text) end
+    return text:find(last_word) and (has_phrase(text) or has_phrase(with_plain_spaces(text)))
   end
 
   local function error_of(id)

@@ -35,7 +35,7 @@ class Search:
         patterns = {"phrase": list(_pattern(phrase)) if phrase else None}
         if " " in phrase:
             patterns["last_word"] = list(_pattern(phrase.split()[-1]))
-        plain = max(re.findall(r"[!-hj-~]*", phrase.rpartition(" ")[2]), key=len)
+        plain = max(re.findall(r"[ -hj-~]*", phrase), key=len)
         patterns["plain"] = list(plain.encode())  # which is found far sooner than a pattern
         return {**patterns, "row": self.row, "retried": self.retried, **given}
 
