@@ -90,6 +90,8 @@ def test_every_page_fits_a_phone_is_reached_by_tab_and_has_no_serious_barrier(
 def test_a_sheet_is_started_and_steered_by_keyboard_alone(fleet, open_as, tmp_path):
     (tmp_path / "a.csv").write_text("Town\nUlm\n")
     page = open_as("submit")
+    # Early, since Playwright does not wait until the browser knows that it is to be told.
+    page.on("filechooser", lambda chooser: chooser.set_files(tmp_path / "a.csv"))
 
     def go_to(control):
         expect(control).to_be_enabled()
@@ -97,15 +99,14 @@ def test_a_sheet_is_started_and_steered_by_keyboard_alone(fleet, open_as, tmp_pa
         until(lambda: control.evaluate(is_focused) or page.keyboard.press("Tab"))
 
     def use(role, name):
-        go_to(page.get_by_role(role, name=name, exact=True))
+        go_to(control := page.get_by_role(role, name=name, exact=True))
+        expect(control).to_be_enabled()  # it may have moved meanwhile
         page.keyboard.press("Enter")
 
     use("link", "Batches")
     use("link", "Run a spreadsheet")
     go_to(page.get_by_label("File", exact=True))
-    with page.expect_file_chooser() as chooser:
-        page.keyboard.press("Space")
-    chooser.value.set_files(tmp_path / "a.csv")
+    page.keyboard.press("Space")
     use("button", "Town")
     use("button", "Start 1 row")
     expect(page.get_by_role("heading", name="{{Town}}")).to_be_focused()

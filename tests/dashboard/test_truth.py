@@ -41,11 +41,21 @@ def test_the_preview_counts_only_the_rows_that_will_run(fleet, books, open_as, t
     expect(page.get_by_text("0 of 2 jobs ended")).to_be_visible()
 
 
+def let_expire(redis, batch):
+    """As if its waiting rows had been submitted long ago."""
+    with redis.pipeline() as changes:
+        changes.hset(f"deskq:batch:{batch.id}", "progressed_at", 0)
+        for job_id in redis.zrange(f"deskq:batch:{batch.id}:queued", 0, -1):
+            changes.hset(f"deskq:job:{job_id}", "created_at", 0).zadd("deskq:expiries", {job_id: 0})
+        changes.execute()
+
+
 def test_failed_rows_are_listed_though_1500_retried_ones_come_first(fleet, books, open_as):
-    batch = books.submit(1_501, expires_in_seconds=1)
+    batch = books.submit(1_501)
     books.end(error="stuck")
+    let_expire(fleet.redis.client, batch)
     fleet.client.wait_batch(batch, 60)
-    assert fleet.client.retry_batch(fleet.client.pause_batch(batch)).last_retry.taken == 1_500
+    assert fleet.client.retry_batch(batch).last_retry.taken == 1_500
     fleet.client.cancel_batch(batch)
     page = open_as()
 

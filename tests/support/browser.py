@@ -2,13 +2,17 @@
 
 import re
 import shutil
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 
 from tests.support.fleet import LOOPBACK_ONLY
 
 expect.set_options(timeout=30_000)
+
+_NOTE_CLICK = """() => addEventListener(
+    "click", (event) => (window.wasHeldBack = event.defaultPrevented), {capture: true, once: true}
+)"""
 
 
 @contextmanager
@@ -23,7 +27,20 @@ def button(page, label):
 
 
 def press(page, label):
-    button(page, label).click()
+    """Again, as a user would, if the button moved just then and so took no click."""
+    control = button(page, label)
+    for _ in range(3):
+        control.evaluate(_NOTE_CLICK)
+        control.click()
+        if not _was_held_back(control.page):
+            return
+    raise AssertionError(f"{label} keeps moving")
+
+
+def _was_held_back(page):
+    with suppress(Error):  # the click has loaded another page
+        return page.evaluate("window.wasHeldBack")
+    return False
 
 
 def double_click(page, label):

@@ -3,15 +3,20 @@
 import os
 import resource
 import shlex
+import subprocess
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from tests.support.processes import require
 
 
 def with_own_disk(folder, megabytes):
     """A prefix for a command, which alone sees a small disk in memory there."""
+    own_mounts = "unshare", "--map-root-user", "--mount"
+    require(subprocess.run([*own_mounts, "true"]).returncode == 0, "user namespaces")
     folder.mkdir(parents=True, exist_ok=True)
     mount = f"mount -t tmpfs -o size={megabytes}m none {shlex.quote(str(folder))}"
-    return "unshare", "--map-root-user", "--mount", "sh", "-c", f'{mount} && exec "$@"', "sh"
+    return *own_mounts, "sh", "-c", f'{mount} && exec "$@"', "sh"
 
 
 @contextmanager
