@@ -138,16 +138,16 @@ end
 
 -- Once its steps are in the blob store. Says if the job is still there.
 function writes.archive()
-  local name, job = key('job', args.id), Jobs.load(args.id)
+  local name, job = key('job', args.id), Jobs.read(args.id)
+  local spec, packed_ending = Jobs.spec_of(args.id)
   redis.call('ZREM', key('unarchived'), args.id)
-  if not job or job.packed_ending then return job ~= nil end
-  redis.call('SET', key('spec', job.id), job.spec .. '\n' .. args.packed_ending)
-  local kept = read(name)
+  if not job or packed_ending then return job ~= nil end
+  redis.call('SET', key('spec', args.id), spec .. '\n' .. args.packed_ending)
   for field in ([[id rank ending usage step_bytes steps_measured last_step_acts actions_at_claim steps_at_claim
-    decision held_up idle_losses acted_losses]]):gmatch('%S+') do kept[field] = nil end
-  redis.call('DEL', name, key('steps', job.id)) -- or it would keep the encoding of a large hash
-  write(name, {}, kept)
-  redis.call('ZADD', key('unthinned'), job.finished_at, job.id)
+    decision held_up idle_losses acted_losses]]):gmatch('%S+') do job[field] = nil end
+  redis.call('DEL', name, key('steps', args.id)) -- or it would keep the encoding of a large hash
+  write(name, {}, job)
+  redis.call('ZADD', key('unthinned'), job.finished_at, args.id)
   return true
 end
 
