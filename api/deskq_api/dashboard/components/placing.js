@@ -2,7 +2,7 @@
 
 import { get, upload } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { numberIn, plural } from "../lib/format.js";
+import { numberIn, plural, textIn } from "../lib/format.js";
 import { refusalOf } from "../lib/refusals.js";
 import { wordsIn } from "../lib/templates.js";
 import { button } from "./parts.js";
@@ -84,7 +84,7 @@ export function launchIn(text, { offers }, field = "launch") {
 export const placing = (values, suggested) => ({
   launch: launchIn(values.launch, suggested),
   pool: values.pool.trim(),
-  profile: values.profile.trim() || null,
+  profile: textIn(values.profile),
   sites: values.sites.trim() ? wordsIn(values.sites) : null,
   max_steps: numberIn(values.max_steps), // if it is left out, a record's lines raise it
   files: Object.keys(values.files).length ? values.files : null,

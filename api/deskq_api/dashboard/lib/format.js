@@ -21,6 +21,8 @@ export const hasEnded = (record) => Boolean(record.finished_at);
 /** An empty field is left out of a request, so that the API's default holds. */
 export const numberIn = (text) => (text === "" ? undefined : Number(text));
 
+export const textIn = (text) => text.trim() || null;
+
 export const capitalised = (text) => text.replace(/^./, (first) => first.toUpperCase());
 
 /** As its user knows it: by the sheet, where it came from one. */

@@ -1,7 +1,7 @@
 // From the spreadsheet form's values to a batch, and to what that would do.
 
 import { PATIENT, post } from "./api.js";
-import { numberIn } from "./format.js";
+import { numberIn, textIn } from "./format.js";
 import { read } from "./reading.js";
 import { columnsIn, secretsIn, wordsIn } from "./templates.js";
 
@@ -13,8 +13,6 @@ export const DOUBTS = {
   undone: "Rows that were not done",
 };
 
-const given = (text) => text.trim() || null;
-
 export const usedColumns = ({ template, launch, lookup }) => columnsIn(template, launch, lookup);
 
 /** What the API is asked to read. */
@@ -23,9 +21,9 @@ export function questionOf(values, source) {
   return {
     ...source,
     template: values.template,
-    key: given(values.key),
-    lookup: given(values.lookup),
-    lock: given(values.lock),
+    key: textIn(values.key),
+    lookup: textIn(values.lookup),
+    lock: textIn(values.lock),
     launch: wordsIn(values.launch),
     optional: usedColumns(values).filter((column) => values[`optional/${column}`]),
     group_by: values.group_by ? [...new Set([values.group_by, values.and_by])].filter(Boolean) : [],
@@ -34,8 +32,8 @@ export function questionOf(values, source) {
     stored_values: Boolean(values.stored_values),
     first_row: numberIn(values.first_row),
     last_row: numberIn(values.last_row),
-    attach: given(values.attach),
-    attachments: given(values.attach) ? Object.keys(values.files) : [],
+    attach: textIn(values.attach),
+    attachments: textIn(values.attach) ? Object.keys(values.files) : [],
     whole: true,
   };
 }

@@ -158,7 +158,7 @@ export function sheetPage() {
     h("h2", "Each row once"),
     form.input("key", "Key", { help: HELP.key }),
     form.values.key && form.option("include_acted", "Also run rows that failed after acting"),
-    !form.values.key && form.option("again", "Run rows again that an earlier batch has"),
+    !form.values.key && form.option("again", "Run rows again that are in an earlier batch"),
     form.text("lookup", "Look-up", { rows: 2, help: HELP.lookup }),
   ];
 

@@ -6,6 +6,7 @@ import { placing, placingDefaults, placingFields, suggestions } from "../compone
 import { snippetsOf, templateField } from "../components/template.js";
 import { get, path, post } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { textIn } from "../lib/format.js";
 import { columnsOf } from "../lib/templates.js";
 
 const HELP = {
@@ -30,8 +31,8 @@ export function stagePage({ batch: id, template = "", launch = "" }) {
     const { template, each, key, lookup } = form.values;
     const defaults = {
       ...placing(form.values, suggested),
-      key: key.trim() || null,
-      lookup: lookup.trim() || null,
+      key: textIn(key),
+      lookup: textIn(lookup),
       secrets: form.secrets(template, lookup),
     };
     const stage = { from_batch: id, each: each || null, template, defaults };
